@@ -1,0 +1,75 @@
+"""Finding columns by name, and the header among the first rows of a sheet."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from fgws_detect.errors import InputError
+
+HEADER_SEARCH_ROWS = 50
+_NAMES_SHOWN = 12
+
+
+def _folded(name: object) -> str:
+    return " ".join(str(name).replace("_", " ").split()).casefold()
+
+
+def find_column(wanted: str, names: Iterable[str]) -> str | None:
+    """The column called ``wanted``: exactly, or else but for case, spaces and underscores."""
+    key = _folded(wanted)
+    matches = [name for name in names if _folded(name) == key]
+    exact = [name for name in matches if name == wanted]
+    matches = exact or matches
+    if len(matches) > 1:
+        raise InputError(f"Several columns could be {wanted!r}: {_listed(matches)}. Rename one.")
+    return matches[0] if matches else None
+
+
+def missing_column(wanted: str, names: Sequence[str], *, source: str, option: str) -> InputError:
+    found = f"its columns are {_listed(names)}" if names else "it has no columns at all"
+    return InputError(f"{source} has no column {wanted!r}; {found}. Name one with {option}.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(str(name)[:40]) for name in names[:_NAMES_SHOWN])
+    return shown + (", ..." if len(names) > _NAMES_SHOWN else "")
+
+
+def filled(cells: Sequence[Any]) -> list[str]:
+    """The cells that hold something, as text."""
+    return [str(cell) for cell in cells if cell is not None and str(cell).strip()]
+
+
+def find_header(rows: Sequence[Sequence[Any]], text_column: str) -> int | None:
+    """The index of the first row that names the text column and has only a title above it.
+
+    A data cell may happen to read "text". So the rows above count as a title only if they are
+    narrower than the header, or comments, or set off from it by an empty row.
+    """
+    widest, after_gap = 0, False
+    for index, row in enumerate(rows):
+        names = filled(row)
+        if find_column(text_column, names) is not None:
+            return index if widest < len(names) or after_gap else None
+        if names and not names[0].startswith("#"):
+            widest = max(widest, len(names))
+        after_gap = not names and index <= 5
+    return None
+
+
+def likely_header(rows: Sequence[Sequence[Any]]) -> list[str]:
+    """The first of the widest rows, to show a user whose column was not found."""
+    return max((filled(row) for row in rows[:6]), key=len, default=[])
+
+
+def distinct(header: Sequence[Any]) -> list[str]:
+    """Names for a header's cells, with repeats numbered so that no column hides another."""
+    names = ["" if cell is None else str(cell) for cell in header]
+    taken, result = set(names), dict[str, None]()
+    numbers = count(1)
+    for name in names:
+        unique = name
+        while unique in result or (unique != name and unique in taken):
+            unique = f"{name}.{next(numbers)}"
+        result[unique] = None
+    return list(result)

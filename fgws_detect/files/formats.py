@@ -1,0 +1,31 @@
+"""Which format a file name stands for."""
+
+from pathlib import PurePosixPath
+
+from fgws_detect.errors import InputError
+
+FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "txt")
+_EXTENSIONS = {f".{name}": name for name in FORMATS} | {
+    ".tab": "tsv",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".pq": "parquet",
+    ".xlsm": "xlsx",
+}
+
+
+def is_gzipped(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+def format_by_extension(name: str) -> str | None:
+    return _EXTENSIONS.get(PurePosixPath(name.lower().removesuffix(".gz")).suffix)
+
+
+def require_format(name: str, *, option: str) -> str:
+    """The format that the extension stands for, or an error that names ``option`` as the remedy."""
+    found = format_by_extension(name)
+    if found is None:
+        known = ", ".join(f".{name}" for name in FORMATS)
+        raise InputError(f"Cannot tell the format of {name}: use one of {known}, or pass {option}.")
+    return found

@@ -1,0 +1,107 @@
+"""Parquet, in and out."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fgws_detect.errors import InputError
+from fgws_detect.files.cells import as_text
+from fgws_detect.files.records import Cells, Parsed
+
+_ROWS_READ_AT_ONCE = 2048
+_ROW_GROUP_BYTES = 16 << 20
+_MISFITS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+
+Batches = Callable[[], Iterable[list[Cells]]]
+
+
+def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
+    file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    schema = file.schema_arrow
+    if len(set(schema.names)) < len(schema.names):
+        raise InputError(f"{source} has two columns of the same name. Rename one.")
+    batches = file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False)
+    records = ((cells, None) for batch in batches for cells in batch.to_pylist())
+    types = dict(zip(schema.names, schema.types, strict=True))
+    return Parsed(schema.names, records, types, file.metadata.num_rows)
+
+
+def write_parquet(
+    stream: IO[bytes], names: Sequence[str], types: Mapping[str, Any], batches: Batches
+) -> None:
+    """Write rows, giving each column that ``types`` leaves out the type that fits all its cells."""
+    inferred = infer_types([name for name in names if name not in types], batches)
+    schema = pa.schema([(name, {**inferred, **types}[name]) for name in names])
+    with pq.ParquetWriter(stream, schema) as writer:
+        group, size = [], 0
+        for rows in batches():
+            arrays = [_array([row.get(field.name) for row in rows], field.type) for field in schema]
+            group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
+            size += group[-1].nbytes
+            if size >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
+    """An Arrow type for each column. One whose cells have no type in common becomes text."""
+    if not names:
+        return {}
+    seen: dict[str, list[Any]] = {name: [] for name in names}
+    for rows in batches():
+        for name in names:
+            found = _type_of([row.get(name) for row in rows])
+            if found not in seen[name]:
+                seen[name].append(found)
+    types = {name: common_type(found) for name, found in seen.items()}
+    widened = [name for name in names if len(seen[name]) > 1]
+    for rows in batches() if widened else ():
+        for name in widened:
+            try:
+                _array([row.get(name) for row in rows], types[name])
+            except _MISFITS:  # such as a 64-bit identifier in a column of floats
+                types[name] = pa.string()
+    return types
+
+
+def _type_of(values: list[Any]) -> Any:
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) > 1 and kinds != {int, float}:  # Arrow would turn true into 1.0
+        return pa.string()
+    try:
+        return pa.array(values).type
+    except _MISFITS:
+        return pa.string()
+
+
+def common_type(types: Sequence[Any]) -> Any:
+    """The type that holds all of ``types`` and that Parquet can store, or else text."""
+    schemas = [pa.schema([("cell", found)]) for found in (pa.null(), *types)]
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+        pq.ParquetWriter(pa.BufferOutputStream(), schema).close()
+    except _MISFITS:
+        return pa.string()
+    return schema.field(0).type
+
+
+def _array(values: list[Any], arrow_type: Any) -> Any:
+    if arrow_type == pa.string():
+        values = [cell if cell is None or type(cell) is str else as_text(cell) for cell in values]
+    try:
+        return pa.array(values, arrow_type)
+    except UnicodeEncodeError:
+        return pa.array(_without_surrogates(values), arrow_type)
+
+
+def _without_surrogates(value: Any) -> Any:
+    """JSON can hold half of a surrogate pair and Parquet cannot: write its escape instead."""
+    if isinstance(value, dict):
+        return {key: _without_surrogates(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_surrogates(item) for item in value]
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
