@@ -1,0 +1,3 @@
+from fgws_detect.cli.main import main
+
+main()
