@@ -1,0 +1,105 @@
+"""The interface that every attack and detector sees."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.errors import InputError
+from fgws_detect.text import Text, fields
+
+Label = str | int | float | bool
+Floats = NDArray[np.float64]
+
+_DOUBT = 0.3
+"""In half precision, a row whose top two classes are closer than this in log-odds may have them swapped."""
+
+
+class Model(ABC):
+    """A classifier. An adapter writes `classes` and `_log_probs`; de-duplicating and counting happen here."""
+
+    unknown = "[UNK]"
+    """What stands in for a word that is hidden from the model."""
+    precision = "full"
+    rounding = 1e-6
+    """Log-odds that differ by less are the same answer, whatever the device and precision."""
+    source: str | None = None
+    """The name or path from which `as_model` can open this model again."""
+    queries = 0
+    """Texts scored so far."""
+
+    @property
+    @abstractmethod
+    def classes(self) -> tuple[Label, ...]:
+        """The labels, in the order of the columns of `log_probs`."""
+
+    @abstractmethod
+    def _log_probs(self, texts: list[Text], exact: bool) -> Floats: ...
+
+    @abstractmethod
+    def bundle(self, folder: Path) -> str:
+        """Write the model into `folder` and return the name of what was written."""
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether `exact=True` gives better answers than the default."""
+        return self.precision in ("bfloat16", "float16")
+
+    def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
+        """A row for each text and a column for each class. `exact` asks for full precision."""
+        positions: dict[Text, int] = {}
+        rows = [positions.setdefault(text, len(positions)) for text in texts]
+        if not rows:
+            return np.empty((0, len(self.classes)))
+        answers = self._log_probs(list(positions), exact)
+        if not np.isfinite(answers).all():
+            raise InputError("the model returned a score that is not a finite number")
+        self.queries += len(positions)
+        return answers[rows]
+
+    def settled_log_probs(self, texts: Sequence[Text]) -> Floats:
+        """As `log_probs`, but close calls are asked again at full precision, so that the label is the true one."""
+        answers = self.log_probs(texts)
+        if self.is_approximate and len(close := np.flatnonzero(top_margin(answers) < _DOUBT)):
+            answers[close] = self.log_probs([texts[i] for i in close], exact=True)
+        return answers
+
+    def visible(self, text: Text) -> tuple[int, ...]:
+        """How many characters of each field the model reads."""
+        return tuple(map(len, fields(text)))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # nothing here ever changes the weights, and they may be large
+
+
+def top_margin(log_probs: Floats) -> Floats:
+    """The log-odds of each row's likeliest class against its runner-up."""
+    ordered = np.sort(log_probs, axis=1)
+    return ordered[:, -1] - ordered[:, -2]
+
+
+def log_odds(log_probs: Floats, classes: NDArray[np.intp] | int) -> Floats:
+    """ln(P / (1 − P)) of one class in each row."""
+    rows = np.arange(len(log_probs))
+    others = log_probs.copy()
+    others[rows, classes] = -np.inf
+    result: Floats = log_probs[rows, classes] - np.logaddexp.reduce(others, axis=1)
+    return result
+
+
+def normalize_logits(logits: Any) -> Floats:
+    """Log-softmax. A single column is the log-odds of the second of two classes."""
+    scores = np.asarray(logits, dtype=float).reshape(len(logits), -1)
+    if scores.shape[1] == 1:
+        scores = np.hstack([np.zeros_like(scores), scores])
+    result: Floats = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+    return result
+
+
+def log_of(probabilities: Any) -> Floats:
+    """Trees and neighbours give exact zeros, which get a floor."""
+    result: Floats = np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30))
+    return result
