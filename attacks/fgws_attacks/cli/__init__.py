@@ -1,0 +1,1 @@
+"""Subcommands that need the attack suite."""

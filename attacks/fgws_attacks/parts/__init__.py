@@ -1,0 +1,1 @@
+"""Candidates, word rankings and searches that recipes share."""

@@ -1,0 +1,28 @@
+"""The search that most recipes share: one word after another, keeping what helps."""
+
+from collections.abc import Callable, Iterable
+
+from fgws_detect.text import Edit, Word, overlap
+
+from ..engine import Example, Steps, Trial
+from ..engine.run import best_of
+
+Candidates = Callable[[Example, Word], list[Edit]]
+"""The ways in which one word may be changed."""
+
+
+def extend(example: Example, current: Trial, edits: Iterable[Edit]) -> Steps[list[Trial]]:
+    """Try each of `edits` that can be added to `current`."""
+    free = (e for e in edits if example.allows(e) and not any(overlap(e, made) for made in current.edits))
+    return (yield from example.evaluate([(*current.edits, edit) for edit in free]))
+
+
+def greedy(example: Example, choices: Iterable[list[Edit]], *, must_improve: bool = True) -> Steps[Trial]:
+    """Commit the best edit of each list in turn, until success or the edit cap."""
+    current = example.start
+    for edits in choices:
+        if trials := (yield from extend(example, current, edits)):
+            current = best_of([current, *trials] if must_improve else trials)
+        if current.success or len(current.edits) >= example.max_edits:
+            break
+    return current

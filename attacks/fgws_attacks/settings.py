@@ -1,0 +1,47 @@
+"""The options of an attack."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fgws_detect.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    seed: int = 0
+    target: Any = None
+    """The label to reach. By default any wrong label will do."""
+    min_confidence: float | None = None
+    """Go on past the boundary until the wrong label has this probability."""
+    budget: int = 2000
+    """The most texts that the model scores for one row."""
+    max_edits: float | None = None
+    """The share of a text's words that may change, two words at least. By default, the recipe's own cap."""
+    language: str = "en"
+    protect: Sequence[str] = ()
+    """Regular expressions whose matches are never edited."""
+    synonyms: Any = None
+    """A thesaurus in the place of the language's own, such as `nltk.corpus.wordnet`."""
+    device: str = "auto"
+    precision: str = "auto"
+    parallel: int | None = None
+    """How many rows are under attack at once. By default, enough to fill the device's batches."""
+
+    def __post_init__(self) -> None:
+        if self.min_confidence is not None and not 0 <= self.min_confidence < 1:
+            raise InputError(f"min_confidence must be at least 0 and under 1, not {self.min_confidence}")
+        if self.max_edits is not None and not 0 < self.max_edits <= 1:
+            raise InputError(f"max_edits is a share of the words, above 0 and up to 1, not {self.max_edits}")
+        if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
+            raise InputError("budget and parallel must be at least 1")
+        if isinstance(self.protect, str):
+            object.__setattr__(self, "protect", (self.protect,))
+        for pattern in self.protect:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise InputError(
+                    f"cannot protect {pattern!r}: it is no regular expression ({error})"
+                ) from error

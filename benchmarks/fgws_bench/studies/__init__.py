@@ -1,0 +1,1 @@
+"""One module a published table: `python -m fgws_bench.studies.NAME --help`."""
