@@ -1,0 +1,117 @@
+"""What a normaliser changed, and how changes made one after another become edits on the original text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from fgws_detect.text import Edit, Edits, Text, apply_edits
+
+# One repair can uncover another. Real disguises settle in two or three rounds; the bound keeps time linear.
+_MAX_ROUNDS = 10
+
+
+class Correction(NamedTuple):
+    """An `Edit` with the name of the step that made it. Where several steps changed one place, the first."""
+
+    start: int
+    end: int
+    replacement: str
+    field: int
+    step: str
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(*self[:4])
+
+
+class Normalization(NamedTuple):
+    """One text before and after. The corrections are in order, do not overlap, and refer to `text`."""
+
+    text: Text
+    normalized: Text
+    corrections: tuple[Correction, ...]
+
+    @property
+    def edits(self) -> Edits:
+        return tuple(correction.edit for correction in self.corrections)
+
+
+Pass = Callable[[str], list[Correction]]
+"""One look at a string. Its corrections are in order, do not overlap, and each changes something."""
+
+
+def fix(span: tuple[int, int], replacement: str, step: str) -> Correction:
+    return Correction(*span, replacement, 0, step)
+
+
+def normalize(text: Text, passes: Sequence[Pass]) -> Normalization:
+    if isinstance(text, str):
+        normalized, corrections = _settle(text, passes)
+        return Normalization(text, normalized, tuple(corrections))
+    (first, in_first), (second, in_second) = (_settle(side, passes) for side in text)
+    return Normalization(text, (first, second), (*in_first, *(c._replace(field=1) for c in in_second)))
+
+
+def _settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]]:
+    """Run the passes in turn until none finds anything, which is what makes the result idempotent."""
+    text = original
+    corrections: list[Correction] = []
+    quiet = 0
+    for look in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
+        if found := look(text):
+            corrections = compose(corrections, found, text)
+            text = apply_edits(text, (correction.edit for correction in found))
+        quiet = 0 if found else quiet + 1
+        if quiet == len(passes):
+            break
+    return text, [c for c in corrections if original[c.start : c.end] != c.replacement]
+
+
+class _Placed(NamedTuple):
+    """A correction and the stretch that it covers in the text between the two rounds."""
+
+    start: int
+    end: int
+    is_later: bool
+    correction: Correction
+
+
+def compose(earlier: list[Correction], later: list[Correction], between: str) -> list[Correction]:
+    """Corrections on the original text that do the work of both lists. `later` refers to `between`."""
+    if not earlier:
+        return later
+    composed = []
+    shift = 0
+    for group in _overlapping(sorted([*_place(earlier), *(_Placed(c.start, c.end, True, c) for c in later)])):
+        start, end = group[0].start, max(placed.end for placed in group)
+        old = [placed.correction for placed in group if not placed.is_later]
+        new = [placed.correction for placed in group if placed.is_later]
+        growth = sum(map(_growth, old))
+        inner = (Edit(c.start - start, c.end - start, c.replacement) for c in new)
+        replacement = apply_edits(between[start:end], inner)
+        composed.append(fix((start - shift, end - shift - growth), replacement, (old or new)[0].step))
+        shift += growth
+    return composed
+
+
+def _growth(correction: Correction) -> int:
+    return len(correction.replacement) - (correction.end - correction.start)
+
+
+def _place(corrections: list[Correction]) -> Iterable[_Placed]:
+    shift = 0
+    for correction in corrections:
+        start = correction.start + shift
+        yield _Placed(start, start + len(correction.replacement), False, correction)
+        shift += _growth(correction)
+
+
+def _overlapping(ordered: list[_Placed]) -> list[list[_Placed]]:
+    groups: list[list[_Placed]] = []
+    reach = 0
+    for placed in ordered:
+        if placed.start >= reach:
+            groups.append([])
+        groups[-1].append(placed)
+        reach = max(reach, placed.end)
+    return groups

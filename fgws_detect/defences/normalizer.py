@@ -1,0 +1,138 @@
+"""The normaliser as a scikit-learn transformer."""
+
+import importlib
+from collections.abc import Collection, Mapping, Sequence
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from fgws_detect.errors import InputError
+from fgws_detect.text import Text, as_texts, fields
+
+from .corrections import Normalization, Pass, normalize
+
+_PACKAGES = {"en": ".english", "zh": ".chinese"}
+
+
+def _language_package(language: str) -> ModuleType:
+    if language not in _PACKAGES:
+        raise InputError(
+            f"there is no normaliser for language {language!r}: choose from {', '.join(_PACKAGES)}"
+        )
+    return importlib.import_module(_PACKAGES[language], __package__)
+
+
+class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """What the two transformers share. They differ only in the steps that they run."""
+
+    language: str
+    allow: Collection[str]
+    vocabulary: Mapping[str, int] | None
+
+    def _steps(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the words of your own text, unless `vocabulary` was given. `y` is ignored."""
+        self._check()
+        sides = [side for text in as_texts(X) for side in fields(text)]
+        given = self.vocabulary
+        self.vocabulary_ = _language_package(self.language).learn(sides) if given is None else dict(given)
+        return self
+
+    def transform(self, X: Any) -> list[Text]:
+        """The normalised texts."""
+        return [result.normalized for result in self.explain(X)]
+
+    def explain(self, X: Any) -> list[Normalization]:
+        """For each text, its normal form and the corrections that lead there, each with the step that made it."""
+        passes = self._passes()
+        return [normalize(text, passes) for text in as_texts(X)]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.asarray(["text"] if input_features is None else input_features, dtype=object)
+
+    def _check(self) -> None:
+        known = _language_package(self.language).STEPS
+        if isinstance(self._steps(), str) or not set(self._steps()) <= set(known):
+            raise InputError(f"steps must be a list of these: {', '.join(known)}; got {self._steps()!r}")
+        if isinstance(self.allow, str) or not all(isinstance(word, str) for word in self.allow):
+            raise InputError(f"allow must be a list of words, not {self.allow!r:.80}")
+        if self.vocabulary is not None and not (
+            isinstance(self.vocabulary, Mapping)
+            and all(isinstance(k, str) and isinstance(n, int) and n > 0 for k, n in self.vocabulary.items())
+        ):
+            raise InputError("vocabulary must map words to positive counts, as a fitted vocabulary_ does")
+
+    def _passes(self) -> list[Pass]:
+        """Built once for each setting of the parameters, since callers such as Beam come with a row at a time."""
+        vocabulary = getattr(self, "vocabulary_", None) if self.vocabulary is None else self.vocabulary
+        setting = (self.language, self._steps(), self.allow, vocabulary)
+        built_for, passes = self.__dict__.get("_built", (None, []))
+        if built_for != setting:
+            self._check()
+            package = _language_package(self.language)
+            passes = package.passes(self._steps(), allow=self.allow, vocabulary=vocabulary or {})
+            self.__dict__["_built"] = (setting, passes)
+        return passes
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_built"}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class TextNormalizer(_Normalizer):
+    """Undo disguised and misspelt words. It works unfitted; `fit` teaches it your vocabulary.
+
+        TextNormalizer().transform(["a w0nderful, s.u.b.t.l.e flim"])  # ["a wonderful, subtle film"]
+
+    Parameters
+    ----------
+    language : "en" or "zh".
+    steps : the names of the steps to run; all of the language's by default. docs/normalising.md lists them.
+    allow : words to leave as they are.
+    vocabulary : the `vocabulary_` of a fitted normaliser, a plain dictionary, to use in place of fitting.
+    """
+
+    def __init__(
+        self,
+        language: str = "en",
+        *,
+        steps: Sequence[str] | None = None,
+        allow: Collection[str] = (),
+        vocabulary: Mapping[str, int] | None = None,
+    ) -> None:
+        self.language = language
+        self.steps = steps
+        self.allow = allow
+        self.vocabulary = vocabulary
+
+    def _steps(self) -> Sequence[str]:
+        return _language_package(self.language).STEPS if self.steps is None else self.steps
+
+
+class SpellingCorrector(_Normalizer):
+    """Correct English spelling by frequency and context: `TextNormalizer`'s "spelling" step alone.
+
+    Names, codes, addresses and other languages stay. `allow` and `vocabulary` are as in `TextNormalizer`.
+    """
+
+    language = "en"
+
+    def __init__(self, *, allow: Collection[str] = (), vocabulary: Mapping[str, int] | None = None) -> None:
+        self.allow = allow
+        self.vocabulary = vocabulary
+
+    def _steps(self) -> Sequence[str]:
+        return ("spelling",)
