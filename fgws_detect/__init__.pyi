@@ -2,7 +2,7 @@ from .defences import SpellingCorrector as SpellingCorrector
 from .defences import TextNormalizer as TextNormalizer
 from .detectors.combined import AdversarialDetector as AdversarialDetector
 from .detectors.fgws import FGWSDetector as FGWSDetector
-from .detectors.loading import load as load
+from .detectors.saving import load as load
 from .errors import FGWSError as FGWSError
 from .estimators.features import DetectionFeatures as DetectionFeatures
 from .estimators.filter import AdversarialFilter as AdversarialFilter

@@ -3,18 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
-from fgws_detect.text import Text, fields
+from fgws_detect.text import Edit, Text, Word, fields
 
 Label = str | int | float | bool
 Floats = NDArray[np.float64]
+Span = TypeVar("Span", Word, Edit)
 
-_DOUBT = 0.3
+_DOUBT = 0.15
 """In half precision, a row whose top two classes are closer than this in log-odds may have them swapped."""
 
 
@@ -70,6 +71,11 @@ class Model(ABC):
     def visible(self, text: Text) -> tuple[int, ...]:
         """How many characters of each field the model reads."""
         return tuple(map(len, fields(text)))
+
+    def within_window(self, text: Text, spans: Sequence[Span]) -> tuple[Span, ...]:
+        """Those of the words or edits that begin in the part of `text` that the model reads."""
+        ends = self.visible(text) if spans else ()
+        return tuple(span for span in spans if span.start < ends[span.field])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # nothing here ever changes the weights, and they may be large

@@ -1,0 +1,1 @@
+"""A detector is signals, then a score, then a threshold."""

@@ -1,0 +1,109 @@
+"""Saving a detector and loading it."""
+
+import os
+import pkgutil
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.errors import FGWSError, InputError, summarize
+from fgws_detect.storage.folder import MANIFEST, read_state, replacing, write_state
+from fgws_detect.storage.manifest import FORMAT, Manifest, read_manifest
+from fgws_detect.storage.model_record import open_checked, record_model, recorded_source
+
+from .base import Detector
+from .conformal import Calibration, class_rates
+
+_KINDS = {
+    "fgws": "fgws_detect.detectors.fgws:FGWSDetector",
+    "combined": "fgws_detect.detectors.combined:AdversarialDetector",
+    "confidence": "fgws_detect.rivals.confidence:ConfidenceDetector",
+    "rde": "fgws_detect.rivals.rde:RDEDetector",
+    "wdr": "fgws_detect.rivals.wdr:WDRDetector",
+    "gradmask": "fgws_detect.rivals.gradmask:GradMaskDetector",
+}
+# These belong to the machine, or live on in what was learned from them.
+_NOT_SAVED = {
+    "model",
+    "fpr",
+    "device",
+    "precision",
+    "train",
+    "train_labels",
+    "synonyms",
+    "neighbors",
+    "signals",
+}
+
+
+def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bool) -> None:
+    model, calibration = detector.model_, detector.calibration_
+    rates = [(model.classes[index], rate) for index, rate in class_rates(detector.fpr, model.classes).items()]
+    options = {
+        name: value for name, value in detector.get_params(deep=False).items() if name not in _NOT_SAVED
+    }
+    state = {"scores": calibration.scores, "predicted": calibration.predicted, "learned": detector._state()}
+    with replacing(Path(folder)) as new:
+        manifest = Manifest(
+            format=FORMAT,
+            kind=detector.kind,
+            written_by=f"fgws-detect {version('fgws-detect')}",
+            fpr=rates if isinstance(detector.fpr, Mapping) else detector.fpr,
+            options={name: _plain(value) for name, value in options.items()},
+            model=record_model(
+                model,
+                pairs=detector.pairs_,
+                precision=detector.calibration_precision_,
+                bundled=model.bundle(new) if bundle_model else None,
+            ),
+            checksums=write_state(new, state),
+        )
+        (new / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def load(
+    folder: str | os.PathLike[str],
+    *,
+    model: Any = None,
+    trust: bool = False,
+    device: str = "auto",
+    precision: str = "auto",
+) -> Detector:
+    """Open a saved detector.
+
+    `model` takes the place of the recorded one, and is needed if that was an object. Without `trust`, a recorded
+    model whose opening runs code (a joblib file, `module:callable`) is refused.
+    """
+    path = Path(folder)
+    manifest = read_manifest(path)
+    if manifest.kind not in _KINDS:
+        raise InputError(f"the detector in {path} is of the unknown kind {manifest.kind!r}")
+    state, record = read_state(path, manifest.checksums), manifest.model
+    source = recorded_source(record, path, trust=trust) if model is None else model
+    fpr = dict(manifest.fpr) if isinstance(manifest.fpr, list) else manifest.fpr
+    try:
+        opened = open_checked(source, record, device=device, precision=precision)
+        kind = pkgutil.resolve_name(_KINDS[manifest.kind])
+        detector: Detector = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
+        detector.model_, detector.classes_ = opened, np.array([0, 1])
+        detector.pairs_ = not isinstance(record.probes[0].text, str)
+        detector._restore(state["learned"])
+        detector.calibration_ = Calibration(state["scores"], state["predicted"], opened.classes)
+    except FGWSError:
+        raise
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"cannot open the detector in {path} ({summarize(error)})") from error
+    detector.calibration_precision_ = record.precision
+    detector._bundled = record.bundled is not None
+    return detector
+
+
+def _plain(option: Any) -> Any:
+    if isinstance(option, set | frozenset):
+        return sorted(option)
+    if isinstance(option, os.PathLike):
+        return os.fspath(option)
+    return option.tolist() if hasattr(option, "tolist") else option

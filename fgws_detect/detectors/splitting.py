@@ -1,0 +1,56 @@
+"""Which rows a detector learns from, and which set its threshold."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.errors import InputError
+from fgws_detect.text import Text, as_rows
+
+
+class Examples(NamedTuple):
+    texts: list[Text]
+    attacked: NDArray[np.bool_]
+    groups: NDArray[np.intp]
+    """An original and its attacks have the same number."""
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Examples":
+        return Examples([self.texts[i] for i in np.flatnonzero(keep)], self.attacked[keep], self.groups[keep])
+
+    @property
+    def clean(self) -> list[Text]:
+        return self.subset(~self.attacked).texts
+
+
+def as_examples(texts: list[Text], y: Any, groups: Any) -> Examples:
+    marks = [0] * len(texts) if y is None else as_rows(y)
+    names = range(len(texts)) if groups is None else as_rows(groups)
+    if not len(texts) == len(marks) == len(names):
+        raise InputError(f"y and groups must have a value for each of the {len(texts)} texts")
+    if not set(marks) <= {0, 1}:
+        raise InputError(
+            "a detector's y is 1 for adversarial text and 0 for clean text, not the task's labels"
+        )
+    if 0 not in marks:
+        raise InputError("a detector needs clean texts to fit on")
+    numbers: dict[Any, int] = {}
+    numbered = [numbers.setdefault(name, len(numbers)) for name in names]
+    return Examples(texts, np.array(marks, dtype=bool), np.array(numbered))
+
+
+def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Examples, list[Text]]:
+    """Rows to learn from, and the clean texts of the other groups: half of them, or `needed` if that is more."""
+    clean_groups = examples.groups[~examples.attacked]
+    if len(clean_groups) < (least := needed + max(10, needed // 4)):
+        raise InputError(
+            f"this false-alarm rate needs at least {least:,} clean texts, {needed:,} of them for the threshold "
+            f"alone, and there are {len(clean_groups):,}"
+        )
+    groups, sizes = np.unique(clean_groups, return_counts=True)
+    order = np.random.default_rng(seed).permutation(len(groups))
+    count = np.searchsorted(np.cumsum(sizes[order]), max(needed, len(clean_groups) // 2)) + 1
+    if count >= len(groups):
+        raise InputError("there are too few groups to keep some apart for the threshold")
+    held = np.isin(examples.groups, groups[order[:count]])
+    return examples.subset(~held), examples.subset(held).clean

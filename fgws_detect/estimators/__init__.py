@@ -1,0 +1,1 @@
+"""scikit-learn steps built on detectors."""

@@ -1,0 +1,1 @@
+"""The saved form of a detector: versioned JSON and plain arrays."""

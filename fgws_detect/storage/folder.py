@@ -1,0 +1,98 @@
+"""Reading and writing a folder of JSON and arrays, whole or not at all."""
+
+import gzip
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.errors import InputError
+
+MANIFEST, STATE, ARRAYS = "detector.json", "state.json.gz", "arrays.npz"
+BUNDLES = ("model", "model.joblib")
+_ARRAY = "$array"
+
+
+def check_writable(folder: Path) -> None:
+    """Only an empty folder or a saved detector is ever replaced."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"cannot save a detector as {folder}: it is a file")
+    names = {path.name for path in folder.iterdir()}
+    if foreign := names - {MANIFEST, STATE, ARRAYS, *_bundle_of(folder)}:
+        raise InputError(
+            f"{folder} holds {min(foreign)}, which saving there would remove; choose another folder"
+        )
+    if folder.resolve() == Path.cwd():
+        raise InputError("cannot save a detector as the working folder; name a folder inside it")
+
+
+def _bundle_of(folder: Path) -> list[str]:
+    """A model that the user put there is not the detector's to remove."""
+    try:
+        return [json.loads((folder / MANIFEST).read_bytes())["model"]["bundled"]]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """A new folder that takes the place of `folder` if the block ends well."""
+    check_writable(folder)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        yield new
+        try:
+            if folder.exists():
+                os.rename(folder, old)
+            os.rename(new, folder)
+        finally:
+            if old.exists() and not folder.exists():
+                os.rename(old, folder)
+
+
+def write_state(folder: Path, state: dict[str, Any]) -> dict[str, str]:
+    """Write nested JSON values and arrays, and return each file's checksum."""
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"cannot save a {type(value).__name__}")
+        arrays[name := f"a{len(arrays)}"] = value
+        return {_ARRAY: [name]}
+
+    (folder / STATE).write_bytes(gzip.compress(json.dumps(state, default=set_aside).encode(), mtime=0))
+    np.savez_compressed(folder / ARRAYS, allow_pickle=False, **arrays)
+    return {name: _checksum(folder / name) for name in (STATE, ARRAYS)}
+
+
+def read_state(folder: Path, checksums: dict[str, str]) -> dict[str, Any]:
+    for name in (STATE, ARRAYS):
+        if not (folder / name).is_file() or _checksum(folder / name) != checksums.get(name):
+            raise InputError(f"the detector in {folder} is damaged: {name} is missing or has been changed")
+    with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
+
+        def put_back(value: dict[str, Any]) -> Any:
+            return arrays[value[_ARRAY][0]] if isinstance(value.get(_ARRAY), list) else value
+
+        state: dict[str, Any] = json.loads(
+            gzip.decompress((folder / STATE).read_bytes()), object_hook=put_back
+        )
+    return state
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,58 @@
+"""`detector.json`: what a folder holds, and for which model."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from fgws_detect.errors import InputError
+
+from .folder import MANIFEST
+
+FORMAT = 1
+
+
+class Probe(BaseModel):
+    text: str | tuple[str, str]
+    log_probs: list[float]
+
+
+class ModelRecord(BaseModel):
+    source: str | None
+    """The name or path that the model was opened from."""
+    bundled: Literal["model", "model.joblib"] | None
+    classes: list[bool | int | float | str]
+    precision: str
+    """What the threshold was set at."""
+    probes: list[Probe]
+
+
+class Manifest(BaseModel):
+    format: int
+    kind: str
+    written_by: str
+    fpr: float | list[tuple[bool | int | float | str, float]]
+    options: dict[str, Any]
+    model: ModelRecord
+    checksums: dict[str, str]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        raise InputError(f"{folder} is not a saved detector: {cause}")
+    try:
+        content = json.loads((folder / MANIFEST).read_bytes())
+        if (
+            isinstance(content, dict)
+            and isinstance(content.get("format"), int)
+            and content["format"] > FORMAT
+        ):
+            raise InputError(f"the detector in {folder} has format {content['format']}: upgrade fgws-detect")
+        return Manifest.model_validate(content)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"])) or "content"
+        raise InputError(f"the detector in {folder} is damaged: {MANIFEST} has no valid {where}") from error
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"the detector in {folder} is damaged: {MANIFEST} is not JSON") from error

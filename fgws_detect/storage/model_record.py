@@ -1,0 +1,65 @@
+"""Naming a detector's model, opening it again, and noticing when it is another."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.errors import InputError
+from fgws_detect.models import Model, as_model
+from fgws_detect.models.loading import runs_code
+from fgws_detect.text import Text
+
+from .manifest import ModelRecord, Probe
+
+_PROBES = (
+    "A warm, funny and really good film that I would love to see again.",
+    "This was a bad, boring waste of time and money.",
+    "The company said on Monday that its new team will play a part in the world market.",
+    "Please call me back about the order, thank you.",
+    "味道很好，服务也不错，就是送得太慢了。",
+)
+_SATURATED = -15.0
+
+
+def record_model(model: Model, *, pairs: bool, precision: str, bundled: Any) -> ModelRecord:
+    texts: list[Text] = list(zip(_PROBES, _PROBES[1:], strict=False)) if pairs else list(_PROBES)
+    answers = model.log_probs(texts, exact=True).tolist()
+    return ModelRecord(
+        source=None if bundled else model.source,
+        bundled=bundled,
+        classes=list(model.classes),
+        precision=precision,
+        probes=[Probe(text=text, log_probs=row) for text, row in zip(texts, answers, strict=True)],
+    )
+
+
+def recorded_source(record: ModelRecord, folder: Path, *, trust: bool) -> str:
+    source = str((folder / record.bundled).absolute()) if record.bundled else record.source
+    if source is None:
+        raise InputError(
+            f"the model of {folder} was given as an object: pass it again with --model or load(model=...)"
+        )
+    if runs_code(source) and not trust:
+        raise InputError(
+            f"opening the model of {folder}, {source}, runs code: "
+            "allow that with --trust or load(trust=True), or name the model with --model"
+        )
+    return source
+
+
+def open_checked(model: Any, record: ModelRecord, *, device: str, precision: str) -> Model:
+    """A threshold means nothing for a model that it was not set on."""
+    opened = as_model(model, classes=record.classes, device=device, precision=precision)
+    answers = opened.log_probs([probe.text for probe in record.probes], exact=True)
+    expected = np.array([probe.log_probs for probe in record.probes])
+    tolerance = min(0.05, 1000 * opened.rounding)
+    if list(opened.classes) != record.classes or answers.shape != expected.shape:
+        difference = f"its classes are {list(opened.classes)}, not {record.classes}"
+    elif not np.allclose(np.maximum(answers, _SATURATED), np.maximum(expected, _SATURATED), atol=tolerance):
+        difference = "its answers on the probe texts differ"
+    else:
+        return opened
+    raise InputError(
+        f"this is not the model that the detector was calibrated on: {difference}; calibrate again"
+    )
