@@ -53,16 +53,21 @@ class Detector(TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
     device: str
     precision: str
     random_state: int | None = 0
+    report_: dict[str, Any]
+    """Held-out figures, if `calibrate` made this detector. Not saved."""
     _bundled = False
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, *, threshold_texts: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, *, threshold_texts: Any = None, labels: Any = None
+    ) -> Self:
         """Fit on clean texts, or on clean (`y` = 0) and adversarial (`y` = 1) ones.
 
         The threshold needs clean texts that nothing was fitted on. They are `threshold_texts`, or else are held
         out of `X`; give an original and its attacks the same value in `groups` to keep them together.
+        `labels` are the true classes of the clean rows of `X`, where they are known.
         """
         check_rate(self.fpr)
-        examples = as_examples(as_texts(X), y, groups)
+        examples = as_examples(as_texts(X), y, groups, labels)
         if threshold_texts is None and self._needs_own_rows(examples):
             examples, threshold_texts = hold_out(examples, texts_needed(self.fpr), self.random_state)
         vars(self).pop("calibration_", None)  # a fit that fails must not leave the old threshold in use

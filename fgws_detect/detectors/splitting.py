@@ -14,20 +14,25 @@ class Examples(NamedTuple):
     attacked: NDArray[np.bool_]
     groups: NDArray[np.intp]
     """An original and its attacks have the same number."""
+    labels: list[Any]
+    """The task's labels; None where unknown."""
 
     def subset(self, keep: NDArray[np.bool_]) -> "Examples":
-        return Examples([self.texts[i] for i in np.flatnonzero(keep)], self.attacked[keep], self.groups[keep])
+        rows = np.flatnonzero(keep)
+        texts, labels = [self.texts[i] for i in rows], [self.labels[i] for i in rows]
+        return Examples(texts, self.attacked[rows], self.groups[rows], labels)
 
     @property
     def clean(self) -> list[Text]:
         return self.subset(~self.attacked).texts
 
 
-def as_examples(texts: list[Text], y: Any, groups: Any) -> Examples:
+def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples:
     marks = [0] * len(texts) if y is None else as_rows(y)
     names = range(len(texts)) if groups is None else as_rows(groups)
-    if not len(texts) == len(marks) == len(names):
-        raise InputError(f"y and groups must have a value for each of the {len(texts)} texts")
+    truth = [None] * len(texts) if labels is None else as_rows(labels)
+    if not len(texts) == len(marks) == len(names) == len(truth):
+        raise InputError(f"y, groups and labels must have a value for each of the {len(texts)} texts")
     if not set(marks) <= {0, 1}:
         raise InputError(
             "a detector's y is 1 for adversarial text and 0 for clean text, not the task's labels"
@@ -36,7 +41,7 @@ def as_examples(texts: list[Text], y: Any, groups: Any) -> Examples:
         raise InputError("a detector needs clean texts to fit on")
     numbers: dict[Any, int] = {}
     numbered = [numbers.setdefault(name, len(numbers)) for name in names]
-    return Examples(texts, np.array(marks, dtype=bool), np.array(numbered))
+    return Examples(texts, np.array(marks, dtype=bool), np.array(numbered), truth)
 
 
 def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Examples, list[Text]]:

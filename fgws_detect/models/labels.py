@@ -23,6 +23,8 @@ class LabelMap:
 
     def index(self, label: Any) -> int | None:
         """The class that `label` means; None for an empty label."""
+        if label is None:
+            return None
         key = _key(label)
         if isinstance(label, str) and label in self.classes:
             return self.classes.index(label)
@@ -30,7 +32,7 @@ class LabelMap:
             return self._by_name[key]
         if key in self._by_position:
             return self._by_position[float(key)]
-        if label is None or key in ("", "<na>") or (isinstance(key, float) and math.isnan(key)):
+        if key in ("", "<na>") or (isinstance(key, float) and math.isnan(key)):
             return None
         positions = f", or their positions 0 to {len(self.classes) - 1}" if self._by_position else ""
         known = ", ".join(map(repr, self.classes[:20]))

@@ -1,5 +1,6 @@
 """Naming a detector's model, opening it again, and noticing when it is another."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ _SATURATED = -15.0
 
 
 def record_model(model: Model, *, pairs: bool, precision: str, bundled: Any) -> ModelRecord:
-    texts: list[Text] = list(zip(_PROBES, _PROBES[1:], strict=False)) if pairs else list(_PROBES)
+    texts: list[Text] = list(pairwise(_PROBES)) if pairs else list(_PROBES)
     answers = model.log_probs(texts, exact=True).tolist()
     return ModelRecord(
         source=None if bundled else model.source,

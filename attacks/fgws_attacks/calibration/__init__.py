@@ -1,0 +1,1 @@
+"""From a clean sample to a fitted detector: attack, fit, set the threshold, test."""

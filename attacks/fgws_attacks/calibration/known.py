@@ -1,0 +1,92 @@
+"""Attacks that the user already has: their own rows, `fgws attack`'s output or TextAttack's CSV log."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from fgws_detect.errors import InputError
+from fgws_detect.files import ReadOptions, open_table
+from fgws_detect.models import Model
+from fgws_detect.text import Text, as_rows, row_problem
+
+from ..engine import AttackResult
+
+_LOG_COLUMN = "perturbed_text"
+_MARK = re.compile(r"\[\[|\]\]")
+_FIELD_NAME = re.compile(r"^\[{4}[^\]]{1,40}\]{4}: ")
+
+
+class KnownAttack(NamedTuple):
+    text: Text
+    original: Text | None
+
+
+def read_known_attacks(source: Any, reading: ReadOptions | None = None) -> list[KnownAttack]:
+    """From a file, or from texts, `AttackResult`s or dicts. Attempts marked as unsuccessful are left out."""
+    if isinstance(source, str | os.PathLike):
+        rows: Iterable[Any] = _read_rows(source, reading or ReadOptions())
+    else:
+        rows = source.to_dict("records") if hasattr(source, "columns") else source
+    found = [attack for row in rows if (attack := _as_attack(row)) and not row_problem(attack.text)]
+    if not found:
+        raise InputError("there is no successful attack with a text among the known attacks")
+    return list(dict.fromkeys(found))
+
+
+def that_fool(model: Model, attacks: list[KnownAttack]) -> list[KnownAttack]:
+    """An attack made against another model is an example only if it changes this one's answer too."""
+    texts = [text for attack in attacks for text in attack if text is not None]
+    predicted = dict(zip(texts, model.settled_log_probs(texts).argmax(axis=1), strict=True))
+    return [a for a in attacks if a.original is None or predicted[a.text] != predicted[a.original]]
+
+
+def _read_rows(path: str | os.PathLike[str], reading: ReadOptions) -> list[dict[str, Any]]:
+    try:
+        return _rows_under(path, ReadOptions(text_column=_LOG_COLUMN, encoding=reading.encoding), _LOG_COLUMN)
+    except InputError:
+        return _rows_under(
+            path, ReadOptions(text_column=reading.text_column, encoding=reading.encoding), "text"
+        )
+
+
+def _rows_under(path: str | os.PathLike[str], reading: ReadOptions, name: str) -> list[dict[str, Any]]:
+    with open_table(path, reading) as table:
+        return [
+            {**{key.strip().lower(): cell for key, cell in row.cells.items()}, name: row.text}
+            for row in table
+        ]
+
+
+def _as_attack(row: Any) -> KnownAttack | None:
+    if isinstance(row, KnownAttack):
+        return row
+    if isinstance(row, AttackResult):
+        row = asdict(row)
+    if not isinstance(row, Mapping):
+        return KnownAttack(as_rows([row])[0], None)
+    if str(row.get("outcome", row.get("result_type", "success"))).strip().lower() not in (
+        "success",
+        "successful",
+    ):
+        return None
+    if _LOG_COLUMN in row:
+        text, original = _from_log(row[_LOG_COLUMN]), _from_log(row.get("original_text"))
+    else:
+        text, original = _with_pair(row, "text"), _with_pair(row, "original")
+    return KnownAttack(text, None if row_problem(original) or not original else original) if text else None
+
+
+def _with_pair(row: Mapping[str, Any], name: str) -> Any:
+    return (row.get(name), row[f"{name}_pair"]) if row.get(f"{name}_pair") else row.get(name)
+
+
+def _from_log(cell: Any) -> Any:
+    """The log marks changed words with [[ ]], writes line breaks as <SPLIT> and names the sides of a pair."""
+    if not isinstance(cell, str):
+        return None
+    lines = cell.split("<SPLIT>")
+    if len(lines) == 2 and all(map(_FIELD_NAME.match, lines)):
+        return tuple(_MARK.sub("", _FIELD_NAME.sub("", line)) for line in lines)
+    return _MARK.sub("", "\n".join(lines))

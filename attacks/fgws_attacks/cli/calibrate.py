@@ -1,0 +1,115 @@
+"""`fgws calibrate`: from a model and ordinary traffic to a saved detector."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fgws_detect.cli import options
+from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.terminal import progress, say
+from fgws_detect.files import ReadOptions, Sample, read_texts
+
+_RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@click.command("calibrate")
+@click.argument("path", metavar="CLEAN")
+@options.model
+@click.option("--out", required=True, type=Path, metavar="DIR", help="The folder to save the detector as.")
+@click.option("--train", metavar="FILE", help="The model's training text, with or without labels.")
+@click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="The detector.")
+@click.option("--fpr", type=_RATE, default=0.05, help="The share of clean rows that may be flagged.")
+@click.option(
+    "--guard",
+    multiple=True,
+    metavar="LABEL[=RATE]",
+    help="Flag only rows predicted as LABEL, at a rate of their own. May be repeated.",
+)
+@click.option("--spotter", is_flag=True, help="Also train a small transformer to spot changed words.")
+@click.option("--known-attacks", metavar="FILE", help="More examples: your own, or TextAttack's CSV log.")
+@click.option(
+    "--recipe", "recipes", multiple=True, help="Attack with this, not the default suite. May be repeated."
+)
+@click.option(
+    "--max-seconds", type=click.FloatRange(min=0), default=420, help="The time allowed for attacks."
+)
+@click.option("--allow", metavar="FILE", help="Your own terms, one a line, which are never suspects.")
+@click.option("--hownet", metavar="DIR", help="Take synonyms from OpenHowNet's data in this folder.")
+@click.option(
+    "--neighbors", metavar="SOURCE", help="Embedding neighbours: an encoder, or a file of vectors or lists."
+)
+@click.option("--bundle-model", is_flag=True, help="Copy the model into the folder.")
+@options.language
+@options.seed
+@options.device
+@options.precision
+@labelled_read_options
+def command(*, path: str, out: Path, bundle_model: bool, reading: ReadOptions, **given: Any) -> None:
+    """Attack CLEAN, a sample of ordinary traffic, then fit, test and save a detector."""
+    from fgws_detect.storage.folder import check_writable
+
+    from ..calibration.api import calibrate
+    from ..calibration.report import report_lines
+
+    check_writable(out)
+    sample = _read(path, reading)
+    detector = calibrate(
+        texts=sample.texts, labels=sample.labels, progress=progress, **_arguments(reading, **given)
+    )
+    detector.save(out, bundle_model=bundle_model)
+    for line in report_lines(detector.report_):
+        say(line)
+    say(f"Saved the detector as {out}.")
+
+
+def _arguments(
+    reading: ReadOptions,
+    *,
+    train: str | None,
+    guard: tuple[str, ...],
+    spotter: bool,
+    known_attacks: str | None,
+    recipes: tuple[str, ...],
+    allow: str | None,
+    hownet: str | None,
+    **arguments: Any,
+) -> dict[str, Any]:
+    from fgws_detect.lexicons.hownet import load_hownet
+
+    from ..calibration.known import read_known_attacks
+
+    combined = arguments["method"] == "combined"
+    if spotter and not combined:
+        raise click.UsageError("--spotter goes with --method combined")
+    # The other files have the sample's columns and encoding, and a format of their own.
+    others = ReadOptions(
+        text_column=reading.text_column, pair_column=reading.pair_column, encoding=reading.encoding
+    )
+    if train:
+        training = _read(train, replace(others, label_column=reading.label_column))
+        arguments |= {"train": training.texts} | ({"train_labels": training.labels} if combined else {})
+    if guard:
+        arguments["fpr"] = dict(_guarded(entry, arguments["fpr"]) for entry in guard)
+    if spotter:
+        arguments["spotter"] = True
+    if known_attacks:
+        arguments["known_attacks"] = read_known_attacks(known_attacks, others)
+    if allow:
+        arguments["allow"] = read_texts(allow, ReadOptions(format="txt", encoding=reading.encoding)).texts
+    if hownet:
+        arguments["synonyms"] = load_hownet(hownet, language=arguments["language"])
+    return {**arguments, "recipes": recipes or None}
+
+
+def _guarded(entry: str, default: float) -> tuple[str, float]:
+    label, _, rate = entry.rpartition("=")
+    return (label, _RATE.convert(rate, None, None)) if label else (entry, default)
+
+
+def _read(path: str, reading: ReadOptions) -> Sample:
+    sample = read_texts(path, reading)
+    if sample.skipped:
+        say(f"Left out {sample.skipped:,} rows of {path} that have no text.")
+    return sample

@@ -1,0 +1,130 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fgws_detect import as_model
+from fgws_detect.errors import InputError
+from fgws_detect.models.batching import Batcher
+from fgws_detect.models.labels import LabelMap, check_better_than_chance
+
+TEXTS = ["red apple", "green pear", "blue sky", "red cherry", "green leaf", "blue sea"]
+COLOURS = ["red", "green", "blue"] * 2
+
+
+@pytest.mark.parametrize("classifier", [LogisticRegression(), LinearSVC(), DecisionTreeClassifier()])
+@pytest.mark.parametrize("labels", [COLOURS, [7, 3, 3, 7, 3, 3]])
+def test_scikit_learn(classifier, labels):
+    pipeline = make_pipeline(TfidfVectorizer(), classifier).fit(TEXTS, labels)
+    model = as_model(pipeline)
+    log_probs = model.log_probs(TEXTS)
+    assert [model.classes[i] for i in log_probs.argmax(axis=1)] == list(pipeline.predict(TEXTS))
+    assert np.exp(log_probs).sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("columns", [["premise", "hypothesis"], [0, 1]])
+def test_scikit_learn_pairs(columns):
+    frame = pd.DataFrame(list(zip(TEXTS, reversed(TEXTS), strict=True)), columns=columns)
+    sides = make_column_transformer(*((TfidfVectorizer(), column) for column in columns))
+    pipeline = make_pipeline(sides, LogisticRegression()).fit(frame, COLOURS)
+    pairs = list(frame.itertuples(index=False, name=None))
+    assert np.exp(as_model(pipeline).log_probs(pairs)) == pytest.approx(pipeline.predict_proba(frame))
+
+
+@pytest.mark.parametrize(
+    "answer", [[0.2, 0.8], np.log([0.2, 0.8]), [3.0, 3 + np.log(4)], 0.8, {"no": 0.2, "yes": 0.8}]
+)
+def test_callables(answer):
+    assert np.exp(as_model(lambda texts: [answer] * len(texts)).log_probs(["x"])[0]) == pytest.approx(
+        [0.2, 0.8]
+    )
+
+
+@pytest.mark.parametrize("answer", ["spam", 1, -2.5, [[0.5, 0.5]]])
+def test_a_callable_must_give_scores(answer):
+    with pytest.raises(InputError, match="must return for each text"):
+        as_model(lambda texts: [answer] * len(texts)).log_probs(["x"])
+
+
+def test_each_distinct_text_is_scored_and_counted_once():
+    seen = []
+    model = as_model(lambda texts: seen.extend(texts) or [len(text) / 10 for text in texts])
+    assert np.exp(model.log_probs(["ccc", "a", "ccc", "bb"]))[:, 1] == pytest.approx([0.3, 0.1, 0.3, 0.2])
+    assert (seen, model.queries) == (["a", "bb", "ccc"], 3)
+
+
+def test_files_and_imports(review_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    joblib.dump(review_model, "m.joblib")
+    skops.io.dump(review_model, "m.skops")
+    (tmp_path / "my_scorer.py").write_text("import joblib\nscore = joblib.load('m.joblib').predict_proba\n")
+    for source in ("m.joblib", tmp_path / "m.skops", "my_scorer:score"):
+        assert np.exp(as_model(source).log_probs(["dull"])) == pytest.approx(
+            review_model.predict_proba(["dull"])
+        )
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("absent.joblib", "no model at"),
+        ("./absent", "no model at"),
+        ("absent_module:f", "cannot import"),
+        (LogisticRegression(), "not fitted"),
+        (42, "cannot be the model"),
+    ],
+)
+def test_unusable_models(model, message):
+    with pytest.raises(InputError, match=message):
+        as_model(model)
+
+
+def test_a_classifier_without_its_vectoriser():
+    with pytest.raises(InputError, match="cannot score these raw texts"):
+        as_model(LogisticRegression().fit([[0, 1], [1, 0]], [0, 1])).log_probs(["text"])
+
+
+@pytest.mark.parametrize(
+    ("classes", "label", "index"),
+    [
+        (("NEG", "POS"), " pos ", 1),
+        (("NEG", "POS"), "1.0", 1),
+        ((1, 2), "1", 0),
+        ((False, True), "TRUE", 1),
+        ((0, 1), float("nan"), None),
+        (("none", "some"), "None", 0),
+        (("none", "some"), None, None),
+    ],
+)
+def test_labels(classes, label, index):
+    assert LabelMap(classes).index(label) == index
+
+
+def test_labels_that_do_not_fit():
+    with pytest.raises(InputError, match="unknown label '0'"):
+        LabelMap((1, 2)).index(0)
+    for correct, total in ((0, 8), (52, 100)):
+        with pytest.raises(InputError, match="no better than chance"):
+            check_better_than_chance(correct, total, 2)
+    check_better_than_chance(1, 3, 2)
+    check_better_than_chance(45, 100, 4)
+
+
+def test_batches_shrink_when_memory_runs_out():
+    lengths = [10, 40, 11, 39] * 20
+
+    def forward(rows):
+        if len(rows) * max(lengths[row] for row in rows) > 200:
+            raise RuntimeError("CUDA out of memory")
+        return len(rows)
+
+    batches = Batcher("cpu").run(lengths, forward)
+    assert sorted(row for rows, _ in batches for row in rows) == list(range(80))

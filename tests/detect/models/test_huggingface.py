@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from fgws_detect import as_model
+from fgws_detect.errors import InputError
+
+TEXTS = ["A joy.", "Slow, muddled and far too long for what it has to say.", "", ("It rains.", "It is wet.")]
+
+
+def test_batched_answers_are_those_of_the_network(distilbert_model):
+    network, tokenizer = distilbert_model.network, distilbert_model.tokenizer
+    with torch.no_grad():
+        logits = [network(**tokenizer([text], return_tensors="pt")).logits[0] for text in TEXTS]
+    expected = torch.stack(logits).log_softmax(1).numpy()
+    assert distilbert_model.classes == ("NEGATIVE", "POSITIVE")
+    assert distilbert_model.log_probs(TEXTS, exact=True) == pytest.approx(expected, abs=1e-3)
+    half = as_model((network, tokenizer), precision="bfloat16", device="cpu")
+    assert half.log_probs(TEXTS) == pytest.approx(expected, abs=0.15)
+    assert next(network.parameters()).dtype == torch.float32
+
+
+def test_pipelines_and_bare_networks(distilbert_model):
+    network = distilbert_model.network
+    pipeline = transformers.pipeline(
+        "text-classification", network, tokenizer=distilbert_model.tokenizer, device="cpu"
+    )
+    for model in (pipeline, network):
+        best = np.exp(as_model(model, precision="float32").log_probs(["A joy."])).max()
+        assert best == pytest.approx(pipeline("A joy.")[0]["score"], abs=1e-4)
+
+
+def test_the_window(distilbert_model):
+    assert distilbert_model.visible("good " * 2000) == (510 * 5 - 1,)
+    assert distilbert_model.visible("good " * 200) == (1000,)
+    assert distilbert_model.visible(("short", "good " * 2000)) == (5, 508 * 5 - 1)
+
+
+def test_a_lone_surrogate_is_scored(distilbert_model):
+    assert distilbert_model.log_probs(["superb \ud83d"]).argmax() == 1
+
+
+def test_an_encoder_is_no_classifier():
+    with pytest.raises(InputError, match="not trained for this task"):
+        as_model("sentence-transformers/all-MiniLM-L6-v2")
+
+
+def test_a_missing_device(distilbert_model):
+    with pytest.raises(InputError, match="not available"):
+        as_model((distilbert_model.network, distilbert_model.tokenizer), device="cuda:99")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_agrees(distilbert_model):
+    gpu = as_model((distilbert_model.network, distilbert_model.tokenizer), device="cuda")
+    assert gpu.log_probs(TEXTS) == pytest.approx(distilbert_model.log_probs(TEXTS, exact=True), abs=0.15)
