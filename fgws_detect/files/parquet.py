@@ -1,6 +1,6 @@
 """Parquet, in and out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import IO, Any
 
 import pyarrow as pa
@@ -57,8 +57,13 @@ def infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
             found = _type_of([row.get(name) for row in rows])
             if found not in seen[name]:
                 seen[name].append(found)
-    types = {name: common_type(found) for name, found in seen.items()}
-    widened = [name for name in names if len(seen[name]) > 1]
+    return settle_types(seen, batches)
+
+
+def settle_types(seen: Mapping[str, Collection[Any]], batches: Batches) -> dict[str, Any]:
+    """One type for each column, from the distinct types `seen` in parts of it."""
+    types = {name: _common_type(found) for name, found in seen.items()}
+    widened = [name for name, found in seen.items() if len(set(found) - {pa.null()}) > 1]
     for rows in batches() if widened else ():
         for name in widened:
             try:
@@ -78,7 +83,7 @@ def _type_of(values: list[Any]) -> Any:
         return pa.string()
 
 
-def common_type(types: Sequence[Any]) -> Any:
+def _common_type(types: Collection[Any]) -> Any:
     """The type that holds all of ``types`` and that Parquet can store, or else text."""
     schemas = [pa.schema([("cell", found)]) for found in (pa.null(), *types)]
     try:

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from fgws_detect.files import formats
 from fgws_detect.files.columns import HEADER_SEARCH_ROWS, find_column, missing_column
 from fgws_detect.files.delimited import find_layout, parse_delimited
 from fgws_detect.files.lines import decode_lines, parse_json_lines, parse_text
-from fgws_detect.files.records import STANDARD_STREAM, Cells, Parsed, ReadOptions, Row
+from fgws_detect.files.records import STANDARD_STREAM, Parsed, ReadOptions, Row
 
 _DEFAULTS = ReadOptions()
 _BATCH_CHARACTERS = 2_000_000
@@ -92,7 +92,7 @@ class Table:
             return None
 
 
-def cell(cells: Cells, column: str) -> Any:
+def cell(cells: Mapping[str, Any], column: str) -> Any:
     """A row's cell in ``column``, however the row spells that name; None if it has no such cell."""
     if column in cells:
         return cells[column]

@@ -1,0 +1,1 @@
+"""A detector's answers as output columns, and a run's answers in sum."""

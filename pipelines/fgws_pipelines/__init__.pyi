@@ -1,0 +1,9 @@
+from .attacking import AttackTexts as AttackTexts
+from .dofns import DetectDoFn as DetectDoFn
+from .dofns import NormalizeDoFn as NormalizeDoFn
+from .dofns import RepairDoFn as RepairDoFn
+from .inference import DetectorHandler as DetectorHandler
+from .runners import LocalRunner as LocalRunner
+from .sources import ReadRows as ReadRows
+from .transforms import DetectAdversarial as DetectAdversarial
+from .transforms import SplitByVerdict as SplitByVerdict

@@ -1,0 +1,106 @@
+"""`fgws beam`: `fgws detect` as a Beam job."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import click
+
+from fgws_detect.cli.detect import detector_options, summary_json
+from fgws_detect.cli.file_options import read_options
+from fgws_detect.cli.terminal import console, progress, say
+from fgws_detect.errors import InputError, require
+from fgws_detect.files import ReadOptions
+from fgws_detect.files.writer import refuse_to_overwrite
+from fgws_detect.reporting.columns import column_names
+
+
+@click.command("beam", context_settings={"ignore_unknown_options": True})
+@click.argument(
+    "arguments", metavar="INPUT... [BEAM OPTIONS]", nargs=-1, required=True, type=click.UNPROCESSED
+)
+@click.option("--out", required=True, metavar="FOLDER", help="Where the shards go.")
+@detector_options
+@read_options
+@click.option(
+    "--output-format", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Of the shards."
+)
+@click.option("--shard-rows", type=click.IntRange(min=1), help="About this many rows in each shard.")
+@click.option("--workers", type=click.IntRange(min=0), help="Processes on this machine; 0 is one a core.")
+@click.option("--one-per-machine", is_flag=True, help="A machine's workers share one detector, as for a GPU.")
+def command(
+    *,
+    arguments: Sequence[str],
+    out: str,
+    summary_path: str | None,
+    reading: ReadOptions,
+    output_format: str,
+    shard_rows: int | None,
+    workers: int | None,
+    one_per_machine: bool,
+    **loading: Any,
+) -> None:
+    """Score every row of INPUT in a Beam job, and write shards with the fgws_* columns added.
+
+    INPUT is files, folders or globs. They, the detector and the output may be on any Beam file system.
+    Other options, such as --runner, go to Beam. The output is complete once it has a file called _SUCCESS.
+    """
+    logging.getLogger().addHandler(
+        logging.NullHandler()
+    )  # or importing Beam adds one that prints every record
+    require("apache_beam", "beam")
+    from . import storage
+    from .annotators import Detecting, DetectorSource
+    from .job.launching import is_on_a_service, pipeline_options
+    from .job.run import checked_inputs, run_job
+    from .job.staging import Staging
+    from .job.steps import Plan
+    from .workers import Once
+
+    patterns, flags = _split(arguments)
+    options = pipeline_options(flags, workers=workers)
+    if is_on_a_service(options):  # whose log has the job's address and state
+        logging.basicConfig(level=logging.INFO, force=True)
+    out = storage.absolute(out)
+    inputs = checked_inputs(patterns, reading, out)
+    if inputs.ignored:
+        say(
+            f"Left out {len(inputs.ignored):,} file(s), empty or of no known format, such as {inputs.ignored[0]}"
+        )
+    source = DetectorSource(**loading)
+    if not storage.walk(source.detector):
+        raise InputError(f"there is no saved detector at {source.detector}")
+    plan = Plan(
+        files=inputs.files,
+        reading=reading,
+        staging=Staging.inside(out),
+        annotator=Once(partial(Detecting, source), per_machine=one_per_machine),
+        added_columns=column_names(pairs=reading.pair_column is not None),
+        format=output_format,
+        shard_rows=shard_rows,
+    )
+    with ExitStack() as stack:
+        if summary_path:
+            refuse_to_overwrite(summary_path, inputs.files)
+            report = stack.enter_context(storage.create(storage.absolute(summary_path)))
+        with progress("Rows scored") as advance:
+            summary = run_job(plan, out, options, advance if console().is_terminal else None)
+        if summary_path:
+            report.write(summary_json(summary))
+    for line in summary.lines():
+        say(line)
+
+
+def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The inputs, and Beam's options with their values."""
+    patterns, flags = list[str](), list[str]()
+    wants_value = False
+    for argument in arguments:
+        is_option = argument.startswith("-") and argument != "-"
+        (flags if is_option or wants_value else patterns).append(argument)
+        wants_value = is_option and "=" not in argument
+    if not patterns:
+        raise click.UsageError("Missing argument 'INPUT'. Put it before Beam's options.")
+    return patterns, flags

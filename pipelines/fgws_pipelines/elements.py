@@ -1,0 +1,87 @@
+"""Taking the text out of an element, and putting the answer into one of the same kind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+
+from fgws_detect.defences.corrections import Correction
+from fgws_detect.files.reader import cell
+from fgws_detect.files.records import Cells
+from fgws_detect.reporting.columns import cell_text
+
+LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
+
+
+class SuspectRow(NamedTuple):
+    start: int
+    end: int
+    word: str
+    replacement: str
+    field: int
+
+
+# Named tuples, since Beam's Arrow conversion, and so WriteToParquet, takes no nested beam.Row.
+SPAN_COLUMNS: dict[str, Any] = {"fgws_suspects": SuspectRow, "fgws_edits": Correction}
+
+
+def _is_schema_row(element: Any) -> bool:
+    return isinstance(element, beam.Row) or (isinstance(element, tuple) and hasattr(element, "_fields"))
+
+
+def _is_pair(element: Any) -> bool:
+    return type(element) is tuple and len(element) == 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Where the text is in an element. A 2-tuple is a key and a value, or if not `keyed` a sentence pair."""
+
+    text_column: str = "text"
+    pair_column: str | None = None
+    keyed: bool = True
+
+    def has_key(self, element: Any) -> bool:
+        return self.keyed and _is_pair(element)
+
+    def _value(self, element: Any) -> Any:
+        value = element[1] if self.has_key(element) else element
+        return value._asdict() if _is_schema_row(value) else value
+
+    def cells(self, element: Any) -> Mapping[str, Any]:
+        """An element's columns; a bare text has none."""
+        value = self._value(element)
+        return value if isinstance(value, Mapping) else {}
+
+    def text(self, element: Any) -> Any:
+        value = self._value(element)
+        if not isinstance(value, Mapping):
+            return cell_text(value)
+        text = cell(value, self.text_column)
+        return cell_text(text) if self.pair_column is None else (text, cell(value, self.pair_column))
+
+    def with_columns(self, element: Any, columns: Cells) -> Any:
+        if self.has_key(element):
+            return element[0], self._extended(element[1], columns)
+        return self._extended(element, columns)
+
+    def _extended(self, value: Any, columns: Cells) -> Any:
+        if isinstance(value, Mapping):
+            return {**value, **columns}
+        if _is_schema_row(value):
+            return beam.Row(**{**value._asdict(), **_for_schema(columns)})
+        if _is_pair(value):
+            return {self.text_column: value[0], self.pair_column or "text_pair": value[1], **columns}
+        return {self.text_column: value, **columns}
+
+
+def _for_schema(columns: Cells) -> Cells:
+    """A schema is fixed before any model is loaded, so its labels are strings whatever the model's are."""
+    labels = {name: str(columns[name]) for name in LABEL_COLUMNS if columns.get(name) is not None}
+    spans = {
+        name: [kind(**span) for span in columns[name]]
+        for name, kind in SPAN_COLUMNS.items()
+        if columns.get(name)
+    }
+    return columns | labels | spans

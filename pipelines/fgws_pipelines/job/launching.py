@@ -1,0 +1,123 @@
+"""Running the job's two steps on the runner that the user chose."""
+
+import logging
+import pkgutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.io.filesystems import FileSystems
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, SetupOptions, StandardOptions
+from apache_beam.runners.runner import PipelineState
+
+from fgws_detect.errors import FGWSError, InputError, require, summarize
+
+from ..runners import LocalRunner
+from .steps import Plan, cut, score
+
+# DirectRunner would download Prism, and choose among several runners of its own.
+_LOCAL = ("", "direct", "fnapi", "local")
+
+
+def _runner_name(options: PipelineOptions) -> str:
+    return (options.view_as(StandardOptions).runner or "").rpartition(".")[2].lower().removesuffix("runner")
+
+
+def is_on_a_service(options: PipelineOptions) -> bool:
+    return _runner_name(options) not in (*_LOCAL, "dask")
+
+
+def pipeline_options(flags: Sequence[str], *, workers: int | None) -> PipelineOptions:
+    """Beam's options, also put in force for its file systems, which the launcher uses too."""
+    name = _runner_name(PipelineOptions(list(flags)))
+    if name == "dask":
+        require("distributed", "dask")
+        require("apache_beam.runners.dask.dask_runner", "dask")  # which defines the --dask_* options
+    for plugin in PipelineOptions(list(flags)).view_as(SetupOptions).beam_plugins or ():
+        try:
+            pkgutil.resolve_name(plugin)  # Beam imports these only in workers. One may be a file system.
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"cannot import the Beam plug-in {plugin!r} ({summarize(error)})") from error
+    options = PipelineOptions(list(flags))
+    if not is_on_a_service(options):
+        _refuse_unknown(options)
+        direct = options.view_as(DirectOptions)
+        if workers is not None:
+            direct.direct_num_workers = workers
+        if direct.direct_num_workers != 1 and direct.direct_running_mode == "in_memory":
+            direct.direct_running_mode = "multi_processing"
+    elif workers is not None:
+        raise InputError(
+            "--workers is for this machine; a cluster has options of its own, such as --num_workers"
+        )
+    FileSystems.set_options(options)
+    return options
+
+
+def _refuse_unknown(options: PipelineOptions) -> None:
+    """Beam would drop a misspelt option. Other runners pass options on that Beam does not know."""
+    unknown = options.get_all_options(retain_unknown_options=True).keys() - options.get_all_options().keys()
+    if unknown:
+        raise InputError(f"no such option: --{min(unknown)}")
+
+
+def launch(plan: Plan, options: PipelineOptions) -> None:
+    name = _runner_name(options)
+    try:
+        if name == "dask":
+            _launch_on_dask(plan, options)
+            return
+        pipeline = beam.Pipeline(LocalRunner() if name in _LOCAL else None, options)
+        chunks = pipeline | beam.Create(range(len(plan.files))) | "Cut" >> beam.FlatMap(cut, plan)
+        _ = chunks | beam.Reshuffle() | "Score" >> beam.Map(score, plan)
+        _wait(pipeline.run())
+    except FGWSError as error:
+        raise FGWSError(plan.staging.noted_error() or str(error).splitlines()[0]) from error
+    except Exception as error:
+        raise FGWSError(plan.staging.noted_error() or f"the job failed: {summarize(error)}") from error
+
+
+def _wait(result: Any) -> None:
+    state = result.wait_until_finish()
+    if state != PipelineState.DONE:
+        raise FGWSError(f"the job ended in the state {state}")
+
+
+def _launch_on_dask(plan: Plan, options: PipelineOptions) -> None:
+    """Dask ignores Reshuffle, so each step is a linear pipeline of its own, with a task for each element."""
+    from apache_beam.runners.dask.dask_runner import DaskOptions, DaskRunner
+
+    dask = options.view_as(DaskOptions)
+    if not dask.npartitions and not dask.partition_size:
+        dask.partition_size = 1
+
+    def run(elements: Sequence[Any], step: Any) -> None:
+        pipeline = beam.Pipeline(DaskRunner(), options)
+        _ = pipeline | beam.Create(elements) | step
+        result = pipeline.run()
+        with result.client:
+            _wait(result)
+
+    with ExitStack() as stack:
+        if not dask.address and not dask.scheduler_file:
+            dask.address = stack.enter_context(
+                _local_cluster(options.view_as(DirectOptions).direct_num_workers)
+            )
+        run(range(len(plan.files)), beam.FlatMap(cut, plan))
+        run(plan.staging.chunks(len(plan.files)), beam.Map(score, plan))
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[str]:
+    """Dask's default cluster would serve its dashboard on every interface."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=workers or None,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=logging.CRITICAL,
+    ) as cluster:
+        yield cluster.scheduler_address

@@ -1,0 +1,71 @@
+"""The job from start to end."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from apache_beam.options.pipeline_options import PipelineOptions
+
+from fgws_detect.errors import FGWSError, InputError
+from fgws_detect.files import ReadOptions
+from fgws_detect.reporting.summary import Summary
+
+from .. import storage
+from ..sources import Inputs, find_inputs, is_inside, open_input
+from .launching import launch
+from .publishing import publish, remove_staging
+from .staging import Staging, put_record
+from .steps import Plan
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+def checked_inputs(patterns: Sequence[str], reading: ReadOptions, out: str) -> Inputs:
+    """The input files. What a glance shows to be wrong is refused here, before any worker starts."""
+    if "-" in patterns:
+        raise InputError("workers cannot share standard input: name a file, or use `fgws detect`")
+    if storage.match(out) == [out]:
+        raise InputError(f"--out must be a folder, and {out} is a file")
+    for pattern in map(storage.absolute, patterns):
+        if is_inside(storage.join(pattern, "file"), out):
+            raise InputError(
+                f"the input {pattern} is in the output folder; give the output a folder of its own"
+            )
+    inputs = find_inputs(patterns, reading, outside=out)
+    with open_input(inputs.files[0], reading):
+        return inputs
+
+
+def run_job(plan: Plan, out: str, options: PipelineOptions, advance: Callable[[int], None] | None) -> Summary:
+    """Score the plan's files into `out`. `advance` is called with each number of rows done."""
+    try:
+        put_record(
+            storage.join(plan.staging.folder, "started"), None
+        )  # fails early if `out` cannot be written
+        with _watching(plan.staging, advance):
+            launch(plan, options)
+        summary = publish(plan, out)
+        remove_staging(out)
+        return summary
+    finally:
+        with suppress(FGWSError):
+            storage.delete_folder(plan.staging.folder)
+
+
+@contextmanager
+def _watching(staging: Staging, advance: Callable[[int], None] | None) -> Iterator[None]:
+    """Receipts show the progress on any runner."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        shown = 0
+        while advance and not ended.wait(_SECONDS_BETWEEN_LOOKS):
+            with suppress(FGWSError, OSError):
+                advance((done := staging.rows_done()) - shown)
+                shown = done
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

@@ -1,0 +1,149 @@
+import csv
+import json
+import os
+from importlib.resources import files
+
+import joblib
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from fgws_detect import FGWSDetector, load
+from fgws_detect.cli.main import main
+from fgws_detect.reporting.columns import COLUMNS
+from fgws_detect.reporting.summary import Summary
+
+REVIEWS = [json.loads(line) for line in files("fgws_attacks").joinpath("data/reviews.jsonl").open("rb")]
+TEXTS = [review["text"] for review in REVIEWS]
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    labels = [int(review["label"] == "positive") for review in REVIEWS]
+    joblib.dump(
+        make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(TEXTS, labels), folder / "m.joblib"
+    )
+    FGWSDetector(str(folder / "m.joblib"), fpr=0.2).fit(TEXTS).save(folder / "guard")
+    return folder / "guard"
+
+
+@pytest.fixture
+def detect(saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(rows, *arguments, out="-", trust=("--trust",)):
+        (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        command = ["detect", "in.jsonl", "--detector", str(saved), *trust, "--out", out, *arguments]
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        result.rows = [json.loads(line) for line in result.stdout.splitlines()]
+        return result
+
+    return run
+
+
+def test_every_row_and_column_is_kept_with_the_detectors_answer(detect, saved):
+    rows = detect([{"id": number, "text": text} for number, text in enumerate(TEXTS)]).rows
+    assert list(rows[0]) == ["id", "text", *COLUMNS]
+    assert [row["id"] for row in rows] == list(range(len(TEXTS)))
+    found = load(saved, trust=True).inspect(TEXTS)
+    assert [(row["fgws_flag"], row["fgws_score"]) for row in rows] == [(one.flag, one.score) for one in found]
+    assert any(row["fgws_flag"] for row in rows)
+    for row in rows:
+        assert (row["fgws_repaired_text"] != row["text"]) == row["fgws_flag"] == bool(row["fgws_suspects"])
+        assert all(row["text"][span["start"] : span["end"]] == span["word"] for span in row["fgws_suspects"])
+
+
+def test_a_row_that_cannot_be_scored_is_never_passed_as_clean(detect):
+    bad = [
+        {"text": None},
+        {"text": 3},
+        {"text": ["a", "b"]},
+        {"text": ["a"]},
+        {},
+        {"text": "x" * 2_000_001},
+        "?",
+    ]
+    result = detect([{"text": ""}, *bad, {"text": "NA"}])
+    assert [row["fgws_flag"] for row in result.rows] == [False, *[None] * len(bad), False]
+    assert all(row["fgws_error"] for row in result.rows[1:-1])
+    assert result.rows[-2]["fgws_error"] == "line 8 is not a JSON object"
+    assert "9 rows: 0 flagged, 7 failed." in result.stderr
+
+
+def test_fpr_moves_the_threshold(detect):
+    rows = detect([{"text": text} for text in TEXTS], "--fpr", "0.02", "--summary", "summary.json").rows
+    assert [row["fgws_flag"] for row in rows] == [row["fgws_p_value"] <= 0.02 for row in rows]
+    with open("summary.json") as stream:
+        assert json.load(stream)["expected_false_alarms"] == pytest.approx(0.02 * len(TEXTS))
+
+
+def test_parquet_types_do_not_depend_on_the_rows(detect):
+    detect([{"text": text} for text in TEXTS], out="full.parquet")
+    detect([{"text": None}], out="failed.parquet")
+    assert pq.read_schema("full.parquet").types[1:] == pq.read_schema("failed.parquet").types[1:]
+
+
+@pytest.mark.parametrize(("switch", "written"), [([], "'=1+1"), (["--exact-csv"], "=1+1")])
+def test_formulas_in_csv(detect, switch, written):
+    detect([{"text": "=1+1"}], *switch, out="out.csv")
+    with open("out.csv", newline="") as stream:
+        (row,) = csv.DictReader(stream)
+    assert (row["text"], row["fgws_repaired_text"], row["fgws_suspects"]) == (written, written, "[]")
+
+
+def test_pipes(saved):
+    command = ["detect", "-", "--detector", str(saved), "--trust", "--out", "-", "--output-format", "tsv"]
+    result = CliRunner().invoke(main, command, input="a fine film\n")
+    assert result.stdout.splitlines()[1].startswith("a fine film\tfalse\t")
+    assert "one text a line" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (["--text-column", "body"], {}, "no column 'body'"),
+        (["--pair-column", "text"], {}, "calibrated on single texts"),
+        (["--fpr", "0.0001"], {}, "needs at least 9,999"),
+        (["--detector", "nowhere"], {}, "nowhere"),
+        (["--summary", "in.jsonl"], {}, "also an input"),
+        ([], {"trust": ()}, "--trust"),
+        ([], {"out": "in.jsonl"}, "also an input"),
+        ([], {"out": "out.txt"}, "cannot hold the columns"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(detect, arguments, options, message):
+    result = detect([{"text": "fine"}], *arguments, **{"out": "out.csv", **options})
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
+    assert os.listdir() == ["in.jsonl"]
+
+
+def row(flag, prediction="ham", *words):
+    return {"fgws_flag": flag, "fgws_prediction": prediction, "fgws_suspects": [{"word": w} for w in words]}
+
+
+def test_summary_by_hand():
+    summary, other = Summary({"ham": 0.1, "spam": 0.0}), Summary({})
+    summary.add([row(False)] * 18 + [row(False, "spam")] * 20 + [row(True, "ham", "Fr3e", "fr3e", "c@sh")])
+    other.add([row(True, "ham", "fr3e"), row(None, None) | {"fgws_error": "line 1,200 is bad"}])
+    summary.merge(other)
+    assert summary.lines() == [
+        "41 rows: 2 flagged, 1 failed.",
+        "Expected false alarms at a rate of 5%: about 2.",
+        "Commonest suspect words: fr3e (2), c@sh (1)",
+        "Not scored (1): line N is bad",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flagged", "rows", "warns"), [(2, 10, False), (20, 100, True), (700, 10_000, False)]
+)
+def test_a_warning_needs_many_more_flags_than_chance_gives(flagged, rows, warns):
+    summary = Summary({"ham": 0.05})
+    summary.add([row(True)] * flagged + [row(False)] * (rows - flagged))
+    assert summary.lines()[-1].startswith("Warning") == warns

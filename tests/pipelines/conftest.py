@@ -1,0 +1,73 @@
+import csv
+import json
+from types import SimpleNamespace
+
+import joblib
+import pytest
+from click.testing import CliRunner
+
+from fgws_detect import FGWSDetector
+from fgws_detect.cli.main import main
+
+
+@pytest.fixture(scope="session")
+def guard(tmp_path_factory, review_sample, review_model):
+    """A saved detector with its model inside, an untidy CSV, and what `fgws detect` makes of that file."""
+    folder = tmp_path_factory.mktemp("guard")
+    texts, labels, model = review_sample.texts, review_sample.labels, review_model
+    joblib.dump(model, folder / "model.joblib")
+    detector = FGWSDetector(model, fpr=0.2).fit(texts)
+    detector.save(folder / "detector", bundle_model=True)
+    with open(folder / "in.csv", "w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["id", "text"])
+        writer.writerows((f"{n:03}", text) for n, text in enumerate([*texts[:95], "NA", "", 'two\n"lines"']))
+        stream.write("098,one,too many\n099\n")
+    arguments = ["detect", f"{folder}/in.csv", "--detector", f"{folder}/detector", "--trust", "--out", "-"]
+    expected = [json.loads(line) for line in CliRunner().invoke(main, arguments).stdout.splitlines()]
+    assert len(expected) == 100
+    assert {row["fgws_flag"] for row in expected} == {True, False, None}
+    return SimpleNamespace(
+        folder=str(folder / "detector"),
+        detector=detector,
+        model=str(folder / "model.joblib"),
+        csv=str(folder / "in.csv"),
+        texts=texts,
+        labels=labels,
+        expected=expected,
+    )
+
+
+@pytest.fixture
+def expected(guard):
+    """The rows that parse, one with a null text among them."""
+    return [row for row in guard.expected if row["id"] != "098"]
+
+
+@pytest.fixture
+def rows(expected):
+    return [{"id": row["id"], "text": row["text"]} for row in expected]
+
+
+@pytest.fixture(scope="session")
+def dask_address():
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.fixture
+def fgws_beam(guard, tmp_path):
+    """Run `fgws beam` into a temporary folder. The result has the published `rows`."""
+
+    def run(*arguments, detector=guard.folder, out=tmp_path / "out"):
+        fixed = ["--detector", detector, "--trust", "--out", out]
+        result = CliRunner().invoke(main, ["beam", *map(str, [*arguments, *fixed])], catch_exceptions=False)
+        shards = sorted((tmp_path / "out").glob("fgws-*.jsonl"))
+        result.rows = [json.loads(line) for shard in shards for line in shard.read_bytes().splitlines()]
+        return result
+
+    return run
