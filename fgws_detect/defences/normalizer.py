@@ -92,7 +92,7 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         return tags
 
 
-class TextNormalizer(_Normalizer):
+class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Undo disguised and misspelt words. It works unfitted; `fit` teaches it your vocabulary.
 
         TextNormalizer().transform(["a w0nderful, s.u.b.t.l.e flim"])  # ["a wonderful, subtle film"]
@@ -122,7 +122,7 @@ class TextNormalizer(_Normalizer):
         return _language_package(self.language).STEPS if self.steps is None else self.steps
 
 
-class SpellingCorrector(_Normalizer):
+class SpellingCorrector(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Correct English spelling by frequency and context: `TextNormalizer`'s "spelling" step alone.
 
     Names, codes, addresses and other languages stay. `allow` and `vocabulary` are as in `TextNormalizer`.

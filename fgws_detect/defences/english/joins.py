@@ -8,10 +8,11 @@ from fgws_detect.lexicons.lookalikes import SIGNS
 from fgws_detect.text import protected_spans
 
 from ..corrections import Correction, fix
+from ..spans import Spans
 from .foreign import is_foreign
 from .lexicon import ONE_BILLION, SHORT_WORDS, Lexicon, fold
 from .segmentation import segment
-from .tokens import Spans, Tokens, folded_tokens
+from .tokens import Tokens, folded_tokens
 
 _ALONE = r"[A-Za-z0-9@$](?![^\W_]|['’][A-Za-z])"
 _SPACED = re.compile(

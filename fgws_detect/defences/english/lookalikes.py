@@ -6,9 +6,9 @@ from fgws_detect.lexicons.lookalikes import TWINS, resemblances
 from fgws_detect.text import protected_spans
 
 from ..corrections import Correction, fix
+from ..spans import Spans
 from .foreign import foreign_zipf
 from .lexicon import Lexicon, fold
-from .tokens import Spans
 
 _TWINS = frozenset("".join(TWINS.values()))
 _WORD = regex.compile(r"(?V1)[[\p{L}\p{Nl}\p{Nd}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]++")

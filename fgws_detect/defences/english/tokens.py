@@ -1,11 +1,11 @@
 """Words as a disguise leaves them, with digits and signs inside, and what stands around them."""
 
 import re
-from bisect import bisect_right
 from functools import cached_property
 
 from fgws_detect.text import protected_spans
 
+from ..spans import Spans
 from .foreign import is_foreign
 from .lexicon import Lexicon, fold
 
@@ -30,18 +30,6 @@ _TITLES = frozenset({"mr", "mrs", "ms", "dr", "st", "prof", "sen", "rep", "gov",
 def folded_tokens(text: str) -> list[str]:
     """The tokens without their places, which is all that most clean texts need."""
     return (_ASCII_TOKEN if text.isascii() else TOKEN).findall(fold(text))
-
-
-class Spans:
-    """Stretches of a text, in order, that must not be touched."""
-
-    def __init__(self, spans: list[tuple[int, int]]) -> None:
-        self._spans = spans
-        self._ends = [end for _, end in spans]
-
-    def touch(self, start: int, end: int) -> bool:
-        index = bisect_right(self._ends, start)
-        return index < len(self._spans) and self._spans[index][0] < end
 
 
 class Tokens:

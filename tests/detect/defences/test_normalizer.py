@@ -23,7 +23,7 @@ PIECES = [
     "𝐛", "ᴀ", "İ", "ß", "👍", "م", "<b>", "http://x.org/", "好", "吃", "體", "乾", "著", "真地", "今夭", "，", "zd",
 ]  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.text(max_size=20)
-NORMALIZERS = [TextNormalizer(), SpellingCorrector()]
+NORMALIZERS = [TextNormalizer(), SpellingCorrector(), TextNormalizer("zh")]
 
 
 @pytest.mark.parametrize("normalizer", NORMALIZERS, ids=repr)

@@ -1,0 +1,51 @@
+"""Look-alike letters and zero-width characters, after Boucher, Shumailov, Anderson and Papernot (2022).
+
+Departures: words are tried greedily in order of importance, where the paper runs differential evolution over
+positions, and its reordering and deletion characters are not used. Negations are left alone.
+"""
+
+import regex
+
+from fgws_detect.lexicons.lookalikes import TWINS, ZERO_WIDTH
+from fgws_detect.text import Edit, Word
+
+from ..engine import Example, Steps, Trial
+from ..parts.greedy import greedy
+from ..parts.ranking import importance
+from . import Recipe
+
+_MOST_TWINS = 6
+_MOST_GAPS = 2
+
+
+def disguises(example: Example, word: Word) -> list[Edit]:
+    """The word with one letter from another alphabet, or with a zero-width character inside.
+
+    Many tokenisers drop the latter; the queries show whether this one does.
+    """
+    letters: list[str] = regex.findall(r"\X", word.text)
+    twins = [(at, at + 1, twin) for at, letter in enumerate(letters) for twin in TWINS.get(letter, "")]
+    gaps = [(at, at, hidden) for at in range(1, len(letters)) for hidden in ZERO_WIDTH]
+    chosen = [
+        *example.random.sample(twins, min(len(twins), _MOST_TWINS)),
+        *example.random.sample(gaps, min(len(gaps), _MOST_GAPS)),
+    ]
+    return [
+        Edit(word.start, word.end, "".join([*letters[:start], char, *letters[end:]]), word.field)
+        for start, end, char in sorted(chosen)
+    ]
+
+
+def search(example: Example) -> Steps[Trial]:
+    ranking = yield from importance(example, example.content_words)
+    return (yield from greedy(example, (disguises(example, word) for word in ranking)))
+
+
+RECIPES = [
+    Recipe(
+        "invisible",
+        "Look-alike letters and zero-width characters",
+        lambda model, settings: search,
+        languages=("en",),
+    )
+]

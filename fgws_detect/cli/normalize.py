@@ -1,0 +1,105 @@
+"""`fgws normalize`: undo disguises and misspellings in every row of a file."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fgws_detect.errors import InputError
+from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer, read_texts
+from fgws_detect.reporting.columns import cell_text, joined
+
+from . import options
+from .file_options import read_options, write_options
+from .row_progress import with_progress
+from .terminal import say
+
+if TYPE_CHECKING:
+    from fgws_detect import TextNormalizer
+
+
+@click.command("normalize")
+@click.argument("path", metavar="INPUT")
+@click.option("--out", required=True, metavar="FILE", help="Where to write; - is standard output.")
+@options.language
+@click.option("--train", metavar="FILE", help="Ordinary texts of yours, to learn your vocabulary from.")
+@click.option(
+    "--allow",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Words to leave as they are, one a line, in UTF-8.",
+)
+@click.option("--steps", metavar="A,B", help="Run only these steps, such as invisible,lookalikes.")
+@read_options
+@write_options
+def command(
+    *,
+    path: str,
+    out: str,
+    language: str,
+    train: str | None,
+    allow: Path | None,
+    steps: str | None,
+    reading: ReadOptions,
+    writing: WriteOptions,
+) -> None:
+    """Undo disguises and misspellings in INPUT, and write it with fgws_normalized_text and fgws_edits added.
+
+    INPUT is CSV, TSV, JSON Lines, Parquet, .xlsx or one text a line, gzipped or not; - is standard input.
+    A .txt output holds just the normalised texts.
+    """
+    from fgws_detect import TextNormalizer
+    from fgws_detect.defences import columns
+
+    chosen = None if steps is None else [step.strip() for step in steps.split(",")]
+    normalizer = TextNormalizer(language, steps=chosen, allow=_read_words(allow) if allow else ())
+    normalizer.fit(read_texts(train, replace(reading, format=None, sheet=None)).texts if train else [])
+    pairs = reading.pair_column is not None
+    with (
+        open_table(path, reading) as table,
+        open_writer(
+            out,
+            writing,
+            like=table,
+            columns=columns.column_names(pairs=pairs),
+            inputs=[source for source in (train, allow) if source],
+            line_column=None if pairs else columns.TEXT,
+        ) as writer,
+    ):
+        if writer.format == "parquet":
+            writer.types.update(columns.arrow_types())
+        summary = _normalize(normalizer, table, writer)
+    for line in summary:
+        say(line)
+
+
+def _read_words(path: Path) -> list[str]:
+    try:
+        return [word for line in path.read_text(encoding="utf-8-sig").splitlines() if (word := line.strip())]
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _normalize(normalizer: "TextNormalizer", table: Table, writer: Writer) -> list[str]:
+    """Write every row, and return the lines of the summary."""
+    from fgws_detect.defences.columns import EDITS, ERROR, normalized_columns
+
+    changed = 0
+    steps: Counter[str] = Counter()
+    failed = 0
+    first_error = None
+    for rows in with_progress(table, "normalised"):
+        done = joined(rows, normalized_columns(normalizer, [cell_text(row.text) for row in rows]))
+        writer.write(done)
+        changed += sum(bool(row[EDITS]) for row in done)
+        steps.update(edit["step"] for row in done for edit in row[EDITS] or ())
+        errors = [row[ERROR] for row in done if row[ERROR]]
+        failed += len(errors)
+        first_error = first_error or next(iter(errors), None)
+    lines = [f"Changed {changed:,} of {writer.rows_written:,} rows."]
+    if steps:
+        lines.append("Edits: " + ", ".join(f"{step} {count:,}" for step, count in steps.most_common()) + ".")
+    if failed:
+        lines.append(f"Rows without a result: {failed:,}; see {ERROR}. The first: {first_error}")
+    return lines

@@ -1,0 +1,22 @@
+"""Stretches of a text that a step must not touch."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
+from itertools import accumulate
+
+
+class Spans:
+    def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
+        ordered = sorted(spans)
+        self._starts = [start for start, _ in ordered]
+        self._reach = list(accumulate((end for _, end in ordered), max))
+
+    def touch(self, start: int, end: int) -> bool:
+        earlier = bisect_left(self._starts, end)
+        return earlier > 0 and self._reach[earlier - 1] > start
+
+
+def occurrences(phrases: Collection[str], text: str) -> Spans:
+    present = (phrase for phrase in phrases if phrase and phrase in text)
+    return Spans(match.span() for phrase in present for match in re.finditer(re.escape(phrase), text))
