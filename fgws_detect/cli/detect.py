@@ -6,6 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from fgws_detect.collector import rare_collections
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer
 from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
 from fgws_detect.reporting import columns
@@ -93,6 +94,7 @@ def _summary_file(path: str | None, others: list[str]) -> AbstractContextManager
     return atomic_file(path)
 
 
+@rare_collections()
 def _score(detector: "Detector", table: Table, writer: Writer) -> Summary:
     columns.check_pairing(calibrated_on_pairs=detector.pairs_, pairs=table.pair_column is not None)
     if writer.format == "parquet":

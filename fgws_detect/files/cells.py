@@ -5,6 +5,7 @@ import datetime
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -60,8 +61,20 @@ def as_text(value: Any) -> str:
     return as_text(_plain(value))
 
 
-def as_inert_text(value: Any) -> str:
-    """The same, with an apostrophe before text that a spreadsheet would run as a formula."""
-    if not isinstance(value, str):
-        return as_text(value)
-    return "'" + value if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+def as_texts(values: list[Any], *, inert: bool) -> list[str]:
+    """A column as text. With `inert`, an apostrophe goes before text that a spreadsheet would run as a formula."""
+    if inert:
+        values = [
+            "'" + value
+            if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+            else value
+            for value in values
+        ]
+    return [value if type(value) is str else _QUICK_TEXT.get(type(value), as_text)(value) for value in values]
+
+
+_QUICK_TEXT: dict[type, Callable[[Any], str]] = {
+    int: str,
+    float: str,
+    list: lambda items: as_json(items) if items else "[]",
+}

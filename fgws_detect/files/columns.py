@@ -21,13 +21,13 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
     exact = [name for name in matches if name == wanted]
     matches = exact or matches
     if len(matches) > 1:
-        raise InputError(f"Several columns could be {wanted!r}: {_listed(matches)}. Rename one.")
+        raise InputError(f"several columns could be {wanted!r}: {_listed(matches)}; rename one")
     return matches[0] if matches else None
 
 
 def missing_column(wanted: str, names: Sequence[str], *, source: str, option: str) -> InputError:
     found = f"its columns are {_listed(names)}" if names else "it has no columns at all"
-    return InputError(f"{source} has no column {wanted!r}; {found}. Name one with {option}.")
+    return InputError(f"{source} has no column {wanted!r}; {found}; name one with {option}")
 
 
 def _listed(names: Sequence[str]) -> str:

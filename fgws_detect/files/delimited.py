@@ -56,7 +56,7 @@ def _split_each(lines: Sequence[str], delimiter: str) -> list[list[str]]:
 def parse_delimited(lines: Iterator[str], options: ReadOptions, *, source: str) -> Parsed:
     head = list(islice(lines, columns.HEADER_SEARCH_ROWS))
     if not any(line.strip() for line in head):
-        raise InputError(f"{source} is empty: it has no header row.")
+        raise InputError(f"{source} is empty: it has no header row")
     layout = find_layout(head, options.text_column)
     if layout is None:
         guesses = (columns.likely_header(_split_each(head, mark)) for mark in _DELIMITERS)
@@ -98,7 +98,7 @@ class _Feed:
         first, *others = self._row
         self._read_again += len(others)
         if self._read_again > 2_000_000 + 10 * self.number:  # or the time grows quadratically
-            raise InputError(f"{self._source} has too many unclosed quotes (line {self.number}).")
+            raise InputError(f"{self._source} has too many unclosed quotes (line {self.number})")
         self._returned.extendleft(reversed(others))
         self._row = [first]
         return first

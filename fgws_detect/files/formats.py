@@ -27,5 +27,5 @@ def require_format(name: str, *, option: str) -> str:
     found = format_by_extension(name)
     if found is None:
         known = ", ".join(f".{name}" for name in FORMATS)
-        raise InputError(f"Cannot tell the format of {name}: use one of {known}, or pass {option}.")
+        raise InputError(f"cannot tell the format of {name}: use one of {known}, or pass {option}")
     return found

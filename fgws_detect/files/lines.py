@@ -35,7 +35,7 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         text = io.TextIOWrapper(stream, encoding=codec, newline="")
     except LookupError:
-        raise InputError(f"--encoding {encoding!r} is not a known text encoding.") from None
+        raise InputError(f"--encoding {encoding!r} is not a known text encoding") from None
     number = 1
     try:
         while line := text.readline(MAX_ROW_CHARACTERS):
@@ -49,8 +49,8 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
         if isinstance(error, UnicodeDecodeError):
             number += error.object.count(b"\n", 0, error.start)
         raise InputError(
-            f"{source} is not {encoding} text (line {number}). "
-            "Name its encoding with --encoding, such as cp1252, utf-16 or gb18030."
+            f"{source} is not {encoding} text (line {number}); "
+            "name its encoding with --encoding, such as cp1252, utf-16 or gb18030"
         ) from None
     finally:
         if not stream.closed:
@@ -82,7 +82,7 @@ def parse_json_lines(lines: Iterable[str], options: ReadOptions, *, source: str)
     if not head:
         columns = dict.fromkeys(name for name in wanted if name)
     elif all(error for _, error in head):
-        raise InputError(f"{source} is not JSON Lines, one object a line: {head[0][1]}.")
+        raise InputError(f"{source} is not JSON Lines, one object a line: {head[0][1]}")
     return Parsed(list(columns), chain(head, records))
 
 
@@ -94,7 +94,7 @@ def _json_records(lines: Iterable[str], text_column: str, source: str) -> Iterat
             yield {text_column: str(line)}, too_long(number)
             continue
         if number == 1 and line.strip() in ("[", "{"):
-            raise InputError(f"{source} is one JSON document; it must have one object a line.")
+            raise InputError(f"{source} is one JSON document; it must have one object a line")
         value = _json_object(line)
         if isinstance(value, dict):
             yield value, None

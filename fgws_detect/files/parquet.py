@@ -21,7 +21,7 @@ def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     schema = file.schema_arrow
     if len(set(schema.names)) < len(schema.names):
-        raise InputError(f"{source} has two columns of the same name. Rename one.")
+        raise InputError(f"{source} has two columns of the same name; rename one")
     batches = file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False)
     records = ((cells, None) for batch in batches for cells in batch.to_pylist())
     types = dict(zip(schema.names, schema.types, strict=True))

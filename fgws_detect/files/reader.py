@@ -111,7 +111,7 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -
         try:
             stream = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(open(path, "rb"))
         except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
         yield stack.enter_context(read_table(stream, path, options))
 
 
@@ -177,7 +177,7 @@ def _reading(source: str, format: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(f"Cannot read {source} as {format}: {cause}") from error
+        raise InputError(f"cannot read {source} as {format}: {cause}") from error
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,7 @@ def read_texts(
             else:
                 skipped += 1
     if not texts and limit != 0:
-        raise InputError(f"{table.name} has no text in its column {table.text_column!r}.")
+        raise InputError(f"{table.name} has no text in its column {table.text_column!r}")
     labelled = any(label is not None for label in labels)
     return Sample(texts, labels if labelled else None, source_rows, skipped)
 

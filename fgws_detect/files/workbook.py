@@ -27,7 +27,7 @@ def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> P
     if options.sheet is not None:
         sheets = [sheet for sheet in book.worksheets if sheet.title == options.sheet]
         if not sheets:
-            raise InputError(f"{source} has no sheet {options.sheet!r}, only {book.sheetnames}.")
+            raise InputError(f"{source} has no sheet {options.sheet!r}, only {book.sheetnames}")
     tables, seen = {}, list[str]()
     for sheet in sheets:
         rows = _values(sheet)
@@ -40,7 +40,7 @@ def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> P
     if not tables:
         raise columns.missing_column(options.text_column, seen, source=source, option="--text-column")
     if len(tables) > 1:
-        raise InputError(f"{source} has texts in sheets {list(tables)}. Choose one with --sheet.")
+        raise InputError(f"{source} has texts in sheets {list(tables)}; choose one with --sheet")
     ((header, body),) = tables.values()
     places = [place for place, name in enumerate(header) if columns.filled([name])]
     names = columns.distinct([header[place] for place in places])
@@ -90,8 +90,8 @@ def _cell(sheet: Any, value: Any) -> Any:
     text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
     if len(text) > MAX_CELL_CHARACTERS:
         raise InputError(
-            f"A cell of {len(text):,} characters does not fit in a workbook, whose limit is "
-            f"{MAX_CELL_CHARACTERS:,}. Write .csv, .jsonl or .parquet."
+            f"a cell of {len(text):,} characters does not fit in a workbook, whose limit is "
+            f"{MAX_CELL_CHARACTERS:,}; write .csv, .jsonl or .parquet"
         )
     cell = WriteOnlyCell(sheet, text)
     cell.data_type = "s"  # Text that starts with "=" would become a formula.

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import os
 import pickle
 import re
@@ -9,15 +10,15 @@ import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any, cast
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import formats
-from fgws_detect.files.cells import as_inert_text, as_json, as_text
+from fgws_detect.files.cells import as_json, as_text, as_texts
 from fgws_detect.files.reader import Table
 from fgws_detect.files.records import STANDARD_STREAM, Cells, WriteOptions
 
@@ -46,7 +47,7 @@ class Writer:
         exact_csv: bool = False,
     ) -> None:
         if format == "txt" and line_column is None:
-            raise InputError("One text a line cannot hold the columns: write .csv or .jsonl.")
+            raise InputError("one text a line cannot hold the columns: write .csv or .jsonl")
         self.format = format
         self.types = dict(types or {})
         """Arrow types for Parquet's columns; the others are inferred."""
@@ -54,10 +55,10 @@ class Writer:
         self._stream, self._spool, self._spooled = stream, spool, 0
         self._columns = dict.fromkeys(columns)
         self._line_column = line_column or ""
-        self._as_cell: Callable[[Any], str] = as_text if exact_csv else as_inert_text
+        self._inert = not exact_csv
         self._on_terminal = stream.isatty()
         if self._on_terminal and format in ("parquet", "xlsx"):
-            raise InputError(f"Will not write {format} to a terminal: redirect standard output.")
+            raise InputError(f"will not write {format} to a terminal: redirect standard output")
 
     def write(self, rows: Iterable[Cells]) -> None:
         """Write a batch of rows."""
@@ -76,7 +77,7 @@ class Writer:
             from fgws_detect.files.workbook import MAX_ROWS
 
             if self.rows_written > MAX_ROWS:
-                raise InputError(f"A workbook holds {MAX_ROWS:,} rows: write .csv or .parquet.")
+                raise InputError(f"a workbook holds {MAX_ROWS:,} rows: write .csv or .parquet")
         for row in batch:
             if not row.keys() <= self._columns.keys():
                 self._columns.update(dict.fromkeys(row))
@@ -109,10 +110,10 @@ class Writer:
 
     def _write_delimited(self, names: Sequence[str]) -> None:
         delimiter = "," if self.format == "csv" else "\t"
-        writer = csv.writer(SimpleNamespace(write=self._emit), delimiter=delimiter)
-        writer.writerow(map(self._as_cell, names))
-        for batch in self._held():
-            writer.writerows(map(self._as_cell, map(row.get, names)) for row in batch)
+        for batch in chain([[{name: name for name in names}]], self._held()):
+            columns = (as_texts([row.get(name) for row in batch], inert=self._inert) for name in names)
+            csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(zip(*columns, strict=True))
+            self._emit(text.getvalue())
 
 
 @contextmanager
@@ -167,7 +168,7 @@ def refuse_to_overwrite(path: str, inputs: Iterable[str | os.PathLike[str]]) -> 
         except OSError:
             continue
         if same:
-            raise InputError(f"{path} is also an input, and would be overwritten. Write elsewhere.")
+            raise InputError(f"{path} is also an input, and would be overwritten; write elsewhere")
 
 
 def _is_device(path: Path) -> bool:
@@ -186,7 +187,7 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from error
+        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
 
 
 def _replacing(target: Path) -> Iterator[IO[bytes]]:

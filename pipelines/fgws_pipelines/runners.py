@@ -127,7 +127,7 @@ class _Steps(PipelineVisitor):
 
 def _dask_problem(pipeline: Any) -> str | None:
     pipeline.visit(visitor := _Steps())
-    consumed = set()
+    consumed: set[Any] = set()
     for step in visitor.steps:
         consumed.update(value.producer for value in step.inputs)
         consumed.update(side.pvalue.producer for side in step.side_inputs)

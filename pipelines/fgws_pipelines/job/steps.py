@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
+from fgws_detect.collector import rare_collections
 from fgws_detect.files import ReadOptions, Row, Table, Writer
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting import columns
@@ -68,6 +69,7 @@ def _stage(path: str, table: Table, batches: Iterator[list[Row]], wanted: int) -
     return rows
 
 
+@rare_collections()
 def score(chunk: Chunk, plan: Plan) -> None:
     with plan.staging.noting_errors(), storage.read(plan.staging.chunk(chunk.file, chunk.number)) as staged:
         annotator = plan.annotator.get()

@@ -1,0 +1,192 @@
+"""The speed and memory of `fgws detect`, `fgws beam` and `DetectAdversarial`.
+
+Commands run in processes of their own. A rate leaves out start-up, which is the time of the same command on a
+small file. The rows are sentences of IMDb reviews, which neither the SST-2 victims nor their detectors have seen.
+"""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fgws_attacks import calibrate
+from fgws_detect import as_model, load
+from fgws_detect.collector import rare_collections
+from fgws_detect.reporting.columns import BATCH_ROWS
+
+from ..datasets import load_split, read_records
+from ..results import cache_option, data_option, write_results
+from ..victims import DISTILBERT, tfidf_victim
+
+Figures = dict[str, Any]
+
+# A child inherits its parent's peak memory, so a small process stands between this one and the command.
+_MEASURE = """
+import json, os, resource, subprocess, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
+start = time.perf_counter()
+subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
+print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
+"""
+_TRANSFORM = """
+import json, sys, apache_beam as beam
+from fgws_pipelines import DetectAdversarial, LocalRunner, ReadRows
+with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    rows = pipeline | ReadRows(sys.argv[1]) | DetectAdversarial(sys.argv[3], trust=True)
+    rows | beam.Map(json.dumps) | beam.io.WriteToText(sys.argv[6] + "/rows", ".jsonl")
+"""
+_FGWS = (sys.executable, "-m", "fgws_detect")
+_WAYS = {
+    "detect": (*_FGWS, "detect"),
+    "beam": (*_FGWS, "beam"),
+    "beam_two_processes": (*_FGWS, "beam", "--workers=2"),
+    "dask_two_processes": (*_FGWS, "beam", "--workers=2", "--runner=DaskRunner"),
+    "transform": (sys.executable, "-c", _TRANSFORM),
+}
+
+
+class Study:
+    def __init__(self, data: Path, cache: Path) -> None:
+        self.data, self.cache, self.folder = data, cache, cache / "throughput"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        reviews = (
+            text for split in ("train", "validation", "test") for text in load_split(data, "imdb", split)[0]
+        )
+        pieces = (piece.strip() for text in reviews for piece in re.split(r"(?<=[.!?])\s|<br />", str(text)))
+        self.sentences = list(dict.fromkeys(piece for piece in pieces if 3 <= len(piece.split()) <= 50))
+
+    def detector(self, name: str) -> Path:
+        folder = self.cache / "detectors" / f"sst2-{name}"
+        if not folder.exists():
+            victim, method = name.split("-")
+            model = (
+                DISTILBERT
+                if victim == "distilbert"
+                else tfidf_victim(self.data, "sst2", self.cache / "victims")
+            )
+            train, train_labels = load_split(self.data, "sst2", "train")
+            options: Figures = {"train_labels": train_labels} if method == "combined" else {}
+            calibrate(
+                model, *load_split(self.data, "sst2", "test"), method=method, train=train, **options
+            ).save(folder)
+        return folder
+
+    def file(self, rows: int) -> Path:
+        path = self.folder / f"{rows}.csv"
+        if not path.exists():
+            with path.open("w", newline="", encoding="utf-8") as stream:
+                csv.writer(stream).writerows(
+                    [("id", "text"), *enumerate(islice(cycle(self.sentences), rows))]
+                )
+        return path
+
+    def kept(self, name: str, measure: Callable[[], Figures]) -> Figures:
+        path = self.folder / f"{name}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure()))
+        return json.loads(path.read_text())
+
+    def out(self, way: str, detector: str, rows: int) -> Path:
+        return self.folder / f"out-{way}-{detector}-{rows}{'.jsonl' if way == 'detect' else ''}"
+
+    def run(self, way: str, detector: str, rows: int, cores: int) -> Figures:
+        def measure() -> Figures:
+            paths = [self.file(rows), "--detector", self.detector(detector), "--trust"]
+            command = [*_WAYS[way], *paths, "--out", self.out(way, detector, rows)]
+            environment = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+            printed = subprocess.check_output(
+                [sys.executable, "-c", _MEASURE, str(cores), *map(str, command)], env=environment
+            )
+            return dict(zip(("seconds", "peak_megabytes"), json.loads(printed), strict=True))
+
+        return self.kept(f"{detector}-{way}-{rows}", measure)
+
+    def rate(self, way: str, detector: str, rows: int, *, cores: int = 1, few: int = 1024) -> Figures:
+        start_up, whole = (self.run(way, detector, count, cores) for count in (few, rows))
+        rate = (rows - few) / (whole["seconds"] - start_up["seconds"])
+        figures = {"rows": rows, **whole, "start_up_seconds": start_up["seconds"], "rows_a_second": rate}
+        return {name: round(value, 1) for name, value in figures.items()}
+
+    def beside_detect(self, way: str, detector: str, rows: int, **options: int) -> Figures:
+        figures = self.rate(way, detector, rows, **options)
+
+        def flags(paths: Sequence[Path]) -> dict[str, Any]:
+            return {row["id"]: row["fgws_flag"] for path in paths for row in read_records(path)}
+
+        def compare() -> Figures:
+            ours = flags(sorted(self.out(way, detector, rows).glob("*.jsonl")))
+            theirs = flags([self.out("detect", detector, rows)])
+            return {"flags_unlike_detect": sum(ours.get(row) != flag for row, flag in theirs.items())}
+
+        return figures | self.kept(f"{detector}-{way}-{rows}-flags", compare)
+
+    @rare_collections()
+    def bare(self, detector: str, rows: int) -> Figures:
+        """The model alone, on texts already in memory, in the same batches and at the same precision."""
+        model = as_model(load(self.detector(detector), trust=True).model)
+        texts = list(islice(cycle(self.sentences), rows))
+        model.log_probs(texts[:64])
+        start = time.perf_counter()
+        for first in range(0, rows, BATCH_ROWS):
+            model.log_probs(texts[first : first + BATCH_ROWS])
+        return {"rows_a_second": round(rows / (time.perf_counter() - start), 1), "precision": model.precision}
+
+
+def _tfidf(study: Study, method: str, rows: int) -> Figures:
+    detector = f"tfidf-{method}"
+    return {
+        "detect": study.rate("detect", detector, rows),
+        "beam": study.beside_detect("beam", detector, rows),
+        "beam_two_processes": study.beside_detect("beam_two_processes", detector, rows, cores=2),
+    }
+
+
+def _fgws(study: Study) -> Figures:
+    return _tfidf(study, "fgws", 300_000) | {
+        "dask_two_processes": study.beside_detect("dask_two_processes", "tfidf-fgws", 300_000, cores=2),
+        "detect_tenth": study.rate("detect", "tfidf-fgws", 100_000),
+        "detect_million": study.rate("detect", "tfidf-fgws", 1_000_000),
+        "transform": study.beside_detect("transform", "tfidf-fgws", 100_000),
+        "bare": study.kept("tfidf-bare", partial(study.bare, "tfidf-fgws", 100_000)),
+    }
+
+
+def _distilbert(study: Study) -> Figures:
+    detector = "distilbert-combined"
+    return {
+        "detect": study.rate("detect", detector, 5000, cores=2, few=64),
+        "beam": study.beside_detect("beam", detector, 5000, cores=2, few=64),
+        "bare": study.kept("distilbert-bare", partial(study.bare, detector, 5000)),
+    }
+
+
+_PARTS: dict[str, Callable[[Study], Figures]] = {
+    "tfidf_fgws": _fgws,
+    "tfidf_combined": partial(_tfidf, method="combined", rows=100_000),
+    "distilbert_combined": _distilbert,
+}
+
+
+@click.command(help=__doc__)
+@data_option
+@cache_option
+@click.option("--part", "parts", multiple=True, type=click.Choice(list(_PARTS)), help="By default, all.")
+def main(data: Path, cache: Path, parts: Sequence[str]) -> None:
+    study = Study(data, cache)
+    words = sum(len(sentence.split()) for sentence in study.sentences) / len(study.sentences)
+    figures = {"distinct_sentences": len(study.sentences), "mean_words": round(words, 1)}
+    write_results("throughput", figures | {part: _PARTS[part](study) for part in parts or _PARTS})
+
+
+if __name__ == "__main__":
+    main()
