@@ -32,7 +32,7 @@ def attack(
 
 
 def attack_rows(
-    model: Model, rows: Iterable[Row], recipe: str | Recipe, settings: Settings
+    model: Model, rows: Iterable[Row], recipe: str | Recipe, settings: Settings, *, check_labels: bool = True
 ) -> Iterator[AttackResult]:
     """The streaming form of `attack`. A row's randomness depends on the seed and its number alone."""
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
@@ -40,4 +40,6 @@ def attack_rows(
         raise InputError(f"the recipe {chosen.name} is for the language {' or '.join(chosen.languages)} only")
     if settings.max_edits is None:
         settings = replace(settings, max_edits=chosen.max_edits)
-    return Campaign(model, chosen.build(model, settings), chosen.name, settings).results(rows)
+    return Campaign(model, chosen.build(model, settings), chosen.name, settings).results(
+        rows, check_labels=check_labels
+    )

@@ -24,6 +24,24 @@ class Settings:
     """Regular expressions whose matches are never edited."""
     synonyms: Any = None
     """A thesaurus in the place of the language's own, such as `nltk.corpus.wordnet`."""
+    substitutes: str = "wide"
+    """The "wide" set fools the model more often; the "close" one keeps the meaning more often."""
+    hownet: str | None = None
+    """The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it."""
+    neighbors: str | None = None
+    """A file of word vectors or neighbour lists, or an encoder. By default, `encoder`."""
+    encoder: str | None = None
+    """The Hugging Face encoder that judges similarity."""
+    min_similarity: float | None = None
+    """The least cosine between the original and a variant, for the recipes that bound it."""
+    masked_lm: str | None = None
+    causal_lm: str | None = None
+    translators: Sequence[str] = ()
+    """For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot."""
+    entities: tuple[Any, Any] | None = None
+    """Texts and their labels, from which `pwws`, `spo` and `spof` draw names to swap."""
+    detector: Any = None
+    """For the adaptive recipes: the fitted detector to evade, or its folder."""
     device: str = "auto"
     precision: str = "auto"
     parallel: int | None = None
@@ -34,6 +52,10 @@ class Settings:
             raise InputError(f"min_confidence must be at least 0 and under 1, not {self.min_confidence}")
         if self.max_edits is not None and not 0 < self.max_edits <= 1:
             raise InputError(f"max_edits is a share of the words, above 0 and up to 1, not {self.max_edits}")
+        if self.min_similarity is not None and not -1 <= self.min_similarity <= 1:
+            raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
+        if self.substitutes not in ("wide", "close"):
+            raise InputError(f"substitutes must be wide or close, not {self.substitutes!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
         if isinstance(self.protect, str):

@@ -38,10 +38,16 @@ class HowNet:
                 self._words[pos, sememes].add(word)
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
-        """The commonest first."""
-        words = {word for meaning in self._meanings.get((lemma, pos), ()) for word in self._words[meaning]}
+        """First those that have the fewest other meanings, and among them the commonest."""
+        meanings = self._meanings.get((lemma, pos), set())
+        words = {word for meaning in meanings for word in self._words[meaning]} - {lemma}
         frequencies = zipf_frequencies(self._language)
-        return sorted(words - {lemma}, key=lambda word: (-frequencies.get(word, 0.0), word))
+
+        def order(word: str) -> tuple[float, float, str]:
+            its_own = self._meanings[word, pos]
+            return -len(meanings & its_own) / len(its_own), -frequencies.get(word, 0.0), word
+
+        return sorted(words, key=order)
 
 
 def find_hownet(folder: str | os.PathLike[str] | None = None) -> Path | None:

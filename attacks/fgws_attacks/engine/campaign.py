@@ -49,10 +49,10 @@ class Campaign:
         self.language = get_language(settings.language)
         self.parallel = settings.parallel or (64 if getattr(model, "device", "cpu") == "cpu" else 1024)
 
-    def results(self, rows: Iterable[Row]) -> Iterator[AttackResult]:
+    def results(self, rows: Iterable[Row], *, check_labels: bool = True) -> Iterator[AttackResult]:
         """One result a row, in the rows' order."""
         rows = iter(rows)
-        window = deque(self._admit(list(islice(rows, _FIRST_ROWS)), check_labels=True))
+        window = deque(self._admit(list(islice(rows, _FIRST_ROWS)), check_labels=check_labels))
         while window:
             open_slots = [slot for slot in window if slot.example][: self.parallel]
             for slot in open_slots:
@@ -157,6 +157,8 @@ class Campaign:
                 outcome=outcome,
                 prediction=slot.names[log_probs.argmax()],
                 queries=run.example.queries,
+                cache_hits=run.example.cache_hits,
+                gradient_calls=run.example.gradient_calls,
                 edits=tuple(sorted(run.best.edits, key=lambda edit: (edit.field, edit.start, edit.end))),
                 confidence=math.exp(log_probs[goal.label]),
             )

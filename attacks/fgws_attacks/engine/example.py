@@ -1,6 +1,6 @@
 """One text under attack, as a search sees it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -12,6 +12,7 @@ from fgws_detect.text import Edit, Edits, Text, Word, fields, protected_spans
 
 from .goal import Goal
 from .requests import Scores, Steps
+from .size import changed_words
 
 
 class Trial(NamedTuple):
@@ -39,6 +40,8 @@ class Example:
     off_limits: list[Edit] = field(default_factory=list)
     """Spans that the user protects or the model cannot see."""
     queries: int = 1
+    cache_hits: int = 0
+    gradient_calls: int = 0
 
     @property
     def remaining(self) -> int:
@@ -77,6 +80,10 @@ class Example:
         """The edit cap, which is never under two."""
         count = len(self.all_words)
         return max(2, count if self.edit_share is None else int(self.edit_share * count))
+
+    def size(self, edits: Iterable[Edit]) -> int:
+        """What `edits` count for against the cap."""
+        return changed_words(self.text, edits, self.language)
 
     @cached_property
     def _barred(self) -> list[Edit]:

@@ -30,3 +30,7 @@ class AttackResult:
     """The probability of `label` after it."""
     reason: str | None = None
     """Why the row was skipped."""
+    cache_hits: int = 0
+    """Variants that the search asked for again, which cost no query."""
+    gradient_calls: int = 0
+    """Those of `queries` that were backward passes."""

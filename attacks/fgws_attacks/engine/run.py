@@ -23,6 +23,7 @@ class Run:
     def charge_scores(self, request: Scores) -> list[Edits]:
         """Pay for the variants that are new, as far as the budget goes, and return those."""
         new = [edits for edits in dict.fromkeys(map(_key, request.variants)) if edits not in self.trials]
+        self.example.cache_hits += len(request.variants) - len(new)
         new = new[: self.example.remaining]
         self.example.queries += len(new)
         return new

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from fgws_detect.text import Edit, Word, overlap
 
-from ..engine import Example, Steps, Trial
+from ..engine import Example, Search, Steps, Trial
 from ..engine.run import best_of
 
 Candidates = Callable[[Example, Word], list[Edit]]
@@ -15,6 +15,29 @@ def extend(example: Example, current: Trial, edits: Iterable[Edit]) -> Steps[lis
     """Try each of `edits` that can be added to `current`."""
     free = (e for e in edits if example.allows(e) and not any(overlap(e, made) for made in current.edits))
     return (yield from example.evaluate([(*current.edits, edit) for edit in free]))
+
+
+def prune(example: Example, success: Trial) -> Steps[Trial]:
+    """Take back the edits that a success can do without. Each of them is a risk to the meaning."""
+    while len(success.edits) > 1 and example.remaining >= len(success.edits):
+        edits = success.edits
+        shorter = best_of(
+            (yield from example.evaluate([edits[:i] + edits[i + 1 :] for i in range(len(edits))]))
+        )
+        if not shorter.success:
+            break
+        success = shorter
+    return success
+
+
+def pruned(search: Search) -> Search:
+    """`search`, with `prune` applied to its successes."""
+
+    def search_and_prune(example: Example) -> Steps[Trial]:
+        found = yield from search(example)
+        return (yield from prune(example, found)) if found.success else found
+
+    return search_and_prune
 
 
 def greedy(example: Example, choices: Iterable[list[Edit]], *, must_improve: bool = True) -> Steps[Trial]:

@@ -1,27 +1,32 @@
 """Synonym candidates that keep a word's part of speech, inflection and meaning."""
 
-from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
+from fgws_detect.lexicons.hownet import HowNet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.wordnet import WordNet, as_thesaurus
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example
 from ..settings import Settings
+from .sememes import CommonSememes
+
+_LEAST_SHARE = 0.2
 
 
 class CommonSenses:
     """WordNet without the meanings that a reader would not think of, such as "bang" for "love"."""
 
-    def __init__(self, wordnet: WordNet, *, senses: int = 4, rank: int = 3) -> None:
-        self.wordnet, self.senses, self.rank = wordnet, senses, rank
+    def __init__(self, wordnet: WordNet) -> None:
+        self.wordnet = wordnet
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
+        """Those whose first meaning is a common one of `lemma`. An adjective's second meaning will do too."""
         senses = self.wordnet.senses(lemma, pos)
-        attested = senses[0].uses >= 10 if senses else False
-        likely = [sense for sense in senses[: self.senses] if sense.uses or not attested]
+        uses = sum(sense.uses for sense in senses)
+        depth = 2 if pos in ("ADJ", "ADV") else 1
+        common = [s for s in senses if s.uses >= _LEAST_SHARE * uses] if uses >= 3 else senses[:depth]
         antonyms = self.wordnet.antonyms(lemma, pos)
-        words = (word for sense in likely for word, rank in sense.synonyms if rank < self.rank)
+        words = (word for sense in common for word, rank in sense.synonyms if rank < depth)
         return [word for word in dict.fromkeys(words) if word not in antonyms]
 
 
@@ -31,10 +36,13 @@ class Synonyms:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Synonyms":
+        """The user's thesaurus, or the language's own, or else HowNet."""
         thesaurus = as_thesaurus(settings.synonyms) or get_language(settings.language).thesaurus()
-        if thesaurus is None:
-            raise InputError(f"no synonyms ship for the language {settings.language}; give a thesaurus")
-        return cls(CommonSenses(thesaurus) if isinstance(thesaurus, WordNet) else thesaurus)
+        if thesaurus is None or isinstance(thesaurus, HowNet):
+            return cls(CommonSememes.from_settings(settings))
+        if settings.substitutes == "close" and isinstance(thesaurus, WordNet):
+            return cls(CommonSenses(thesaurus))
+        return cls(thesaurus)
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
         language = example.language

@@ -10,6 +10,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.models import Model
 
 from ..engine import Search
+from ..resources import Resource
 from ..settings import Settings
 
 
@@ -22,6 +23,7 @@ class Recipe:
     max_edits: float | None = None
     languages: tuple[str, ...] = ()
     """Empty if any language will do."""
+    needs: tuple[Resource, ...] = ()
 
 
 @cache

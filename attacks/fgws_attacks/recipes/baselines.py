@@ -1,6 +1,6 @@
 """The two simple attacks of the FGWS paper (Mozes, Stenetorp, Kleinberg and Griffin, EACL 2021).
 
-Both visit words in random order. Departures: synonyms come from a word's common senses only, and are inflected.
+Both visit words in random order. Departures: synonyms are inflected.
 """
 
 from functools import partial

@@ -1,7 +1,7 @@
 """Probability-weighted word saliency (Ren, Deng, He and Che, ACL 2019).
 
 Departures: saliency and effect are in log-odds; an edit that does not help is left out; stop words are kept;
-synonyms come from a word's common senses only, and are inflected. When the budget cannot cover every word,
+synonyms are inflected. When the budget cannot cover every word,
 it goes to the most salient ones.
 """
 
@@ -12,20 +12,22 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example, Search, Steps, Trial
-from ..engine.run import best_of
+from ..parts.entities import NameSwaps
 from ..parts.greedy import Candidates, greedy
+from ..parts.options import best_of_each, options_of
 from ..parts.ranking import importance
 from ..parts.synonyms import Synonyms
 from ..settings import Settings
 from . import Recipe
 
 
-def search(example: Example, candidates: Candidates) -> Steps[Trial]:
-    options = {word: edits for word in example.content_words if (edits := candidates(example, word))}
+def search(example: Example, candidates: Candidates, names: NameSwaps | None = None) -> Steps[Trial]:
+    options = options_of(example, candidates)
+    if names:
+        options = yield from names.added_to(example, options)
     saliency = yield from importance(example, list(options))
     words = _affordable(list(saliency), options, example.remaining)
-    trials = iter((yield from example.evaluate([(edit,) for word in words for edit in options[word]])))
-    best = {word: best_of([next(trials) for _ in options[word]]) for word in words}
+    best = yield from best_of_each(example, {word: options[word] for word in words})
     # The softmax's denominator is the same for every word, so it cannot change the order.
     priority = {
         word: saliency[word] + math.log(effect)
@@ -46,7 +48,9 @@ def _affordable(words: list[Word], options: dict[Word, list[Edit]], queries: int
 
 
 def _build(model: Model, settings: Settings) -> Search:
-    return partial(search, candidates=Synonyms.from_settings(settings))
+    return partial(
+        search, candidates=Synonyms.from_settings(settings), names=NameSwaps.from_settings(model, settings)
+    )
 
 
 RECIPES = [Recipe("pwws", "Synonyms, in order of saliency times effect", _build)]

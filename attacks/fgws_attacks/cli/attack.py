@@ -1,0 +1,127 @@
+"""`fgws attack`: make labelled adversarial text."""
+
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from fgws_detect.cli import options
+from fgws_detect.cli.file_options import Command, labelled_read_options, write_options
+from fgws_detect.files import ReadOptions, read_texts
+
+from ..settings import Settings
+from . import helper_options
+
+_SEARCH_OPTIONS = (
+    click.option("--target", metavar="LABEL", help="The label to reach. By default any wrong one will do."),
+    click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1, max_open=True),
+        metavar="P",
+        help="Go on past the boundary until the wrong label has this probability.",
+    ),
+    click.option(
+        "--budget", type=click.IntRange(min=1), default=Settings.budget, help="The most queries a row."
+    ),
+    click.option(
+        "--max-edits",
+        type=click.FloatRange(0, 1, min_open=True),
+        metavar="SHARE",
+        help="The share of a text's words that may change, two words at least.  [default: the recipe's]",
+    ),
+    click.option(
+        "--substitutes",
+        type=click.Choice(["wide", "close"]),
+        default=Settings.substitutes,
+        help="wide fools the model more often; close keeps the meaning more often.",
+    ),
+    click.option(
+        "--protect", multiple=True, metavar="REGEX", help="Never edit what this matches. Repeatable."
+    ),
+    click.option(
+        "--entities",
+        metavar="FILE",
+        help="Also swap names, for those of other classes in this labelled file.",
+    ),
+    click.option(
+        "--hownet", metavar="DIR", help="OpenHowNet's data, whose pickles run code.  [default: ~/.openhownet]"
+    ),
+    click.option(
+        "--neighbors", metavar="SOURCE", help="A file of word vectors or neighbour lists, or an encoder."
+    ),
+    click.option("--detector", metavar="DIR", help="The saved detector that an adaptive recipe must evade."),
+    helper_options.encoder,
+    helper_options.min_similarity,
+    click.option("--masked-lm", metavar="NAME", help="The masked language model of bert-attack and clare."),
+    click.option("--causal-lm", metavar="NAME", help="The language model of genetic and of perplexity."),
+    helper_options.translators,
+    options.seed,
+    options.language,
+    options.device,
+    options.precision,
+)
+_REPORT_OPTIONS = (
+    click.option(
+        "--measure",
+        "measures",
+        multiple=True,
+        type=click.Choice(["similarity", "perplexity", "grammar"]),
+        help="Add this to the figures. Repeatable.",
+    ),
+    click.option(
+        "--show", type=click.IntRange(min=0), default=0, metavar="N", help="Show N successes' changes."
+    ),
+    click.option("--sample", metavar="FILE", help="Write a random sample of successes for people to judge."),
+    click.option("--sample-size", type=click.IntRange(min=1), default=50, help="The rows of that sample."),
+    click.option("--summary", metavar="FILE", help="Also write the figures as JSON."),
+)
+
+
+def _with_options(command: Command) -> Command:
+    for option in reversed(_SEARCH_OPTIONS + _REPORT_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command("attack")
+@click.argument("path", metavar="INPUT", required=False)
+@click.option("--model", metavar="M", help=f"The classifier: {options.MODEL_FORMS}.")
+@click.option("--recipe", default="pwws", metavar="NAME", help="The attack; see --list.")
+@click.option("--out", metavar="FILE", help="Where to write; - is standard output.")
+@click.option("--list", "list_recipes", is_flag=True, help="Show the recipes and what they need, and stop.")
+@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Attack the first N rows only.")
+@click.option(
+    "--resume/--restart", default=True, help="What to do with an interrupted run that has this --out."
+)
+@_with_options
+@labelled_read_options
+@write_options
+def command(*, list_recipes: bool, entities: str | None, **given: Any) -> None:
+    """Make labelled adversarial text from each row of INPUT.
+
+    Without a label column, the model's own prediction is the one attacked.
+    """
+    chosen = {field.name: given.pop(field.name) for field in fields(Settings) if field.name in given}
+    if list_recipes:
+        from ..reporting.display import recipe_lines
+
+        click.echo("\n".join(recipe_lines(Settings(**chosen))))
+        return
+    for name, shown in (
+        ("path", "argument 'INPUT'"),
+        ("model", "option '--model'"),
+        ("out", "option '--out'"),
+    ):
+        if given[name] is None:
+            raise click.UsageError(f"Missing {shown}.")
+    from ..reporting.job import Job, run
+
+    settings = Settings(**chosen, entities=_labelled(entities, given["reading"]) if entities else None)
+    run(Job(settings=settings, **given))
+
+
+def _labelled(path: str, reading: ReadOptions) -> tuple[list[Any], list[Any]]:
+    sample = read_texts(path, reading)
+    if sample.labels is None:
+        raise click.ClickException(f"--entities needs labels, and {path} has none")
+    return sample.texts, sample.labels

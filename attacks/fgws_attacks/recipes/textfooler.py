@@ -1,0 +1,57 @@
+"""TextFooler (Jin, Jin, Zhou and Szolovits, AAAI 2020): embedding neighbours, in order of word importance.
+
+Departures: importance is in log-odds; neighbours come from a sentence encoder unless others are given, pass the
+guards of `parts.meaning`, and are inflected. Similarity is that encoder's, with a bound set for it.
+A success is pruned of the edits that it does not need.
+"""
+
+from functools import partial
+
+from fgws_detect.models import Model
+from fgws_detect.text import overlap
+
+from .. import resources
+from ..engine import Example, Search, Steps, Trial
+from ..engine.run import best_of
+from ..parts.greedy import pruned
+from ..parts.neighbors import NeighborSwaps
+from ..parts.ranking import importance
+from ..parts.similarity import WINDOW, Similarity
+from ..settings import Settings
+from . import Recipe
+
+
+def search(example: Example, neighbors: NeighborSwaps, similarity: Similarity) -> Steps[Trial]:
+    current = example.start
+    for word in (yield from importance(example, example.content_words, cover="")):
+        swaps = (yield from neighbors.of(example, [word])).get(word, [])
+        free = [edit for edit in swaps if not any(overlap(edit, made) for made in current.edits)]
+        cosines = yield from similarity.within(example, current.edits, free)
+        closest_first = sorted(cosines, key=lambda edit: -cosines[edit])
+        trials = yield from example.evaluate([(*current.edits, edit) for edit in closest_first])
+        if success := next((trial for trial in trials if trial.success), None):
+            return success
+        current = best_of([current, *trials])
+        if len(current.edits) >= example.max_edits:
+            break
+    return current
+
+
+def _build(model: Model, settings: Settings) -> Search:
+    attack = partial(
+        search,
+        neighbors=NeighborSwaps.from_settings(settings, count=50),
+        similarity=Similarity.from_settings(settings, bound=0.75, radius=WINDOW),
+    )
+    return pruned(attack)
+
+
+RECIPES = [
+    Recipe(
+        "textfooler",
+        "Embedding neighbours that keep the tag and the sense",
+        _build,
+        languages=("en",),
+        needs=(resources.ENCODER,),
+    )
+]

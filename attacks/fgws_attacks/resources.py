@@ -1,0 +1,92 @@
+"""What recipes need beside the victim. Each thing is loaded once, however many recipes use it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import TypeVar, cast
+
+from fgws_detect.lexicons.hownet import find_hownet
+from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
+from fgws_detect.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
+from fgws_detect.models.encoder import SentenceEncoder, default_encoder
+from fgws_detect.models.helper import Helper
+
+from .settings import Settings
+
+Loaded = TypeVar("Loaded", bound=Helper)
+
+
+@dataclass(frozen=True)
+class Resource:
+    name: str
+    missing: Callable[[Settings], str | None]
+    """What stands between the user and this resource; None if it is at hand."""
+    optional: bool = False
+
+
+def load(kind: type[Loaded], name: str, settings: Settings) -> Loaded:
+    return cast(Loaded, _load(kind, name, settings.device, settings.precision))
+
+
+@lru_cache(maxsize=6)
+def _load(kind: type[Helper], name: str, device: str, precision: str) -> Helper:
+    return kind(name, device=device, precision=precision)
+
+
+def encoder(settings: Settings) -> SentenceEncoder:
+    return load(SentenceEncoder, _encoder_name(settings), settings)
+
+
+def causal_lm(settings: Settings) -> CausalLM:
+    return load(CausalLM, settings.causal_lm or DEFAULT_CAUSAL_LM, settings)
+
+
+def word_space(settings: Settings) -> EncoderNeighbors:
+    return _word_space(encoder(settings), settings.language)
+
+
+_word_space = lru_cache(maxsize=2)(EncoderNeighbors)
+
+
+def neighbors(settings: Settings) -> Neighbors:
+    if settings.neighbors is None:
+        return word_space(settings)
+    return load_neighbors(settings.neighbors, language=settings.language, device=settings.device)
+
+
+def _encoder_name(settings: Settings) -> str:
+    return settings.encoder or default_encoder(settings.language)
+
+
+def pretrained(name: str, model: Callable[[Settings], str]) -> Resource:
+    """A Hugging Face model, whose name may depend on the settings."""
+
+    def missing(settings: Settings) -> str | None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            return "install the torch extra"
+        return None if _is_downloaded(model(settings)) else f"will download {model(settings)}"
+
+    return Resource(name, missing)
+
+
+def _is_downloaded(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        return os.path.isdir(name) or isinstance(try_to_load_from_cache(name, "config.json"), str)
+    except ValueError:  # not a name that the hub allows
+        return False
+
+
+def _missing_hownet(settings: Settings) -> str | None:
+    if not find_spec("OpenHowNet"):
+        return "install the hownet extra"
+    return None if find_hownet(settings.hownet) else "no HowNet data; see --hownet"
+
+
+ENCODER = pretrained("encoder", _encoder_name)
+CAUSAL_LM = pretrained("causal LM", lambda settings: settings.causal_lm or DEFAULT_CAUSAL_LM)
+HOWNET = Resource("HowNet", _missing_hownet)
+OPTIONAL_HOWNET = Resource("HowNet", _missing_hownet, optional=True)
