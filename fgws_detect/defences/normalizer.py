@@ -1,6 +1,7 @@
 """The normaliser as a scikit-learn transformer."""
 
 import importlib
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from types import ModuleType
 from typing import Any, Self
@@ -59,7 +60,8 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         known = _language_package(self.language).STEPS
         if isinstance(self._steps(), str) or not set(self._steps()) <= set(known):
             raise InputError(f"steps must be a list of these: {', '.join(known)}; got {self._steps()!r}")
-        if isinstance(self.allow, str) or not all(isinstance(word, str) for word in self.allow):
+        is_list = isinstance(self.allow, Collection) and not isinstance(self.allow, str)
+        if not is_list or not all(isinstance(word, str) for word in self.allow):
             raise InputError(f"allow must be a list of words, not {self.allow!r:.80}")
         if self.vocabulary is not None and not (
             isinstance(self.vocabulary, Mapping)
@@ -71,8 +73,8 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         """Built once for each setting of the parameters, since callers such as Beam come with a row at a time."""
         vocabulary = getattr(self, "vocabulary_", None) if self.vocabulary is None else self.vocabulary
         setting = (self.language, self._steps(), self.allow, vocabulary)
-        built_for, passes = self.__dict__.get("_built", (None, []))
-        if built_for != setting:
+        built_for, passes = self.__dict__.get("_built", ((), []))
+        if not built_for or not all(map(operator.is_, built_for, setting)):
             self._check()
             package = _language_package(self.language)
             passes = package.passes(self._steps(), allow=self.allow, vocabulary=vocabulary or {})

@@ -20,12 +20,12 @@ class Place(NamedTuple):
     """One character, in the word that decides how it is read and converted."""
 
     word: Word
-    index: int
+    offset: int
 
     @property
     def character(self) -> Word:
-        start = self.word.start + self.index
-        return Word(start, start + 1, self.word.text[self.index], self.word.field)
+        start = self.word.start + self.offset
+        return Word(start, start + 1, self.word.text[self.offset], self.word.field)
 
     def replaced_by(self, chars: Sequence[str]) -> list[Edit]:
         start, end, own, field = self.character
@@ -49,7 +49,7 @@ def _syllables(word: str) -> list[str]:
 
 
 def homophones(place: Place) -> list[Edit]:
-    return place.replaced_by(sounding_like(_syllables(place.word.text)[place.index]))
+    return place.replaced_by(sounding_like(_syllables(place.word.text)[place.offset]))
 
 
 def glyphs(place: Place) -> list[Edit]:
@@ -65,14 +65,14 @@ def _to_traditional() -> Any:
 def traditional(place: Place) -> list[Edit]:
     """Converted as part of the word: 发 is 髮 in 头发 and 發 in 发现."""
     start, end, own, field = place.character
-    converted = _to_traditional().convert(place.word.text)[place.index]
+    converted = _to_traditional().convert(place.word.text)[place.offset]
     return [Edit(start, end, converted, field)] if converted != own else []
 
 
 def inserted(place: Place) -> list[Edit]:
     """A sign on either side of the character, inside its word."""
     word = place.word
-    gaps = [word.start + at for at in (place.index, place.index + 1) if 0 < at < len(word.text)]
+    gaps = [word.start + at for at in (place.offset, place.offset + 1) if 0 < at < len(word.text)]
     return [
         Edit(at, at, sign, word.field)
         for turn, at in enumerate(gaps)

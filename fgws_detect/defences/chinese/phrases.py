@@ -1,7 +1,9 @@
 """Choosing the repairs that make a phrase so much likelier that they are worth their cost."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from fgws_detect.errors import require
 from fgws_detect.lexicons.chinese_ngrams import BREAK, symbols
@@ -12,7 +14,7 @@ from ..spans import Spans, occurrences
 from .confusions import HABITUAL, SWAP_STEPS
 from .forms import is_japanese
 from .model import CharacterModel, collapse
-from .proposals import Proposal, initials, inserted_signs
+from .proposals import Option, Site, initials, inserted_signs
 from .swaps import Swaps
 
 _FINDERS = {"inserted": inserted_signs, "initials": initials}
@@ -28,9 +30,14 @@ _BREAKING_A_WORD = 1.0
 _MENDING_A_WORD = 1.5
 # Honest writers put spaces and signs between words, and hardly ever inside them.
 _BETWEEN_WORDS = 3.0
-_CONTEXT = 12
+_CONTEXT = 4
 
-_Weighed = tuple[float, Proposal]
+
+class _Repair(NamedTuple):
+    gain: float
+    start: int
+    end: int
+    option: Option
 
 
 class PhraseRepair:
@@ -42,36 +49,38 @@ class PhraseRepair:
         self._cut = require("rjieba", "zh").cut
         self._finders = [find for step, find in _FINDERS.items() if step in steps]
         self._swaps = Swaps(steps, model) if set(steps) & set(SWAP_STEPS) else None
+        self._best = lru_cache(maxsize=20_000)(self._find_best)
 
     def __call__(self, text: str) -> list[Correction]:
         if text.isascii() or is_japanese(text):
             return []
-        marks = symbols(text)
-        proposals = [proposal for find in self._finders for proposal in find(text)]
+        sites: list[Site] = [site for find in self._finders for site in find(text)]
         if self._swaps:
-            proposals += self._swaps(marks)
-        gains = [
-            (gain + self._by_dictionary(text, proposal), proposal)
-            for gain, proposal in self._weigh(marks, proposals)
-            if gain > -_MENDING_A_WORD
-        ]
-        return self._choose(text, gains) if any(gain > 0 for gain, _ in gains) else []
+            sites += self._swaps(symbols(text))
+        repairs = []
+        for start, end, options in sites:
+            gain, option = self._best(
+                text[max(start - _CONTEXT, 0) : start], text[start:end], text[end : end + _CONTEXT], options
+            )
+            if gain > -_COMPANY_DISCOUNT:
+                repairs.append(_Repair(gain, start, end, option))
+        return self._choose(text, repairs) if any(repair.gain > 0 for repair in repairs) else []
 
-    def _weigh(self, marks: str, proposals: list[Proposal]) -> Iterator[_Weighed]:
-        score, padded = self._model.score, BREAK * _CONTEXT + marks + BREAK
-        span, before, after, as_written = (0, 0), "", "", 0.0
-        for proposal in proposals:
-            if proposal[:2] != span:
-                span = proposal[:2]
-                start, end = span[0] + _CONTEXT, span[1] + _CONTEXT
-                before = (BREAK + collapse(padded[start - _CONTEXT : start]))[-2:]
-                after = collapse(padded[end : end + _CONTEXT])[:2]
-                as_written = score(before + collapse(padded[start:end]) + after)
-            yield score(before + proposal.replacement + after) - as_written - proposal.cost, proposal
+    def _find_best(
+        self, before: str, typed: str, after: str, options: tuple[Option, ...]
+    ) -> tuple[float, Option]:
+        """The option that gains most over what was typed, and its gain."""
+        score = self._model.score
+        left, right = (BREAK + collapse(BREAK + symbols(before)))[-2:], collapse(symbols(after) + BREAK)[:2]
+        as_typed = score(left + collapse(symbols(typed)) + right)
+        gains = sorted((score(left + o.replacement + right) - as_typed - o.cost, o) for o in options)[-3:]
+        return max(
+            (gain + self._by_dictionary(before, typed, after, o) if gain > -_MENDING_A_WORD else gain, o)
+            for gain, o in gains
+        )
 
-    def _by_dictionary(self, text: str, proposal: Proposal) -> float:
-        start, end, replacement, _, step = proposal
-        before, typed, after = text[max(start - 4, 0) : start], text[start:end], text[end : end + 4]
+    def _by_dictionary(self, before: str, typed: str, after: str, option: Option) -> float:
+        replacement, _, step = option
         if step == "inserted" and not replacement:
             return -_BETWEEN_WORDS if len(before) in self._word_ends(before + after) else 0.0
         if step not in SWAP_STEPS:
@@ -87,14 +96,17 @@ class PhraseRepair:
     def _word_ends(self, text: str) -> set[int]:
         return set(accumulate(map(len, self._cut(encodable(text), hmm=False)), initial=0))
 
-    def _choose(self, text: str, gains: list[_Weighed]) -> list[Correction]:
+    def _choose(self, text: str, repairs: list[_Repair]) -> list[Correction]:
         protected, allowed = Spans(protected_spans(text)), occurrences(self._allow, text)
-        gains = [(gain, p) for gain, p in gains if not (protected.touch(*p[:2]) or allowed.touch(*p[:2]))]
-        sure = [proposal for gain, proposal in gains if gain > _SURE]
-        company = Spans((p.start - _COMPANY_CHARACTERS, p.end + _COMPANY_CHARACTERS) for p in sure)
+        repairs = [
+            r for r in repairs if not (protected.touch(r.start, r.end) or allowed.touch(r.start, r.end))
+        ]
+        company = Spans(
+            (r.start - _COMPANY_CHARACTERS, r.end + _COMPANY_CHARACTERS) for r in repairs if r.gain > _SURE
+        )
         found = []
         settled: set[int] = set()
-        for gain, (start, end, replacement, _, step) in sorted(gains, reverse=True):
+        for gain, start, end, (replacement, _, step) in sorted(repairs, reverse=True):
             needed = -_COMPANY_DISCOUNT if company.touch(start, end) else 0
             # A repair changes the context of its neighbours, so they wait for the next round.
             if gain > needed and settled.isdisjoint(range(start, end)):

@@ -6,6 +6,8 @@ A cost says, in powers of ten, how much likelier the repair must make the phrase
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from fgws_detect.lexicons.chinese import words_by_initials
@@ -13,12 +15,18 @@ from fgws_detect.lexicons.chinese_ngrams import HAN
 from fgws_detect.lexicons.spelling import english_words
 
 
-class Proposal(NamedTuple):
-    start: int
-    end: int
+class Option(NamedTuple):
     replacement: str
     cost: float
     step: str
+
+
+class Site(NamedTuple):
+    """A stretch of the text, and what it might stand for."""
+
+    start: int
+    end: int
+    options: tuple[Option, ...]
 
 
 _BETWEEN = re.compile(f"(?<=[{HAN}])(?:[^\\w\\r\\n]|_){{1,3}}(?=[{HAN}])")
@@ -36,15 +44,15 @@ _OTHER_SIGN_COST = 1.5
 _SPACED_OUT = re.compile(f"(?<![{HAN}])[{HAN}]([ \u3000.*_~·|#-])[{HAN}](?:\\1[{HAN}]){{2,14}}(?![{HAN}])")
 
 
-def inserted_signs(text: str) -> Iterator[Proposal]:
+def inserted_signs(text: str) -> Iterator[Site]:
     if not _BETWEEN.search(text):
         return
     for match in _SPACED_OUT.finditer(text):
-        yield Proposal(*match.span(), match[0][::2], 0.0, "inserted")
+        yield Site(*match.span(), (Option(match[0][::2], 0.0, "inserted"),))
     for match in _BETWEEN.finditer(text):
         cost = max(_SIGN_COSTS.get(sign, _OTHER_SIGN_COST) for sign in match[0])
         # A row of signs is a pause, or a name blanked out.
-        yield Proposal(*match.span(), "", cost + 1.5 * (len(match[0]) > 1), "inserted")
+        yield Site(*match.span(), (Option("", cost + 1.5 * (len(match[0]) > 1), "inserted"),))
 
 
 _LETTERS = re.compile("(?<![A-Za-z0-9])(?<![0-9] )[a-z]{2,8}(?![A-Za-z])")
@@ -58,27 +66,29 @@ _SLANG = {
 # Latin that Chinese writers use as it is.
 _LOANS = frozenset(
     """ok app wifi vip ktv kfc qq tv pc cpu gps dvd cd usb mm cm km kg ml ps pk vs ppt pdf diy spa bug ip id it
-    no ms mr wc atm pos rmb lcd led hd nba ceo bbq xo hp lg tcl gb mb kb pm am sim adsl ktv cbd mtv""".split()  # noqa: SIM905
+    no ms mr wc atm pos rmb lcd led hd nba ceo bbq xo hp lg tcl gb mb kb pm am sim adsl cbd mtv""".split()  # noqa: SIM905
 )
 
 
-def initials(text: str) -> Iterator[Proposal]:
+def initials(text: str) -> Iterator[Site]:
     """Lower-case letters next to Chinese, as the initials of one word or of two."""
     for match in _LETTERS.finditer(text):
         letters, (start, end) = match[0], match.span()
-        if not _HAN_NEARBY.search(text, max(start - 2, 0), end + 2) or letters in _LOANS:
-            continue
-        if letters in _SLANG:
-            yield Proposal(start, end, _SLANG[letters], -math.inf, "initials")
-        elif len(letters) < 3 or letters not in english_words().ordinary:
-            yield from (Proposal(start, end, words, cost, "initials") for words, cost in _spelt_out(letters))
+        if _HAN_NEARBY.search(text, max(start - 2, 0), end + 2) and (options := _spelt_out(letters)):
+            yield Site(start, end, options)
 
 
-def _spelt_out(letters: str) -> Iterator[tuple[str, float]]:
+@lru_cache(maxsize=2000)
+def _spelt_out(letters: str) -> tuple[Option, ...]:
+    if letters in _SLANG:
+        return (Option(_SLANG[letters], -math.inf, "initials"),)
+    if letters in _LOANS or (len(letters) > 2 and letters in english_words().ordinary):
+        return ()
     table = words_by_initials()
     # An honest string of letters is less likely the longer it is, and so are the words that it might stand for.
     cost = _INITIALS_COST - 1.4 * len(letters)
-    yield from ((word, cost) for word in table.get(letters, ()))
+    options = [Option(word, cost, "initials") for word in table.get(letters, ())]
     for cut in range(2, len(letters) - 1):
-        for first in table.get(letters[:cut], ())[:12]:
-            yield from ((first + second, cost + 1) for second in table.get(letters[cut:], ())[:12])
+        pairs = product(table.get(letters[:cut], ())[:12], table.get(letters[cut:], ())[:12])
+        options += [Option(first + second, cost + 1, "initials") for first, second in pairs]
+    return tuple(options)

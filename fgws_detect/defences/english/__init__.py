@@ -6,10 +6,11 @@ from functools import partial
 from ..corrections import Pass
 from ..invisible import find_invisible
 from ..styled import find_marks, find_styled
-from .joins import find_spaced, find_split
 from .learning import learn
 from .lexicon import Lexicon
 from .lookalikes import find_lookalikes
+from .spaced import find_spaced
+from .split import find_split
 from .words import WORD_STEPS, WordRepair
 
 __all__ = ["STEPS", "learn", "passes"]

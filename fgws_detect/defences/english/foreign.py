@@ -1,7 +1,7 @@
 """Telling a word of another language from a misspelt English one, by the words around it."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from .lexicon import Lexicon
 
@@ -26,6 +26,7 @@ def _common_words() -> list[dict[str, float]]:
     return tables
 
 
+@lru_cache(maxsize=10_000)
 def foreign_zipf(word: str) -> float:
     """The word's frequency in the other language that uses it most, or 0 if it is common in none."""
     return max(table.get(word, 0.0) for table in _common_words())
@@ -33,8 +34,10 @@ def foreign_zipf(word: str) -> float:
 
 def is_foreign(words: Sequence[str], lexicon: Lexicon) -> bool:
     """Whether some other language explains these words far better than English does. One word cannot tell."""
-    english = [(word, max(lexicon.zipf(word), _UNLISTED)) for word in words if word.isalpha()]
-    return any(
-        sum(min(table.get(word, _UNLISTED) - zipf, _DECISIVE - 0.1) for word, zipf in english) > _DECISIVE
-        for table in _common_words()
-    )
+    evidence = [_evidence(word, max(lexicon.zipf(word), _UNLISTED)) for word in words if word.isalpha()]
+    return max(map(sum, zip(*evidence, strict=True)), default=0) > _DECISIVE
+
+
+@lru_cache(maxsize=10_000)
+def _evidence(word: str, english_zipf: float) -> list[float]:
+    return [min(table.get(word, _UNLISTED) - english_zipf, _DECISIVE - 0.1) for table in _common_words()]

@@ -19,7 +19,7 @@ _QUANTITY = re.compile(
     r"""[$€£]?\d+(?:
         st|nd|rd|th|s|[ap]m|[kmgt]?(?:b|bps|hz|wh?|v)|[kcmn]?m|[km]?g|m?l|oz|lbs?|ft|in|yds?|mi|mph|kph|rpm|fps
       | m?s|secs?|mins?|hr?s?|days?|yr?s?|yo|[dkpxc]|bn|mil|ish|ct|pcs?|pts?|pk|ea|am?|ad|bc|px|em|pin|bit|ton
-    )|[$€£]\d.*|[a-z]{1,3}[$€£]\d*|[a-z]\d+[a-z]?\d+|0x\w+""",
+    )|[$€£]\d.*|[a-z]{1,3}[$€£]\d*|[a-z]\d+|[a-z]1\d[a-z]|0x\w+""",
     re.VERBOSE,
 )
 # Roman numerals and noises such as "hmmm" have no right length.

@@ -91,7 +91,11 @@ class Lexicon:
             return True
         if word in english_words().ordinary:
             return self.zipf(word) >= (max(least, 3.0) if len(word) == 3 else least)
-        return len(word) > 3 and word in self.words and self.zipf(word) >= max(least, 3.6)
+        return (
+            len(word) > 3
+            and word in self.words
+            and self.zipf(word) >= max(least, 3.6 if len(word) < 6 else _EVERYDAY)
+        )
 
     def affinity(self, first: str, second: str) -> float:
         """How much likelier two words are side by side than by chance. An empty word stands for no neighbour."""

@@ -51,6 +51,8 @@ HONEST = [
     "The colour of the theatre programme was an unfunny, uncinematic, watchably stagy travesty.",
     "A well-made, re-edited, non-stop, co-written e-mail about an x-ray t-shirt, part viii.",
     "it does n't work and i ca n't say why",
+    "We ship l10n, a11y and k8s a.s.a.p., w.r.t. iOS 17 and GPT-4o.",
+    "Siobhan met Xiaoming, Olufemi and Bong Joon-ho. Koreeda stayed in Ljubljana.",
     "N/A",
     "None",
     "nan",
@@ -118,6 +120,7 @@ DISGUISED = {
         ("h0rr1bl3 and s!lly", "horrible and silly"),
         ("TERR1BLE, sh*t", "TERRIBLE, shit"),
         ("a stüpíd idea", "a stupid idea"),
+        ("a g00d m0v13", "a good movie"),
         ("L0ved the 5tory", "Loved the story"),
     ],
     "stretched": [

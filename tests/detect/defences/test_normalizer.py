@@ -130,3 +130,17 @@ def test_it_leads_a_pipeline(container):
 def test_bad_input_is_named(options, rows, message):
     with pytest.raises(InputError, match=message):
         TextNormalizer(**options).transform(rows)
+
+
+@pytest.mark.parametrize(
+    ("language", "unit", "restored"),
+    [("en", "a dull flim. ", "a dull film. "), ("zh", "今夭很好，", "今天很好，")],
+)
+def test_a_long_text_is_repaired_throughout(language, unit, restored):
+    assert TextNormalizer(language).transform([unit * 2000]) == [restored * 2000]
+
+
+@pytest.mark.parametrize("normalizer", NORMALIZERS, ids=repr)
+def test_half_a_surrogate_pair_is_carried_through(normalizer):
+    text = "好\ud83d fine \udc00"
+    assert normalizer.transform([text]) == [text]
