@@ -1,11 +1,12 @@
 """What recipes need beside the victim. Each thing is loaded once, however many recipes use it."""
 
+import operator
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
@@ -27,12 +28,11 @@ class Resource:
 
 
 def load(kind: type[Loaded], name: str, settings: Settings) -> Loaded:
-    return cast(Loaded, _load(kind, name, settings.device, settings.precision))
+    loaded: Loaded = _load(kind, name, device=settings.device, precision=settings.precision)
+    return loaded
 
 
-@lru_cache(maxsize=6)
-def _load(kind: type[Helper], name: str, device: str, precision: str) -> Helper:
-    return kind(name, device=device, precision=precision)
+_load: Callable[..., Any] = lru_cache(maxsize=6)(operator.call)
 
 
 def encoder(settings: Settings) -> SentenceEncoder:

@@ -117,6 +117,8 @@ def are_opposites(one: str, other: str) -> bool:
 @lru_cache(maxsize=100_000)
 def polarity(word: str) -> int:
     """1 for praise, -1 for blame, 0 for neither, by the lexicons of VADER and TextBlob."""
+    if get_language("en").is_negation(word):
+        return 0
     ratings = _ratings()
     rating = next((ratings[form] for form in (word, *sorted(lemmas(word))) if form in ratings), 0.0)
     return 0 if abs(rating) < _FAINT else 1 if rating > 0 else -1
@@ -155,7 +157,8 @@ def _as_it_stands(candidate: str, word: str) -> str | None:
 
 def _is_adjective(word: str, tag: str) -> bool:
     """The tagger takes "entertaining" for a verb and "amusing" for an adjective."""
-    return tag == "JJ" or (tag in ("VBG", "VBN") and bool(shipped_wordnet().senses(word, "ADJ")))
+    listed = "ADJ" in _classes(word) or bool(shipped_wordnet().senses(word, "ADJ"))
+    return tag == "JJ" or (tag in ("VBG", "VBN") and listed)
 
 
 @lru_cache(maxsize=100_000)

@@ -2,7 +2,8 @@
 
 Departures: scores are in log-odds. A bug that would take the text under the similarity bound is passed over, where
 the paper gives up; the bound is set for a sentence-transformer, which typos move more than the paper's encoder.
-Each kind of typo is drawn three times, and neighbours are always the close ones. Stop words and negations are left alone.
+Each kind of typo is drawn three times, and neighbours are always the close ones. Stop words and negations are
+left alone.
 """
 
 from bisect import bisect_right

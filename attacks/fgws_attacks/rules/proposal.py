@@ -8,6 +8,7 @@ from fgws_detect.text import Edits, Text, apply_edits
 from .rule import TAGS, Rule, Token, normal, tokenize
 
 _LONGEST = 4
+_RESERVED = frozenset("#→")
 
 
 def propose(text: Text, edits: Edits) -> set[Rule]:
@@ -22,7 +23,8 @@ def propose(text: Text, edits: Edits) -> set[Rule]:
         written = after[start - left : len(after) - tail + right]
         if 0 < len(matched) <= _LONGEST and len(written) <= _LONGEST and all(t.names for t in matched):
             rules.update(_generalized(matched, written))
-    return {rule for rule in rules if rule.left != rule.right and not TAGS.issuperset(rule.left)}
+    writable = (rule for rule in rules if _RESERVED.isdisjoint(rule.left + rule.right))
+    return {rule for rule in writable if rule.left != rule.right and not TAGS.issuperset(rule.left)}
 
 
 def _shared(one: list[str], other: list[str]) -> int:

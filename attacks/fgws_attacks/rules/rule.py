@@ -99,14 +99,14 @@ class Rule:
 
 
 def read_rules(path: str) -> list[Rule]:
-    """One rule a line. A `#` at the start of a line, or after two spaces or a tab, starts a comment."""
+    """One rule a line. `#` starts a comment."""
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     rules = []
     for number, line in enumerate(lines, start=1):
-        if rule := ("  " + line.replace("\t", "  ")).partition("  #")[0].strip():
+        if rule := line.partition("#")[0].strip():
             try:
                 rules.append(Rule.parse(rule))
             except ValueError as error:

@@ -40,13 +40,17 @@ class Run(NamedTuple):
 
 
 RUNS = (
-    *map(Run, ("pwws", "spo", "spof", "textbugger", "bert-attack", "textfooler", "random", "prioritized")),
-    *map(Run, ("deepwordbug", "textbugger-white")),
-    *(Run(recipe, _SHORT) for recipe in ("pso-wordnet", "clare", "genetic", "sea")),
+    *map(Run, ("pwws", "spo", "spof", "textbugger", "bert-attack")),
+    *(Run(recipe, _SHORT) for recipe in ("clare", "pso-wordnet", "genetic")),
     Run("pso", _SHORT, "hownet"),
-    Run("spo", variant="hownet"),
-    Run("textfooler", variant="counterfitted"),
-    *(Run(recipe, variant="close") for recipe in ("pwws", "spof", "bert-attack", "textfooler")),
+    Run("textfooler", 120),
+    Run("random"),
+    Run("prioritized", 120),
+    *(Run(recipe, _SHORT) for recipe in ("deepwordbug", "textbugger-white", "sea")),
+    Run("pwws", variant="close"),
+    Run("spo", _SHORT, "hownet"),
+    Run("textfooler", 120, "counterfitted"),
+    Run("bert-attack", 120, "close"),
 )
 
 

@@ -1,0 +1,75 @@
+import pytest
+
+from fgws_attacks import attack
+from fgws_attacks.parts.entities import foreign_names
+from fgws_attacks.parts.meaning import conform
+from fgws_attacks.parts.paraphrases import leans_the_same
+from fgws_attacks.parts.sentences import sentences
+from fgws_attacks.parts.synonyms import CommonSenses
+from fgws_detect.lexicons.wordnet import shipped_wordnet
+
+
+@pytest.mark.parametrize(
+    ("word", "tag", "candidate", "expected"),
+    [
+        ("films", "NNS", "movie", "movies"),
+        ("began", "VBD", "start", "started"),
+        ("good", "JJ", "excellent", "excellent"),
+        ("entertaining", "VBG", "amusing", "amusing"),
+        ("good", "JJ", "bad", None),
+        ("slow", "JJ", "fast", None),
+        ("slow", "JJ", "quick", None),
+        ("predictable", "JJ", "unpredictable", None),
+        ("delivers", "VBZ", "fails", None),
+        ("really", "RB", "hardly", None),
+        ("film", "NN", "films", None),
+        ("film", "NN", "quickly", None),
+        ("pretentious", "JJ", "precarious", None),
+        ("dull", "JJ", "dulles", None),
+    ],
+)
+@pytest.mark.parametrize("close", [False, True])
+def test_substitutes_keep_class_inflection_and_leaning(word, tag, candidate, expected, close):
+    assert conform(candidate, word, tag, close=close) == expected
+
+
+def test_close_substitutes_may_not_drop_a_verdict():
+    assert conform("long", "awful", "JJ", close=False) == "long"
+    assert conform("long", "awful", "JJ", close=True) is None
+
+
+def test_common_senses_leave_out_the_far_fetched():
+    assert "money plant" in shipped_wordnet().synonyms("honesty", "NOUN")
+    assert "money plant" not in CommonSenses(shipped_wordnet()).synonyms("honesty", "NOUN")
+    assert "movie" in CommonSenses(shipped_wordnet()).synonyms("film", "NOUN")
+
+
+def test_articles_agree_and_negations_stay_out(weighted, listed):
+    model = weighted({"film": 1, "excellent": -2, "not": -9})
+    (result,) = attack(model, ["A good film"], synonyms=listed({"good": ["not bad", "excellent"]}))
+    assert result.text == "An excellent film"
+
+
+@pytest.mark.parametrize(
+    ("paraphrase", "same"),
+    [
+        ("The movie is not good at 90 minutes", True),
+        ("The film isn't great at 90 minutes", True),
+        ("The film is good at 90 minutes", False),
+        ("The film is not bad at 90 minutes", False),
+        ("The film is not at 90 minutes", False),
+        ("The film is not good at 80 minutes", False),
+    ],
+)
+def test_a_paraphrase_keeps_negations_numbers_and_verdicts(paraphrase, same):
+    assert leans_the_same("The film is not good at 90 minutes", paraphrase) == same
+
+
+def test_sentences_are_spans():
+    text = ' One. "Two!" Three<br /><br />Four\n'
+    assert [text[s.start : s.end] for s in sentences(text)] == ["One.", '"Two!"', "Three", "Four"]
+
+
+def test_a_name_is_swapped_for_the_commonest_that_its_class_never_has():
+    mentions = [(0, "LOC", "Rome"), *[(1, "LOC", "Rome")] * 3, *[(1, "LOC", "Oslo")] * 2, (1, "LOC", "Bern")]
+    assert foreign_names(mentions, 2) == {(0, "LOC"): "Oslo"}
