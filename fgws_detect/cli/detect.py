@@ -1,12 +1,16 @@
 """`fgws detect`: score every row of a file."""
 
 import json
-from contextlib import AbstractContextManager, nullcontext
-from typing import IO, TYPE_CHECKING, Any
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fgws_detect.collector import rare_collections
+from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer
 from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
 from fgws_detect.reporting import columns
@@ -68,7 +72,7 @@ def command(
     from fgws_detect import load
 
     names = columns.column_names(pairs=reading.pair_column is not None)
-    with open_table(path, reading) as table, _summary_file(summary_path, [path, out]) as report:
+    with open_table(path, reading) as table, summary_file(summary_path, inputs=[path], out=out) as report:
         if path == "-" and reading.format is None and table.format == "txt":
             say(f"Standard input has no column {reading.text_column!r}: reading it as one text a line.")
         with open_writer(out, writing, like=table, columns=names) as writer:
@@ -76,22 +80,24 @@ def command(
             if fpr is not None:
                 loaded.fpr = fpr
             summary = _score(loaded, table, writer)
-        if report:
-            report.write(summary_json(summary))
+        report(summary)
     for line in summary.lines():
         say(line)
 
 
-def summary_json(summary: Summary) -> bytes:
-    return (json.dumps(summary.as_dict(), indent=2) + "\n").encode()
-
-
-def _summary_file(path: str | None, others: list[str]) -> AbstractContextManager[IO[bytes] | None]:
-    """Opened before the scoring, so that a bad path does not cost the run."""
+@contextmanager
+def summary_file(
+    path: str | None, *, inputs: Sequence[str], out: str, create: Callable[[str], Any] = atomic_file
+) -> Iterator[Callable[[Summary], object]]:
+    """Yields what writes the summary. The file is opened first, so that a bad path does not cost the run."""
     if path is None:
-        return nullcontext()
-    refuse_to_overwrite(path, others)
-    return atomic_file(path)
+        yield lambda summary: None
+        return
+    if os.path.realpath(path) == os.path.realpath(out):
+        raise InputError("--summary and --out name the same file")
+    refuse_to_overwrite(path, inputs)
+    with nullcontext(sys.stdout.buffer) if path == "-" else create(path) as stream:
+        yield lambda summary: stream.write(json.dumps(summary.as_dict(), indent=2).encode() + b"\n")
 
 
 @rare_collections()

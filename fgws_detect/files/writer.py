@@ -7,6 +7,7 @@ import os
 import pickle
 import re
 import shutil
+import stat
 import sys
 import tempfile
 import uuid
@@ -135,11 +136,11 @@ def open_writer(
     path = os.fspath(path)
     piped = path == STANDARD_STREAM
     format = options.format or ("jsonl" if piped else formats.require_format(path, option="--output-format"))
+    refuse_to_overwrite(path, [*inputs, *([like.path] if like else [])])
     with ExitStack() as stack:
         if piped:
             stream, folder = sys.stdout.buffer, None
         else:
-            refuse_to_overwrite(path, [*inputs, *([like.path] if like else [])])
             stream = stack.enter_context(atomic_file(path))
             folder = None if _is_device(Path(path)) else Path(path).resolve().parent
         if formats.is_gzipped(path):
@@ -160,15 +161,20 @@ def open_writer(
 
 
 def refuse_to_overwrite(path: str, inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Stop if ``path`` is one of ``inputs``, under any name or as redirected standard input."""
-    for source in inputs:
-        try:
-            read = os.fstat(sys.stdin.fileno()) if source == STANDARD_STREAM else os.stat(source)
-            same = os.path.isfile(path) and os.path.samestat(read, os.stat(path))
-        except OSError:
-            continue
-        if same:
-            raise InputError(f"{path} is also an input, and would be overwritten; write elsewhere")
+    """Stop if ``path`` is one of ``inputs``, under any name or through a redirected standard stream."""
+    target = _identity(path, sys.stdout)
+    if target is not None and any(_identity(source, sys.stdin) == target for source in inputs):
+        name = "standard output" if path == STANDARD_STREAM else path
+        raise InputError(f"{name} is also an input, and would be overwritten; write elsewhere")
+
+
+def _identity(path: str | os.PathLike[str], standard: IO[str]) -> tuple[int, int] | None:
+    """None for what is no regular file, and so cannot be overwritten."""
+    try:
+        found = os.fstat(standard.fileno()) if path == STANDARD_STREAM else os.stat(path)
+    except OSError:
+        return None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
 def _is_device(path: Path) -> bool:

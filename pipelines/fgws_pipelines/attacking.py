@@ -14,16 +14,17 @@ import apache_beam as beam
 from fgws_attacks.api import attack_rows
 from fgws_attacks.engine import AttackResult
 from fgws_attacks.recipes import get_recipe
+from fgws_attacks.reporting.records import to_record
 from fgws_attacks.settings import Settings
 from fgws_detect import as_model
-from fgws_detect.errors import InputError, summarize
 from fgws_detect.files.reader import cell
 from fgws_detect.files.records import Cells
 
 from . import metrics, storage
-from .annotators import portable_model
+from .annotators import apart
 from .batching import BatchingDoFn
 from .elements import Layout
+from .loading import portable_model
 from .runners import guard_against_dask
 from .workers import Once
 
@@ -42,29 +43,19 @@ class _Attacking:
 
     def annotate(self, rows: Sequence[Labelled]) -> list[Cells]:
         with self._lock:
-            return [_record(result) for result in self._apart(rows)]
+            return [_record(result) for result in apart(self._results, rows, self._skipped)]
 
-    def _apart(self, rows: Sequence[Labelled]) -> list[AttackResult]:
-        """Halve a batch that raises, as on an unknown label, until the row at fault stands alone."""
-        try:
-            # A collection has no row numbers. Seeding by the text makes the result the same however it is split.
-            return list(self._attack((zlib.crc32(ascii(text).encode()), text, label) for text, label in rows))
-        except (ImportError, MemoryError):
-            raise
-        except Exception as error:
-            if len(rows) == 1:
-                ((text, label),) = rows
-                reason = str(error) if isinstance(error, InputError) else summarize(error)
-                return [AttackResult(0, text, text, label, self._recipe, "skipped", reason=reason)]
-        half = len(rows) // 2
-        return self._apart(rows[:half]) + self._apart(rows[half:])
+    def _results(self, rows: Sequence[Labelled]) -> list[AttackResult]:
+        # A collection has no row numbers. Seeding by the text makes the result the same however it is split.
+        return list(self._attack((zlib.crc32(ascii(text).encode()), text, label) for text, label in rows))
+
+    def _skipped(self, row: Labelled, reason: str) -> AttackResult:
+        text, label = row
+        return AttackResult(0, text, text, label, self._recipe, "skipped", reason=reason)
 
 
 def _record(result: AttackResult) -> Cells:
-    names = ("original", "text", "label", "recipe", "outcome", "prediction", "queries", "reason")
-    return {name: getattr(result, name) for name in names} | {
-        "edits": [edit._asdict() for edit in result.edits]
-    }
+    return {name: value for name, value in to_record(result).items() if name != "source_row"}
 
 
 class _AttackDoFn(BatchingDoFn):

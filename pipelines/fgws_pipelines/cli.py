@@ -1,19 +1,17 @@
 """`fgws beam`: `fgws detect` as a Beam job."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import click
 
-from fgws_detect.cli.detect import detector_options, summary_json
+from fgws_detect.cli.detect import detector_options, summary_file
 from fgws_detect.cli.file_options import read_options
 from fgws_detect.cli.terminal import console, progress, say
 from fgws_detect.errors import InputError, require
 from fgws_detect.files import ReadOptions
-from fgws_detect.files.writer import refuse_to_overwrite
 from fgws_detect.reporting.columns import column_names
 
 
@@ -30,6 +28,8 @@ from fgws_detect.reporting.columns import column_names
 @click.option("--shard-rows", type=click.IntRange(min=1), help="About this many rows in each shard.")
 @click.option("--workers", type=click.IntRange(min=0), help="Processes on this machine; 0 is one a core.")
 @click.option("--one-per-machine", is_flag=True, help="A machine's workers share one detector, as for a GPU.")
+@click.option("--normalize", is_flag=True, help="Also add the columns of `fgws normalize`.")
+@click.option("--repair", is_flag=True, help="Also add a final fgws_label, fgws_verdict and fgws_confidence.")
 def command(
     *,
     arguments: Sequence[str],
@@ -40,6 +40,8 @@ def command(
     shard_rows: int | None,
     workers: int | None,
     one_per_machine: bool,
+    normalize: bool,
+    repair: bool,
     **loading: Any,
 ) -> None:
     """Score every row of INPUT in a Beam job, and write shards with the fgws_* columns added.
@@ -52,11 +54,11 @@ def command(
     )  # or importing Beam adds one that prints every record
     require("apache_beam", "beam")
     from . import storage
-    from .annotators import Detecting, DetectorSource
     from .job.launching import is_on_a_service, pipeline_options
     from .job.run import checked_inputs, run_job
     from .job.staging import Staging
     from .job.steps import Plan
+    from .loading import DetectorSource
     from .workers import Once
 
     patterns, flags = _split(arguments)
@@ -72,25 +74,36 @@ def command(
     source = DetectorSource(**loading)
     if not storage.walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
+    build, names = _work(source, pairs=reading.pair_column is not None, normalize=normalize, repair=repair)
     plan = Plan(
         files=inputs.files,
         reading=reading,
         staging=Staging.inside(out),
-        annotator=Once(partial(Detecting, source), per_machine=one_per_machine),
-        added_columns=column_names(pairs=reading.pair_column is not None),
+        annotator=Once(build, per_machine=one_per_machine),
+        added_columns=names,
         format=output_format,
         shard_rows=shard_rows,
     )
-    with ExitStack() as stack:
-        if summary_path:
-            refuse_to_overwrite(summary_path, inputs.files)
-            report = stack.enter_context(storage.create(storage.absolute(summary_path)))
-        with progress("Rows scored") as advance:
-            summary = run_job(plan, out, options, advance if console().is_terminal else None)
-        if summary_path:
-            report.write(summary_json(summary))
+    with (
+        summary_file(summary_path, inputs=inputs.files, out=out, create=storage.create) as report,
+        progress("Rows scored") as advance,
+    ):
+        summary = run_job(plan, out, options, advance if console().is_terminal else None)
+        report(summary)
     for line in summary.lines():
         say(line)
+
+
+def _work(source: Any, *, pairs: bool, normalize: bool, repair: bool) -> tuple[Callable[[], Any], list[str]]:
+    """How a worker builds its annotator, and the columns that this adds."""
+    from fgws_detect.defences import columns as normalization
+
+    from .annotators import REPAIR_COLUMNS, Detecting, Repairing
+
+    kind: Any = partial(Repairing, guarding={}) if repair else Detecting
+    names = [*column_names(pairs=pairs), *(REPAIR_COLUMNS if repair else ())]
+    names += normalization.column_names(pairs=pairs) if normalize else ()
+    return partial(kind, source, normalize=normalize), names
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """Detection, normalising and repair as DoFns. Each takes strings, dicts, keyed pairs and schema rows."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,10 @@ from fgws_detect.files.records import Cells
 from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics, schemas
-from .annotators import Detecting, DetectorSource, Normalizing
+from .annotators import Detecting, Normalizing, Repairing
 from .batching import BatchingDoFn
 from .elements import Layout
+from .loading import DetectorSource
 from .workers import Once
 
 
@@ -55,19 +57,52 @@ class DetectDoFn(BatchingDoFn):
         source = DetectorSource(
             detector=detector, model=model, trust=trust, fpr=fpr, device=device, precision=precision
         )
-        once = Once(partial(self._annotator_for(), source), per_machine=one_per_machine, threads=threads)
+        once = Once(self._builder(source), per_machine=one_per_machine, threads=threads)
         super().__init__(
             once, Layout(text_column=text_column, pair_column=pair_column, keyed=keyed), batch_size
         )
 
-    def _annotator_for(self) -> Any:
-        return Detecting
+    def _builder(self, source: DetectorSource) -> Callable[[], Detecting]:
+        return partial(Detecting, source)
 
     def _column_types(self) -> dict[str, Any]:
         return schemas.detection_types(pairs=self._layout.pair_column is not None)
 
     def _report(self, answers: Sequence[Cells]) -> None:
         metrics.report_detections(answers)
+
+
+class RepairDoFn(DetectDoFn):
+    """Add the columns of `DetectDoFn`, and the `fgws_label`, `fgws_verdict` and `fgws_confidence` of a guard.
+
+    Args:
+      detector: As for `DetectDoFn`, or a fitted `GuardedClassifier`.
+      review_below: A label with a lower probability gets the verdict "review". By default, the guard's own.
+      normalize: Whether the text is normalised before it is classified. By default, as the guard does.
+      options: Those of `DetectDoFn`.
+    """
+
+    def __init__(
+        self,
+        detector: Any,
+        *,
+        review_below: float | None = None,
+        normalize: bool | None = None,
+        **options: Any,
+    ) -> None:
+        given = {"review_below": review_below, "normalize": normalize}
+        self._guarding = {name: value for name, value in given.items() if value is not None}
+        super().__init__(detector, **options)
+
+    def _builder(self, source: DetectorSource) -> Callable[[], Detecting]:
+        return partial(Repairing, source, guarding=self._guarding)
+
+    def _column_types(self) -> dict[str, Any]:
+        return super()._column_types() | {"fgws_label": str, "fgws_verdict": str, "fgws_confidence": float}
+
+    def _report(self, answers: Sequence[Cells]) -> None:
+        super()._report(answers)
+        metrics.count(**Counter(f"verdict_{columns['fgws_verdict']}" for columns in answers))
 
 
 class NormalizeDoFn(BatchingDoFn):

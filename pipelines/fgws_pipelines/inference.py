@@ -9,8 +9,9 @@ from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics
-from .annotators import Detecting, DetectorSource
+from .annotators import Detecting
 from .elements import Layout
+from .loading import DetectorSource
 from .workers import with_threads, worker_threads
 
 

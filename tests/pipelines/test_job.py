@@ -82,6 +82,19 @@ def test_an_output_inside_the_input_folder_is_not_read_back(fgws_beam, tmp_path)
     assert [len(fgws_beam(tmp_path).rows) for _ in range(2)] == [1, 1]
 
 
+def test_normalizing_and_repairing_are_options(guard, fgws_beam, tmp_path):
+    path = write_rows(tmp_path / "a.jsonl", [{"text": "a w0nderful, be@utiful story"}, {"text": None}])
+    fgws_beam(path, "--normalize", "--repair", "--output-format", "parquet")
+    disguised, null = pq.read_table(tmp_path / "out").to_pylist()
+    assert disguised["fgws_normalized_text"] == "a wonderful, beautiful story"
+    assert disguised["fgws_label"] == "positive"
+    assert (null["fgws_flag"], null["fgws_verdict"], null["fgws_error"]) == (
+        None,
+        "review",
+        "the text is missing",
+    )
+
+
 def test_parquet_shards_share_one_schema(fgws_beam, tmp_path):
     rows = [{"text": None, "n": 1}, {"text": "a dull film", "n": "x", "late": [1]}]
     fgws_beam(write_rows(tmp_path / "a.jsonl", rows), "--shard-rows", 1, "--output-format", "parquet")

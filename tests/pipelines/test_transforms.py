@@ -18,7 +18,7 @@ from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 from apache_beam.typehints.schemas import named_fields_from_element_type
 
-from fgws_detect import FGWSDetector
+from fgws_detect import FGWSDetector, GuardedClassifier
 from fgws_detect.errors import InputError
 from fgws_pipelines import (
     DetectAdversarial,
@@ -27,8 +27,9 @@ from fgws_pipelines import (
     LocalRunner,
     NormalizeDoFn,
     ReadRows,
+    RepairDoFn,
     SplitByVerdict,
-    annotators,
+    loading,
 )
 
 EXAMPLES = Path(__file__).parents[2] / "pipelines" / "examples"
@@ -54,8 +55,8 @@ def without(row, *names):
 
 
 def test_dofn_batches_and_loads_once(guard, rows, expected, monkeypatch):
-    loads, load = [], annotators.load
-    monkeypatch.setattr(annotators, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
+    loads, load = [], loading.load
+    monkeypatch.setattr(loading, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
     with local(direct_running_mode="multi_threading", direct_num_workers=3) as pipeline:
         detect = beam.ParDo(DetectDoFn(guard.folder, trust=True, batch_size=8))
         assert_that(pipeline | beam.Create(rows) | detect, equal_to(expected))
@@ -102,8 +103,11 @@ def test_sentence_pairs(guard):
             pipeline | beam.Create(pairs) | DetectAdversarial(detector, keyed=False) | answer,
             equal_to(wanted),
         )
-    with pytest.raises(Exception, match="calibrated on sentence pairs"), local() as pipeline:
-        _ = pipeline | beam.Create(pairs) | DetectAdversarial(detector)
+        mistaken = pipeline | "As keys" >> beam.Create(pairs[:1]) | "Keyed" >> DetectAdversarial(detector)
+        errors = mistaken | beam.MapTuple(
+            lambda _, row: (row["fgws_flag"], "keyed=False" in row["fgws_error"])
+        )
+        assert_that(errors, equal_to([(None, True)]), label="errors")
 
 
 def test_windows_and_timestamps_survive_batching(guard):
@@ -235,6 +239,22 @@ def test_normalizing_after_detection_keeps_its_columns(guard):
         failed = pipeline | "Failed" >> beam.Create([{"text": "fine", "fgws_error": "the model raised"}])
         errors = failed | "Again" >> beam.ParDo(NormalizeDoFn()) | beam.Map(lambda row: row["fgws_error"])
         assert_that(errors, equal_to(["the model raised"]), label="errors")
+
+
+@pytest.mark.parametrize("given", ["folder", "guard"])
+def test_repair_gives_the_guards_verdicts(guard, rows, expected, given):
+    guarded = GuardedClassifier(detector=guard.detector, review_below=0.8)
+    verdicts = guarded.inspect([row["text"] for row in rows])
+    assert {verdict.verdict for verdict in verdicts} == {"clean", "repaired", "review"}
+    wanted = [
+        row | {"fgws_label": one.label, "fgws_verdict": one.verdict, "fgws_confidence": one.confidence}
+        for row, one in zip(expected, verdicts, strict=True)
+    ]
+    repair = (
+        RepairDoFn(guarded) if given == "guard" else RepairDoFn(guard.folder, trust=True, review_below=0.8)
+    )
+    with local() as pipeline:
+        assert_that(pipeline | beam.Create(rows) | beam.ParDo(repair), equal_to(wanted))
 
 
 def test_a_detection_worker_loads_no_attack_code():

@@ -50,7 +50,6 @@ _WAYS = {
     "detect": (*_FGWS, "detect"),
     "beam": (*_FGWS, "beam"),
     "beam_two_processes": (*_FGWS, "beam", "--workers=2"),
-    "dask_two_processes": (*_FGWS, "beam", "--workers=2", "--runner=DaskRunner"),
     "transform": (sys.executable, "-c", _TRANSFORM),
 }
 
@@ -153,7 +152,6 @@ def _tfidf(study: Study, method: str, rows: int) -> Figures:
 
 def _fgws(study: Study) -> Figures:
     return _tfidf(study, "fgws", 300_000) | {
-        "dask_two_processes": study.beside_detect("dask_two_processes", "tfidf-fgws", 300_000, cores=2),
         "detect_tenth": study.rate("detect", "tfidf-fgws", 100_000),
         "detect_million": study.rate("detect", "tfidf-fgws", 1_000_000),
         "transform": study.beside_detect("transform", "tfidf-fgws", 100_000),

@@ -110,6 +110,7 @@ def test_pipes(saved):
         (["--fpr", "0.0001"], {}, "needs at least 9,999"),
         (["--detector", "nowhere"], {}, "nowhere"),
         (["--summary", "in.jsonl"], {}, "also an input"),
+        (["--summary", "out.csv"], {}, "the same file"),
         ([], {"trust": ()}, "--trust"),
         ([], {"out": "in.jsonl"}, "also an input"),
         ([], {"out": "out.txt"}, "cannot hold the columns"),

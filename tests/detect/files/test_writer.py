@@ -107,6 +107,14 @@ def test_an_input_is_never_overwritten_under_any_name(tmp_path):
     assert cells(source) == [{"text": "a"}]
 
 
+def test_standard_output_appended_to_the_input_is_refused(tmp_path, monkeypatch):
+    source = write(tmp_path / "a.jsonl", [{"text": "a"}])
+    with open(source, "a") as appended, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", appended)
+        with pytest.raises(InputError, match="standard output is also an input"):
+            write("-", inputs=[source])
+
+
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
 def test_a_write_that_runs_out_of_room_leaves_the_old_file(tmp_path, name):
     path = write(tmp_path / name, [{"text": "old"}])
