@@ -134,6 +134,15 @@ def test_bad_input_gets_one_line_and_costs_no_file(arguments, message, fgws, tmp
     assert (tmp_path / "out.jsonl").read_text() == "earlier"
 
 
+def test_a_broken_line_is_skipped_and_a_bad_label_is_located(fgws, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "A fine film"}\n{"text": \n')
+    broken = json.loads(fgws("--out -", "a.jsonl").stdout.splitlines()[1])
+    assert broken["outcome"] == "skipped"
+    assert "JSON" in broken["reason"]
+    (tmp_path / "b.csv").write_text("text,label\nA fine film,positive\nA film,n/a\n")
+    assert "row 1: unknown label 'n/a'" in fgws("--out -", "b.csv").stderr
+
+
 def test_the_list_says_what_is_at_hand(hownet):
     def listing(folder):
         lines = CliRunner().invoke(main, ["attack", "--list", "--hownet", folder]).stdout.splitlines()

@@ -70,7 +70,11 @@ class Campaign:
         answers = dict(zip(texts, self.model.settled_log_probs(texts), strict=True)) if texts else {}
         labels = LabelMap(self.model.classes) if texts else None
         if check_labels and labels:
-            given = [(labels.index(label), text) for _, text, label in rows if not row_problem(text)]
+            given = [
+                (_class_of(labels, number, label), text)
+                for number, text, label in rows
+                if not row_problem(text)
+            ]
             hits = [bool(index == answers[text].argmax()) for index, text in given if index is not None]
             check_better_than_chance(sum(hits), len(hits), len(labels.classes))
         return [
@@ -83,7 +87,7 @@ class Campaign:
     def _slot(self, row: Row, log_probs: Floats, labels: LabelMap) -> _Slot:
         number, text, given = row
         predicted = int(log_probs.argmax())
-        label = predicted if (index := labels.index(given)) is None else index
+        label = predicted if (index := _class_of(labels, number, given)) is None else index
         goal = Goal(label, labels.index(self.settings.target), self.settings.min_confidence)
         names, confidence = labels.spelling(given), math.exp(log_probs[label])
         skipped = AttackResult(
@@ -163,3 +167,10 @@ class Campaign:
                 confidence=math.exp(log_probs[goal.label]),
             )
             slot.example = slot.run = None
+
+
+def _class_of(labels: LabelMap, number: int, label: Any) -> int | None:
+    try:
+        return labels.index(label)
+    except InputError as error:
+        raise InputError(f"row {number}: {error}") from None

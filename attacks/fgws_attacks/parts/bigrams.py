@@ -1,29 +1,26 @@
 """Units of one word, or of two where the thesaurus knows them as a phrase."""
 
+from itertools import pairwise
+
 from fgws_detect.languages.base import Reading
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example
-from .options import Options
+from .options import Options, options_of
 from .synonyms import Synonyms
 
 
 def units(example: Example, synonyms: Synonyms) -> Options:
-    """From left to right, so that no two units overlap."""
-    options: Options = {}
-    content, words = set(example.content_words), example.words
-    index = 0
-    while index < len(words):
-        pair = words[index : index + 2]
-        if len(pair) == 2 and content.intersection(pair) and (phrase := _phrase(example, synonyms, *pair)):
-            options |= phrase
-            index += 2
-            continue
-        if pair[0] in content and (edits := synonyms(example, pair[0])):
-            options[pair[0]] = edits
-        index += 1
-    return options
+    """A bigram's words stay units of their own, since a phrase often has fewer synonyms than they have."""
+    options = options_of(example, synonyms)
+    content = set(example.content_words)
+    for first, second in pairwise(example.words):
+        if first in content or second in content:
+            options |= _phrase(example, synonyms, first, second)
+    return {
+        unit: options[unit] for unit in sorted(options, key=lambda unit: (unit.field, unit.start, -unit.end))
+    }
 
 
 def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> Options:

@@ -17,6 +17,11 @@ def extend(example: Example, current: Trial, edits: Iterable[Edit]) -> Steps[lis
     return (yield from example.evaluate([(*current.edits, edit) for edit in free]))
 
 
+def first_or_best(current: Trial, trials: list[Trial]) -> Trial:
+    """For candidates in order of preference: the first success, or else whatever scores best."""
+    return next((trial for trial in trials if trial.success), None) or best_of([current, *trials])
+
+
 def prune(example: Example, success: Trial) -> Steps[Trial]:
     """Take back the edits that a success can do without. Each of them is a risk to the meaning."""
     while len(success.edits) > 1 and example.remaining >= len(success.edits):

@@ -1,11 +1,10 @@
-"""Guards for English substitutes that come from no thesaurus.
+"""Guards for English substitutes.
 
 Embeddings and masked language models know which words fit the same gaps, and opposites fit them best.
 """
 
 from functools import cache, lru_cache
 
-from fgws_detect.errors import require
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech
 from fgws_detect.lexicons.wordnet import shipped_wordnet
@@ -184,7 +183,8 @@ def _antonyms(word: str) -> frozenset[str]:
 @cache
 def _ratings() -> dict[str, float]:
     from textblob.en import sentiment
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-    vader = require("vaderSentiment.vaderSentiment", "torch").SentimentIntensityAnalyzer().lexicon
+    vader = SentimentIntensityAnalyzer().lexicon
     adjectives = {word: by_tag[None][0] for word, by_tag in sentiment.items()}
     return adjectives | {word: rating / 4 for word, rating in vader.items()}

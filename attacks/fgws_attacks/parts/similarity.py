@@ -8,7 +8,8 @@ from fgws_detect.models.encoder import SentenceEncoder
 from fgws_detect.text import Edit, Edits, apply_edits
 
 from .. import resources
-from ..engine import Example, Steps, ask
+from ..engine import Example, Steps, Trial, ask
+from ..engine.run import best_of
 from ..settings import Settings
 
 WINDOW = 7
@@ -37,6 +38,22 @@ class Similarity:
         """Those of `edits` that stay above the bound, with their cosines."""
         cosines = yield from self.of(example, made, edits)
         return {edit: cosine for edit, cosine in zip(edits, cosines, strict=True) if cosine > self.bound}
+
+    def best_step(self, example: Example, current: Trial, edits: Sequence[Edit]) -> Steps[Trial]:
+        """`current` with the best of `edits` that helps and stays above the bound, if there is one.
+
+        The victim goes first, so that the encoder seldom sees more than one variant.
+        """
+        trials = yield from example.probe([(*current.edits, edit) for edit in edits])
+        ranked = sorted(
+            zip(edits, trials, strict=True), key=lambda pair: (not pair[1].success, -pair[1].score)
+        )
+        for edit, trial in ranked:
+            if best_of([current, trial]) is trial and (
+                yield from self.within(example, current.edits, [edit])
+            ):
+                return (yield from example.evaluate([trial.edits]))[0]
+        return current
 
 
 def window(example: Example, edit: Edit, radius: int) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from fgws_detect.text import Edit, Word
 
 from ..engine import Example
 from ..settings import Settings
+from .meaning import are_opposites, polarity, word_class
 from .sememes import CommonSememes
 
 _LEAST_SHARE = 0.2
@@ -25,9 +26,17 @@ class CommonSenses:
         uses = sum(sense.uses for sense in senses)
         depth = 2 if pos in ("ADJ", "ADV") else 1
         common = [s for s in senses if s.uses >= _LEAST_SHARE * uses] if uses >= 3 else senses[:depth]
-        antonyms = self.wordnet.antonyms(lemma, pos)
         words = (word for sense in common for word, rank in sense.synonyms if rank < depth)
-        return [word for word in dict.fromkeys(words) if word not in antonyms]
+        return [word for word in dict.fromkeys(words) if _is_safe(lemma, word, pos)]
+
+
+def _is_safe(lemma: str, synonym: str, pos: PartOfSpeech) -> bool:
+    """WordNet has "awful" as a synonym of "amazing". A word of another class, or a phrase, seldom fits the sentence."""
+    if polarity(synonym) not in (0, polarity(lemma)) or are_opposites(lemma, synonym):
+        return False
+    if " " in synonym:
+        return pos == "ADV"
+    return pos != "NOUN" or word_class(synonym).startswith("NN")
 
 
 class Synonyms:

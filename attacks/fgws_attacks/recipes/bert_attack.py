@@ -14,9 +14,8 @@ from fgws_detect.text import Word, fields
 
 from .. import resources
 from ..engine import Example, Search, Steps, Trial, ask
-from ..engine.run import best_of
 from ..parts.fillers import Relatives
-from ..parts.greedy import extend, pruned
+from ..parts.greedy import extend, first_or_best, pruned
 from ..parts.ranking import importance
 from ..settings import Settings
 from . import Recipe
@@ -30,10 +29,8 @@ def search(example: Example, masked_lm: MaskedLM, relatives: Relatives) -> Steps
     current = example.start
     for word in (yield from importance(example, list(options))):
         trials = yield from extend(example, current, options[word][:_CANDIDATES])
-        if success := next((trial for trial in trials if trial.success), None):
-            return success
-        current = best_of([current, *trials])
-        if len(current.edits) >= example.max_edits:
+        current = first_or_best(current, trials)
+        if current.success or len(current.edits) >= example.max_edits:
             break
     return current
 

@@ -23,7 +23,6 @@ from fgws_detect.text import Edit, Word, overlap
 
 from .. import resources
 from ..engine import Example, Search, Steps, Trial, ask
-from ..engine.run import best_of
 from ..parts.meaning import changes_sense
 from ..parts.neighbors import NeighborSwaps
 from ..parts.ranking import importance
@@ -47,8 +46,7 @@ def search(
         drawn = dict.fromkeys(typo for _ in range(_DRAWS) for typo in typos(word.text, example.random))
         bugs = [Edit(word.start, word.end, typo, word.field) for typo in drawn]
         free = [edit for edit in bugs + swaps if not any(overlap(edit, made) for made in current.edits)]
-        similar = yield from similarity.within(example, current.edits, free)
-        current = best_of([current, *(yield from example.evaluate([(*current.edits, e) for e in similar]))])
+        current = yield from similarity.best_step(example, current, free)
         if current.success or len(current.edits) >= example.max_edits:
             break
     return current

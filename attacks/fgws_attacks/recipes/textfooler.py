@@ -12,8 +12,7 @@ from fgws_detect.text import overlap
 
 from .. import resources
 from ..engine import Example, Search, Steps, Trial
-from ..engine.run import best_of
-from ..parts.greedy import pruned
+from ..parts.greedy import first_or_best, pruned
 from ..parts.neighbors import NeighborSwaps
 from ..parts.ranking import importance
 from ..parts.similarity import WINDOW, Similarity
@@ -29,10 +28,8 @@ def search(example: Example, neighbors: NeighborSwaps, similarity: Similarity) -
         cosines = yield from similarity.within(example, current.edits, free)
         closest_first = sorted(cosines, key=lambda edit: -cosines[edit])
         trials = yield from example.evaluate([(*current.edits, edit) for edit in closest_first])
-        if success := next((trial for trial in trials if trial.success), None):
-            return success
-        current = best_of([current, *trials])
-        if len(current.edits) >= example.max_edits:
+        current = first_or_best(current, trials)
+        if current.success or len(current.edits) >= example.max_edits:
             break
     return current
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -131,7 +131,8 @@ def _journal(job: Job, path: Path) -> Journal:
 
 
 def _attacked(job: Job, table: Table, journal: Journal | None) -> Iterator[AttackResult]:
-    rows = islice(_rows(job, table), job.limit)
+    unreadable: dict[int, str] = {}
+    rows = islice(_rows(job, table, unreadable), job.limit)
     done = 0
     for result in journal.results() if journal else ():
         if (row := next(rows, None)) is None or as_json(row[1]) != as_json(result.original):
@@ -150,14 +151,18 @@ def _attacked(job: Job, table: Table, journal: Journal | None) -> Iterator[Attac
         for result in attack_rows(
             victim, chain([first], rows), job.recipe, job.settings, check_labels=not done
         ):
+            result = replace(result, reason=unreadable.pop(result.source_row, result.reason))
             if journal:
                 journal.append(result)
             advance(1)
             yield result
 
 
-def _rows(job: Job, table: Table) -> Iterator[Row]:
+def _rows(job: Job, table: Table, unreadable: dict[int, str]) -> Iterator[Row]:
+    """Notes in `unreadable` why a row could not be parsed."""
     for number, row in enumerate(table):
+        if row.error:
+            unreadable[number] = row.error
         yield number, (None, None) if row.error and job.pairs else row.text, row.label
 
 

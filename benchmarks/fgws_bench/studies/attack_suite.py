@@ -40,17 +40,19 @@ class Run(NamedTuple):
 
 
 RUNS = (
-    *map(Run, ("pwws", "spo", "spof", "textbugger", "bert-attack")),
-    *(Run(recipe, _SHORT) for recipe in ("clare", "pso-wordnet", "genetic")),
-    Run("pso", _SHORT, "hownet"),
+    Run("pwws"),
     Run("textfooler", 120),
-    Run("random"),
-    Run("prioritized", 120),
-    *(Run(recipe, _SHORT) for recipe in ("deepwordbug", "textbugger-white", "sea")),
+    *map(Run, ("bert-attack", "textbugger")),
+    Run("pso-wordnet", _SHORT),
+    *map(Run, ("spo", "spof")),
     Run("pwws", variant="close"),
-    Run("spo", _SHORT, "hownet"),
-    Run("textfooler", 120, "counterfitted"),
-    Run("bert-attack", 120, "close"),
+    Run("clare", _SHORT),
+    Run("random"),
+    Run("prioritized", 100),
+    Run("genetic", _SHORT),
+    Run("pso", _SHORT, "hownet"),
+    *(Run(recipe, _SHORT) for recipe in ("deepwordbug", "textbugger-white")),
+    Run("sea", 20),
 )
 
 
@@ -84,8 +86,6 @@ def _settings(run: Run, data: Path, cache: Path) -> Settings:
     settings = Settings(max_edits=0.25)
     if run.variant == "hownet":
         return replace(settings, hownet=str(hownet_folder(data, cache)))
-    if run.variant == "counterfitted":
-        return replace(settings, neighbors=str(data / "lexicons/counterfitted_neighbors.json.gz"))
     return replace(settings, substitutes=run.variant or settings.substitutes)
 
 
