@@ -36,6 +36,7 @@ _NOT_SAVED = {
     "synonyms",
     "neighbors",
     "signals",
+    "spotter",
 }
 
 

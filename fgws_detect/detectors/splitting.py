@@ -17,14 +17,26 @@ class Examples(NamedTuple):
     labels: list[Any]
     """The task's labels; None where unknown."""
 
-    def subset(self, keep: NDArray[np.bool_]) -> "Examples":
-        rows = np.flatnonzero(keep)
+    def subset(self, keep: NDArray[Any]) -> "Examples":
+        """`keep` is a mask or row numbers."""
+        rows = np.arange(len(self.texts))[keep]
         texts, labels = [self.texts[i] for i in rows], [self.labels[i] for i in rows]
         return Examples(texts, self.attacked[rows], self.groups[rows], labels)
 
     @property
     def clean(self) -> list[Text]:
         return self.subset(~self.attacked).texts
+
+    @property
+    def originals(self) -> list[Text | None]:
+        """A clean text is its own original. That of an attack is the only clean text of its group, if any."""
+        clean = self.subset(~self.attacked)
+        sizes = np.bincount(clean.groups)
+        sole = {
+            group: text for group, text in zip(clean.groups, clean.texts, strict=True) if sizes[group] == 1
+        }
+        rows = zip(self.texts, self.attacked, self.groups, strict=True)
+        return [sole.get(group) if attacked else text for text, attacked, group in rows]
 
 
 def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples:

@@ -1,7 +1,7 @@
 """What the rest of the package needs to know about a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fgws_detect.lexicons.frequencies import zipf_frequencies
@@ -43,6 +43,14 @@ class Language(ABC):
     def frequencies(self) -> Mapping[str, float]:
         """Zipf values of lower-case words in the language at large."""
         return zipf_frequencies(self.code)
+
+    def dictionary(self) -> Collection[str]:
+        """Correctly spelt lower-case words, names aside."""
+        return ()
+
+    def pair_counts(self) -> Mapping[str, int]:
+        """How often "first second" occurs in the language at large."""
+        return {}
 
     def words(self, text: Text) -> list[Word]:
         """The words of a text or of both sides of a pair."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from fgws_detect.lexicons.spelling import english_pairs, english_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.wordnet import shipped_wordnet
 from fgws_detect.text import Edit, Word, find_words, match_case
@@ -48,6 +49,12 @@ class English(Language):
     def thesaurus(self) -> Thesaurus:
         return shipped_wordnet()
 
+    def dictionary(self) -> frozenset[str]:
+        return english_words().ordinary
+
+    def pair_counts(self) -> dict[str, int]:
+        return english_pairs()
+
     def is_negation(self, word: str) -> bool:
         return super().is_negation(word) or word.lower().endswith(("n't", "n’t"))
 
@@ -75,9 +82,14 @@ class English(Language):
         pos = self.part_of_speech(tag)
         if pos is None:
             return []
-        if tag in _UNINFLECTED:
-            return [Reading(word, pos, tag)]
-        return [Reading(lemma, pos, tag) for lemma in _lemmas(word).get(pos, ())[:1]]
+        lemmas = [word] if tag in _UNINFLECTED else _lemmas(word).get(pos, ())[:1]
+        readings = [Reading(lemma, pos, tag) for lemma in lemmas]
+        # The tagger cannot tell a participle from the adjective made of it, as in "a gripping tale".
+        if tag in ("VBG", "VBN", "VBD"):
+            readings.append(Reading(word, "ADJ", "JJ"))
+        elif tag == "JJ":
+            readings += [reading for reading in _inflected_readings(word) if reading.tag in ("VBG", "VBN")]
+        return readings
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         if tag in _UNINFLECTED:

@@ -74,7 +74,8 @@ class Model(ABC):
 
     def within_window(self, text: Text, spans: Sequence[Span]) -> tuple[Span, ...]:
         """Those of the words or edits that begin in the part of `text` that the model reads."""
-        ends = self.visible(text) if spans else ()
+        if not spans or (ends := self.visible(text)) == tuple(map(len, fields(text))):
+            return tuple(spans)
         return tuple(span for span in spans if span.start < ends[span.field])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -15,6 +15,11 @@ from .devices import choose_device, choose_precision, placed
 from .pretrained import quiet_transformers, token_window
 
 _TOKENIZE_AT_ONCE = 8192
+_AFTER_LAST_ATTENTION = {
+    "DistilBertForSequenceClassification": "transformer.layer.{}.sa_layer_norm",
+    "BertForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
+    "RobertaForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
+}
 
 
 class HuggingFaceModel(Model):
@@ -40,6 +45,7 @@ class HuggingFaceModel(Model):
         network = placed(self.network, self.device, self.precision)
         if network is not self.network:
             _keep_output_layer_exact(network, self.network)
+            _skip_unread_tokens(network)
         return network
 
     @property
@@ -110,3 +116,12 @@ def _keep_output_layer_exact(half: Any, full: Any) -> None:
     name, layer = [item for item in full.named_modules() if isinstance(item[1], torch.nn.Linear)][-1]
     if layer.out_features == full.config.num_labels:
         half.get_submodule(name).register_forward_hook(lambda _, inputs, __: layer(inputs[0].float()))
+
+
+def _skip_unread_tokens(network: Any) -> None:
+    """These heads read the first token only, so the last feed-forward block can drop the others: a tenth less work."""
+    if (
+        path := _AFTER_LAST_ATTENTION.get(type(network).__name__)
+    ) and not network.config.chunk_size_feed_forward:
+        norm = network.base_model.get_submodule(path.format(network.config.num_hidden_layers - 1))
+        norm.register_forward_hook(lambda _, __, states: states[:, :1])

@@ -14,7 +14,7 @@ from fgws_detect.models import Model, as_model
 from fgws_detect.text import Text, as_rows, as_texts
 
 from ..settings import Settings
-from .examples import Collected, collect
+from .examples import collect
 from .known import read_known_attacks, that_fool
 from .parts import split_sample
 from .report import held_out_figures
@@ -78,6 +78,15 @@ def calibrate(
         results = list(run_suite(victim, rows, suite, settings, max_seconds=max_seconds, advance=advance))
     fit, test = collect(parts, clean, truth, dict(zip(parts.attacked, results, strict=False)), suite, known)
 
+    overlap = _share_in_training(clean, params["train"])
+    notes = {
+        f"The time for attacks ran out after {len(results):,} of {len(rows):,} rows.": len(results)
+        < len(rows),
+        "No attack fooled the model, so the detector was fitted on clean text alone.": not any(fit.attacked),
+        "None of the known attacks changes this model's answer.": known_attacks is not None and not known,
+        f"Warning: {overlap:.0%} of the sample is training text; new text will raise more alarms.": overlap
+        > 0.1,
+    }
     with progress("Fitting", None):
         detector.set_params(model=victim).fit(
             fit.texts,
@@ -90,7 +99,7 @@ def calibrate(
             "fit_texts": len(fit.clean),
             "fit_attacks": sum(fit.attacked),
             "threshold_texts": len(parts.threshold),
-            "notes": _notes(fit, len(results), len(rows), known_attacks is not None and not known),
+            "notes": [note for note, applies in notes.items() if applies],
             **held_out_figures(detector, test.clean, test.by_attack),
         }
     return detector
@@ -122,10 +131,8 @@ def _guarded_share(model: Model, clean: list[Text], fpr: Rate) -> float:
     return shares[rarest]
 
 
-def _notes(fit: Collected, attacked: int, wanted: int, known_were_useless: bool) -> list[str]:
-    notes = {
-        f"The time for attacks ran out after {attacked:,} of {wanted:,} rows.": attacked < wanted,
-        "No attack fooled the model, so the detector was fitted on clean text alone.": not any(fit.attacked),
-        "None of the known attacks changes this model's answer, so none was used.": known_were_useless,
-    }
-    return [note for note, applies in notes.items() if applies]
+def _share_in_training(clean: list[Text], train: Any) -> float:
+    if train is None or isinstance(train, Mapping):
+        return 0.0
+    seen = set(as_texts(train))
+    return sum(text in seen for text in clean) / len(clean)

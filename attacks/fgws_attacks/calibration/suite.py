@@ -25,14 +25,15 @@ class Stage(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.recipe.name + (f" to {self.min_confidence:.0%}" if self.min_confidence else "")
+        return self.recipe.name + (f" to {100 * self.min_confidence:g}%" if self.min_confidence else "")
 
 
 def default_suite(method: str, settings: Settings) -> list[Stage]:
     if method == "fgws":
         return [Stage(get_recipe("pwws"))]
     if settings.language == "en":
-        return suite_of(["pwws", "deepwordbug"])
+        # A transformer is often past 90% as soon as it is wrong, so one attack goes much further.
+        return [*suite_of(["pwws", "frequent", "deepwordbug"]), Stage(get_recipe("pwws"), 0.995)]
     return suite_of(["chinese", *(["pwws"] if settings.synonyms is not None else [])])
 
 

@@ -1,0 +1,32 @@
+"""What the rivals share."""
+
+from typing import Any
+
+from fgws_detect.detectors.base import Detector
+from fgws_detect.detectors.conformal import Rate
+from fgws_detect.errors import InputError
+from fgws_detect.models.huggingface import HuggingFaceModel
+
+
+class Rival(Detector):
+    def __init__(
+        self,
+        model: Any,
+        *,
+        fpr: Rate = 0.05,
+        device: str = "auto",
+        precision: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.model = model
+        self.fpr = fpr
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    def _transformer(self) -> HuggingFaceModel:
+        if not isinstance(self.model_, HuggingFaceModel):
+            raise InputError(
+                f"{type(self).__name__} looks inside the model, which must be a Hugging Face one"
+            )
+        return self.model_

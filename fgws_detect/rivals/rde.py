@@ -1,0 +1,100 @@
+"""Robust density estimation (Yoo, Kim, Jang and Kwak, Findings of ACL 2022).
+
+Departure: the classes of the fitting texts are the model's predictions, so no labels are needed.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.covariance import MinCovDet
+from sklearn.decomposition import KernelPCA
+from sklearn.metrics.pairwise import rbf_kernel
+
+from fgws_detect.detectors.base import Assessment
+from fgws_detect.detectors.conformal import Rate
+from fgws_detect.detectors.splitting import Examples
+from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats
+from fgws_detect.models.hidden_states import first_token_states
+from fgws_detect.text import Text, as_texts
+
+from .base import Rival
+
+_COMPONENTS = 100
+_MOST_TEXTS = 4000
+_TEXTS_A_COMPONENT = 4
+
+
+class RDEDetector(Rival):
+    """The last layer's [CLS] vector, kernel PCA, and the Mahalanobis distance to the predicted class under a
+    minimum-covariance-determinant estimate. It is fitted on `train`, the model's training text, where given.
+    """
+
+    kind = "rde"
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        fpr: Rate = 0.05,
+        train: Any = None,
+        device: str = "auto",
+        precision: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(model, fpr=fpr, device=device, precision=precision, random_state=random_state)
+        self.train = train
+
+    def _needs_own_rows(self, examples: Examples) -> bool:
+        return self.train is None
+
+    def _learn(self, examples: Examples) -> None:
+        texts = examples.clean if self.train is None else as_texts(self.train)
+        chosen = np.random.default_rng(self.random_state).permutation(len(texts))[:_MOST_TEXTS]
+        vectors, log_probs = first_token_states(self._transformer(), [texts[i] for i in chosen])
+        members = [log_probs.argmax(axis=1) == index for index in range(log_probs.shape[1])]
+        components = min(_COMPONENTS, min(int(rows.sum()) for rows in members) // _TEXTS_A_COMPONENT)
+        if not components:
+            raise InputError(f"RDE needs at least {_TEXTS_A_COMPONENT} texts predicted as each class")
+        mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-9
+        support = ((vectors - mean) / scale).astype(np.float32)
+        kernel = rbf_kernel(support.astype(float))
+        pca = KernelPCA(
+            components, kernel="precomputed", remove_zero_eig=True, random_state=self.random_state
+        )
+        projected = pca.fit_transform(kernel)
+        fits = [MinCovDet(random_state=self.random_state).fit(projected[rows]) for rows in members]
+        self.arrays_ = {
+            "mean": mean,
+            "scale": scale,
+            "support": support,
+            "kernel_means": kernel.mean(axis=0),
+            "axes": pca.eigenvectors_ / np.sqrt(pca.eigenvalues_),
+            "centres": np.array([fit.location_ for fit in fits]),
+            "precisions": np.array([fit.precision_ for fit in fits]),
+        }
+
+    def _assess(self, texts: list[Text]) -> Assessment:
+        arrays = self.arrays_
+        vectors, log_probs = first_token_states(self._transformer(), texts)
+        kernel = (
+            rbf_kernel((vectors - arrays["mean"]) / arrays["scale"], arrays["support"])
+            - arrays["kernel_means"]
+        )
+        projected = (kernel - kernel.mean(axis=1, keepdims=True)) @ arrays["axes"]
+        squares = np.zeros(len(texts))
+        for index, (centre, precision) in enumerate(
+            zip(arrays["centres"], arrays["precisions"], strict=True)
+        ):
+            rows = log_probs.argmax(axis=1) == index
+            squares[rows] = ((projected[rows] - centre) @ precision * (projected[rows] - centre)).sum(axis=1)
+        return Assessment(np.sqrt(np.maximum(squares, 0)), log_probs)
+
+    def _rounding(self, scores: Floats) -> Floats:
+        return 1e-3 * scores  # the states are always float32
+
+    def _state(self) -> dict[str, Any]:
+        return self.arrays_
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.arrays_ = state

@@ -1,0 +1,63 @@
+"""Word-level differential reaction (Mosca, Agarwal, Rando and Groh, ACL 2022).
+
+Departure: the boosted trees are scikit-learn's, not XGBoost's.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.utils.class_weight import compute_sample_weight
+
+from fgws_detect.detectors.base import Assessment
+from fgws_detect.detectors.learners import Trees
+from fgws_detect.detectors.splitting import Examples
+from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats
+from fgws_detect.text import Edit, Text, apply_edits, fields, find_words
+
+from .base import Rival
+
+_MOST_WORDS = 512
+
+
+class WDRDetector(Rival):
+    """The margin with each word in turn made unknown, sorted, into boosted trees. Needs attacks to fit on."""
+
+    kind = "wdr"
+
+    def _learn(self, examples: Examples) -> None:
+        if not examples.attacked.any():
+            raise InputError("WDR is trained on attacks: pass y")
+        boosting = GradientBoostingClassifier(
+            init="zero", max_features="sqrt", random_state=self.random_state
+        )
+        reactions, _ = self._reactions(examples.texts)
+        used = max(1, int(reactions.any(axis=0).sum()))
+        weights = compute_sample_weight("balanced", examples.attacked)
+        self.trees_ = Trees.from_boosting(boosting.fit(reactions[:, :used], examples.attacked, weights))
+
+    def _assess(self, texts: list[Text]) -> Assessment:
+        reactions, log_probs = self._reactions(texts)
+        return Assessment(self.trees_.log_odds(reactions), log_probs)
+
+    def _reactions(self, texts: list[Text]) -> tuple[Floats, Floats]:
+        model = self.model_
+        log_probs = model.settled_log_probs(texts)
+        reactions = np.zeros((len(texts), _MOST_WORDS))
+        for row, (text, predicted) in enumerate(zip(texts, log_probs.argmax(axis=1), strict=True)):
+            words = [word for field, side in enumerate(fields(text)) for word in find_words(side, field)]
+            words = list(model.within_window(text, words)[:_MOST_WORDS])
+            answers = model.log_probs(
+                [apply_edits(text, [Edit(w.start, w.end, model.unknown, w.field)]) for w in words]
+            )
+            margins = answers[:, predicted] - np.delete(answers, predicted, axis=1).max(axis=1)
+            reactions[row, : len(words)] = np.sort(margins)
+        return reactions, log_probs
+
+    def _state(self) -> dict[str, Any]:
+        return asdict(self.trees_)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.trees_ = Trees(**state)
