@@ -182,21 +182,21 @@ def _is_device(path: Path) -> bool:
 
 
 @contextmanager
-def atomic_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A stream whose bytes take the place of ``path`` once all of them are on the disk."""
+def atomic_file(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A stream whose bytes take the place of ``path`` once all are written and, if ``durable``, on the disk."""
     try:
         if _is_device(Path(path)):  # Renaming would replace /dev/null or a named pipe.
             with open(path, "wb") as stream:
                 yield stream
         else:
-            yield from _replacing(Path(path).resolve())
+            yield from _replacing(Path(path).resolve(), durable)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
 
 
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
+def _replacing(target: Path, durable: bool) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".fgws-{uuid.uuid4().hex[:12]}.partial")
     try:
@@ -204,8 +204,9 @@ def _replacing(target: Path) -> Iterator[IO[bytes]]:
             if target.exists():
                 shutil.copymode(target, partial)
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ import apache_beam as beam
 from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.windowed_value import WindowedValue
 
+from fgws_detect.collector import rare_collections
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells
 
@@ -54,6 +55,7 @@ class BatchingDoFn(beam.DoFn):
     def finish_bundle(self) -> Iterator[Any]:
         yield from self._flush()
 
+    @rare_collections()
     def _flush(self) -> list[Any]:
         waiting, inputs = self._waiting, self._inputs
         self.start_bundle()

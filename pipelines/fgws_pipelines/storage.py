@@ -85,9 +85,9 @@ def read(path: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def create(path: str) -> Iterator[IO[bytes]]:
+def create(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
     if is_local(path):
-        with atomic_file(path) as stream:
+        with atomic_file(path, durable=durable) as stream:
             yield stream
         return
     with _reaching(path):

@@ -82,7 +82,7 @@ class Staging:
 
 
 def put_record(path: str, record: Any) -> None:
-    with storage.create(path) as stream:
+    with storage.create(path, durable=False) as stream:
         stream.write(pickle.dumps(record))
 
 

@@ -59,7 +59,7 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
 
 def _stage(path: str, table: Table, batches: Iterator[list[Row]], wanted: int) -> int:
     rows = size = 0
-    with storage.create(path) as stream:
+    with rare_collections(), storage.create(path, durable=False) as stream:
         stream.write(pickle.dumps((table.columns, table.types)))
         for batch in batches:
             stream.write(data := pickle.dumps([tuple(row) for row in batch]))
