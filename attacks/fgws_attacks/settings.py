@@ -25,7 +25,8 @@ class Settings:
     synonyms: Any = None
     """A thesaurus in the place of the language's own, such as `nltk.corpus.wordnet`."""
     substitutes: str = "wide"
-    """The "wide" set fools the model more often; the "close" one keeps the meaning more often."""
+    """The "wide" set fools the model more often; the "close" one keeps the meaning more often.
+    "unfiltered" takes synonyms as TextAttack does, for comparisons."""
     hownet: str | None = None
     """The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it."""
     neighbors: str | None = None
@@ -40,6 +41,8 @@ class Settings:
     """For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot."""
     entities: tuple[Any, Any] | None = None
     """Texts and their labels, from which `pwws`, `spo` and `spof` draw names to swap."""
+    eps: float = 0.1
+    """For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move."""
     detector: Any = None
     """For the adaptive recipes: the fitted detector to evade, or its folder."""
     device: str = "auto"
@@ -54,8 +57,8 @@ class Settings:
             raise InputError(f"max_edits is a share of the words, above 0 and up to 1, not {self.max_edits}")
         if self.min_similarity is not None and not -1 <= self.min_similarity <= 1:
             raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
-        if self.substitutes not in ("wide", "close"):
-            raise InputError(f"substitutes must be wide or close, not {self.substitutes!r}")
+        if self.substitutes not in ("wide", "close", "unfiltered"):
+            raise InputError(f"substitutes must be wide, close or unfiltered, not {self.substitutes!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
         if isinstance(self.protect, str):

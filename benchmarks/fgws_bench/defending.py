@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from fgws_attacks import attack
 from fgws_attacks.recipes import Recipe
+from fgws_detect import SpellingCorrector, TextNormalizer
 from fgws_detect.errors import require
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats, Label
@@ -50,6 +51,18 @@ def _symspell_word(word: str) -> str:
 def ftfy_nfkc(texts: Sequence[str]) -> list[str]:
     ftfy = require("ftfy", "bench")
     return [unicodedata.normalize("NFKC", ftfy.fix_text(text)) for text in texts]
+
+
+DEFENCES = ("normalizer", "spelling", "symspell", "ftfy", "guarded")
+
+
+def text_defence(name: str, language: str, train: Sequence[Text]) -> Defence:
+    if name == "normalizer":
+        return TextNormalizer(language).fit(train).transform
+    if name == "spelling":
+        return SpellingCorrector().fit(train).transform
+    rival = {"symspell": symspell, "ftfy": ftfy_nfkc}[name]
+    return lambda texts: [rival([text])[0] if isinstance(text, str) else tuple(rival(text)) for text in texts]
 
 
 class Defended(Model):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import os
 import pickle
 import re
@@ -11,8 +12,8 @@ import stat
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
@@ -158,6 +159,14 @@ def open_writer(
         )
         yield writer
         writer.finish()
+
+
+@contextmanager
+def json_file(path: str, *, inputs: Iterable[str] = ()) -> Iterator[Callable[[Any], object]]:
+    """Yields what writes one JSON value. The file is opened first, so that a bad path does not cost a run."""
+    refuse_to_overwrite(path, inputs)
+    with nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else atomic_file(path) as stream:
+        yield lambda content: stream.write(json.dumps(content, indent=1).encode() + b"\n")
 
 
 def refuse_to_overwrite(path: str, inputs: Iterable[str | os.PathLike[str]]) -> None:

@@ -59,7 +59,10 @@ class Batcher:
             for i, row in enumerate(rows):
                 left = width - len(column[row]) if tokenizer.padding_side == "left" else 0
                 table[i, left : left + len(column[row])] = column[row]
-            tensors[name] = torch.from_numpy(table).to(self.device, non_blocking=True)
+            tensor = torch.from_numpy(table)
+            # Only from pinned memory can a copy go on without the host waiting for the batches before it.
+            pinned = tensor.pin_memory() if self.device.startswith("cuda") else tensor
+            tensors[name] = pinned.to(self.device, non_blocking=True)
         return tensors
 
 

@@ -1,5 +1,6 @@
 """A Hugging Face sequence classifier."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,10 @@ from .base import Floats, Label, Model, normalize_logits
 from .batching import Batcher
 from .devices import choose_device, choose_precision, placed
 from .pretrained import quiet_transformers, token_window
+from .shortcuts import fast_network
+from .word_cache import WordCache
 
-_TOKENIZE_AT_ONCE = 8192
-_AFTER_LAST_ATTENTION = {
-    "DistilBertForSequenceClassification": "transformer.layer.{}.sa_layer_norm",
-    "BertForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
-    "RobertaForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
-}
+_TOKENIZE_AT_ONCE = 4096
 
 
 class HuggingFaceModel(Model):
@@ -42,11 +40,11 @@ class HuggingFaceModel(Model):
 
     @cached_property
     def _fast_network(self) -> Any:
-        network = placed(self.network, self.device, self.precision)
-        if network is not self.network:
-            _keep_output_layer_exact(network, self.network)
-            _skip_unread_tokens(network)
-        return network
+        return fast_network(self.network, self.device, self.precision)
+
+    @cached_property
+    def _word_cache(self) -> WordCache | None:
+        return WordCache.of(self.tokenizer, self.window)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -61,27 +59,28 @@ class HuggingFaceModel(Model):
         return self.tokenizer(*sides, truncation=True, max_length=self.window, **options)
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        answers = np.empty((len(texts), len(self.classes)))
-        for kind in (str, tuple):
-            rows = [i for i, text in enumerate(texts) if isinstance(text, kind)]
-            for start in range(0, len(rows), _TOKENIZE_AT_ONCE):
-                part = rows[start : start + _TOKENIZE_AT_ONCE]
-                answers[part] = self._forward([texts[i] for i in part], exact)
-        return answers
-
-    def _forward(self, texts: list[Text], exact: bool) -> Floats:
         import torch
 
         network = self.network if exact else self._fast_network
-        encoded = dict(self.encode(texts))
+        order: list[int] = []
+        outputs = []
+        # Nothing is read back before the end, so a GPU works on one part while the next is tokenised.
         with torch.inference_mode():
-            batches = self.batcher.run(
-                [len(ids) for ids in encoded["input_ids"]],
-                lambda rows: network(**self.batcher.pad(encoded, rows, self.tokenizer)).logits,
-            )
-            # One transfer for all batches, so that a GPU is not made to wait after each.
-            logits = torch.cat([logits for _, logits in batches]).float().cpu().numpy()
-        return normalize_logits(logits)[np.argsort([row for rows, _ in batches for row in rows])]
+            for part in _parts(texts):
+                for rows, logits in self._forward(network, [texts[i] for i in part]):
+                    order += (part[row] for row in rows)
+                    outputs.append(logits)
+        if not outputs:
+            return np.empty((0, len(self.classes)))
+        return normalize_logits(torch.cat(outputs).float().cpu().numpy())[np.argsort(order)]
+
+    def _forward(self, network: Any, texts: list[Any]) -> list[tuple[list[int], Any]]:
+        cache = self._word_cache if isinstance(texts[0], str) else None
+        encoded = cache.encode(texts) if cache else dict(self.encode(texts))
+        return self.batcher.run(
+            [len(ids) for ids in encoded["input_ids"]],
+            lambda rows: network(**self.batcher.pad(encoded, rows, self.tokenizer)).logits,
+        )
 
     def visible(self, text: Text) -> tuple[int, ...]:
         whole = super().visible(text)
@@ -106,22 +105,16 @@ class HuggingFaceModel(Model):
         return "model"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_fast_network"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_fast_network", "_word_cache")
+        }
 
 
-def _keep_output_layer_exact(half: Any, full: Any) -> None:
-    """bfloat16 has only eight bits, so logits near 4 would come in steps of 0.03 and tie all the time."""
-    import torch
-
-    name, layer = [item for item in full.named_modules() if isinstance(item[1], torch.nn.Linear)][-1]
-    if layer.out_features == full.config.num_labels:
-        half.get_submodule(name).register_forward_hook(lambda _, inputs, __: layer(inputs[0].float()))
-
-
-def _skip_unread_tokens(network: Any) -> None:
-    """These heads read the first token only, so the last feed-forward block can drop the others: a tenth less work."""
-    if (
-        path := _AFTER_LAST_ATTENTION.get(type(network).__name__)
-    ) and not network.config.chunk_size_feed_forward:
-        norm = network.base_model.get_submodule(path.format(network.config.num_hidden_layers - 1))
-        norm.register_forward_hook(lambda _, __, states: states[:, :1])
+def _parts(texts: list[Text]) -> Iterator[list[int]]:
+    """Row numbers of texts that are all single or all pairs, and of like length."""
+    for kind in (str, tuple):
+        rows = [i for i, text in enumerate(texts) if isinstance(text, kind)]
+        rows.sort(key=lambda row: sum(map(len, fields(texts[row]))))
+        yield from (
+            rows[start : start + _TOKENIZE_AT_ONCE] for start in range(0, len(rows), _TOKENIZE_AT_ONCE)
+        )

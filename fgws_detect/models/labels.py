@@ -17,7 +17,7 @@ class LabelMap:
 
     def __init__(self, classes: Sequence[Label]) -> None:
         self.classes = tuple(classes)
-        self._by_name = {_key(label): index for index, label in enumerate(classes)}
+        self._by_name = {label_key(label): index for index, label in enumerate(classes)}
         numbered = any(isinstance(key, float) for key in self._by_name)
         self._by_position = {} if numbered else {float(index): index for index in range(len(classes))}
 
@@ -25,7 +25,7 @@ class LabelMap:
         """The class that `label` means; None for an empty label."""
         if label is None:
             return None
-        key = _key(label)
+        key = label_key(label)
         if isinstance(label, str) and label in self.classes:
             return self.classes.index(label)
         if key in self._by_name:
@@ -40,10 +40,11 @@ class LabelMap:
 
     def spelling(self, label: Any) -> tuple[Label, ...]:
         """The classes as someone who wrote `label` names them."""
-        return tuple(range(len(self.classes))) if _key(label) in self._by_position else self.classes
+        return tuple(range(len(self.classes))) if label_key(label) in self._by_position else self.classes
 
 
-def _key(label: Any) -> str | float:
+def label_key(label: Any) -> str | float:
+    """What two spellings of one label have in common."""
     name = str(label).strip().casefold()
     try:
         return float({"true": "1", "false": "0"}.get(name, name))

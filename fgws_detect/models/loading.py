@@ -51,12 +51,16 @@ def as_model(
 
 def runs_code(source: str) -> bool:
     """Whether opening this model executes code that the name or file chooses."""
-    return source.lower().endswith(_PICKLES) or bool(_IMPORT.fullmatch(source))
+    return source.lower().endswith(_PICKLES) or names_import(source)
+
+
+def names_import(source: str) -> bool:
+    return bool(_IMPORT.fullmatch(source))
 
 
 def _open(source: str) -> Any:
-    if _IMPORT.fullmatch(source):
-        return _import(source)
+    if names_import(source):
+        return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
         return _read(Path(source))
     if os.path.isfile(source):
@@ -66,14 +70,14 @@ def _open(source: str) -> Any:
     return load_pretrained(source, "AutoModelForSequenceClassification")
 
 
-def _import(source: str) -> Any:
+def import_named(source: str) -> Any:
     # A console script does not have the working folder on its path, and that is where the module usually is.
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
         return pkgutil.resolve_name(source)
     except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import the model {source!r} ({summarize(error)})") from error
+        raise InputError(f"cannot import {source!r} ({summarize(error)})") from error
 
 
 def _read(path: Path) -> Any:

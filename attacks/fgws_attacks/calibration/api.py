@@ -22,7 +22,7 @@ from .suite import default_suite, run_suite, suite_of
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
-_QUERIES_A_ROW = 1000
+QUERIES_A_ROW = 1000
 
 
 def _no_progress(description: str, total: int | None) -> AbstractContextManager[Callable[[int], None]]:
@@ -38,7 +38,7 @@ def calibrate(
     method: str = "combined",
     recipes: Sequence[str] | None = None,
     known_attacks: Any = None,
-    max_seconds: float | None = 420,
+    max_seconds: float | None = 360,
     seed: int = 0,
     progress: Progress = _no_progress,
     **options: Any,
@@ -65,7 +65,7 @@ def calibrate(
     params = detector.get_params(deep=False)
     victim = as_model(model, device=params["device"], precision=params["precision"])
     shared = {name: params[name] for name in ("language", "synonyms", "device", "precision")}
-    settings = Settings(seed=seed, budget=_QUERIES_A_ROW, target=_only_guarded(fpr), **shared)
+    settings = Settings(seed=seed, budget=QUERIES_A_ROW, target=_only_guarded(fpr), **shared)
     suite = default_suite(method, settings) if recipes is None else suite_of(recipes)
 
     known = [] if known_attacks is None else that_fool(victim, read_known_attacks(known_attacks))

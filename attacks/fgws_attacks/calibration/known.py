@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from fgws_detect.errors import InputError
@@ -21,6 +22,8 @@ _FIELD_NAME = re.compile(r"^\[{4}[^\]]{1,40}\]{4}: ")
 class KnownAttack(NamedTuple):
     text: Text
     original: Text | None
+    label: Any = None
+    """The true one."""
 
 
 def read_known_attacks(source: Any, reading: ReadOptions | None = None) -> list[KnownAttack]:
@@ -32,31 +35,36 @@ def read_known_attacks(source: Any, reading: ReadOptions | None = None) -> list[
     found = [attack for row in rows if (attack := _as_attack(row)) and not row_problem(attack.text)]
     if not found:
         raise InputError("there is no successful attack with a text among the known attacks")
-    return list(dict.fromkeys(found))
+    return list({attack[:2]: attack for attack in found}.values())
 
 
 def that_fool(model: Model, attacks: list[KnownAttack]) -> list[KnownAttack]:
     """An attack made against another model is an example only if it changes this one's answer too."""
-    texts = [text for attack in attacks for text in attack if text is not None]
+    texts = [text for attack in attacks for text in attack[:2] if text is not None]
     predicted = dict(zip(texts, model.settled_log_probs(texts).argmax(axis=1), strict=True))
     return [a for a in attacks if a.original is None or predicted[a.text] != predicted[a.original]]
 
 
 def _read_rows(path: str | os.PathLike[str], reading: ReadOptions) -> list[dict[str, Any]]:
-    try:
-        return _rows_under(path, ReadOptions(text_column=_LOG_COLUMN, encoding=reading.encoding), _LOG_COLUMN)
-    except InputError:
-        return _rows_under(
-            path, ReadOptions(text_column=reading.text_column, encoding=reading.encoding), "text"
-        )
+    if os.fspath(path) != "-":  # standard input can be opened only once
+        with suppress(InputError):
+            log = replace(reading, text_column=_LOG_COLUMN, pair_column=None, label_column=None)
+            return _rows_under(path, log, _LOG_COLUMN)
+    return _rows_under(path, reading, "text")
 
 
 def _rows_under(path: str | os.PathLike[str], reading: ReadOptions, name: str) -> list[dict[str, Any]]:
     with open_table(path, reading) as table:
-        return [
-            {**{key.strip().lower(): cell for key, cell in row.cells.items()}, name: row.text}
-            for row in table
-        ]
+        rows = []
+        for row in table:
+            cells = {key.strip().lower().replace(" ", "_"): cell for key, cell in row.cells.items()}
+            own = (
+                {name: row.text[0], "text_pair": row.text[1]}
+                if isinstance(row.text, tuple)
+                else {name: row.text}
+            )
+            rows.append(cells | own | ({} if row.label is None else {"label": row.label}))
+        return rows
 
 
 def _as_attack(row: Any) -> KnownAttack | None:
@@ -75,7 +83,12 @@ def _as_attack(row: Any) -> KnownAttack | None:
         text, original = _from_log(row[_LOG_COLUMN]), _from_log(row.get("original_text"))
     else:
         text, original = _with_pair(row, "text"), _with_pair(row, "original")
-    return KnownAttack(text, None if row_problem(original) or not original else original) if text else None
+    label = row.get("label", row.get("ground_truth_output"))
+    return (
+        KnownAttack(text, None if row_problem(original) or not original else original, label)
+        if text
+        else None
+    )
 
 
 def _with_pair(row: Mapping[str, Any], name: str) -> Any:

@@ -18,6 +18,7 @@ class RememberingModel(Model):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.unknown, self.precision, self.rounding = model.unknown, model.precision, model.rounding
+        self.device = getattr(model, "device", "cpu")
         self._answers: dict[bytes, Floats] = {}
 
     @property

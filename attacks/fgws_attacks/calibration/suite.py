@@ -16,7 +16,7 @@ from ..settings import Settings
 from .memory import RememberingModel
 
 _PUSHED = 0.9
-_CHARACTERS_UNDER_ATTACK = 3000  # at once: enough to fill batches, and few enough to stop on time
+_CHARACTERS_UNDER_ATTACK = 1500  # at once: enough to fill batches, and few enough to stop on time
 
 
 class Stage(NamedTuple):
@@ -54,9 +54,7 @@ def run_suite(
 ) -> Iterator[list[AttackResult]]:
     """For one row after another, the result of every stage, until the rows or the time run out."""
     remembering = RememberingModel(model)
-    length = sum(len(side) for _, text, _ in rows for side in fields(text)) / len(rows)
-    if getattr(model, "device", "cpu") == "cpu":
-        settings = replace(settings, parallel=max(1, int(_CHARACTERS_UNDER_ATTACK / max(length, 50))))
+    settings = stoppable(model, rows, settings)
     streams = [
         attack_rows(
             remembering, rows, _built_for(model, recipe), replace(settings, min_confidence=confidence)
@@ -69,6 +67,14 @@ def run_suite(
         advance(1)
         if max_seconds is not None and time.monotonic() - started > max_seconds:
             return
+
+
+def stoppable(model: Model, rows: list[Row], settings: Settings) -> Settings:
+    """So few rows under attack at once that results come steadily, and a run can stop on time."""
+    if getattr(model, "device", "cpu") != "cpu":
+        return settings
+    length = sum(len(side) for _, text, _ in rows for side in fields(text)) / len(rows)
+    return replace(settings, parallel=max(1, int(_CHARACTERS_UNDER_ATTACK / max(length, 50))))
 
 
 def _built_for(model: Model, recipe: Recipe) -> Recipe:

@@ -31,9 +31,9 @@ _SEARCH_OPTIONS = (
     ),
     click.option(
         "--substitutes",
-        type=click.Choice(["wide", "close"]),
+        type=click.Choice(["wide", "close", "unfiltered"]),
         default=Settings.substitutes,
-        help="wide fools the model more often; close keeps the meaning more often.",
+        help="wide fools the model more often; close keeps the meaning more often; unfiltered is as in TextAttack.",
     ),
     click.option(
         "--protect", multiple=True, metavar="REGEX", help="Never edit what this matches. Repeatable."
@@ -50,6 +50,12 @@ _SEARCH_OPTIONS = (
         "--neighbors", metavar="SOURCE", help="A file of word vectors or neighbour lists, or an encoder."
     ),
     click.option("--detector", metavar="DIR", help="The saved detector that an adaptive recipe must evade."),
+    click.option(
+        "--eps",
+        type=click.FloatRange(min=0),
+        default=Settings.eps,
+        help="The radius of pgd-nearest and fgsm-nearest.",
+    ),
     helper_options.encoder,
     helper_options.min_similarity,
     click.option("--masked-lm", metavar="NAME", help="The masked language model of bert-attack and clare."),

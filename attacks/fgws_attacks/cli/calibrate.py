@@ -33,7 +33,7 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     "--recipe", "recipes", multiple=True, help="Attack with this, not the default suite. May be repeated."
 )
 @click.option(
-    "--max-seconds", type=click.FloatRange(min=0), default=420, help="The time allowed for attacks."
+    "--max-seconds", type=click.FloatRange(min=0), default=360, help="The time allowed for attacks."
 )
 @click.option("--allow", metavar="FILE", help="Your own terms, one a line, which are never suspects.")
 @click.option("--hownet", metavar="DIR", help="Take synonyms from OpenHowNet's data in this folder.")
@@ -95,7 +95,7 @@ def _arguments(
     if spotter:
         arguments["spotter"] = True
     if known_attacks:
-        arguments["known_attacks"] = read_known_attacks(known_attacks, others)
+        arguments["known_attacks"] = read_known_attacks(known_attacks, replace(others, pair_column=None))
     if allow:
         arguments["allow"] = read_texts(allow, ReadOptions(format="txt", encoding=reading.encoding)).texts
     if hownet:

@@ -47,7 +47,8 @@ class Campaign:
     def __init__(self, model: Model, search: Search, recipe: str, settings: Settings) -> None:
         self.model, self.search, self.recipe, self.settings = model, search, recipe, settings
         self.language = get_language(settings.language)
-        self.parallel = settings.parallel or (64 if getattr(model, "device", "cpu") == "cpu" else 1024)
+        self.overlap = getattr(model, "device", "cpu") != "cpu"
+        self.parallel = settings.parallel or (1024 if self.overlap else 64)
 
     def results(self, rows: Iterable[Row], *, check_labels: bool = True) -> Iterator[AttackResult]:
         """One result a row, in the rows' order."""
@@ -58,7 +59,7 @@ class Campaign:
             for slot in open_slots:
                 if slot.example and not slot.run:
                     slot.run = Run(slot.example, self.search)
-            advance([slot.run for slot in open_slots if slot.run], self.model)
+            advance([slot.run for slot in open_slots if slot.run], self.model, overlap=self.overlap)
             self._conclude([(slot, slot.run) for slot in open_slots if slot.run and not slot.run.request])
             while window and not window[0].example:
                 yield window.popleft().result

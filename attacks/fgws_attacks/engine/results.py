@@ -33,4 +33,4 @@ class AttackResult:
     cache_hits: int = 0
     """Variants that the search asked for again, which cost no query."""
     gradient_calls: int = 0
-    """Those of `queries` that were backward passes."""
+    """Backward passes, whose cost is part of `queries`."""

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,19 +17,37 @@ from .requests import Help, Scores
 from .run import Run
 
 _CHARACTERS_AT_ONCE = 4_000_000
+_GROUPS = 3
 _DOUBT = 0.15
 """An apparent success by less than this, in half precision, is checked before the search may stop on it."""
 
 _Query = tuple[Run, Edits, Text]
 
 
-def advance(runs: Sequence[Run], model: Model) -> None:
-    """Serve the helpers until every search waits for the victim, then serve the victim once."""
+def advance(runs: Sequence[Run], model: Model, *, overlap: bool = False) -> None:
+    """Serve the helpers until every search waits for the victim, then serve the victim once.
+
+    With `overlap`, for a model that does not run on the CPU, some searches make their next candidates while the
+    model is still scoring those of the others.
+    """
     while waiting := [(run, run.request) for run in runs if isinstance(run.request, Help)]:
         _serve_helpers(waiting)
     scoring = [(run, run.request) for run in runs if isinstance(run.request, Scores)]
+    if not overlap:
+        _answer(_scored(scoring, model))
+        return
+    with ThreadPoolExecutor(max_workers=1) as feeder:
+        for group in feeder.map(partial(_scored, model=model), (scoring[i::_GROUPS] for i in range(_GROUPS))):
+            _answer(group)
+
+
+def _scored(scoring: list[tuple[Run, Scores]], model: Model) -> list[tuple[Run, Scores]]:
     for queries in _chunks(scoring):
         _score(queries, model)
+    return scoring
+
+
+def _answer(scoring: list[tuple[Run, Scores]]) -> None:
     for run, request in scoring:
         run.answer_scores(request)
 

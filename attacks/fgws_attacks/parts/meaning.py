@@ -11,40 +11,12 @@ from fgws_detect.lexicons.wordnet import shipped_wordnet
 from fgws_detect.text import Word
 
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "mis", "anti")
-_HEDGES = frozenset(
-    [
-        "almost",
-        "nearly",
-        "rarely",
-        "seldom",
-        "little",
-        "supposedly",
-        "allegedly",
-        "apparently",
-        "seemingly",
-        "otherwise",
-        "formerly",
-        "previously",
-        "initially",
-        "potentially",
-        "possibly",
-        "overly",
-        "excessively",
-        "merely",
-        "falsely",
-        "supposed",
-        "alleged",
-        "former",
-        "instead",
-        "elsewhere",
-        "else",
-        "however",
-        "sometimes",
-        "occasionally",
-        "partly",
-        "loosely",
-    ]
-)
+_HEDGE_WORDS = """
+    almost nearly rarely seldom little supposedly allegedly apparently seemingly otherwise formerly previously
+    initially potentially possibly overly excessively merely falsely supposed alleged former instead elsewhere
+    else however sometimes occasionally partly loosely
+"""
+_HEDGES = frozenset(_HEDGE_WORDS.split())
 _FAINT = 0.15
 
 
@@ -64,6 +36,13 @@ def is_ordinary(word: str) -> bool:
 
 def are_synonyms(word: str, other: str) -> bool:
     return bool(lemmas(other) & _synonyms(word))
+
+
+@lru_cache(maxsize=200_000)
+def keeps_verdict(word: str, synonym: str) -> bool:
+    """Whether a thesaurus's synonym is no opposite, and brings in no praise or blame that `word` lacks."""
+    leanings = set(map(polarity, synonym.split()))
+    return leanings <= {0, *map(polarity, word.split())} and not are_opposites(word, synonym)
 
 
 def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
@@ -87,8 +66,12 @@ def changes_sense(word: str, typo: str) -> bool:
 
 
 def is_neutral_modifier(word: str) -> bool:
+    return is_neutral(word) and word_class(word) in ("JJ", "RB")
+
+
+def is_neutral(word: str) -> bool:
     """Whether inserting a word adds no verdict, and takes none back."""
-    if not is_ordinary(word) or polarity(word) or word in _HEDGES or word_class(word) not in ("JJ", "RB"):
+    if not is_ordinary(word) or polarity(word) or word in _HEDGES:
         return False
     if word.startswith(_NEGATING_PREFIXES) or (word.endswith("ly") and polarity(word.removesuffix("ly"))):
         return False

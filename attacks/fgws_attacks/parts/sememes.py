@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import HowNet, load_hownet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
-from fgws_detect.lexicons.wordnet import shipped_wordnet
 
 from ..settings import Settings
+from .meaning import keeps_verdict
 
 _RAREST = 2.5
 """The Zipf value near which a language's 50,000 commonest words end."""
-_MOST = {"wide": 12, "close": 3}
+_MOST = {"wide": 12, "close": 3, "unfiltered": 12}
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,13 @@ class CommonSememes:
         return cls(hownet, get_language(settings.language).frequencies(), _MOST[settings.substitutes])
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
-        antonyms = shipped_wordnet().antonyms(lemma, pos) if lemma.isascii() else []
         return [
             word
             for word in self.hownet.synonyms(lemma, pos)
             # Most single Chinese characters are parts of words, and cannot stand for a whole one.
             if self.frequencies.get(word, 0) >= _RAREST
             and len(word) >= min(2, len(lemma))
-            and word not in antonyms
+            and (not lemma.isascii() or keeps_verdict(lemma, word))
         ][: self.count]
 
 

@@ -4,14 +4,24 @@ from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import HowNet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.wordnet import WordNet, as_thesaurus
-from fgws_detect.text import Edit, Word
+from fgws_detect.text import Edit, Word, match_case
 
 from ..engine import Example
 from ..settings import Settings
-from .meaning import are_opposites, polarity, word_class
+from .meaning import keeps_verdict, word_class
 from .sememes import CommonSememes
 
 _LEAST_SHARE = 0.2
+
+
+class EverySense:
+    """WordNet less what would turn the verdict: it has "awful" for "amazing", and "bad" for "big"."""
+
+    def __init__(self, wordnet: Thesaurus) -> None:
+        self.wordnet = wordnet
+
+    def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
+        return [word for word in self.wordnet.synonyms(lemma, pos) if keeps_verdict(lemma, word)]
 
 
 class CommonSenses:
@@ -31,8 +41,8 @@ class CommonSenses:
 
 
 def _is_safe(lemma: str, synonym: str, pos: PartOfSpeech) -> bool:
-    """WordNet has "awful" as a synonym of "amazing". A word of another class, or a phrase, seldom fits the sentence."""
-    if polarity(synonym) not in (0, polarity(lemma)) or are_opposites(lemma, synonym):
+    """A word of another class, or a phrase, seldom fits the sentence."""
+    if not keeps_verdict(lemma, synonym):
         return False
     if " " in synonym:
         return pos == "ADV"
@@ -49,8 +59,10 @@ class Synonyms:
         thesaurus = as_thesaurus(settings.synonyms) or get_language(settings.language).thesaurus()
         if thesaurus is None or isinstance(thesaurus, HowNet):
             return cls(CommonSememes.from_settings(settings))
-        if settings.substitutes == "close" and isinstance(thesaurus, WordNet):
-            return cls(CommonSenses(thesaurus))
+        if settings.substitutes == "unfiltered":
+            return _Unfiltered(thesaurus)
+        if isinstance(thesaurus, WordNet):
+            return cls(CommonSenses(thesaurus) if settings.substitutes == "close" else EverySense(thesaurus))
         return cls(thesaurus)
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
@@ -61,3 +73,16 @@ class Synonyms:
             if not any(map(language.is_negation, synonym.split()))
         )
         return list(filter(example.allows, edits))
+
+
+class _Unfiltered(Synonyms):
+    """TextAttack's candidates: single-word lemmas of any part of speech, neither inflected nor guarded."""
+
+    def __call__(self, example: Example, word: Word) -> list[Edit]:
+        readings = example.language.readings(word.text.lower())
+        lemmas = dict.fromkeys(s for r in readings for s in self.thesaurus.synonyms(r.lemma, r.pos))
+        return [
+            Edit(word.start, word.end, match_case(lemma, word.text), word.field)
+            for lemma in lemmas
+            if " " not in lemma and lemma != word.text.lower()
+        ]

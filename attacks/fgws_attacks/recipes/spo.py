@@ -1,8 +1,8 @@
 """BU-SPO and BU-SPOF (Yang, Liu, Bailey, Tao and Liu, 2021): bigram and unigram synonyms, in adaptive order.
 
-Departures: a bigram's words stay units too, though no two overlapping edits are made together; effects are in log-odds; synonyms are inflected; stop words change
-only inside a bigram, and negations never. SPOF's encoder is a sentence-transformer. When the budget cannot
-cover every unit, it goes to the most salient ones.
+Departures: a bigram's words stay units too, though no two overlapping edits are made together; effects are in
+log-odds; synonyms are inflected; stop words change only inside a bigram, and negations never.
+SPOF's encoder is a sentence-transformer. When the budget cannot cover every unit, it goes to the most salient ones.
 """
 
 import logging

@@ -13,12 +13,10 @@ from random import Random
 
 import regex
 
-from fgws_detect.errors import InputError
 from fgws_detect.lexicons.keyboard import keyboard_neighbours
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
 from fgws_detect.models.gradients import GradientRequest, word_gradients
-from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.text import Edit, Word, overlap
 
 from .. import resources
@@ -29,6 +27,7 @@ from ..parts.ranking import importance
 from ..parts.sentences import sentences
 from ..parts.similarity import PASSAGE, Similarity
 from ..settings import Settings
+from ..whitebox.access import with_gradients
 from . import Recipe
 
 Ranking = Callable[[Example], Steps[list[Word]]]
@@ -118,9 +117,8 @@ def _black_box(model: Model, settings: Settings) -> Search:
 
 
 def _white_box(model: Model, settings: Settings) -> Search:
-    if not isinstance(model, HuggingFaceModel) or not model.tokenizer.is_fast:
-        raise InputError("textbugger-white needs the gradients of a Hugging Face model; use textbugger")
-    return _build(partial(by_gradient, gradients=partial(word_gradients, model)), settings)
+    gradients = partial(word_gradients, with_gradients(model, "textbugger-white"))
+    return _build(partial(by_gradient, gradients=gradients), settings)
 
 
 _NEEDS = (resources.ENCODER,)

@@ -1,1 +1,7 @@
-"""One module a published table: `python -m fgws_bench.studies.NAME --help`."""
+"""Measurements that are no grid of detectors and attacks. Each module has `run(context)`, which gives its figures."""
+
+STUDIES = (
+    *("speed", "throughput", "false-alarms", "attack-suite"),
+    *("normalising", "normalising-speed", "chinese-disguises"),
+    *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
+)

@@ -1,14 +1,12 @@
 """The `chinese` recipes against character TF-IDF models, and what the Chinese normaliser makes of them."""
 
-from pathlib import Path
 from typing import Any
 
-import click
-
 from fgws_attacks.parts.chinese_disguises import KINDS
-from fgws_detect import TextNormalizer, as_model
+from fgws_detect import TextNormalizer
 from fgws_detect.models import Model
 
+from ..context import Context
 from ..datasets import load_split
 from ..defending import (
     Defence,
@@ -20,8 +18,7 @@ from ..defending import (
     percent,
     share_changed,
 )
-from ..results import cache_option, data_option, write_results
-from ..victims import tfidf_victim
+from .common import tfidf_victim
 
 ATTACKED = {"waimai": 500, "chnsenticorp_hotel": 100}
 ATTACKED_DEFENDED = 100
@@ -38,8 +35,9 @@ def harm(model: Model, texts: list[Any], labels: list[int], defence: Defence) ->
     }
 
 
-def study(data: Path, cache: Path, name: str) -> dict[str, Any]:
-    model = as_model(tfidf_victim(data, name, cache))
+def study(context: Context, name: str) -> dict[str, Any]:
+    data, cache = context.data, context.cache / "chinese-disguises"
+    model = tfidf_victim(context, name, "zh")
     texts, labels = load_split(data, name, "validation")
     defences: dict[str, Defence] = {
         "unfitted": TextNormalizer("zh").transform,
@@ -69,12 +67,5 @@ def study(data: Path, cache: Path, name: str) -> dict[str, Any]:
     return figures
 
 
-@click.command()
-@data_option
-@cache_option
-def main(data: Path, cache: Path) -> None:
-    write_results("chinese_disguises", {name: study(data, cache, name) for name in ATTACKED})
-
-
-if __name__ == "__main__":
-    main()
+def run(context: Context) -> dict[str, Any]:
+    return {name: study(context, name) for name in ATTACKED}

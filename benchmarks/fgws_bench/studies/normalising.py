@@ -4,8 +4,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import click
-
 from fgws_attacks.engine import Example, Steps, Trial
 from fgws_attacks.parts.greedy import greedy
 from fgws_attacks.parts.ranking import importance
@@ -15,6 +13,7 @@ from fgws_detect import TextNormalizer, as_model
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Text
 
+from ..context import Context
 from ..datasets import load_split, read_records
 from ..defending import (
     Defence,
@@ -28,8 +27,8 @@ from ..defending import (
     share_changed,
     symspell,
 )
-from ..results import cache_option, data_option, write_results
-from ..victims import DISTILBERT, tfidf_victim
+from ..victims import DISTILBERT
+from .common import tfidf_victim
 
 ATTACKED, ATTACKED_DEFENDED = 150, 60
 
@@ -87,17 +86,15 @@ def human_disguises(data: Path, defence: Defence) -> dict[str, float]:
     return {"words": len(restored), "restored": percent(restored)}
 
 
-@click.command()
-@data_option
-@cache_option
-def main(data: Path, cache: Path) -> None:
-    model = as_model(DISTILBERT)
+def run(context: Context) -> dict[str, Any]:
+    data, cache = context.data, context.cache / "normalising"
+    model = as_model(DISTILBERT, device=context.device, precision=context.precision)
     ours = TextNormalizer().transform
     defences: dict[str, Defence] = {"normalizer": ours, "symspell": symspell, "ftfy": ftfy_nfkc}
     texts, labels = load_split(data, "sst2", "validation")
     clean = {
         "sst2": (model, (texts, labels)),
-        "ag_news": (as_model(tfidf_victim(data, "ag_news", cache)), load_split(data, "ag_news", "test")),
+        "ag_news": (tfidf_victim(context, "ag_news"), load_split(data, "ag_news", "test")),
         "tweeteval": (model, polar_tweets(data)),
         "vader_tweets": (model, load_split(data, "vader_tweets", "test")),
     }
@@ -114,8 +111,4 @@ def main(data: Path, cache: Path) -> None:
             **{defence: flips_undone(model, defences[defence], rows) for defence in defences},
             "defended": attack_figures(through),
         }
-    write_results("normalising", figures)
-
-
-if __name__ == "__main__":
-    main()
+    return figures

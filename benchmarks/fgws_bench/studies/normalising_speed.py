@@ -6,12 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-import click
-
 from fgws_detect import TextNormalizer
 
+from ..context import Context
 from ..datasets import load_split
-from ..results import data_option, write_results
 
 PROSE_SIZES, SIZES = (100_000, 1_000_000), (10_000, 100_000)
 REPEATS = {
@@ -56,11 +54,5 @@ def study(data: Path, language: str) -> dict[str, Any]:
     return figures
 
 
-@click.command()
-@data_option
-def main(data: Path) -> None:
-    write_results("normalising_speed", {language: study(data, language) for language in CLEAN})
-
-
-if __name__ == "__main__":
-    main()
+def run(context: Context) -> dict[str, Any]:
+    return {language: study(context.data, language) for language in CLEAN}

@@ -1,7 +1,7 @@
-"""The speed and memory of `fgws detect`, `fgws beam` and `DetectAdversarial`.
+"""The speed and memory of `fgws detect`, `fgws beam` and `DetectAdversarial`, with a TF-IDF victim.
 
 Commands run in processes of their own. A rate leaves out start-up, which is the time of the same command on a
-small file. The rows are sentences of IMDb reviews, which neither the SST-2 victims nor their detectors have seen.
+small file. The rows are sentences of IMDb reviews, which neither the SST-2 victim nor its detectors have seen.
 """
 
 import csv
@@ -17,16 +17,14 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-import click
-
-from fgws_attacks import calibrate
 from fgws_detect import as_model, load
 from fgws_detect.collector import rare_collections
 from fgws_detect.reporting.columns import BATCH_ROWS
 
+from ..context import Context
 from ..datasets import load_split, read_records
-from ..results import cache_option, data_option, write_results
-from ..victims import DISTILBERT, tfidf_victim
+from ..fitting import Fitter
+from .common import standard_task
 
 Figures = dict[str, Any]
 
@@ -55,8 +53,8 @@ _WAYS = {
 
 
 class Study:
-    def __init__(self, data: Path, cache: Path) -> None:
-        self.data, self.cache, self.folder = data, cache, cache / "throughput"
+    def __init__(self, context: Context) -> None:
+        self.context, self.folder, data = context, context.cache / "throughput", context.data
         self.folder.mkdir(parents=True, exist_ok=True)
         reviews = (
             text for split in ("train", "validation", "test") for text in load_split(data, "imdb", split)[0]
@@ -65,19 +63,9 @@ class Study:
         self.sentences = list(dict.fromkeys(piece for piece in pieces if 3 <= len(piece.split()) <= 50))
 
     def detector(self, name: str) -> Path:
-        folder = self.cache / "detectors" / f"sst2-{name}"
-        if not folder.exists():
-            victim, method = name.split("-")
-            model = (
-                DISTILBERT
-                if victim == "distilbert"
-                else tfidf_victim(self.data, "sst2", self.cache / "victims")
-            )
-            train, train_labels = load_split(self.data, "sst2", "train")
-            options: Figures = {"train_labels": train_labels} if method == "combined" else {}
-            calibrate(
-                model, *load_split(self.data, "sst2", "test"), method=method, train=train, **options
-            ).save(folder)
+        if not (folder := self.folder / name).exists():
+            fitter = Fitter(standard_task(self.context, "sst2", victims=["tfidf"]))
+            fitter.detector(fitter.plan(name)).save(folder)
         return folder
 
     def file(self, rows: int) -> Path:
@@ -141,8 +129,7 @@ class Study:
         return {"rows_a_second": round(rows / (time.perf_counter() - start), 1), "precision": model.precision}
 
 
-def _tfidf(study: Study, method: str, rows: int) -> Figures:
-    detector = f"tfidf-{method}"
+def _tfidf(study: Study, detector: str, rows: int) -> Figures:
     return {
         "detect": study.rate("detect", detector, rows),
         "beam": study.beside_detect("beam", detector, rows),
@@ -151,40 +138,15 @@ def _tfidf(study: Study, method: str, rows: int) -> Figures:
 
 
 def _fgws(study: Study) -> Figures:
-    return _tfidf(study, "fgws", 300_000) | {
-        "detect_tenth": study.rate("detect", "tfidf-fgws", 100_000),
-        "detect_million": study.rate("detect", "tfidf-fgws", 1_000_000),
-        "transform": study.beside_detect("transform", "tfidf-fgws", 100_000),
-        "bare": study.kept("tfidf-bare", partial(study.bare, "tfidf-fgws", 100_000)),
+    return _tfidf(study, "fgws", 100_000) | {
+        "detect_million": study.rate("detect", "fgws", 1_000_000),
+        "transform": study.beside_detect("transform", "fgws", 100_000),
+        "bare": study.kept("bare", partial(study.bare, "fgws", 100_000)),
     }
 
 
-def _distilbert(study: Study) -> Figures:
-    detector = "distilbert-combined"
-    return {
-        "detect": study.rate("detect", detector, 5000, cores=2, few=64),
-        "beam": study.beside_detect("beam", detector, 5000, cores=2, few=64),
-        "bare": study.kept("distilbert-bare", partial(study.bare, detector, 5000)),
-    }
-
-
-_PARTS: dict[str, Callable[[Study], Figures]] = {
-    "tfidf_fgws": _fgws,
-    "tfidf_combined": partial(_tfidf, method="combined", rows=100_000),
-    "distilbert_combined": _distilbert,
-}
-
-
-@click.command(help=__doc__)
-@data_option
-@cache_option
-@click.option("--part", "parts", multiple=True, type=click.Choice(list(_PARTS)), help="By default, all.")
-def main(data: Path, cache: Path, parts: Sequence[str]) -> None:
-    study = Study(data, cache)
+def run(context: Context) -> dict[str, Any]:
+    study = Study(context)
     words = sum(len(sentence.split()) for sentence in study.sentences) / len(study.sentences)
     figures = {"distinct_sentences": len(study.sentences), "mean_words": round(words, 1)}
-    write_results("throughput", figures | {part: _PARTS[part](study) for part in parts or _PARTS})
-
-
-if __name__ == "__main__":
-    main()
+    return figures | {"fgws": _fgws(study), "combined": _tfidf(study, "combined", 50_000)}

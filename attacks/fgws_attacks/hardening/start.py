@@ -1,0 +1,69 @@
+"""The model that training starts from: a classifier, or an encoder that gets a new head for the data's labels."""
+
+from typing import Any, NamedTuple
+
+import torch
+
+from fgws_detect import as_model
+from fgws_detect.errors import InputError
+from fgws_detect.evidence.knowledge import classes_of
+from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.labels import label_key
+from fgws_detect.models.loading import runs_code
+from fgws_detect.models.pretrained import load_pretrained
+from fgws_detect.text import Text
+
+from .options import Training
+
+_CLASSIFIER = "AutoModelForSequenceClassification"
+_MOST_CLASSES = 1000
+
+
+class Start(NamedTuple):
+    network: Any
+    tokenizer: Any
+    classes: list[int]
+    """Of each training text."""
+    is_trained: bool
+
+
+def open_start(source: str, texts: list[Text], labels: list[Any], options: Training) -> Start:
+    if runs_code(source) or source.lower().endswith(".skops"):
+        raise InputError("training needs the model's gradients, so it must be a Hugging Face name or folder")
+    torch.manual_seed(options.seed)
+    cut = {"num_hidden_layers": options.layers} if options.layers else {}
+    network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False, **cut)
+    if any(name.endswith("ForSequenceClassification") for name in network.config.architectures or ()):
+        whole = (
+            as_model(source, device=options.device)
+            if cut
+            else HuggingFaceModel(network, tokenizer, device=options.device)
+        )
+        return Start(network, tokenizer, classes_of(whole, texts, labels).tolist(), not cut)
+    if any(label is None for label in labels):
+        raise InputError(f"{source} is no classifier yet, so every training row needs a label")
+    names = _class_names(labels)
+    heads = {
+        "id2label": dict(enumerate(names.values())),
+        "label2id": {name: i for i, name in enumerate(names.values())},
+    }
+    network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False, **heads, **cut)
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token, network.config.pad_token_id = tokenizer.eos_token, tokenizer.eos_token_id
+    numbers = {key: number for number, key in enumerate(names)}
+    return Start(network, tokenizer, [numbers[label_key(label)] for label in labels], False)
+
+
+def _class_names(labels: list[Any]) -> dict[Any, str]:
+    """In order, each as it is first spelt. Labels that differ only in case or number format are one class."""
+    names: dict[Any, str] = {}
+    for label in labels:
+        key = label_key(label)
+        names.setdefault(
+            key, f"{key:g}" if isinstance(key, float) and not isinstance(label, bool) else str(label)
+        )
+    if not 2 <= len(names) <= _MOST_CLASSES:
+        raise InputError(
+            f"training needs from 2 to {_MOST_CLASSES:,} different labels, and there are {len(names):,}"
+        )
+    return dict(sorted(names.items(), key=lambda item: (isinstance(item[0], str), item[0])))

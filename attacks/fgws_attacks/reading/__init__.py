@@ -1,0 +1,1 @@
+"""Reading comprehension: an insertion attack on an extractive reader, and retraining against it."""

@@ -1,0 +1,59 @@
+"""What to run: grids of data sets × victims × attacks × detectors and defences, written in TOML."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from fgws_detect.errors import InputError
+
+Names = Annotated[list[str], Field(min_length=1)]
+
+
+class Grid(BaseModel):
+    """docs/benchmark.md explains each key."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    data: list[str] = []
+    victims: Names = ["tfidf"]
+    attacks: Names = ["pwws", "pwws@0.9", "deepwordbug"]
+    detectors: Names = ["combined", "fgws", "confidence"]
+    defences: list[str] = []
+    adaptive: list[str] = []
+    language: str = "en"
+    fpr: float = Field(0.05, gt=0, lt=1)
+    seed: int = Field(0, ge=0)
+    calibrate_on: str = "validation"
+    report_on: str = "test"
+    calibration_rows: PositiveInt = 1000
+    calibration_attacked: PositiveInt = 1000
+    clean_rows: PositiveInt = 2000
+    attacked_rows: PositiveInt = 200
+    rows: dict[str, PositiveInt] = {}
+    seconds_an_attack: PositiveFloat | None = None
+    max_words: PositiveInt | None = None
+    hold_out: bool = True
+    attack_options: dict[str, Any] = {}
+    training: dict[str, Any] = {}
+    spotter: str | Literal[True] = True
+    published: list[str] = []
+
+
+def suite_path(name: str) -> Path:
+    return Path(str(files("fgws_bench").joinpath(f"data/{name}.toml")))
+
+
+def read_config(path: Path) -> tuple[Grid, list[Grid]]:
+    """The top-level keys as a grid, and each `[[grid]]` with those as its defaults."""
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        tables = content.pop("grid", [])
+        return Grid(**content), [Grid(**(content | table)) for table in tables]
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is not a grid in TOML: {error}") from error

@@ -1,0 +1,57 @@
+"""A transformer that works out each answer once, however many attacks, detectors and runs ask for it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.models import Model
+from fgws_detect.models.base import Floats
+from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.text import Text
+
+from .store import Store, digest
+
+
+class RecordedModel(HuggingFaceModel):
+    """`queries` counts as if nothing were recorded."""
+
+    def __init__(self, model: HuggingFaceModel, store: Store) -> None:
+        super().__init__(model.network, model.tokenizer, device=model.device, precision=model.precision)
+        self.source, self.store, self.replays = model.source, store, True
+        weights = [weight.detach().flatten()[:8].tolist() for weight in self.network.parameters()]
+        self._identity = digest(weights, self.window, self.precision)
+
+    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
+        keys = [digest(self._identity, text, exact and self.is_approximate) for text in texts]
+        known = self.store.find(keys) if self.replays else {}
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        answers: dict[str, Any] = dict(
+            zip(new, super()._log_probs(list(new.values()), exact).tolist(), strict=True)
+        )
+        self.store.put(answers)
+        known |= answers
+        return np.array([known[key] for key in keys])
+
+
+def recorded(model: Model, store: Store) -> Model:
+    """Other models, and a GPU, answer faster than the store would."""
+    return (
+        RecordedModel(model, store)
+        if isinstance(model, HuggingFaceModel) and model.device == "cpu"
+        else model
+    )
+
+
+@contextmanager
+def live(model: Model) -> Iterator[None]:
+    """For timing: every answer is worked out afresh."""
+    if not isinstance(model, RecordedModel):
+        yield
+        return
+    model.replays = False
+    try:
+        yield
+    finally:
+        model.replays = True

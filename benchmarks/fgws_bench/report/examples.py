@@ -1,0 +1,70 @@
+"""Catches, misses and false alarms, cut into pieces that the page can mark."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from fgws_detect.cli.terminal import escape
+from fgws_detect.detectors.records import Inspection
+from fgws_detect.languages import Language
+from fgws_detect.text import Edit, Text, fields
+
+from ..differences import edits_between
+from ..experiment import Cell
+
+_SHOWN = 6
+_CONTEXT = 90
+
+
+class Piece(NamedTuple):
+    kept: str
+    old: str = ""
+    new: str = ""
+
+
+class Shown(NamedTuple):
+    source: str
+    record: Inspection
+    attack: list[Piece] | None
+    repair: list[Piece] | None
+
+
+def examples(cells: Mapping[str, Cell], language: Language) -> dict[str, list[Shown]]:
+    def of(name: str, cell: Cell, flag: bool) -> Iterator[Shown]:
+        for row, record in zip(cell.rows, cell.attacked.records, strict=True):
+            if record.flag == flag:
+                original = row.original or row.text
+                attack = pieces(original, edits_between(original, row.text, language))
+                yield Shown(name, record, attack, _repair(record) if record.suspects else None)
+
+    def from_each(flag: bool) -> list[Shown]:
+        in_turn = chain.from_iterable(zip_longest(*(of(name, cell, flag) for name, cell in cells.items())))
+        return list(islice(filter(None, in_turn), _SHOWN))
+
+    alarms = [record for cell in islice(cells.values(), 1) for record in cell.clean.records if record.flag]
+    return {
+        "Catches": from_each(True),
+        "Misses": from_each(False),
+        "False alarms": [Shown("clean text", record, None, _repair(record)) for record in alarms[:_SHOWN]],
+    }
+
+
+def _repair(record: Inspection) -> list[Piece]:
+    return pieces(record.text, [Edit(s.start, s.end, s.replacement, s.field) for s in record.suspects])
+
+
+def pieces(text: Text, edits: Sequence[Edit]) -> list[Piece]:
+    """Invisible and control characters are spelt out, and long unchanged stretches are shortened."""
+    found = []
+    for field, side in enumerate(fields(text)):
+        position = 0
+        found += [Piece(" ‖ ")] * field
+        for start, end, new, _ in sorted(edit for edit in edits if edit.field == field):
+            found.append(Piece(_shortened(side[position:start]), escape(side[start:end]), escape(new)))
+            position = end
+        found.append(Piece(_shortened(side[position:])))
+    return found
+
+
+def _shortened(text: str) -> str:
+    return escape(text if len(text) <= 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}")

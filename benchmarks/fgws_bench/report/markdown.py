@@ -1,0 +1,41 @@
+"""results.md."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fgws_detect.cli.terminal import escape
+
+from .tables import Table, details, headline
+from .verdict import verdict
+
+
+def tables(results: dict[str, Any]) -> str:
+    parts = ["# Benchmark results", _plain(describe_run(results))]
+    for figures in results["experiments"]:
+        parts += [
+            f"## {_plain(figures['data'])}, {_plain(figures['victim'])}",
+            _plain(" ".join(verdict(figures))),
+        ]
+        parts += map(_table, [headline(figures), *details(figures)])
+        parts += map(_plain, [*figures["grid"]["published"], *figures["notes"]])
+    return "\n\n".join(parts) + "\n"
+
+
+def describe_run(results: dict[str, Any]) -> str:
+    hardware = results["hardware"]
+    versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
+    return f"{hardware['processor']}, {hardware['cores']} cores, {hardware['gpu'] or 'no GPU'}. {versions}."
+
+
+def _table(table: Table) -> str:
+    rows = [map(_plain, table.header), ["---"] * len(table.header), *(map(_plain, row) for row in table.rows)]
+    return f"{_plain(table.title)}:\n\n" + "\n".join(map(_row, rows))
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&])", r"\\\1", escape(text))

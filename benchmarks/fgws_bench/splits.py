@@ -1,0 +1,137 @@
+"""Three parts of a data set that share no text: for the model, for calibration, and for the report."""
+
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+import regex
+
+from fgws_detect.errors import InputError, require, summarize
+from fgws_detect.files import ReadOptions, open_table, read_texts
+from fgws_detect.files.formats import format_by_extension
+from fgws_detect.text import Text, fields
+
+from .config import Grid
+
+_SPLITS = {
+    "train": "train",
+    "validation": "validation",
+    "val": "validation",
+    "dev": "validation",
+    "test": "test",
+}
+_NOT_A_LETTER = regex.compile(r"[^\p{L}\p{N}]+")
+
+
+class Part(NamedTuple):
+    texts: list[Any]
+    labels: list[Any]
+
+    def take(self, rows: Any) -> "Part":
+        return Part([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def first(self, count: int) -> "Part":
+        return Part(self.texts[:count], self.labels[:count])
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Part
+    calibration: Part
+    report: Part
+    notes: list[str] = field(default_factory=list)
+
+
+def identity(text: Text) -> str:
+    """Texts that differ only in case, spacing and punctuation are the same original."""
+    return "|".join(_NOT_A_LETTER.sub("", side).casefold() or side for side in fields(text))
+
+
+def split_files(folder: Path) -> dict[str, Path]:
+    named = ((path.name.partition(".")[0].lower(), path) for path in sorted(folder.iterdir()))
+    return {_SPLITS[name]: path for name, path in named if name in _SPLITS and format_by_extension(str(path))}
+
+
+def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool) -> Splits:
+    """From a file or a folder of splits. `trains` says whether a victim is yet to be trained on them."""
+    files = split_files(source) if source.is_dir() else {"all": source}
+    if not files:
+        raise InputError(f"{source} has no file called train, validation or test")
+    parts = {name: _read(path, reading, grid.max_words) for name, path in files.items()}
+    train = parts.pop("train") if "train" in parts and len(parts) > 1 else Part([], [])
+    notes = []
+    if trains and not train.texts:
+        train, rest = _divided(
+            Part(*(list(chain(*column)) for column in zip(*parts.values(), strict=True))), 0.6, grid.seed
+        )
+        parts = {"all": rest}
+    elif not train.texts:
+        notes.append(
+            "There is no train split, so detectors lack the model's training text. None of the data may be it."
+        )
+    if len(parts) == 1:
+        calibration, report = _divided(*parts.values(), share=0.5, seed=grid.seed)
+    elif {grid.calibrate_on, grid.report_on} == set(parts):
+        calibration, report = parts[grid.calibrate_on], parts[grid.report_on]
+    else:
+        raise InputError("of calibrate_on and report_on, one must be validation and the other test")
+    seen = set(map(identity, train.texts))
+    kept = [_unseen(calibration.first(grid.calibration_rows), seen), _unseen(report, seen)]
+    if (
+        repeats := min(len(calibration.texts), grid.calibration_rows)
+        + len(report.texts)
+        - sum(len(p.texts) for p in kept)
+    ):
+        notes.append(f"Texts left out because they occur twice, or in another part: {repeats:,}.")
+    if not kept[1].texts:
+        raise InputError(f"{source} has no text left to report on, once repeated ones are left out")
+    return Splits(train, kept[0], kept[1], notes)
+
+
+def downloaded(name: str, folder: Path) -> Path:
+    """A Hugging Face data set, `NAME` or `NAME:CONFIG`, as a folder of splits."""
+    target = folder / regex.sub(r"\W", "-", name)
+    if not target.exists():
+        datasets = require("datasets", "bench")
+        try:
+            loaded = datasets.load_dataset(*name.split(":", 1))
+        except Exception as error:  # the hub and the builders each raise kinds of their own
+            raise InputError(
+                f"{name} is no file, folder or Hugging Face data set ({summarize(error)})"
+            ) from error
+        for split, rows in loaded.items():
+            # The hub marks a withheld label with -1.
+            labelled = rows.filter(lambda row: row.get("label") != -1).shuffle(seed=0)
+            if split in _SPLITS and len(labelled):
+                labelled.to_parquet(folder / "partial" / target.name / f"{split}.parquet")
+        (folder / "partial" / target.name).rename(target)
+    return target
+
+
+def _read(path: Path, reading: ReadOptions, max_words: int | None) -> Part:
+    with open_table(path, reading) as table:
+        if reading.pair_column is None and "text_pair" in table.columns:
+            reading = ReadOptions(**vars(reading) | {"pair_column": "text_pair"})
+    sample = read_texts(path, reading)
+    texts = [
+        " ".join(t.split(" ")[:max_words]) if max_words and isinstance(t, str) else t for t in sample.texts
+    ]
+    return Part(texts, sample.labels or [None] * len(texts))
+
+
+def _divided(part: Part, share: float, seed: int) -> tuple[Part, Part]:
+    rows = Random(seed).sample(range(len(part.texts)), len(part.texts))
+    cut = int(share * len(rows))
+    return part.take(rows[:cut]), part.take(rows[cut:])
+
+
+def _unseen(part: Part, seen: set[str]) -> Part:
+    """Adds them to `seen`."""
+    rows = []
+    for row, key in enumerate(map(identity, part.texts)):
+        if key not in seen:
+            seen.add(key)
+            rows.append(row)
+    return part.take(rows)

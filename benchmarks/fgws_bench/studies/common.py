@@ -1,0 +1,24 @@
+"""The studies use the standard suite's victims and splits, and so share its cache."""
+
+from typing import Any
+
+from fgws_detect.models import Model
+
+from ..config import read_config, suite_path
+from ..context import Context
+from ..datasets import load_split
+from ..splits import Part
+from ..task import Task
+from ..victims import open_victim
+
+
+def standard_task(context: Context, data: str, **changes: Any) -> Task:
+    grid = next(grid for grid in read_config(suite_path("standard"))[1] if data in grid.data)
+    grid = grid.model_copy(update=changes)
+    return Task(context, grid, data, grid.victims[0])
+
+
+def tfidf_victim(context: Context, data: str, language: str = "en") -> Model:
+    grid = read_config(suite_path("standard"))[0].model_copy(update={"language": language})
+    train = Part(*load_split(context.data, data, "train"))
+    return open_victim("tfidf", train, grid, context.cache / "victims", device="cpu", precision="auto")

@@ -1,0 +1,18 @@
+"""TF-IDF logistic regression: over words, or for Chinese over one and two characters."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+
+def train_tfidf(texts: list[Any], labels: list[Any], language: str) -> Any:
+    analyzer, longest = ("char", 2) if language == "zh" else ("word", 1)
+    features = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, longest), min_df=2, sublinear_tf=True)
+    X: Any = texts
+    if not isinstance(texts[0], str):
+        features, X = make_column_transformer((features, 0), (features, 1)), np.array(texts, dtype=object)
+    return make_pipeline(features, LogisticRegression(C=10, max_iter=1000)).fit(X, labels)

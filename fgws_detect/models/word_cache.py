@@ -1,0 +1,50 @@
+"""Token ids a word at a time. An attack's variants share nearly all their words, which are tokenised only once."""
+
+from itertools import chain
+from typing import Any
+
+from fgws_detect.text import encodable
+
+_MOST_WORDS = 500_000
+
+
+class WordCache:
+    """Exact for BERT's kind of tokenizer, in which nothing reaches across a space."""
+
+    def __init__(self, tokenizer: Any, window: int) -> None:
+        self.tokenizer, self.window = tokenizer, window
+        self._first, self._last = tokenizer("")["input_ids"]
+        self._ids: dict[str, list[int]] = {}
+
+    @classmethod
+    def of(cls, tokenizer: Any, window: int) -> "WordCache | None":
+        """None where it would not be exact."""
+        if not tokenizer.is_fast or tokenizer.truncation_side != "right":
+            return None
+        backend = tokenizer.backend_tokenizer
+        parts = [type(part).__name__ for part in (backend.normalizer, backend.pre_tokenizer, backend.model)]
+        frame = tokenizer("")
+        is_exact = (
+            parts == ["BertNormalizer", "BertPreTokenizer", "WordPiece"]
+            and all(token.split() == [token] for token in tokenizer.get_added_vocab())
+            and frame["input_ids"] == [tokenizer.cls_token_id, tokenizer.sep_token_id]
+            and not any(frame.get("token_type_ids", ()))
+        )
+        return cls(tokenizer, window) if is_exact else None
+
+    def encode(self, texts: list[str]) -> dict[str, list[list[int]]]:
+        if len(self._ids) > _MOST_WORDS:
+            self._ids = {}
+        known, room = self._ids, self.window - 2
+        split = [text.split(" ") for text in texts]
+        if new := list(set(chain.from_iterable(split)).difference(known)):
+            options = {"add_special_tokens": False, "truncation": True, "max_length": room}
+            known.update(
+                zip(new, self.tokenizer(list(map(encodable, new)), **options)["input_ids"], strict=True)
+            )
+        bodies = (list(chain.from_iterable(map(known.__getitem__, words)))[:room] for words in split)
+        ids = [[self._first, *body, self._last] for body in bodies]
+        encoded = {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
+        if "token_type_ids" in self.tokenizer.model_input_names:
+            encoded["token_type_ids"] = [[0] * len(row) for row in ids]
+        return encoded
