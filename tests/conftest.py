@@ -1,4 +1,10 @@
+import csv
 import json
+import re
+import string
+import joblib
+from click.testing import CliRunner
+from fgws_detect.cli.main import main
 from importlib.resources import files
 from types import SimpleNamespace
 
@@ -24,6 +30,75 @@ def review_sample():
 def review_model(review_sample):
     pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression(C=20))
     return pipeline.fit(review_sample.texts, review_sample.labels)
+
+
+@pytest.fixture(scope="session")
+def review_file(tmp_path_factory, review_sample):
+    path = tmp_path_factory.mktemp("reviews") / "reviews.csv"
+    with open(path, "w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows(
+            [("text", "label"), *zip(review_sample.texts, review_sample.labels, strict=True)]
+        )
+    return path
+
+
+@pytest.fixture(scope="session")
+def review_model_file(tmp_path_factory, review_model):
+    path = tmp_path_factory.mktemp("model") / "model.joblib"
+    joblib.dump(review_model, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def fgws():
+    """Run the command in this process. Anything but a clean exit or a message for the user is raised."""
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, review_sample):
+    """The folder of an untrained one-layer BERT whose vocabulary is the reviews' words and single letters."""
+    import torch
+    import transformers
+
+    words = {word for text in review_sample.texts for word in re.findall(r"[a-z]+|[^a-z ]", text.lower())}
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+    tokens = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *sorted(words)])
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    folder = tmp_path_factory.mktemp("encoder")
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
+    transformers.BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_classifier(tmp_path_factory, tiny_encoder, review_sample):
+    """The folder of that BERT, trained on the reviews."""
+    from fgws_attacks.hardening.api import harden
+    from fgws_attacks.hardening.options import Training
+
+    out = tmp_path_factory.mktemp("classifier") / "model"
+    options = Training(method="plain", epochs=8, learning_rate=5e-3, device="cpu")
+    harden(tiny_encoder, review_sample.texts, review_sample.labels, out, options)
+    return str(out)
+
+
+@pytest.fixture(scope="session")
+def calibrated(review_model, review_sample):
+    from fgws_attacks import calibrate
+
+    return calibrate(review_model, review_sample.texts[:200], review_sample.labels[:200], max_seconds=None)
+
+
+@pytest.fixture(scope="session")
+def review_attacks(review_model, review_sample):
+    """Successes on reviews that `calibrated` has not seen."""
+    from fgws_attacks import attack
+
+    return [
+        result for result in attack(review_model, review_sample.texts[200:]) if result.outcome == "success"
+    ]
 
 
 @pytest.fixture(scope="session")

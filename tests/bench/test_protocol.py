@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from fgws_attacks.calibration.suite import default_suite
+from fgws_attacks.settings import Settings
+from fgws_bench.cli import SUITES
+from fgws_bench.config import Grid, read_config, suite_path
+from fgws_bench.fitting import fair_suite
+from fgws_bench.recording import RecordedModel
+from fgws_bench.run import check
+from fgws_bench.splits import Part, downloaded, identity, open_splits
+from fgws_bench.store import Store
+from fgws_bench.victims import open_victim
+from fgws_detect import as_model
+from fgws_detect.files import ReadOptions
+
+
+def test_no_text_serves_twice(tmp_path):
+    files = {"train": ["one", "two"], "Dev": ["three", "ONE!"], "test": ["four", "Three .", "four"]}
+    for name, texts in files.items():
+        (tmp_path / f"{name}.txt").write_text("\n".join(texts))
+    splits = open_splits(tmp_path, Grid(), ReadOptions(), trains=False)
+    assert (splits.calibration.texts, splits.report.texts) == (["three"], ["four"])
+    assert splits.notes[0].endswith(": 3.")
+
+
+def test_one_file_is_divided_in_three(review_file):
+    splits = open_splits(review_file, Grid(), ReadOptions(), trains=True)
+    parts = [set(map(identity, part.texts)) for part in (splits.train, splits.calibration, splits.report)]
+    assert list(map(len, parts)) == [216, 72, 72]
+    assert len(set.union(*parts)) == 360
+
+
+def test_a_hugging_face_data_set_becomes_splits(tmp_path):
+    (tmp_path / "set").mkdir()
+    for name, label in (("train", 0), ("validation", 1), ("test", -1)):
+        (tmp_path / f"set/{name}.jsonl").write_text(json.dumps({"text": name, "label": label}))
+    folder = downloaded(str(tmp_path / "set"), tmp_path / "downloads")
+    assert sorted(path.name for path in folder.iterdir()) == ["train.parquet", "validation.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("language", "tested", "expected"),
+    [
+        ("en", "pwws", {"prioritized", "deepwordbug"}),
+        ("en", "deepwordbug", {"pwws", "frequent"}),
+        ("en", "spo", {"pwws", "frequent", "deepwordbug"}),
+        ("zh", "chinese-glyphs", {"chinese-homophones", "chinese-inserted", "chinese-initials"}),
+        ("zh", "chinese", set()),
+    ],
+)
+def test_the_attack_under_test_is_left_out(language, tested, expected):
+    suite = fair_suite(default_suite("combined", Settings(language=language)), tested)
+    assert {stage.recipe.name for stage in suite} == expected
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_shipped_suites_name_what_exists(suite):
+    _, grids = read_config(suite_path(suite))
+    assert grids
+    for grid in grids:
+        check(grid)
+
+
+def test_a_recorded_answer_is_not_worked_out_again(tiny_classifier, tmp_path):
+    model = as_model(tiny_classifier, device="cpu")
+    expected = RecordedModel(model, Store(tmp_path)).log_probs(["A fine film.", ("a", "b")])
+    again = RecordedModel(model, Store(tmp_path))
+    again.batcher = None
+    assert (again.log_probs(["A fine film.", ("a", "b")]) == expected).all()
+    assert again.queries == 2
+
+
+@pytest.mark.parametrize("victim", ["tfidf", "word-cnn", "char-cnn", "bilstm", "transformer"])
+def test_victims_learn_and_ignore_padding(victim, tiny_encoder, tmp_path):
+    texts = [
+        (f"the {thing}", f"it is {word}" + " indeed" * n)
+        for thing in ("film", "story")
+        for word in ("good", "bad")
+        for n in range(4)
+    ]
+    train = Part(texts * 20, ["good" in second for _, second in texts] * 20)
+    name = f"transformer:{tiny_encoder}" if victim == "transformer" else victim
+    grid = Grid(training={"learning_rate": 0.01, "epochs": 6})
+    model = open_victim(name, train, grid, tmp_path, device="cpu", precision="float32")
+    together = model.log_probs(texts)
+    assert together.argmax(axis=1).tolist() == train.labels[:16]
+    assert model.log_probs(texts[:1])[0] == pytest.approx(together[0], abs=1e-4)

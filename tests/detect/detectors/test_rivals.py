@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from fgws_attacks import attack
+from fgws_detect import as_model, load
+from fgws_detect.detectors.learners import Trees
+from fgws_detect.errors import InputError
+from fgws_detect.rivals import ConfidenceDetector, GradMaskDetector, RDEDetector, WDRDetector
+
+
+@pytest.fixture(scope="module")
+def examples(tiny_classifier, review_sample):
+    texts = review_sample.texts[:240]
+    wins = [result for result in attack(tiny_classifier, texts[:160]) if result.outcome == "success"]
+    return (
+        texts + [r.text for r in wins],
+        [0] * len(texts) + [1] * len(wins),
+        [*range(len(texts)), *(r.source_row for r in wins)],
+    )
+
+
+@pytest.mark.parametrize("kind", [ConfidenceDetector, GradMaskDetector, RDEDetector, WDRDetector])
+def test_rivals_beat_chance_and_are_saved(kind, tiny_classifier, examples, tmp_path):
+    texts, y, groups = examples
+    detector = kind(tiny_classifier, precision="float32").fit(texts, y, groups)
+    scores = detector.score_samples(texts)
+    assert roc_auc_score(y, scores) > 0.6
+    detector.save(tmp_path / "guard")
+    assert load(tmp_path / "guard", precision="float32").score_samples(texts) == pytest.approx(scores)
+
+
+def test_confidence_is_the_margin(review_sample):
+    detector = ConfidenceDetector(lambda texts: [[0.2, 0.7, 0.1]] * len(texts)).fit(review_sample.texts[:30])
+    assert detector.score_samples(["a"]) == pytest.approx([-np.log(3.5)])
+
+
+def test_gradmask_masks_the_word_that_matters(distilbert_model):
+    detector = GradMaskDetector(distilbert_model).fit(["A film."] * 19)
+    before, after = np.exp(distilbert_model.log_probs(["The film is a dud.", "The film is a [MASK]."]))[:, 0]
+    (ranked,) = detector._ranked_tokens(["The film is a dud."])
+    assert ranked[0].start in (14, 16)
+    assert 0 < detector.score_samples(["The film is a dud."])[0] <= 1
+    assert before > after
+
+
+@pytest.mark.parametrize("kind", [GradMaskDetector, RDEDetector])
+def test_a_black_box_is_refused(kind, review_model, review_sample):
+    with pytest.raises(InputError, match="must be a Hugging Face one"):
+        kind(as_model(review_model)).fit(review_sample.texts)
+
+
+def test_exported_trees_answer_as_scikit_learns():
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    boosting = GradientBoostingClassifier(init="zero", n_estimators=20).fit(X, X[:, 0] * X[:, 1] > 0)
+    assert Trees.from_boosting(boosting).log_odds(X) == pytest.approx(boosting.decision_function(X))

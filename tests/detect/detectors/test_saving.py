@@ -1,0 +1,92 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fgws_detect import FGWSDetector, load
+from fgws_detect.errors import InputError
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
+WEIGHTS = {
+    "good": 2,
+    "great": 2,
+    "love": 2,
+    "wonderful": 3,
+    "fun": 1,
+    "bad": -2,
+    "dull": -2,
+    "boring": -3,
+    "waste": -3,
+}
+
+
+def word_model(texts):
+    """The model of the saved fixtures. It must never change."""
+    totals = [sum(WEIGHTS.get(word.strip(".,!"), 0) for word in text.lower().split()) for text in texts]
+    return 1 / (1 + np.exp(0.3 - np.array(totals)))
+
+
+@pytest.fixture
+def folder(calibrated, tmp_path):
+    calibrated.save(tmp_path / "guard")
+    return tmp_path / "guard"
+
+
+def test_a_loaded_detector_answers_alike(folder, calibrated, review_model, review_attacks):
+    texts = [text for result in review_attacks[:20] for text in (result.text, result.original)]
+    assert load(folder, model=review_model).inspect(texts) == calibrated.inspect(texts)
+    assert {path.name for path in folder.iterdir()} == {"detector.json", "state.json.gz", "arrays.npz"}
+
+
+@pytest.mark.parametrize("kind", ["fgws", "combined"])
+def test_format_1_still_opens(kind):
+    expected = json.loads((FORMAT_1 / "expected.json").read_bytes())
+    records = load(FORMAT_1 / kind, model=word_model).inspect(expected["texts"])
+    assert [record.score for record in records] == pytest.approx(expected[kind]["scores"], abs=1e-3)
+    assert [record.flag for record in records] == expected[kind]["flags"]
+
+
+def test_an_object_must_be_given_again(folder):
+    with pytest.raises(InputError, match="pass it again"):
+        load(folder)
+
+
+def test_another_model_is_noticed(folder, review_model):
+    with pytest.raises(InputError, match="not the model"):
+        load(folder, model=lambda texts: review_model.predict_proba(texts)[:, ::-1])
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_code_runs_only_with_trust(bundled, review_model_file, review_sample, tmp_path):
+    source = shutil.copy(review_model_file, tmp_path)
+    detector = FGWSDetector(source).fit(review_sample.texts[:40])
+    detector.save(tmp_path / "guard", bundle_model=bundled)
+    if bundled:
+        Path(source).unlink()
+    with pytest.raises(InputError, match="runs code"):
+        load(tmp_path / "guard")
+    assert load(tmp_path / "guard", trust=True).inspect(["A dull film."]) == detector.inspect(
+        ["A dull film."]
+    )
+
+
+@pytest.mark.parametrize("name", ["detector.json", "state.json.gz", "arrays.npz"])
+def test_damage_is_named(name, folder, review_model):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-9])
+    with pytest.raises(InputError, match=f"damaged: {name}"):
+        load(folder, model=review_model)
+
+
+def test_a_later_format_asks_for_an_upgrade(folder, review_model):
+    (folder / "detector.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match="upgrade"):
+        load(folder, model=review_model)
+
+
+def test_other_files_are_never_replaced(calibrated, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=r"notes\.txt"):
+        calibrated.save(tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
