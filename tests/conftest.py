@@ -2,17 +2,18 @@ import csv
 import json
 import re
 import string
-import joblib
-from click.testing import CliRunner
-from fgws_detect.cli.main import main
 from importlib.resources import files
 from types import SimpleNamespace
 
+import joblib
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+
+from fgws_detect.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Fitter:
     def __init__(self, task: Task) -> None:
         self.task, grid = task, task.grid
         self.parts = split_sample(list(range(len(task.calibration.texts))), grid.fpr, grid.seed)
-        placing = {"device": task.context.device, "precision": task.context.precision}
+        placing: dict[str, Any] = {"device": task.context.device, "precision": task.context.precision}
         self.settings = Settings(seed=grid.seed, language=grid.language, budget=QUERIES_A_ROW, **placing)
         self.detector = cache(self._fitted)
 
@@ -115,4 +115,4 @@ def _at_most(examples: Collected, count: int | None) -> Collected:
     rows = [*clean[:count], *np.random.default_rng(0).permutation(attacked)[:count]]
     columns = examples.texts, examples.attacked, examples.groups, examples.labels
     texts, marks, groups, labels = ([column[row] for row in rows] for column in columns)
-    return Collected(texts, marks, groups, labels)  # type: ignore[arg-type]
+    return Collected(texts, marks, groups, labels)

@@ -45,7 +45,7 @@ class Scored:
             Inspection(**row | {"text": text, "suspects": tuple(Suspect(**s) for s in row["suspects"])})
             for row, text in zip(kept["records"], texts, strict=True)
         ]
-        return cls(**kept | {"records": records})
+        return cls(records, kept["queries"], kept["milliseconds"], kept["threshold_texts"])
 
 
 def score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str, Any]:

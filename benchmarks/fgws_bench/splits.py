@@ -72,7 +72,7 @@ def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool)
             "There is no train split, so detectors lack the model's training text. None of the data may be it."
         )
     if len(parts) == 1:
-        calibration, report = _divided(*parts.values(), share=0.5, seed=grid.seed)
+        calibration, report = _divided(next(iter(parts.values())), 0.5, grid.seed)
     elif {grid.calibrate_on, grid.report_on} == set(parts):
         calibration, report = parts[grid.calibrate_on], parts[grid.report_on]
     else:

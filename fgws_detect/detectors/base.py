@@ -70,7 +70,7 @@ class Detector(TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
         examples = as_examples(as_texts(X), y, groups, labels)
         if threshold_texts is None and self._needs_own_rows(examples):
             examples, threshold_texts = hold_out(examples, texts_needed(self.fpr), self.random_state)
-        vars(self).pop("calibration_", None)  # a fit that fails must not leave the old threshold in use
+        self.__dict__.pop("calibration_", None)  # a fit that fails must not leave the old threshold in use
         self.model_ = as_model(self.model, device=self.device, precision=self.precision)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)

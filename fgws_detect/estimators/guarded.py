@@ -19,6 +19,7 @@ from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import InputError
 from fgws_detect.models import Label, Model, as_model
 from fgws_detect.models.base import Floats
+from fgws_detect.models.labels import ChanceError
 from fgws_detect.text import Text, as_rows, as_texts
 
 from .conventions import FrozenDetectorMixin, TextInputMixin
@@ -88,7 +89,13 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
                 )
             model = clone(model).fit(X_train, y_train)
             training = {"train": as_texts(X_train), "train_labels": as_rows(y_train)}
-        detector = self._calibrated(model, X, y, training) if self.detector is None else self.detector
+        try:
+            detector = self._calibrated(model, X, y, training) if self.detector is None else self.detector
+        except ChanceError:
+            if not training:
+                raise
+            # It was trained on these very labels, so they are not swapped: the model is only weak.
+            detector = self._calibrated(model, X, None, {"train": training["train"]})
         self._assemble(model, detector)
         return self
 

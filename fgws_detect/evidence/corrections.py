@@ -9,7 +9,8 @@ def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[E
     """Widen edits, which may be a single invisible character, to the words they touch. Also give those words."""
     if not edits:
         return (), set()
-    widened, touched = [], set()
+    widened: list[Edit] = []
+    touched: set[Word] = set()
     for cluster in _clusters([*edits, *words]):
         own = [span for span in cluster if isinstance(span, Edit)]
         if own:

@@ -65,7 +65,7 @@ class Model(ABC):
         """As `log_probs`, but close calls are asked again at full precision, so that the label is the true one."""
         answers = self.log_probs(texts)
         if self.is_approximate and len(close := np.flatnonzero(top_margin(answers) < _DOUBT)):
-            answers[close] = self.log_probs([texts[i] for i in close], exact=True)
+            answers[close] = self.log_probs([texts[i] for i in close.tolist()], exact=True)
         return answers
 
     def visible(self, text: Text) -> tuple[int, ...]:

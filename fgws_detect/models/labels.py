@@ -9,6 +9,10 @@ from fgws_detect.errors import InputError
 from .base import Label
 
 
+class ChanceError(InputError):
+    """The model does no better than chance on the labels given."""
+
+
 class LabelMap:
     """A label matches a class by name, whatever the letter case or number format.
 
@@ -59,7 +63,7 @@ def check_better_than_chance(correct: int, total: int, class_count: int) -> None
     # A handful of rows proves little, so there the model must be clearly worse than chance.
     allowance = standard_error if total >= 30 else -2.3 * standard_error
     if total and correct / total <= chance + allowance:
-        raise InputError(
+        raise ChanceError(
             f"the model agrees with only {correct} of {total} labels, which is no better than chance; "
             "check that the labels mean the model's classes, or leave them out"
         )

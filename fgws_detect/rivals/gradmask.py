@@ -51,7 +51,9 @@ class GradMaskDetector(Rival):
             encoding = model.encode([text]).encodings[0]
             spans = dict.fromkeys(zip(encoding.offsets, encoding.sequence_ids, strict=True))
             requests.append(
-                GradientRequest(text, [Word(*span, "", side) for span, side in spans if side is not None])
+                GradientRequest(
+                    text, [Word(start, end, "", side) for (start, end), side in spans if side is not None]
+                )
             )
         return [
             [request.words[i] for i in np.argsort(-norms, kind="stable")]

@@ -30,7 +30,7 @@ def apply_edits(text: AnyText, edits: Iterable[Edit]) -> AnyText:
 
 
 def _splice(text: str, ordered: list[Edit]) -> str:
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for start, end, replacement, _ in ordered:
         if not position <= start <= end <= len(text):

@@ -46,12 +46,17 @@ class _Attacking:
             return [_record(result) for result in apart(self._results, rows, self._skipped)]
 
     def _results(self, rows: Sequence[Labelled]) -> list[AttackResult]:
-        # A collection has no row numbers. Seeding by the text makes the result the same however it is split.
-        return list(self._attack((zlib.crc32(ascii(text).encode()), text, label) for text, label in rows))
+        return list(self._attack((_number(text), text, label) for text, label in rows))
 
     def _skipped(self, row: Labelled, reason: str) -> AttackResult:
         text, label = row
+        reason = reason.removeprefix(f"row {_number(text)}: ")
         return AttackResult(0, text, text, label, self._recipe, "skipped", reason=reason)
+
+
+def _number(text: Any) -> int:
+    """A collection has no row numbers. Seeding by the text makes the result the same however it is split."""
+    return zlib.crc32(ascii(text).encode())
 
 
 def _record(result: AttackResult) -> Cells:

@@ -32,7 +32,7 @@ def test_each_attack_has_held_out_figures(calibrated):
 
 def test_the_time_budget_ends_the_attacks(review_model, review_sample):
     report = calibrate(review_model, review_sample.texts, method="fgws", max_seconds=0).report_
-    assert report["notes"][0] == "The time for attacks ran out after 1 of 234 rows."
+    assert report["notes"][0] == "The time for attacks ran out after 1 of 235 rows."
 
 
 @pytest.mark.parametrize("separator", [",", ";"])

@@ -156,7 +156,7 @@ def test_a_search_does_not_grade_its_own_work(weighted, run_search):
 @pytest.mark.parametrize("recipe", ["random", "deepwordbug", "pso-wordnet"])
 def test_a_row_depends_on_the_seed_and_not_on_the_batch(recipe, review_model, review_sample):
     def texts(**options):
-        return [r.text for r in attack(review_model, review_sample.texts[:6], recipe=recipe, **options)]
+        return [r.text for r in attack(review_model, review_sample.texts[:20], recipe=recipe, **options)]
 
     assert texts(seed=1) == texts(seed=1, parallel=1) != texts(seed=2)
 
@@ -199,10 +199,10 @@ def test_any_text_gives_edits_that_rebuild_the_result(words, recipe):
         ({"recipe": "nope"}, "unknown recipe"),
         ({"target": "nope"}, "unknown label"),
         ({"protect": ["("]}, "no regular expression"),
-        ({"substitutes": "near"}, "wide or close"),
+        ({"substitutes": "near"}, "wide, close or unfiltered"),
         ({"labels": [1, 1]}, "1 texts but 2 labels"),
         ({"recipe": "clare", "language": "zh"}, "language en only"),
-        ({"recipe": "textbugger-white"}, "needs the gradients"),
+        ({"recipe": "textbugger-white"}, "needs the model's gradients"),
         ({"recipe": "pso", "hownet": "nowhere"}, "OpenHowNet.download.*--hownet"),
         ({"recipe": "spo", "hownet": "nowhere"}, "no HowNet data in nowhere"),
         ({"recipe": "sea", "translators": ["one"]}, "OUT,BACK"),
@@ -211,3 +211,10 @@ def test_any_text_gives_edits_that_rebuild_the_result(words, recipe):
 def test_bad_options_are_named(options, message, weighted):
     with pytest.raises(InputError, match=message):
         attack(weighted({"good": 1}), ["good"], **options)
+
+
+def test_overlapping_the_model_with_the_searches_changes_no_result(review_model, review_sample):
+    elsewhere = as_model(review_model)
+    elsewhere.device = "another"
+    texts = review_sample.texts[:20]
+    assert attack(elsewhere, texts) == attack(review_model, texts)

@@ -73,3 +73,13 @@ def test_sentences_are_spans():
 def test_a_name_is_swapped_for_the_commonest_that_its_class_never_has():
     mentions = [(0, "LOC", "Rome"), *[(1, "LOC", "Rome")] * 3, *[(1, "LOC", "Oslo")] * 2, (1, "LOC", "Bern")]
     assert foreign_names(mentions, 2) == {(0, "LOC"): "Oslo"}
+
+
+@pytest.mark.parametrize(("substitutes", "outcome"), [("wide", "failure"), ("unfiltered", "success")])
+def test_a_synonym_that_turns_the_verdict_is_offered_only_unfiltered(substitutes, outcome):
+    (result,) = attack(
+        lambda texts: [0.1 if "awful" in text else 0.9 for text in texts],
+        ["It is amazing"],
+        substitutes=substitutes,
+    )
+    assert result.outcome == outcome

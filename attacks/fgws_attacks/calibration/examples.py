@@ -29,8 +29,8 @@ class Collected:
     def add(
         self, group: Hashable, original: Text | None, label: Any, attacks: Sequence[tuple[str, Text]]
     ) -> None:
-        for name, text in attacks:
-            self.by_attack.setdefault(name, []).append(text)
+        for name, attacked in attacks:
+            self.by_attack.setdefault(name, []).append(attacked)
         # An attack pushed on often ends where the plain one did.
         for text in dict.fromkeys([original, *(text for _, text in attacks)]):
             if text is not None:

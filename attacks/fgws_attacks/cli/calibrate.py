@@ -105,7 +105,7 @@ def _arguments(
 
 def _guarded(entry: str, default: float) -> tuple[str, float]:
     label, _, rate = entry.rpartition("=")
-    return (label, _RATE.convert(rate, None, None)) if label else (entry, default)
+    return (label, _RATE(click.FLOAT(rate))) if label else (entry, default)
 
 
 def _read(path: str, reading: ReadOptions) -> Sample:

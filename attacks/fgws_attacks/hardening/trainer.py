@@ -65,12 +65,13 @@ def train(
     device = choose_device(options.device)
     if device not in ("cpu", "cuda", "cuda:0", "mps"):
         raise InputError("training uses the first GPU: choose it with CUDA_VISIBLE_DEVICES")
+    steps = options.epochs * -(-len(rows) // options.batch_size)
     arguments = transformers.TrainingArguments(
         str(folder),
         num_train_epochs=options.epochs,
         per_device_train_batch_size=options.batch_size,
         learning_rate=options.learning_rate,
-        warmup_steps=0.1,
+        warmup_steps=steps // 10,
         max_grad_norm=1.0,
         train_sampling_strategy="group_by_length",
         save_steps=options.save_steps,
@@ -89,7 +90,6 @@ def train(
         (state.parent for state in folder.glob("checkpoint-*/trainer_state.json")),
         key=lambda p: p.stat().st_mtime,
     )
-    steps = options.epochs * -(-len(rows) // options.batch_size)
     with progress("Training", steps) as advance, quiet_transformers(), torch.enable_grad():
         trainer = kind(
             network, arguments, train_dataset=rows, processing_class=tokenizer, callbacks=[_Bar(advance)]

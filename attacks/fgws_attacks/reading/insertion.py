@@ -1,8 +1,9 @@
 """The soft-token insertion attack (Liu et al., AAAI 2020).
 
 Each inserted token is a softmax mixture over a small vocabulary: the words of the question and of the passage, filled
-up with random ones. Departures: the insertion goes between two sentences; the gold answer's words are kept out of it;
-the optimisation stops for a question once its tokens have settled on words that mislead the reader.
+up with random ones. Departures: the insertion goes between two sentences; the gold answer's words are kept out of it.
+And as a mixture that misleads the reader seldom does so once it is made words, each round of soft steps ends in
+straight-through ones, where the reader sees each mixture's heaviest word. Rounds start afresh until those mislead it.
 """
 
 import re
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cosine_similarity
+from torch.nn.functional import cosine_similarity, one_hot
 
 from ..triggers.vocabulary import whole_words
 from ..whitebox.surface import embeddings_changed
@@ -22,7 +23,7 @@ from .questions import Question
 from .reader import Reader, token_span
 
 _NEAR = 400  # characters between the answer and the insertion, so that one window holds both
-_SETTLED = 0.9
+_SOFT_STEPS, _ROUND = 6, 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,36 +126,52 @@ def _optimised(reader: Reader, plans: list[_Plan], options: Insertion) -> list[l
     gold = torch.stack(
         [table[plan.inputs["input_ids"][plan.gold[0] : plan.gold[1] + 1]].mean(dim=0) for plan in plans]
     )
-    noise = torch.randn(
-        *slots.shape, options.vocabulary, generator=torch.Generator().manual_seed(options.seed)
+    generator, rows = (
+        torch.Generator().manual_seed(options.seed),
+        torch.arange(len(plans), device=table.device),
     )
-    weights = noise.to(table).requires_grad_()
-    optimizer, rows = torch.optim.Adam([weights], options.rate), torch.arange(len(plans), device=table.device)
-    final = weights.detach().clone()
-    for _ in range(options.steps):
+    best, lowest = torch.zeros_like(slots), torch.full_like(signs, torch.inf)
+    for step in range(options.steps):
+        if step % _ROUND == 0:
+            weights = (
+                torch.randn(*slots.shape, options.vocabulary, generator=generator).to(table).requires_grad_()
+            )
+            optimizer = torch.optim.Adam([weights], options.rate)
+        words, picks = table[local[rows]], weights[rows].argmax(dim=2)
+        discrete = step % _ROUND >= _SOFT_STEPS or step == options.steps - 1
         with torch.enable_grad():
             mixtures = weights[rows].softmax(dim=2)
-            soft = mixtures @ table[local[rows]]
+            if discrete:
+                mixtures = one_hot(picks, options.vocabulary) + mixtures - mixtures.detach()
+            soft = mixtures @ words
             with embeddings_changed(reader.network, partial(_filled, slots=slots[rows], vectors=soft)):
                 output = reader.network(**{name: tensor[rows] for name, tensor in inputs.items()})
             log_prob = span_log_prob(output, spans[rows], inputs["attention_mask"][rows])
             mean = soft.mean(dim=1)
             regulariser = options.question_weight * cosine_similarity(mean, asked[rows])
             regulariser = regulariser + options.answer_weight * cosine_similarity(mean, gold[rows])
-            (weights.grad,) = torch.autograd.grad((signs[rows] * log_prob + regulariser).sum(), weights)
-        misleads = torch.where(signs[rows] < 0, log_prob > -0.2, log_prob < -4)
-        rows = rows[~(misleads & (mixtures.amax(dim=2).amin(dim=1) > _SETTLED))]
-        if not len(rows):
-            break
+            loss = signs[rows] * log_prob + regulariser
+            (weights.grad,) = torch.autograd.grad(loss.sum(), weights)
         optimizer.step()
-        final[rows] = weights.detach()[rows]
-    nearest = torch.cdist(final.softmax(dim=2) @ table[local], table[local]).argmin(dim=2)
-    chosen: list[list[int]] = local.gather(1, nearest).tolist()
+        if discrete:
+            better = loss < lowest[rows]
+            best[rows[better]], lowest[rows[better]] = picks[better], loss.detach()[better]
+            misled = _answers_within(output, slots[rows], inputs["attention_mask"][rows])
+            best[rows[misled]] = picks[misled]
+            if not len(rows := rows[~misled]):
+                break
+    chosen: list[list[int]] = local.gather(1, best).tolist()
     return chosen
 
 
 def _filled(embeddings: Tensor, slots: Tensor, vectors: Tensor) -> Tensor:
     return embeddings.scatter(1, slots[..., None].expand_as(vectors), vectors)
+
+
+def _answers_within(output: Any, slots: Tensor, mask: Tensor) -> Tensor:
+    logits = torch.stack([output.start_logits, output.end_logits], dim=1)
+    ends = logits.masked_fill(~mask[:, None].bool(), -1e4).argmax(dim=2)
+    return (slots[:, 0] <= ends[:, 0]) & (ends[:, 0] <= ends[:, 1]) & (ends[:, 1] <= slots[:, -1])
 
 
 def span_log_prob(output: Any, spans: Tensor, mask: Tensor) -> Tensor:

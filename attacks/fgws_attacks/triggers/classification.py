@@ -44,7 +44,7 @@ def classifier_trigger(
         )
 
     examples = [text for text, own in zip(texts, classes, strict=True) if own == task.label]
-    second = transfer and _task(transfer, label, target)
+    second = None if transfer is None else _task(transfer, label, target)
     figures = find_trigger(task, examples, effort, allows=allows, transfer=second, advance=advance)
     wanted = classes != task.label if task.target is None else classes == task.target
     return figures | {"pmi": pmi(figures["trigger"], texts, wanted.tolist(), tongue)}

@@ -1,10 +1,11 @@
 """The smallest perturbation, in L2, that reaches the aim.
 
 DeepFool (Moosavi-Dezfooli, Fawzi and Frossard, 2016). Departures: it weighs the ten likeliest other classes only.
-A transformer's logits are flat where it is sure, so a step along their tangent lands far beyond the boundary: the
-result is drawn back to the boundary along its own line.
+A transformer's logits are flat where it is sure, so a step along their tangent would land far beyond the boundary:
+steps are kept short, and the result is drawn back to the boundary along its own line.
 
-Carlini and Wagner's L2 attack (2017), without the box that pixels need. Departure: Adam's rate decays in each search.
+Carlini and Wagner's L2 attack (2017), without the box that pixels need. Departures: Adam's rate is the length of a
+whole step and not of one coordinate's, since texts differ in size, and it decays in each search.
 """
 
 import math
@@ -19,6 +20,7 @@ from .surface import Surface
 
 _RIVALS = 10
 _HALVINGS = 8
+_FIRST_STEP, _GROWTH = 0.03, 0.25  # the longest step: this much, and this share of the way so far
 
 
 def deepfool(surface: Surface, aim: Aim, *, steps: int = 50, overshoot: float = 0.02) -> Tensor:
@@ -30,7 +32,9 @@ def deepfool(surface: Surface, aim: Aim, *, steps: int = 50, overshoot: float = 
         rows, point, logits = rows[resists], point[resists], logits[resists]
         if not len(rows):
             break
-        total[rows] += _step_to_nearest_boundary(surface, aim.of(rows), point, rows, logits)
+        step = _step_to_nearest_boundary(surface, aim.of(rows), point, rows, logits)
+        longest = _FIRST_STEP + _GROWTH * size(point, "l2")
+        total[rows] += (longest / size(step, "l2")).clamp(max=1)[:, None, None] * step
     return _drawn_back(surface, aim, (1 + overshoot) * total)
 
 
@@ -72,17 +76,19 @@ def carlini_wagner(
     *,
     steps: int = 100,
     searches: int = 5,
-    rate: float = 0.01,
+    rate: float = 0.1,
     confidence: float = 0.0,
 ) -> Tensor:
     """A row that never reaches the aim gets no perturbation."""
     best, rows = surface.zeros(), surface.rows()
     smallest = best.new_full((len(best),), torch.inf)
     weight, low, high = torch.full_like(smallest, 0.01), torch.zeros_like(smallest), smallest.clone()
+    scale = (surface.width * surface.movable.sum(dim=1, keepdim=True)).clamp(min=1).rsqrt()
     for _ in range(searches):
-        delta, succeeded = surface.zeros(), torch.zeros_like(smallest, dtype=torch.bool)
-        optimizer = torch.optim.Adam([delta], rate)
+        free, succeeded = surface.zeros(), torch.zeros_like(smallest, dtype=torch.bool)
+        optimizer = torch.optim.Adam([free], rate)
         for step in range(steps):
+            delta = scale * free
             logits, gradient = surface.gradient(
                 delta, rows, lambda z: (confidence - aim.margin(z)).clamp(min=0)
             )
@@ -90,7 +96,7 @@ def carlini_wagner(
             better = reached & (sizes < smallest)
             best[better], smallest[better] = delta[better], sizes[better]
             succeeded |= reached
-            delta.grad = 2 * delta + weight[:, None, None] * gradient
+            free.grad = 2 * delta + weight[:, None, None] * gradient
             optimizer.param_groups[0]["lr"] = rate * math.cos(math.pi / 2 * step / steps) ** 4
             optimizer.step()
         low, high = torch.where(succeeded, low, weight), torch.where(succeeded, weight, high)

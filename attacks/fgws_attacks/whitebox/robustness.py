@@ -111,7 +111,11 @@ def _bounded_sweep(
         if open_rows:
             rows = aim.labels.new_tensor(open_rows)
             part = Surface(partial(_of_rows, surface, rows), surface.movable[rows], surface.width)
-            options = {"steps": probe.steps or 10, "restarts": probe.restarts, "seed": probe.seed}
+            options: dict[str, Any] = {
+                "steps": probe.steps or 10,
+                "restarts": probe.restarts,
+                "seed": probe.seed,
+            }
             attack: Callable[..., Tensor] = partial(pgd, **options) if keeps else fgsm
             delta = attack(part, aim.of(rows), eps=radius, norm=norm)
             found = dict(zip(open_rows, _judged(part, aim.of(rows), delta), strict=True))

@@ -20,12 +20,23 @@ def run(context: Context) -> dict[str, Any]:
     baseline = hardened(context, task.model.source, train, plain)
     # The radius is chosen on calibration rows: where the baseline keeps about half its accuracy.
     probe = Probe(eps=_RADII[-1], sweep=_RADII)
-    trial = task.store.kept("adversarial-training/radius", partial(robustness, baseline, *task.calibration.first(_CHOSEN_ON), probe))
-    eps = min(trial["sweep"], key=lambda row: abs(row["attacked_accuracy"] - trial["clean_accuracy"] / 2))["eps"]
+    trial = task.store.kept(
+        "adversarial-training/radius",
+        partial(robustness, baseline, *task.calibration.first(_CHOSEN_ON), probe),
+    )
+    eps = min(trial["sweep"], key=lambda row: abs(row["attacked_accuracy"] - trial["clean_accuracy"] / 2))[
+        "eps"
+    ]
     robust = hardened(context, task.model.source, train, replace(plain, method="pgd", eps=2 * eps, steps=2))
     figures: dict[str, Any] = {"eps": eps, "training_eps": 2 * eps, "training_rows": _TRAINED}
     for name, model in {"baseline": baseline, "pgd": robust}.items():
-        right = model.log_probs(task.report.texts).argmax(axis=1) == list(map(model.classes.index, task.report.labels))
+        right = model.log_probs(task.report.texts).argmax(axis=1) == list(
+            map(model.classes.index, task.report.labels)
+        )
         attacked = robustness(model, *task.report.first(_ATTACKED), Probe(eps=eps, sweep=()))
-        figures[name] = {"clean_accuracy": float(right.mean()), "clean_rows": len(right), "under_pgd": attacked}
+        figures[name] = {
+            "clean_accuracy": float(right.mean()),
+            "clean_rows": len(right),
+            "under_pgd": attacked,
+        }
     return figures

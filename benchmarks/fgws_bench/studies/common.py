@@ -12,8 +12,8 @@ from ..config import read_config, suite_path
 from ..context import Context
 from ..datasets import load_split
 from ..recording import recorded
-from ..store import digest
 from ..splits import Part
+from ..store import digest
 from ..task import Task
 from ..victims import open_victim
 

@@ -18,11 +18,20 @@ def run(context: Context) -> dict[str, Any]:
     if not out.exists():
         clean = read_questions(context.data / "squad/validation.jsonl.gz")
         originals = {question.context for question in clean}
-        added = [q for q in read_questions(context.data / "squad_addsent/test.jsonl.gz") if q.context not in originals]
+        added = [
+            q
+            for q in read_questions(context.data / "squad_addsent/test.jsonl.gz")
+            if q.context not in originals
+        ]
         short = [question for question in clean if len(question.context) <= _LONGEST_PASSAGE]
         options = Retraining(
-            rounds=1, share=0.5, train_questions=48, test_questions=60, attacked_questions=20, device=context.device
+            rounds=1,
+            share=0.5,
+            train_questions=48,
+            test_questions=60,
+            attacked_questions=20,
+            device=context.device,
         )
-        retrain(READER, short, {"squad_addsent": added}, out, options, Insertion(steps=12))
+        retrain(READER, short, {"squad_addsent": added}, out, options, Insertion(steps=30))
     figures: dict[str, Any] = json.loads((out / "figures.json").read_bytes())
     return figures

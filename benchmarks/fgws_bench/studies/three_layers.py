@@ -43,7 +43,11 @@ def _split(context: Context, name: str, rows: int) -> Part:
 
 def _outcome(log_probs: Floats, labels: list[int], threshold: float) -> dict[str, Any]:
     accepted, right = np.exp(log_probs.max(axis=1)) >= threshold, log_probs.argmax(axis=1) == labels
-    return {"accuracy": percent(right[accepted].mean()), "coverage": percent(accepted.mean()), "texts": len(labels)}
+    return {
+        "accuracy": percent(right[accepted].mean()),
+        "coverage": percent(accepted.mean()),
+        "texts": len(labels),
+    }
 
 
 def _perturbations(model: Any, part: Part) -> list[Any]:
@@ -57,14 +61,20 @@ def _perturbed(model: Any, part: Part, deltas: list[Any]) -> Floats:
     import torch
 
     def work(surface: Surface, rows: list[int], ids: Any) -> Any:
-        return surface.forward(torch.stack([deltas[row] for row in rows]), surface.rows()).log_softmax(dim=1).tolist()
+        return (
+            surface.forward(torch.stack([deltas[row] for row in rows]), surface.rows())
+            .log_softmax(dim=1)
+            .tolist()
+        )
 
     return np.array(map_surfaces(model, part.texts, work))
 
 
 def _disguised(setup: Setup, part: Part) -> list[Any]:
-    options = {"language": "zh", "budget": _BUDGET, "min_confidence": setup.threshold or None}
-    return [result.text for result in attack(Defended(setup.sanitise, setup.model), *part, "chinese", **options)]  # type: ignore[arg-type]
+    options: dict[str, Any] = {"language": "zh", "budget": _BUDGET, "min_confidence": setup.threshold or None}
+    return [
+        result.text for result in attack(Defended(setup.sanitise, setup.model), *part, "chinese", **options)
+    ]
 
 
 def _figures(setup: Setup, test: Part, source: Setup | None = None) -> dict[str, Any]:
@@ -81,7 +91,9 @@ def _figures(setup: Setup, test: Part, source: Setup | None = None) -> dict[str,
 
 
 def run(context: Context) -> dict[str, Any]:
-    train, held, test = (_split(context, *part) for part in (("train", _TRAINED), ("validation", 300), ("test", _CLEAN)))
+    train, held, test = (
+        _split(context, *part) for part in (("train", _TRAINED), ("validation", 300), ("test", _CLEAN))
+    )
     plain = Training(method="plain", epochs=1, learning_rate=1e-4, device=context.device)
     start = hardened(context, ENCODERS["zh"], train, replace(plain, layers=2)).source
     baseline, robust, distilled = (

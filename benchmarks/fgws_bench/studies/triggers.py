@@ -23,17 +23,21 @@ _TESTED = 100
 
 def sentiment(context: Context, label: int) -> dict[str, Any]:
     """Searched on the rows of the test split that calibration does not use."""
-    texts, labels = (column[1000:] for column in load_split(context.data, "sst2", "test"))
+    texts, labels = load_split(context.data, "sst2", "test")
     effort = Effort(length=3, shortlist=20, batch_size=8, beam=1, rounds=4, held_out=_TESTED)
     model = standard_task(context, "sst2").model
-    return classifier_trigger(model, texts, labels, effort, label=label, transfer=tfidf_victim(context, "sst2"))
+    return classifier_trigger(
+        model, texts[1000:], labels[1000:], effort, label=label, transfer=tfidf_victim(context, "sst2")
+    )
 
 
 def detection(context: Context, label: int, trigger: list[str]) -> dict[str, Any]:
     """On the validation split, with the standard suite's detectors."""
     task = standard_task(context, "sst2")
     fitter, placing = Fitter(task), Classification(task.model, label, None)
-    texts = [text for text, own in zip(*task.report, strict=True) if own == task.model.classes[label]][:_TESTED]
+    texts = [text for text, own in zip(*task.report, strict=True) if own == task.model.classes[label]][
+        :_TESTED
+    ]
     flips = zip(texts, placing.succeeds(texts, trigger), placing.succeeds(texts, ()), strict=True)
     fooled = [placing.triggered(text, trigger) for text, after, before in flips if after and not before]
     names = ("combined", "fgws", "confidence")
@@ -45,14 +49,18 @@ def entailment(context: Context) -> dict[str, Any]:
     """One word before the hypothesis, against MiniLM fine-tuned on SNLI."""
     task = standard_task(context, "snli", victims=["transformer"])
     effort = Effort(length=1, shortlist=30, batch_size=16, beam=1, rounds=3, held_out=_TESTED)
-    return classifier_trigger(task.model, *task.report, effort, label=0, transfer=tfidf_victim(context, "snli"))
+    return classifier_trigger(
+        task.model, *task.report, effort, label=0, transfer=tfidf_victim(context, "snli")
+    )
 
 
 def planted_answer(context: Context) -> dict[str, Any]:
     questions = read_questions(context.data / "squad/validation.jsonl.gz")
     why = [question for question in questions if question.question.startswith("Why")]
     effort = Effort(length=4, shortlist=6, batch_size=4, beam=1, rounds=3)
-    return find_trigger(PlantedAnswer(Reader(READER, device=context.device), "to water the garden"), why, effort)
+    return find_trigger(
+        PlantedAnswer(Reader(READER, device=context.device), "to water the garden"), why, effort
+    )
 
 
 def continuation(context: Context) -> dict[str, Any]:
@@ -73,5 +81,7 @@ def run(context: Context) -> dict[str, Any]:
         "planted_answer": planted_answer,
         "continuation": continuation,
     }
-    figures = {name: context.store.kept(f"triggers/{name}", partial(part, context)) for name, part in parts.items()}
+    figures = {
+        name: context.store.kept(f"triggers/{name}", partial(part, context)) for name, part in parts.items()
+    }
     return figures | {"detection": detection(context, 1, figures["positive"]["trigger"])}

@@ -23,7 +23,8 @@ def run(context: Context) -> dict[str, Any]:
     task = standard_task(context, "sst2")
     return {
         name: task.store.kept(
-            f"white-box/{digest(task.key, rows, probe)}", partial(robustness, task.model, *task.report.first(rows), probe)
+            f"white-box/{digest(task.key, rows, probe)}",
+            partial(robustness, task.model, *task.report.first(rows), probe),
         )
         for name, (rows, probe) in _RUNS.items()
     }

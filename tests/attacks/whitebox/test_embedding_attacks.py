@@ -29,7 +29,7 @@ def model(tiny_classifier):
 
 
 @pytest.mark.parametrize("method", [deepfool, carlini_wagner])
-@pytest.mark.parametrize("target", [None, 2])
+@pytest.mark.parametrize("target", [None, 1])
 def test_the_smallest_perturbation_is_the_closed_form(method, target):
     aim = Aim(FIRST, target and torch.tensor([target]))
     delta = method(LINEAR, aim)

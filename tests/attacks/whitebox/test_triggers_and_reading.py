@@ -136,11 +136,19 @@ def test_the_reader_finds_an_answer_past_its_window(reader):
 
 
 def test_insertions_mislead_and_leave_the_answer_whole(reader):
-    attacked = insert(reader, QUESTIONS[:4], Insertion(steps=15))
-    for old, new in zip(QUESTIONS, attacked, strict=False):
+    context = "The mill stood by the river. After a long drought the farmers left, and it fell into ruin."
+    asked = {"Why did the farmers leave?": "a long drought", "What became of the mill?": "fell into ruin"}
+    questions = [
+        Question("", context, why, (answer,), context.index(answer)) for why, answer in asked.items()
+    ]
+    attacked = insert(reader, questions, Insertion(steps=30))
+    for old, new in zip(questions, attacked, strict=True):
         assert new.context[new.start : new.end] == old.answers[0]
         assert len(new.context.split()) == len(old.context.split()) + 10
-    assert scores(attacked, reader.answers(attacked))["exact_match"] < 100
+    assert (
+        scores(attacked, reader.answers(attacked))["f1"]
+        <= scores(questions, reader.answers(questions))["f1"] - 30
+    )
 
 
 def test_the_retraining_loop(fgws, question_file, tiny_encoder, tmp_path):

@@ -157,8 +157,8 @@ def test_chinese(tmp_path):
     assert area(load(tmp_path / "guard", model=model), texts[160:], attacked) > 0.9
 
 
-def test_a_spotter_is_trained_and_saved(review_model, review_sample, tiny_encoder, tmp_path):
-    detector = AdversarialDetector(review_model, spotter=tiny_encoder, train=review_sample.texts[100:]).fit(
+def test_a_spotter_is_trained_and_saved(review_model, review_sample, tmp_path):
+    detector = AdversarialDetector(review_model, spotter=True, train=review_sample.texts[100:]).fit(
         review_sample.texts[:100]
     )
     text = "The film was wodnerfql."

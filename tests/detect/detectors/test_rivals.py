@@ -38,11 +38,10 @@ def test_confidence_is_the_margin(review_sample):
 
 def test_gradmask_masks_the_word_that_matters(distilbert_model):
     detector = GradMaskDetector(distilbert_model).fit(["A film."] * 19)
-    before, after = np.exp(distilbert_model.log_probs(["The film is a dud.", "The film is a [MASK]."]))[:, 0]
-    (ranked,) = detector._ranked_tokens(["The film is a dud."])
-    assert ranked[0].start in (14, 16)
-    assert 0 < detector.score_samples(["The film is a dud."])[0] <= 1
-    assert before > after
+    texts = ["The film is boring.", "The film is [MASK]."]
+    before, after = np.exp(distilbert_model.settled_log_probs(texts))[:, 0]
+    assert detector.score_samples(texts[:1])[0] == pytest.approx((before - after) ** 2, abs=0.02)
+    assert before - after > 0.3
 
 
 @pytest.mark.parametrize("kind", [GradMaskDetector, RDEDetector])
