@@ -1,10 +1,11 @@
 """Projected gradient descent on text, and the baselines that decode a perturbed embedding.
 
 In `pgd`, the set projected onto is that of the texts that synonyms can reach. Each step takes the gradient at the
-current text, picks for each word the synonym that lies furthest along it, and confirms the best few on the string.
+current text, ranks the synonyms by how far they lie along it, and confirms the best few on the string.
 A gradient counts as three queries.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 GRADIENT = 3
 _STEPS = 2
-_TRIES = 6
+_TRIES = 8
+_REPEAT = 0.8  # what a synonym is worth beside the one before it for the same word
 _NEAREST_STEPS = {"pgd": 10, "fgsm": 1, "deepfool": 5}
 
 
@@ -56,11 +58,12 @@ def _along_the_gradient(example: Example, options: Options, made: Edits, words: 
     )
     (estimates,) = yield from ask(words.estimates, [request], cost=GRADIENT)
     example.gradient_calls += 1
-    ranked = sorted(zip(estimates, edits, strict=True), key=lambda pair: -pair[0].gain)
-    best: dict[Word, Edit] = {}
-    for _, (word, edit) in ranked:
-        best.setdefault(word, edit)
-    return list(best.values())
+    seen: Counter[Word] = Counter()
+    ranked = []
+    for gain, (word, edit) in sorted(zip(estimates, edits, strict=True), reverse=True):
+        ranked.append((gain * _REPEAT ** seen[word], edit))
+        seen[word] += 1
+    return [edit for _, edit in sorted(ranked, reverse=True)]
 
 
 def _shifted(edit: Edit, made: Edits) -> Edit:

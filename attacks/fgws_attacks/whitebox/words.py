@@ -15,6 +15,9 @@ from ..engine import Goal
 from .aim import Aim
 from .surface import Surface, map_surfaces
 
+# A word is far beyond the tangent's reach. Where the gradient is steep, a long move in any direction tends to help.
+_BEYOND_TANGENT = 0.2
+
 
 class Slopes(NamedTuple):
     """How much would each of `edits`, made on `text`, help towards `goal`?"""
@@ -22,13 +25,6 @@ class Slopes(NamedTuple):
     text: Text
     edits: Sequence[Edit]
     goal: Goal
-
-
-class Estimate(NamedTuple):
-    gain: float
-    """To first order."""
-    leverage: float
-    """The norm of the gradient at the word."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +36,10 @@ class Words:
         table: Tensor = self.model.network.get_input_embeddings().weight.detach()
         return table
 
-    def estimates(self, requests: list[Slopes]) -> list[list[Estimate]]:
+    def estimates(self, requests: list[Slopes]) -> list[list[float]]:
         """One backward pass a text. A substitute of several pieces counts as their mean."""
 
-        def work(surface: Surface, rows: list[int], ids: Tensor) -> list[list[Estimate]]:
+        def work(surface: Surface, rows: list[int], ids: Tensor) -> list[list[float]]:
             gradients = surface.gradient(
                 surface.zeros(), surface.rows(), _aim([requests[i].goal for i in rows], ids).gain
             )[1]
@@ -79,7 +75,7 @@ class Words:
             Edit(start, end, "", field or 0) for index, (start, end), field in tokens if index not in fixed
         ]
 
-    def _estimated(self, request: Slopes, ids: Tensor, gradient: Tensor) -> list[Estimate]:
+    def _estimated(self, request: Slopes, ids: Tensor, gradient: Tensor) -> list[float]:
         spans, sides = self._spans(request.text), fields(request.text)
         spaced = [
             " " * (sides[e.field][e.start - 1 : e.start] == " ") + encodable(e.replacement)
@@ -92,7 +88,11 @@ class Words:
         ]
         under = gradient.new_tensor(covered)
         gains = ((under @ gradient) * new).sum(dim=1) - under @ (gradient * self.table[ids]).sum(dim=1)
-        return list(map(Estimate, gains.tolist(), (under @ gradient.norm(dim=1)).tolist()))
+        distances = 1 - torch.cosine_similarity(under @ self.table[ids], new)
+        estimates: list[float] = (
+            gains + _BEYOND_TANGENT * distances * (under @ gradient.norm(dim=1))
+        ).tolist()
+        return estimates
 
     def _decoded(self, text: Text, ids: Tensor, moved: Tensor) -> list[Edit]:
         tokenizer = self.model.tokenizer
