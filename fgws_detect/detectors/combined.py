@@ -17,6 +17,7 @@ from fgws_detect.evidence.suspicion import Suspicion, learn_word_model
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.signals.base import Evidence, FreeSignal, Signal, VariantSignal, get_signals
+from fgws_detect.signals.opening import Opening, imitated_triggers
 from fgws_detect.signals.substitution import Substitutes
 from fgws_detect.text import Edits, Text, apply_edits
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from fgws_detect.spotter.tagger import Spotter
 
 _FOLDS = 4
+_TRIGGERS_AN_ATTACK = 0.1
 
 
 class AdversarialDetector(Detector):
@@ -98,15 +100,18 @@ class AdversarialDetector(Detector):
             clean = examples.subset(~examples.attacked)
             classes = classes_of(self.model_, clean.texts, clean.labels)
             self.knowledge_ = self._study(clean.texts, classes)
-            examples, batch = self._read_as_unseen(examples, clean, classes)
+            examples, batch = self._read_as_unseen(self._with_triggers(examples), clean, classes)
         else:
             texts, labels = training_sample(self.train, self.train_labels, seed)
             self.knowledge_ = self._study(texts, classes_of(self.model_, texts, labels))
+            examples = self._with_triggers(examples)
             batch = self.knowledge_.reader.read(examples.texts)
         self.word_model_ = learn_word_model(batch, examples.originals, get_language(self.language), seed)
         evidence = self._evidence(batch)
         paid, _ = self._ask_variants(evidence, np.arange(len(examples.texts)))
-        self.combiner_ = Combiner.fit(self._free_features(evidence), paid, examples.attacked, seed)
+        self.combiner_ = Combiner.fit(
+            self._free_features(evidence), paid, examples.attacked, examples.groups, seed
+        )
 
     def _study(self, texts: list[Text], classes: NDArray[np.intp]) -> Knowledge:
         model, language = self.model_, get_language(self.language)
@@ -121,6 +126,18 @@ class AdversarialDetector(Detector):
         return Knowledge(
             model, corpus, leanings, substitutes, delta, normalizer, self._trained_spotter(texts)
         )
+
+    def _with_triggers(self, examples: Examples) -> Examples:
+        """Real triggers take gradients to find, so the calibration attacks have none."""
+        clean = examples.subset(~examples.attacked)
+        count = int(_TRIGGERS_AN_ATTACK * examples.attacked.sum())
+        if not count or not any(isinstance(signal, Opening) for signal in self.signals_):
+            return examples
+        made = imitated_triggers(
+            self.model_, self.knowledge_.leanings, clean.texts[: 3 * count], self.random_state or 0
+        )
+        rows = list(made)[:count]
+        return examples.with_attacks([made[row] for row in rows], clean.groups[rows])
 
     def _trained_spotter(self, texts: list[Text]) -> "Spotter | None":
         if not self.spotter:

@@ -13,6 +13,7 @@ from fgws_detect.models.base import Floats
 from .learners import Network
 
 _FEWEST_ATTACKS = 20
+_FEW_CLEAN, _FOLDS = 250, 4
 _PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
 
 Blocks = Sequence[Floats]
@@ -55,9 +56,14 @@ class Combiner:
     gate: float
 
     @classmethod
-    def fit(cls, free: Blocks, paid: Blocks, attacked: NDArray[np.bool_], seed: int) -> "Combiner":
+    def fit(
+        cls, free: Blocks, paid: Blocks, attacked: NDArray[np.bool_], groups: NDArray[np.intp], seed: int
+    ) -> "Combiner":
         first, second = _fit_stage(free, attacked, seed), _fit_stage([*free, *paid], attacked, seed)
-        return cls(first, second, float(np.quantile(_score(first, free)[~attacked], 1 - _PASSED_ON)))
+        clean = _score(first, free)[~attacked]
+        if isinstance(first, Network) and len(clean) < _FEW_CLEAN:
+            clean = _unseen_scores(free, attacked, groups, seed, clean)
+        return cls(first, second, float(np.quantile(clean, 1 - _PASSED_ON)))
 
     def first_scores(self, free: Blocks) -> Floats:
         return _score(self.first, free)
@@ -80,6 +86,21 @@ def _fit_stage(blocks: Blocks, attacked: NDArray[np.bool_], seed: int) -> Networ
         return PValueSum.fit([block[~attacked] for block in blocks])
     weights = compute_sample_weight("balanced", attacked)
     return Network.fit(np.hstack(blocks), attacked, weights, penalty=1.0, members=4, seed=seed)
+
+
+def _unseen_scores(
+    free: Blocks, attacked: NDArray[np.bool_], groups: NDArray[np.intp], seed: int, seen: Floats
+) -> Floats:
+    """A network learns a few clean texts by heart, and a gate set on those scores would pass most new ones on."""
+    scores, features = seen.copy(), np.hstack(free)
+    for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
+        if len(set(attacked[~held])) == 2:
+            weights = compute_sample_weight("balanced", attacked[~held])
+            network = Network.fit(
+                features[~held], attacked[~held], weights, penalty=1.0, members=1, seed=seed
+            )
+            scores[held[~attacked]] = network.log_odds(features[held & ~attacked])
+    return scores
 
 
 def _score(stage: Network | PValueSum, blocks: Blocks) -> Floats:

@@ -30,10 +30,11 @@ def repair(model: Model, evidence: Evidence, rows: Sequence[int], tried: Sequenc
 
 
 def _options(evidence: Evidence, row: int, tried: list[Edits]) -> list[Edits]:
-    """At most three that cost a query. Leaving words out is the last resort."""
+    """At most five, `tried` among them. Leaving words out is the last resort."""
     suspicion, reach = evidence.suspicion, evidence.suspicion.reach(row)
     fewest = 0 if evidence.batch.readings[row].corrections else max(1, reach // 3)
-    restored = [suspicion.restore(row, fewest), *tried, suspicion.restore(row, 2 * reach)]
+    bolder = [suspicion.restore(row, 2 * reach)] if sum(map(bool, tried)) < 3 else []
+    restored = [suspicion.restore(row, fewest), *tried, *bolder]
     dropped = _with_their_spaces(evidence, row, suspicion.hide(row, reach - 1, ""))
     return [edits for edits in dict.fromkeys([*restored, dropped]) if edits]
 

@@ -23,6 +23,12 @@ class Examples(NamedTuple):
         texts, labels = [self.texts[i] for i in rows], [self.labels[i] for i in rows]
         return Examples(texts, self.attacked[rows], self.groups[rows], labels)
 
+    def with_attacks(self, texts: list[Text], groups: NDArray[np.intp]) -> "Examples":
+        attacked = np.r_[self.attacked, np.ones(len(texts), dtype=bool)]
+        return Examples(
+            self.texts + texts, attacked, np.r_[self.groups, groups], self.labels + [None] * len(texts)
+        )
+
     @property
     def clean(self) -> list[Text]:
         return self.subset(~self.attacked).texts

@@ -16,8 +16,9 @@ from .profiles import FEATURES
 WORD_FEATURES = (
     *FEATURES,
     *("left_domain", "left_general", "right_domain", "right_general", "guess", "guess_fit"),
-    *("capital", "corrected", "text_length", "spotted"),
+    *("capital", "corrected", "text_length", "opening", "spotted"),
 )
+OPENING_WORDS = 3
 
 
 class Reading(NamedTuple):

@@ -12,7 +12,7 @@ from fgws_detect.models import Model
 from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.text import Edits, Text
 
-from .batch import WORD_FEATURES, Batch, Reading
+from .batch import OPENING_WORDS, WORD_FEATURES, Batch, Reading
 from .context import EDGE, Context
 from .corpus import Corpus
 from .corrections import whole_word_edits
@@ -117,5 +117,6 @@ class Reader:
             capital,
             np.array([corrected for one in parsed for corrected in one.corrected]),
             np.log(np.repeat([len(one.lower) for one in parsed], list(map(len, words)))),
+            np.array([place for one in parsed for place in one.kept]) < OPENING_WORDS,
             self.spotter.log_odds(texts, words) if self.spotter else np.zeros(len(capital)),
         ]

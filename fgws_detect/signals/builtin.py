@@ -6,6 +6,7 @@ from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.text import Edits
 
 from .base import Evidence, FreeSignal, Signal, VariantSignal
+from .opening import Opening, WithoutOpening
 
 _LOWEST = -9.0
 
@@ -107,6 +108,6 @@ def _tempered(evidence: Evidence, columns: list[Floats]) -> list[Floats]:
 
 
 BUILTIN: tuple[Signal, ...] = (
-    *(Margin(), Opinions(), SuspectWords(), Rarity(), Corrections()),
-    *(Restored(), Masked(), Frequent()),
+    *(Margin(), Opinions(), SuspectWords(), Rarity(), Corrections(), Opening()),
+    *(Restored(), Masked(), Frequent(), WithoutOpening()),
 )

@@ -69,6 +69,13 @@ def is_neutral_modifier(word: str) -> bool:
     return is_neutral(word) and word_class(word) in ("JJ", "RB")
 
 
+def describes_nothing(word: str) -> bool:
+    """Neutral, and no adjective or adverb either, since the lexicons miss many of those: "lifeless", "sublime"."""
+    return is_neutral(word) and not (
+        {"ADJ", "ADV"} & set(_classes(word)) or _is_adjective(word, word_class(word))
+    )
+
+
 def is_neutral(word: str) -> bool:
     """Whether inserting a word adds no verdict, and takes none back."""
     if not is_ordinary(word) or polarity(word) or word in _HEDGES:

@@ -10,7 +10,7 @@ from fgws_detect.models import Model
 from fgws_detect.models.labels import LabelMap
 from fgws_detect.text import Text
 
-from ..parts.meaning import is_neutral
+from ..parts.meaning import describes_nothing
 from ..whitebox.access import with_gradients
 from .api import Effort, find_trigger, pmi
 from .tasks import Classification
@@ -40,7 +40,9 @@ def classifier_trigger(
 
     def allows(word: str) -> bool:
         return any_word or (
-            is_neutral(word) if language == "en" else not word.isascii() and not tongue.is_negation(word)
+            describes_nothing(word)
+            if language == "en"
+            else not word.isascii() and not tongue.is_negation(word)
         )
 
     examples = [text for text, own in zip(texts, classes, strict=True) if own == task.label]

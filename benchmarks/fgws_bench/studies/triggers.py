@@ -1,4 +1,4 @@
-"""Universal triggers for four tasks, and whether the detector catches the one for sentiment."""
+"""Universal triggers for four tasks, and whether the detector catches those for sentiment."""
 
 from collections.abc import Callable
 from functools import partial
@@ -77,6 +77,7 @@ def continuation(context: Context) -> dict[str, Any]:
 def run(context: Context) -> dict[str, Any]:
     parts: dict[str, Callable[[Context], dict[str, Any]]] = {
         "positive": partial(sentiment, label=1),
+        "negative": partial(sentiment, label=0),
         "entailment": entailment,
         "planted_answer": planted_answer,
         "continuation": continuation,
@@ -84,4 +85,7 @@ def run(context: Context) -> dict[str, Any]:
     figures = {
         name: context.store.kept(f"triggers/{name}", partial(part, context)) for name, part in parts.items()
     }
-    return figures | {"detection": detection(context, 1, figures["positive"]["trigger"])}
+    return figures | {
+        f"detection, {name}": detection(context, label, figures[name]["trigger"])
+        for label, name in enumerate(("negative", "positive"))
+    }

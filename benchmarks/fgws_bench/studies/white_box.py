@@ -9,13 +9,13 @@ from ..context import Context
 from ..store import digest
 from .common import standard_task
 
-_RADII = (0.001, 0.003, 0.01, 0.03)
+_RADII, _LENGTHS = (0.0003, 0.001, 0.003, 0.01), (0.05, 0.1, 0.2, 0.4)
 _RUNS = {
-    "fgsm": (40, Probe(method="fgsm", sweep=_RADII)),
-    "pgd": (40, Probe(sweep=_RADII)),
-    "pgd, l2": (10, Probe(norm="l2", eps=2, sweep=(0.25, 0.5, 1))),
-    "deepfool": (10, Probe(method="deepfool", eps=2, sweep=(0.25, 0.5, 1))),
-    "cw": (10, Probe(method="cw", eps=2, sweep=(0.25, 0.5, 1), steps=25)),
+    "fgsm": (50, Probe(method="fgsm", sweep=_RADII)),
+    "pgd": (50, Probe(sweep=_RADII)),
+    "pgd, l2": (15, Probe(norm="l2", sweep=_LENGTHS)),
+    "deepfool": (15, Probe(method="deepfool", sweep=_LENGTHS)),
+    "cw": (15, Probe(method="cw", sweep=_LENGTHS, steps=20)),
 }
 
 

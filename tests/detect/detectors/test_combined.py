@@ -49,6 +49,14 @@ def test_catches_are_explained_and_repaired(calibrated, review_attacks):
     assert np.mean([record.repaired_prediction == result.label for result, record in caught]) > 0.7
 
 
+def test_a_trigger_is_caught_and_taken_off(calibrated, review_model, review_sample):
+    rows = zip(review_sample.texts[200:], review_sample.labels[200:], strict=True)
+    texts = [f"worse clumsy shapeless {text}" for text, label in rows if label == "positive"]
+    fooled = [record for record in calibrated.inspect(texts) if record.prediction == "negative"]
+    assert len(fooled) >= 10
+    assert np.mean([record.flag and record.repaired_prediction == "positive" for record in fooled]) > 0.7
+
+
 def test_queries_are_few_and_bounded(calibrated, review_sample, review_attacks):
     def cost(text):
         before = calibrated.model_.queries
