@@ -17,6 +17,9 @@ from fgws_detect.lexicons.wordnet import shipped_wordnet
         ("good", "JJ", "excellent", "excellent"),
         ("entertaining", "VBG", "amusing", "amusing"),
         ("good", "JJ", "bad", None),
+        ("effective", "JJ", "harmful", None),
+        ("loss", "NN", "victory", None),
+        ("poor", "JJ", "lavish", None),
         ("slow", "JJ", "fast", None),
         ("slow", "JJ", "quick", None),
         ("predictable", "JJ", "unpredictable", None),
@@ -34,8 +37,8 @@ def test_substitutes_keep_class_inflection_and_leaning(word, tag, candidate, exp
 
 
 def test_close_substitutes_may_not_drop_a_verdict():
-    assert conform("long", "awful", "JJ", close=False) == "long"
-    assert conform("long", "awful", "JJ", close=True) is None
+    assert conform("annual", "awful", "JJ", close=False) == "annual"
+    assert conform("annual", "awful", "JJ", close=True) is None
 
 
 def test_common_senses_leave_out_the_far_fetched():

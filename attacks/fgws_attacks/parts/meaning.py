@@ -3,12 +3,14 @@
 Embeddings and masked language models know which words fit the same gaps, and opposites fit them best.
 """
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech
 from fgws_detect.lexicons.wordnet import shipped_wordnet
 from fgws_detect.text import Word
+
+from .polarity import FAINT, estimated_rating, listed_rating
 
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "mis", "anti")
 _HEDGE_WORDS = """
@@ -17,7 +19,7 @@ _HEDGE_WORDS = """
     else however sometimes occasionally partly loosely
 """
 _HEDGES = frozenset(_HEDGE_WORDS.split())
-_FAINT = 0.15
+_NOISE, _GAP = 0.1, 0.3
 
 
 @lru_cache(maxsize=200_000)
@@ -51,7 +53,7 @@ def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
     if are_synonyms(word, substitute):
         return True
     # Sub-word encoders put "pretentious" beside "precarious" for their spelling alone.
-    if word[:3] == substitute[:3] or substitute in _HEDGES:
+    if word[:3] == substitute[:3] or substitute in _HEDGES or _brings_a_leaning(word, substitute):
         return False
     # The lexicons miss many words, so one that they call neutral may yet share the original's leaning.
     return polarity(substitute) == polarity(word) or not (close or polarity(substitute))
@@ -79,6 +81,8 @@ def describes_nothing(word: str) -> bool:
 def is_neutral(word: str) -> bool:
     """Whether inserting a word adds no verdict, and takes none back."""
     if not is_ordinary(word) or polarity(word) or word in _HEDGES:
+        return False
+    if abs(estimated_rating(word)) >= _GAP:
         return False
     if word.startswith(_NEGATING_PREFIXES) or (word.endswith("ly") and polarity(word.removesuffix("ly"))):
         return False
@@ -108,9 +112,16 @@ def polarity(word: str) -> int:
     """1 for praise, -1 for blame, 0 for neither, by the lexicons of VADER and TextBlob."""
     if get_language("en").is_negation(word):
         return 0
-    ratings = _ratings()
-    rating = next((ratings[form] for form in (word, *sorted(lemmas(word))) if form in ratings), 0.0)
-    return 0 if abs(rating) < _FAINT else 1 if rating > 0 else -1
+    rating = listed_rating((word, *sorted(lemmas(word))))
+    return 0 if abs(rating) < FAINT else 1 if rating > 0 else -1
+
+
+def _brings_a_leaning(word: str, substitute: str) -> bool:
+    old, new = (
+        listed_rating((own, *sorted(lemmas(own)))) if polarity(own) else estimated_rating(own)
+        for own in (word, substitute)
+    )
+    return abs(new) >= _NOISE and abs(new - old) >= _GAP and new * (new - old) > 0
 
 
 def word_class(word: str) -> str:
@@ -168,13 +179,3 @@ def _synonyms(word: str) -> frozenset[str]:
 def _antonyms(word: str) -> frozenset[str]:
     lookup = shipped_wordnet().antonyms
     return frozenset(a for lemma in lemmas(word) for pos in PARTS_OF_SPEECH for a in lookup(lemma, pos))
-
-
-@cache
-def _ratings() -> dict[str, float]:
-    from textblob.en import sentiment
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-    vader = SentimentIntensityAnalyzer().lexicon
-    adjectives = {word: by_tag[None][0] for word, by_tag in sentiment.items()}
-    return adjectives | {word: rating / 4 for word, rating in vader.items()}

@@ -26,8 +26,8 @@ from ..statistics import percent
 from ..victims import ENCODERS
 from .common import hardened
 
-_TRAINED, _CLEAN, _PERTURBED, _DISGUISED = 1200, 500, 100, 40
-_LONGEST, _BUDGET, _EPS = 30, 150, 0.005
+_TRAINED, _CLEAN, _PERTURBED, _DISGUISED = 3000, 500, 150, 80
+_LONGEST, _BUDGET, _EPS = 30, 150, 0.003
 
 
 class Setup(NamedTuple):
@@ -98,7 +98,7 @@ def run(context: Context) -> dict[str, Any]:
     start = hardened(context, ENCODERS["zh"], train, replace(plain, layers=2)).source
     baseline, robust, distilled = (
         hardened(context, start, train, replace(plain, **changes))
-        for changes in ({}, {"method": "pgd", "eps": 2 * _EPS, "steps": 2}, {"method": "distill"})
+        for changes in ({}, {"method": "pgd", "eps": _EPS, "steps": 2}, {"method": "distill"})
     )
     sanitise = TextNormalizer("zh").fit(load_split(context.data, "waimai", "train")[0]).transform
     threshold = float(np.quantile(np.exp(robust.log_probs(sanitise(held.texts)).max(axis=1)), 0.05))
