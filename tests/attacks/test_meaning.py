@@ -37,8 +37,8 @@ def test_substitutes_keep_class_inflection_and_leaning(word, tag, candidate, exp
 
 
 def test_close_substitutes_may_not_drop_a_verdict():
-    assert conform("annual", "awful", "JJ", close=False) == "annual"
-    assert conform("annual", "awful", "JJ", close=True) is None
+    assert conform("wooden", "awful", "JJ", close=False) == "wooden"
+    assert conform("wooden", "awful", "JJ", close=True) is None
 
 
 def test_common_senses_leave_out_the_far_fetched():

@@ -15,13 +15,12 @@ from ..task import Task
 from .common import standard_task
 
 ROWS = {
-    **dict.fromkeys(("pwws", "spo", "spof", "pwws close", "spo close", "random"), 200),
-    **dict.fromkeys(("textfooler", "bert-attack", "textbugger", "pgd"), 100),
-    **dict.fromkeys(("prioritized", "deepwordbug"), 60),
-    **dict.fromkeys(
-        ("pso-wordnet", "textbugger-white", "pgd-nearest", "fgsm-nearest", "deepfool-nearest"), 30
-    ),
-    **dict.fromkeys(("clare", "genetic", "pso"), 20),
+    **dict.fromkeys(("pwws", "spo", "spof", "pgd"), 200),
+    **dict.fromkeys(("textfooler", "bert-attack", "textbugger"), 200),
+    **dict.fromkeys(("pwws close", "spo close", "textfooler close"), 200),
+    **dict.fromkeys(("random", "prioritized", "deepwordbug", "textbugger-white"), 60),
+    **dict.fromkeys(("pso-wordnet", "pso", "clare", "genetic"), 50),
+    **dict.fromkeys(("pgd-nearest", "fgsm-nearest", "deepfool-nearest"), 20),
 }
 
 
