@@ -115,7 +115,7 @@ def _build_nearest(model: Model, settings: Settings, *, method: str) -> Search:
 
 
 RECIPES = [
-    Recipe("pgd", "Synonyms chosen by the gradient (Hugging Face models)", _build),
+    Recipe("pgd", "Synonyms chosen by the gradient (Hugging Face models)", _build, max_edits=0.25),
     *(
         Recipe(
             f"{name}-nearest",
