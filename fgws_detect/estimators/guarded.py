@@ -18,21 +18,24 @@ from fgws_detect.detectors.conformal import Rate
 from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import InputError
 from fgws_detect.models import Label, Model, as_model
-from fgws_detect.models.base import Floats
+from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.models.labels import ChanceError
 from fgws_detect.text import Text, as_rows, as_texts
 
 from .conventions import FrozenDetectorMixin, TextInputMixin
+
+_STRONG_FLAG = 0.01  # a p-value
+_MOST_FALL = 1.0  # in log-odds
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     label: Label
     verdict: Literal["clean", "repaired", "review"]
-    """It is "review" if the label is unsure, the row is flagged and has no repair, or it could not be scored."""
+    """It is "review" if the label is unsure, the row is flagged with no convincing repair, or was not scored."""
     confidence: float
     text: Text
-    """What the label was given for: the row, repaired if it was flagged, and normalised."""
+    """What the label was given for: the row, repaired if that was convincing, and normalised."""
     inspection: Inspection
     """What the detector said of the raw row."""
 
@@ -108,10 +111,9 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         return self._defend(X)[2]
 
     def inspect(self, X: Any) -> list[Verdict]:
-        records, texts, probabilities = self._defend(X)
         verdicts = []
-        for record, text, row in zip(records, texts, probabilities, strict=True):
-            unsure = record.error or row.max() < self.review_below or (record.flag and not record.suspects)
+        for record, text, row, unrepaired in zip(*self._defend(X), strict=True):
+            unsure = record.error or row.max() < self.review_below or unrepaired
             verdict: Any = "review" if unsure else "repaired" if record.flag else "clean"
             verdicts.append(
                 Verdict(self.model_.classes[row.argmax()], verdict, float(row.max()), text, record)
@@ -138,16 +140,36 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         )
         self.detector_ = detector
 
-    def _defend(self, X: Any) -> tuple[list[Inspection], list[Text], Floats]:
+    def _defend(self, X: Any) -> tuple[list[Inspection], list[Text], Floats, list[bool]]:
+        """The last tells which rows are flagged and yet not repaired."""
         check_is_fitted(self)
         if not hasattr(self, "detector_"):
             self._assemble(self.model, self.detector)
         records = self.detector_.inspect(X)
         empty: Text = ("", "") if self.detector_.pairs_ else ""
         texts = [empty if record.error else record.repaired_text for record in records]
+        for row in self._unconvincing(records):
+            texts[row] = records[row].text
+        unrepaired = [
+            bool(record.flag) and text == record.text for record, text in zip(records, texts, strict=True)
+        ]
         if self.normalize:
             texts = self.normalizer_.transform(texts)
-        return records, texts, np.exp(self.model_.settled_log_probs(texts))
+        return records, texts, np.exp(self.model_.settled_log_probs(texts)), unrepaired
+
+    def _unconvincing(self, records: list[Inspection]) -> list[int]:
+        """Weak flags whose repair turns the label and leaves the model much less sure: the mark of a false alarm."""
+        rows = [
+            row
+            for row, record in enumerate(records)
+            if record.prediction != record.repaired_prediction and (record.p_value or 0) > _STRONG_FLAG
+        ]
+        if not rows:
+            return []
+        texts = [text for row in rows for text in (records[row].text, records[row].repaired_text)]
+        log_probs = self.model_.log_probs(texts)
+        before, after = log_odds(log_probs, log_probs.argmax(axis=1)).reshape(-1, 2).T
+        return [row for row, fall in zip(rows, before - after, strict=True) if fall > _MOST_FALL]
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

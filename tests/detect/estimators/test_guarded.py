@@ -7,7 +7,9 @@ from sklearn.base import clone
 
 from fgws_attacks import calibrate
 from fgws_detect import GuardedClassifier
+from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import InputError
+from fgws_detect.rivals import ConfidenceDetector
 
 
 def test_it_undoes_flips_and_spares_clean_text(calibrated, review_sample, review_attacks):
@@ -38,3 +40,15 @@ def test_it_fits_a_model_and_calibrates_on_other_rows(calibrator, review_model, 
 def test_an_unfitted_model_needs_labels(review_model, review_sample):
     with pytest.raises(InputError, match="y must hold"):
         GuardedClassifier(clone(review_model)).fit(review_sample.texts)
+
+
+@pytest.mark.parametrize(
+    ("p_value", "repaired", "label", "verdict"),
+    [(0.04, "bad", 0, "repaired"), (0.04, "so-so", 1, "review"), (0.005, "so-so", 0, "repaired")],
+)
+def test_a_weak_flag_needs_a_convincing_repair(p_value, repaired, label, verdict):
+    chances = {"good": 0.99, "bad": 0.01, "so-so": 0.3}
+    detector = ConfidenceDetector(lambda texts: [chances.get(text, 0.5) for text in texts]).fit(["good"] * 19)
+    detector.inspect = lambda texts: [Inspection("good", True, 1.0, p_value, 1, (), repaired, 0)]
+    (found,) = GuardedClassifier(detector=detector, normalize=False).inspect(["good"])
+    assert (found.label, found.verdict) == (label, verdict)
