@@ -91,7 +91,7 @@ def _fit_stage(blocks: Blocks, attacked: NDArray[np.bool_], seed: int) -> Networ
 def _unseen_scores(
     free: Blocks, attacked: NDArray[np.bool_], groups: NDArray[np.intp], seed: int, seen: Floats
 ) -> Floats:
-    """A network learns its clean texts partly by heart, and a gate set on those scores would pass too many new ones on."""
+    """A network learns its clean texts partly by heart, so a gate set on them would pass too many new ones on."""
     scores, features = seen.copy(), np.hstack(free)
     for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
         if len(set(attacked[~held])) == 2:

@@ -14,7 +14,7 @@ class Training:
     epochs: int = 3
     clean_epochs: int | None = None
     """How many of the epochs come first without attacks. By default one, unless there is only one."""
-    eps: float = 0.01
+    eps: float = 0.003
     norm: Literal["linf", "l2"] = "linf"
     steps: int = 3
     recipe: str = "pwws"

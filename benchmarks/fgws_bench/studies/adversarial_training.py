@@ -11,6 +11,7 @@ from ..context import Context
 from .common import hardened, standard_task
 
 _TRAINED, _CHOSEN_ON, _ATTACKED = 4000, 100, 300
+_WIDER = 1.5
 _RADII = (0.002, 0.0025, 0.003, 0.004)
 
 
@@ -27,8 +28,10 @@ def run(context: Context) -> dict[str, Any]:
     eps = min(trial["sweep"], key=lambda row: abs(row["attacked_accuracy"] - trial["clean_accuracy"] / 2))[
         "eps"
     ]
-    robust = hardened(context, task.model.source, train, replace(plain, method="pgd", eps=eps, steps=2))
-    figures: dict[str, Any] = {"eps": eps, "training_rows": _TRAINED}
+    robust = hardened(
+        context, task.model.source, train, replace(plain, method="pgd", eps=_WIDER * eps, steps=2)
+    )
+    figures: dict[str, Any] = {"eps": eps, "training_eps": _WIDER * eps, "training_rows": _TRAINED}
     for name, model in {"baseline": baseline, "pgd": robust}.items():
         right = model.log_probs(task.report.texts).argmax(axis=1) == list(
             map(model.classes.index, task.report.labels)
