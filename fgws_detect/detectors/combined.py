@@ -13,7 +13,7 @@ from fgws_detect.evidence.batch import Batch
 from fgws_detect.evidence.corpus import Corpus
 from fgws_detect.evidence.knowledge import Knowledge, classes_of, training_sample
 from fgws_detect.evidence.leanings import Leanings
-from fgws_detect.evidence.suspicion import Suspicion, learn_word_model
+from fgws_detect.evidence.suspicion import Suspicion, learn_word_model, word_log_odds
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.signals.base import Evidence, FreeSignal, Signal, VariantSignal, get_signals
@@ -106,8 +106,11 @@ class AdversarialDetector(Detector):
             self.knowledge_ = self._study(texts, classes_of(self.model_, texts, labels))
             examples = self._with_triggers(examples)
             batch = self.knowledge_.reader.read(examples.texts)
-        self.word_model_ = learn_word_model(batch, examples.originals, get_language(self.language), seed)
-        evidence = self._evidence(batch)
+        language = get_language(self.language)
+        self.word_model_, unseen = learn_word_model(
+            batch, examples.originals, examples.groups, language, seed
+        )
+        evidence = self._evidence(batch, unseen)
         paid, _ = self._ask_variants(evidence, np.arange(len(examples.texts)))
         self.combiner_ = Combiner.fit(
             self._free_features(evidence), paid, examples.attacked, examples.groups, seed
@@ -165,9 +168,9 @@ class AdversarialDetector(Detector):
             batches.append(knowledge.reader.read(examples.subset(folds == fold).texts))
         return examples.subset(np.argsort(folds, kind="stable")), Batch.join(batches)
 
-    def _evidence(self, batch: Batch) -> Evidence:
+    def _evidence(self, batch: Batch, word_odds: Floats) -> Evidence:
         substitutes = self.knowledge_.substitutes
-        suspicion = Suspicion(batch, self.word_model_, substitutes.language)
+        suspicion = Suspicion(batch, word_odds, substitutes.language)
         return Evidence(batch, suspicion, substitutes, self.knowledge_.delta, self.model_.unknown)
 
     def _free_features(self, evidence: Evidence) -> list[Floats]:
@@ -197,7 +200,8 @@ class AdversarialDetector(Detector):
         ], tried
 
     def _assess(self, texts: list[Text]) -> Assessment:
-        evidence = self._evidence(self.knowledge_.reader.read(texts))
+        batch = self.knowledge_.reader.read(texts)
+        evidence = self._evidence(batch, word_log_odds(batch, self.word_model_))
         free = self._free_features(evidence)
         scores = self.combiner_.first_scores(free)
         doubtful = np.flatnonzero(scores > self.combiner_.gate)

@@ -13,7 +13,7 @@ from fgws_detect.models.base import Floats
 from .learners import Network
 
 _FEWEST_ATTACKS = 20
-_FEW_CLEAN, _FOLDS = 2000, 4
+_FEW_CLEAN, _FOLDS = 250, 4
 _PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
 
 Blocks = Sequence[Floats]
@@ -91,7 +91,7 @@ def _fit_stage(blocks: Blocks, attacked: NDArray[np.bool_], seed: int) -> Networ
 def _unseen_scores(
     free: Blocks, attacked: NDArray[np.bool_], groups: NDArray[np.intp], seed: int, seen: Floats
 ) -> Floats:
-    """A network learns its clean texts partly by heart, so a gate set on them would pass too many new ones on."""
+    """A network learns a few clean texts by heart, so a gate set on them would pass too many new ones on."""
     scores, features = seen.copy(), np.hstack(free)
     for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
         if len(set(attacked[~held])) == 2:

@@ -18,12 +18,17 @@ from .batch import Batch, Reading
 _FEWEST_CHANGED = 30
 _MOST_WORDS = 80_000
 _MOST_SUSPECTS = 40
+_PENALTY, _FOLDS = 0.03, 4
 
 
 def learn_word_model(
-    batch: Batch, originals: Sequence[Text | None], language: Language, seed: int
-) -> Network | None:
-    """From the words in which attacks differ from their originals. None if there are too few."""
+    batch: Batch, originals: Sequence[Text | None], groups: NDArray[np.intp], language: Language, seed: int
+) -> tuple[Network | None, Floats]:
+    """From the words in which attacks differ from their originals. None if there are too few.
+
+    Also each word's log-odds by a network that never saw its group. The model knows its own examples too well
+    for those to show a combiner how far to trust it.
+    """
     known = np.array([original is not None for original in originals])[batch.owners]
     marks = (
         _changed(reading, original, language)
@@ -31,12 +36,27 @@ def learn_word_model(
     )
     changed = np.array([mark for own in marks for mark in own], dtype=bool)
     if min(changed.sum(), (known & ~changed).sum()) < _FEWEST_CHANGED:
-        return None
+        return None, word_log_odds(batch, None)
     # Long texts are mostly unchanged words: take a sample of those, and give it their whole weight.
     share = min(1.0, _MOST_WORDS / known.sum())
     used = changed | (known & (np.random.default_rng(seed).random(len(known)) < share))
-    weights = np.where(changed[used], share, 1.0)
-    return Network.fit(batch.word_features[used], changed[used], weights, penalty=0.03, members=2, seed=seed)
+    features, weights = batch.word_features, np.where(changed, share, 1.0)
+
+    def fit(rows: NDArray[np.bool_], members: int) -> Network:
+        return Network.fit(
+            features[rows], changed[rows], weights[rows], penalty=_PENALTY, members=members, seed=seed
+        )
+
+    model = fit(used, 2)
+    unseen = model.log_odds(features)
+    for held in (groups[batch.owners] % _FOLDS == fold for fold in range(_FOLDS)):
+        if len(set(changed[used & ~held])) == 2:
+            unseen[held] = fit(used & ~held, 1).log_odds(features[held])
+    return model, unseen
+
+
+def word_log_odds(batch: Batch, word_model: Network | None) -> Floats:
+    return word_model.log_odds(batch.word_features) if word_model else _untrained_log_odds(batch)
 
 
 def _changed(reading: Reading, original: Text | None, language: Language) -> list[bool]:
@@ -51,9 +71,8 @@ def _changed(reading: Reading, original: Text | None, language: Language) -> lis
 class Suspicion:
     """A batch, with for each word the odds that an attack put it there."""
 
-    def __init__(self, batch: Batch, word_model: Network | None, language: Language) -> None:
-        self.batch, self.language = batch, language
-        self.log_odds = word_model.log_odds(batch.word_features) if word_model else _untrained_log_odds(batch)
+    def __init__(self, batch: Batch, log_odds: Floats, language: Language) -> None:
+        self.batch, self.log_odds, self.language = batch, log_odds, language
         self.chances: Floats = expit(self.log_odds)
         self.expected: Floats = batch.total(self.chances)
         """How many words of each text were probably changed."""

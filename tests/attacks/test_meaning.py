@@ -18,6 +18,7 @@ from fgws_detect.lexicons.wordnet import shipped_wordnet
         ("entertaining", "VBG", "amusing", "amusing"),
         ("good", "JJ", "bad", None),
         ("effective", "JJ", "harmful", None),
+        ("lacks", "VBZ", "possesses", None),
         ("loss", "NN", "victory", None),
         ("poor", "JJ", "lavish", None),
         ("slow", "JJ", "fast", None),

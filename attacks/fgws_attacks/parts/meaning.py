@@ -52,6 +52,9 @@ def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
         return False
     if are_synonyms(word, substitute):
         return True
+    # WordNet lists some opposites one way only: "lack" under "have", which is a synonym of "possess".
+    if any(lemmas(word) & _antonyms(synonym) for synonym in _synonyms(substitute)):
+        return False
     # Sub-word encoders put "pretentious" beside "precarious" for their spelling alone.
     if word[:3] == substitute[:3] or substitute in _HEDGES or _brings_a_leaning(word, substitute):
         return False
