@@ -30,14 +30,17 @@ class Shown(NamedTuple):
 
 
 def examples(cells: Mapping[str, Cell], language: Language) -> dict[str, list[Shown]]:
+    shown: set[Text] = set()
+
     def of(name: str, cell: Cell, flag: bool) -> Iterator[Shown]:
         for row, record in zip(cell.rows, cell.attacked.records, strict=True):
-            if record.flag == flag:
-                original = row.original or row.text
+            if record.flag == flag and (original := row.original or row.text) not in shown:
+                shown.add(original)
                 attack = pieces(original, edits_between(original, row.text, language))
                 yield Shown(name, record, attack, _repair(record) if record.suspects else None)
 
     def from_each(flag: bool) -> list[Shown]:
+        shown.clear()
         in_turn = chain.from_iterable(zip_longest(*(of(name, cell, flag) for name, cell in cells.items())))
         return list(islice(filter(None, in_turn), _SHOWN))
 

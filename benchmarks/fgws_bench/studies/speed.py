@@ -31,8 +31,7 @@ SENTENCES = 60
 _OURS = {
     "pwws": {},
     "pwws, float32, unfiltered": {"substitutes": "unfiltered", "precision": "float32"},
-    "prioritized": {"recipe": "prioritized"},
-    "pgd": {"recipe": "pgd"},
+    "pgd, unfiltered, no cap": {"recipe": "pgd", "substitutes": "unfiltered", "max_edits": 1},
 }
 
 
