@@ -13,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from fgws_bench.hownet import write_resources
 from fgws_detect.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -107,3 +108,24 @@ def distilbert_model():
     from fgws_detect import as_model
 
     return as_model("distilbert/distilbert-base-uncased-finetuned-sst-2-english", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def hownet(tmp_path_factory):
+    """A few invented senses, in OpenHowNet's own format."""
+    groups = [
+        ("en", "adj", ["aValue|属性值", "good|好"], "good fine superb"),
+        ("en", "adj", ["aValue|属性值", "good|好", "very|很"], "perfect"),
+        ("en", "adj", ["aValue|属性值", "thin|细"], "fine slender"),
+        ("en", "noun", ["aValue|属性值", "good|好"], "virtue"),
+        ("en", "noun", ["shows|表演物"], "film movie"),
+        ("en", "noun", ["place|地方", "ProperName|专"], "paris lyon"),
+        ("ch", "adj", ["aValue|属性值", "taste|味道"], "好吃 美味 可口 甘"),
+        ("ch", "verb", ["aValue|属性值", "taste|味道"], "好吃 美味 可口 甘"),
+    ]
+    senses = [
+        (language, {"word": word, "pos": pos, "sememes": sememes})
+        for language, pos, sememes, words in groups
+        for word in words.split()
+    ]
+    return str(write_resources(senses, tmp_path_factory.mktemp("hownet")))

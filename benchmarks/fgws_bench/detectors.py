@@ -10,7 +10,6 @@ from fgws_detect import AdversarialDetector, FGWSDetector
 from fgws_detect.detectors.base import Assessment, Detector
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.lexicons.hownet import load_hownet
 from fgws_detect.models.loading import import_named, names_import
 from fgws_detect.rivals import ConfidenceDetector, GradMaskDetector, RDEDetector, WDRDetector
 from fgws_detect.rivals.base import Rival
@@ -57,15 +56,14 @@ class Plugged(Rival):
 def _combined(task: Task, *, train: bool = True, **options: Any) -> Detector:
     if train and task.train.texts:
         options |= {"train": task.train.texts, "train_labels": task.train.labels}
-    return AdversarialDetector(task.model, language=task.grid.language, device=task.context.device, **options)
+    return AdversarialDetector(
+        task.model, language=task.grid.language, synonyms=task.synonyms, device=task.context.device, **options
+    )
 
 
 def _fgws(task: Task, *, train: bool = True) -> Detector:
-    language = task.grid.language
-    synonyms = load_hownet(task.context.hownet_data(), language=language) if language == "zh" else None
-    return FGWSDetector(
-        task.model, train=(train and task.train.texts) or None, language=language, synonyms=synonyms
-    )
+    texts = (train and task.train.texts) or None
+    return FGWSDetector(task.model, train=texts, language=task.grid.language, synonyms=task.synonyms)
 
 
 ENTRANTS = {

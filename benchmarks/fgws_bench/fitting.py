@@ -51,10 +51,8 @@ class Fitter:
     def plan(self, name: str, recipe: str | None = None) -> Fit:
         if is_saved(name) or not entrant(name).learns_from_attacks:
             return Fit(name, ())
-        suite = default_suite("combined", self.settings)
-        if name.startswith("fgws"):  # it tunes one number, on synonym attacks
-            words = self.task.grid.language == "en"
-            suite = default_suite("fgws", self.settings) if words else []
+        method = "fgws" if name.startswith("fgws") else "combined"
+        suite = default_suite(method, replace(self.settings, synonyms=self.task.synonyms))
         return Fit(name, tuple(fair_suite(suite, recipe) if self.task.grid.hold_out else suite))
 
     def key(self, fit: Fit) -> str:
@@ -63,7 +61,7 @@ class Fitter:
         own = Path(fit.name, "detector.json").read_text(encoding="utf-8") if is_saved(fit.name) else None
         stages = [stage.name for stage in fit.stages]
         facts = task.key, task.train, task.calibration, grid.fpr, grid.seed, grid.language, grid.spotter
-        return digest(version("fgws-detect"), fit.name, own, stages, sizes, facts)
+        return digest(version("fgws-detect"), fit.name, own, stages, sizes, facts, task.synonyms is None)
 
     def _fitted(self, fit: Fit) -> Detector:
         task, grid = self.task, self.task.grid

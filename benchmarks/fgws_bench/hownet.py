@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from fgws_detect.lexicons.hownet import find_hownet
+
 _SOURCES = {"ch": "senses_zh.jsonl.gz", "en": "senses_en_derived.jsonl.gz"}
 
 
@@ -37,7 +39,7 @@ def write_resources(senses: Iterable[tuple[str, Mapping[str, Any]]], folder: Pat
 def hownet_folder(data: Path, cache: Path) -> Path:
     """The benchmark data's early HowNet edition, in a folder that `--hownet` accepts."""
     folder = cache / "hownet"
-    if folder.exists():
+    if find_hownet(folder):
         return folder
     senses = [
         (language, json.loads(line))

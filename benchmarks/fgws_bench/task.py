@@ -17,6 +17,8 @@ from fgws_attacks.settings import Settings
 from fgws_detect.cli.terminal import progress
 from fgws_detect.errors import InputError
 from fgws_detect.evidence.knowledge import classes_of
+from fgws_detect.lexicons.hownet import find_hownet, load_hownet
+from fgws_detect.lexicons.thesaurus import Thesaurus
 
 from .config import Grid
 from .context import Context
@@ -49,6 +51,14 @@ class Task:
         """Changes with the model, whatever its name."""
         probes = self.model.log_probs(self.calibration.texts[:16], exact=True)
         return digest(self.victim, self.model.precision, np.round(probes, 2).tolist())
+
+    @cached_property
+    def synonyms(self) -> Thesaurus | None:
+        """What detectors are given: HowNet for Chinese if it is at hand, since no Chinese thesaurus ships."""
+        if self.grid.language != "zh":
+            return None
+        folder = self.context.hownet_data()
+        return load_hownet(folder, language="zh") if folder or find_hownet() else None
 
     def attack(
         self, part: Part, rows: Sequence[int], stage: Stage, settings: Settings, *, salt: Any = None

@@ -5,7 +5,6 @@ import pytest
 
 from fgws_attacks import attack
 from fgws_attacks.recipes import Recipe
-from fgws_bench.hownet import write_resources
 
 
 class Weighted:
@@ -52,24 +51,3 @@ def run_search():
         return attack(model, [text], recipe=Recipe("test", "", lambda *_: search), **options)[0]
 
     return run
-
-
-@pytest.fixture(scope="session")
-def hownet(tmp_path_factory):
-    """A few invented senses, in OpenHowNet's own format."""
-    groups = [
-        ("en", "adj", ["aValue|属性值", "good|好"], "good fine superb"),
-        ("en", "adj", ["aValue|属性值", "good|好", "very|很"], "perfect"),
-        ("en", "adj", ["aValue|属性值", "thin|细"], "fine slender"),
-        ("en", "noun", ["aValue|属性值", "good|好"], "virtue"),
-        ("en", "noun", ["shows|表演物"], "film movie"),
-        ("en", "noun", ["place|地方", "ProperName|专"], "paris lyon"),
-        ("ch", "adj", ["aValue|属性值", "taste|味道"], "好吃 美味 可口 甘"),
-        ("ch", "verb", ["aValue|属性值", "taste|味道"], "好吃 美味 可口 甘"),
-    ]
-    senses = [
-        (language, {"word": word, "pos": pos, "sememes": sememes})
-        for language, pos, sememes, words in groups
-        for word in words.split()
-    ]
-    return str(write_resources(senses, tmp_path_factory.mktemp("hownet")))

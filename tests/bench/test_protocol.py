@@ -6,11 +6,14 @@ from fgws_attacks.calibration.suite import default_suite
 from fgws_attacks.settings import Settings
 from fgws_bench.cli import SUITES
 from fgws_bench.config import Grid, read_config, suite_path
-from fgws_bench.fitting import fair_suite
+from fgws_bench.context import Context
+from fgws_bench.detectors import entrant
+from fgws_bench.fitting import Fitter, fair_suite
 from fgws_bench.recording import RecordedModel
 from fgws_bench.run import check
 from fgws_bench.splits import Part, downloaded, identity, open_splits
 from fgws_bench.store import Store
+from fgws_bench.task import Task
 from fgws_bench.victims import open_victim
 from fgws_detect import as_model
 from fgws_detect.files import ReadOptions
@@ -53,6 +56,16 @@ def test_a_hugging_face_data_set_becomes_splits(tmp_path):
 def test_the_attack_under_test_is_left_out(language, tested, expected):
     suite = fair_suite(default_suite("combined", Settings(language=language)), tested)
     assert {stage.recipe.name for stage in suite} == expected
+
+
+@pytest.mark.parametrize("name", ["combined", "fgws"])
+def test_chinese_detectors_are_given_hownet_and_learn_from_its_synonyms(name, hownet, tmp_path):
+    rows = [{"text": f"{word}{n}", "label": word} for n in range(150) for word in ("好吃", "难闻")]
+    (tmp_path / "meals.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    context = Context(tmp_path, tmp_path / "cache", hownet=hownet)
+    task = Task(context, Grid(language="zh", fpr=0.2), "meals.jsonl", "tfidf")
+    assert "美味" in entrant(name).make(task).synonyms.synonyms("好吃", "ADJ")
+    assert "pwws" in {stage.recipe.name for stage in Fitter(task).plan(name, "spo").stages}
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -6,6 +6,7 @@ from typing import Any
 from ..statistics import precision
 
 _FEW = 30
+_GRADES = ((95, "nearly all"), (65, "most"), (40, "about half"), (0, "few"))
 
 
 def verdict(figures: dict[str, Any]) -> list[str]:
@@ -18,13 +19,13 @@ def verdict(figures: dict[str, Any]) -> list[str]:
     recalls = {attack: cell["recall"] for attack, cell in detector["attacks"].items()}
     weakest = min(recalls, key=lambda attack: recalls[attack]["value"])
     mean, alarms = _mean_recall(detector), detector["false_alarms"]["value"]
-    grade = "most" if mean >= 65 else "about half" if mean >= 40 else "few"
+    grade = next(words for least, words in _GRADES if mean >= least)
     lines = [
         f"The {name} detector catches {grade} of the attacks that fool the model: {mean:.0f}% on average.",
         f"It also flags {alarms:g}% of clean texts, where {100 * figures['grid']['fpr']:g}% was asked for.",
         f"Undefended, the model is fooled on {rates[strongest]:.0f}% of the texts that it gets right, by {strongest}.",
     ]
-    if len(recalls) > 1:
+    if len(recalls) > 1 and recalls[weakest]["value"] < 100:
         lines.append(
             f"The attack that it misses most is {weakest}, of which it catches {recalls[weakest]['value']:.0f}%."
         )
