@@ -20,7 +20,7 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_the_python_examples_run(page, tmp_path, monkeypatch, review_model, review_sample):
+def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys, review_model, review_sample):
     monkeypatch.chdir(tmp_path)
     names = {}
     if page.name == "attacks.md":
@@ -35,6 +35,8 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, review_model, revi
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
     assert len(names) > given + 1
+    promised = re.findall(r"^print\(.*\)  # (.*)", "".join(blocks(page, "python")), re.M)
+    assert set(promised) <= set(capsys.readouterr().out.splitlines())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

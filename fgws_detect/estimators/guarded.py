@@ -167,7 +167,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         if not rows:
             return []
         texts = [text for row in rows for text in (records[row].text, records[row].repaired_text)]
-        log_probs = self.model_.log_probs(texts)
+        log_probs = self.model_.log_probs(as_texts(texts))
         before, after = log_odds(log_probs, log_probs.argmax(axis=1)).reshape(-1, 2).T
         return [row for row, fall in zip(rows, before - after, strict=True) if fall > _MOST_FALL]
 

@@ -5,7 +5,7 @@ import pytest
 from fgws_attacks import attack, calibrate
 from fgws_attacks.calibration.known import read_known_attacks
 from fgws_attacks.calibration.parts import split_sample
-from fgws_detect import load
+from fgws_detect import FGWSDetector, load
 from fgws_detect.errors import InputError
 
 LOG = """original_text,perturbed_text,ground_truth_output,result_type
@@ -47,13 +47,15 @@ def test_known_attacks_are_learned_from_and_reported(review_model, review_sample
     assert detector.report_["attacks"]["known attacks"]["auroc"] > 0.85
 
 
-def test_the_adaptive_attack_succeeds_only_unflagged(calibrated, review_model, review_sample):
+def test_the_adaptive_attack_succeeds_only_unflagged(review_model, review_sample, review_attacks):
+    detector = FGWSDetector(review_model, fpr=0.2).fit(review_sample.texts[:200])
+    assert detector.predict([result.text for result in review_attacks]).mean() > 0.3
     results = attack(
-        review_model, review_sample.texts[300:], recipe="adaptive", detector=calibrated, budget=150
+        review_model, review_sample.texts[200:], recipe="adaptive", detector=detector, budget=150
     )
     wins = [result for result in results if result.outcome == "success"]
-    assert wins
-    assert not calibrated.predict([result.text for result in wins]).any()
+    assert len(wins) > 20
+    assert not detector.predict([result.text for result in wins]).any()
     assert all(review_model.predict([result.text])[0] != result.label for result in wins)
 
 

@@ -28,7 +28,7 @@ from ..task import Task
 from .common import standard_task
 
 SENTENCES = 60
-_OURS = {
+_OURS: dict[str, dict[str, Any]] = {
     "pwws": {},
     "pwws, float32, unfiltered": {"substitutes": "unfiltered", "precision": "float32"},
     "pgd, unfiltered, no cap": {"recipe": "pgd", "substitutes": "unfiltered", "max_edits": 1},
