@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fgws_detect.errors import InputError
+from fgws_detect.lexicons.wordnet import portable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,7 @@ class Settings:
             raise InputError(f"substitutes must be wide, close or unfiltered, not {self.substitutes!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
+        object.__setattr__(self, "synonyms", portable(self.synonyms))  # Beam pickles the settings
         if isinstance(self.protect, str):
             object.__setattr__(self, "protect", (self.protect,))
         for pattern in self.protect:

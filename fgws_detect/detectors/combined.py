@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.errors import InputError
+from fgws_detect.estimators.conventions import ThesaurusMixin
 from fgws_detect.evidence.batch import Batch
 from fgws_detect.evidence.corpus import Corpus
 from fgws_detect.evidence.knowledge import Knowledge, classes_of, training_sample
@@ -36,7 +37,7 @@ _FOLDS = 4
 _TRIGGERS_AN_ATTACK = 0.1
 
 
-class AdversarialDetector(Detector):
+class AdversarialDetector(ThesaurusMixin, Detector):
     """Weighs the model's margin, second opinions, suspect words and the model's answers once those are undone.
 
     `fit(X, y, groups)` learns from attacks, and `fgws_attacks.calibrate` makes them. `fit(X)` on clean text alone

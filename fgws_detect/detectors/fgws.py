@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.estimators.conventions import ThesaurusMixin
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.signals.substitution import Substitutes, training_counts
@@ -23,7 +24,7 @@ PERCENTILES, DEFAULT_PERCENTILE = range(0, 101, 10), 80
 ZIPF_VALUES, DEFAULT_ZIPF = (2.5, 3.0, 3.5, 4.0, 4.5, 5.0), 4.0
 
 
-class FGWSDetector(Detector):
+class FGWSDetector(ThesaurusMixin, Detector):
     """Swaps rare words for their most frequent synonyms, and flags a text if the model's confidence falls.
 
     Parameters

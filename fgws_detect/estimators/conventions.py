@@ -3,6 +3,7 @@
 import copy
 from typing import Any, Self
 
+from fgws_detect.lexicons.wordnet import portable
 from fgws_detect.text import Text, fields
 
 
@@ -12,6 +13,16 @@ class TextInputMixin:
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+class ThesaurusMixin:
+    """Lets an estimator be pickled whatever its `synonyms` parameter holds."""
+
+    synonyms: Any
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: Any = super().__getstate__()
+        return {**state, "synonyms": portable(self.synonyms)}
 
 
 class FrozenDetectorMixin:

@@ -10,11 +10,13 @@ from fgws_detect.languages import get_language
 from fgws_detect.signals.substitution import Substitutes, training_counts
 from fgws_detect.text import apply_edits, as_texts
 
-from .conventions import TextInputMixin, like_input
+from .conventions import TextInputMixin, ThesaurusMixin, like_input
 
 
 # Without auto_wrap_output_keys=None, pandas output would hand the next vectoriser a frame: one document.
-class FGWSTransformer(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class FGWSTransformer(  # type: ignore[call-arg]
+    ThesaurusMixin, TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+):
     """Learns word frequencies in `fit`, and replaces each rare word by its most frequent synonym.
 
     A word is rare below `percentile` of the vocabulary. The other parameters are those of `FGWSDetector`.
@@ -53,3 +55,7 @@ class FGWSTransformer(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accepted, so that a pipeline can be configured as a whole. The output stays text."""
         return self
+
+    def __sklearn_clone__(self) -> Self:
+        # The usual clone deep-copies each parameter, which NLTK's reader cannot bear.
+        return type(self)(**self.get_params(deep=False))

@@ -65,12 +65,16 @@ def shipped_wordnet() -> WordNet:
     return WordNet(gzip.decompress(packed).decode())
 
 
+def portable(synonyms: Any) -> Any:
+    """An NLTK reader holds open files, so it cannot be pickled or copied. Its table can. The rest stays as is."""
+    return _derived(synonyms) if hasattr(synonyms, "all_lemma_names") else synonyms
+
+
 def as_thesaurus(synonyms: Any) -> Thesaurus | None:
     """A user's `synonyms` option: None, an NLTK WordNet reader, or anything with `synonyms(lemma, pos)`."""
-    if hasattr(synonyms, "all_lemma_names"):
-        return _derived(synonyms)
-    if synonyms is None or isinstance(synonyms, Thesaurus):
-        return synonyms
+    thesaurus = portable(synonyms)
+    if thesaurus is None or isinstance(thesaurus, Thesaurus):
+        return thesaurus
     raise InputError("synonyms must be an NLTK WordNet reader or have a method synonyms(lemma, pos)")
 
 
