@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,6 +19,8 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.portability.portable_runner import JobServiceHandle
 
 from fgws_detect.errors import FGWSError, InputError
+
+_Hook = Callable[[threading.ExceptHookArgs], object]
 
 
 class LocalRunner(FnApiRunner):
@@ -79,11 +81,13 @@ def _loopback_servers() -> Iterator[None]:
 @contextmanager
 def _reporting_deaths(outcomes: queue.SimpleQueue[Any]) -> Iterator[None]:
     """Beam notices a dead worker only in a thread that nothing waits for."""
-    usual = threading.excepthook
+    usual, died = threading.excepthook, threading.Event()
+    older = set(threading.enumerate())
 
     def hook(failure: threading.ExceptHookArgs) -> None:
         name = failure.thread.name if failure.thread else ""
         if name == "run_worker":
+            died.set()
             outcomes.put(FGWSError(f"a worker died, perhaps for lack of memory ({failure.exc_value})"))
         elif not isinstance(failure.exc_value, grpc.RpcError):  # other threads lose their connection to it
             usual(failure)
@@ -92,7 +96,19 @@ def _reporting_deaths(outcomes: queue.SimpleQueue[Any]) -> Iterator[None]:
     try:
         yield
     finally:
-        threading.excepthook = usual
+        threading.excepthook = (
+            _excusing(set(threading.enumerate()) - older, usual) if died.is_set() else usual
+        )
+
+
+def _excusing(abandoned: set[threading.Thread], usual: _Hook) -> _Hook:
+    """The threads of a failed job outlive it, and may lose their connection only after it has been reported."""
+
+    def hook(failure: threading.ExceptHookArgs) -> None:
+        if failure.thread not in abandoned or not isinstance(failure.exc_value, grpc.RpcError):
+            usual(failure)
+
+    return hook
 
 
 def is_dask(runner: Any) -> bool:
