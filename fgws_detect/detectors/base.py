@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.errors import FGWSError, summarize
-from fgws_detect.estimators.conventions import TextInputMixin
+from fgws_detect.estimators.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.models import Label, as_model
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, Text, apply_edits, as_rows, as_texts, row_problem
@@ -42,7 +42,7 @@ class Assessment(NamedTuple):
         return predicted
 
 
-class Detector(TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
+class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier over text, where 1 means adversarial. A subclass learns, scores and repairs."""
 
     kind: ClassVar[str]
@@ -198,10 +198,6 @@ class Detector(TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
-
-    def __sklearn_clone__(self) -> Self:
-        # The usual clone would unfit a scikit-learn model and copy a network's weights.
-        return type(self)(**self.get_params(deep=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -15,6 +15,16 @@ class TextInputMixin:
         return tags
 
 
+class SharedParametersMixin:
+    """Clones without copying the parameters.
+
+    The usual clone would unfit a scikit-learn model, copy a network's weights, and fail on NLTK's open files.
+    """
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params(deep=False))  # type: ignore[attr-defined]
+
+
 class ThesaurusMixin:
     """Lets an estimator be pickled whatever its `synonyms` parameter holds."""
 

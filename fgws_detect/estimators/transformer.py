@@ -10,12 +10,17 @@ from fgws_detect.languages import get_language
 from fgws_detect.signals.substitution import Substitutes, training_counts
 from fgws_detect.text import apply_edits, as_texts
 
-from .conventions import TextInputMixin, ThesaurusMixin, like_input
+from .conventions import SharedParametersMixin, TextInputMixin, ThesaurusMixin, like_input
 
 
 # Without auto_wrap_output_keys=None, pandas output would hand the next vectoriser a frame: one document.
 class FGWSTransformer(  # type: ignore[call-arg]
-    ThesaurusMixin, TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+    SharedParametersMixin,
+    ThesaurusMixin,
+    TextInputMixin,
+    TransformerMixin,
+    BaseEstimator,
+    auto_wrap_output_keys=None,
 ):
     """Learns word frequencies in `fit`, and replaces each rare word by its most frequent synonym.
 
@@ -55,7 +60,3 @@ class FGWSTransformer(  # type: ignore[call-arg]
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accepted, so that a pipeline can be configured as a whole. The output stays text."""
         return self
-
-    def __sklearn_clone__(self) -> Self:
-        # The usual clone deep-copies each parameter, which NLTK's reader cannot bear.
-        return type(self)(**self.get_params(deep=False))
