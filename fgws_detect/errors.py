@@ -12,6 +12,10 @@ class InputError(FGWSError, ValueError):
     """A text, label, file, model or option that cannot be used."""
 
 
+class ModelUnavailableError(FGWSError):
+    """The model fails whatever it is asked, as in an outage. This is the run's failure, and never a row's."""
+
+
 class MissingExtraError(FGWSError, ImportError):
     """An optional dependency is not installed."""
 

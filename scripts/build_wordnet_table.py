@@ -5,9 +5,9 @@ from pathlib import Path
 
 from nltk.corpus import wordnet
 
-from fgws_detect.lexicons.wordnet import WordNet
+from fgws_detect.languages.english.wordnet import WordNet
 
-TARGET = Path(__file__).parents[1] / "fgws_detect/lexicons/data/wordnet.tsv.gz"
+TARGET = Path(__file__).parents[1] / "fgws_detect/languages/english/data/wordnet.tsv.gz"
 
 if __name__ == "__main__":
     TARGET.write_bytes(gzip.compress(WordNet.from_nltk(wordnet).table().encode(), mtime=0))

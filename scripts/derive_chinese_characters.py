@@ -1,4 +1,4 @@
-"""Write the tables of Chinese readings, similar glyphs and pinyin initials under fgws_detect/lexicons/data.
+"""Write the tables of Chinese readings, similar glyphs and pinyin initials under fgws_detect/languages/chinese/data.
 
 Needs Debian's fonts-noto-cjk, the zh extra and `pip install pillow`.
 """
@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pypinyin import Style, lazy_pinyin
 from scipy.ndimage import gaussian_filter
 
-DATA = Path(__file__).parent.parent / "fgws_detect/lexicons/data"
+DATA = Path(__file__).parent.parent / "fgws_detect/languages/chinese/data"
 FONTS = [f"/usr/share/fonts/opentype/noto/Noto{face}CJK-Regular.ttc" for face in ("Sans", "Serif")]
 SIMPLIFIED_FACE = 2
 PIXELS = 40

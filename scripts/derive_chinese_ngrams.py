@@ -1,4 +1,4 @@
-"""Write fgws_detect/lexicons/data/chinese_ngrams.npz: how common runs of one to three characters are.
+"""Write fgws_detect/languages/chinese/data/chinese_ngrams.npz: how common runs of one to three characters are.
 
 They come from open-gram's model of word trigrams, with `wordfreq`'s more colloquial words mixed in. The model
 is of characters because a disguise upsets word segmentation. Needs Debian's sunpinyin-data and sunpinyin-utils.
@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 
-from fgws_detect.lexicons.chinese_ngrams import BREAK, OTHER, STEPS_PER_POWER, symbols
+from fgws_detect.languages.chinese.ngrams import BREAK, OTHER, STEPS_PER_POWER, symbols
 
-OUT = Path(__file__).parent.parent / "fgws_detect/lexicons/data/chinese_ngrams.npz"
+OUT = Path(__file__).parent.parent / "fgws_detect/languages/chinese/data/chinese_ngrams.npz"
 SOURCE = next(Path("/usr/lib").glob("*/sunpinyin/data"))
 WORDFREQ_SHARE = 0.25
 KEPT = {2: 350_000, 3: 500_000}

@@ -1,4 +1,4 @@
-"""Write fgws_detect/lexicons/data/english_words.txt.gz, and its licence, from the SCOWL spelling lists.
+"""Write fgws_detect/languages/english/data/english_words.txt.gz, and its licence, from the SCOWL spelling lists.
 
 Needs Debian's packages wamerican-large and wbritish-large.
 """
@@ -7,7 +7,7 @@ import gzip
 import shutil
 from pathlib import Path
 
-DATA = Path(__file__).parent.parent / "fgws_detect/lexicons/data"
+DATA = Path(__file__).parent.parent / "fgws_detect/languages/english/data"
 LISTS = [Path("/usr/share/dict") / name for name in ("american-english-large", "british-english-large")]
 
 

@@ -13,7 +13,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import cross_val_predict
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from fgws_attacks.parts.meaning import is_ordinary
+from fgws_attacks.constraints.meaning import is_ordinary
 from fgws_detect.languages import get_language
 from fgws_detect.models.encoder import SentenceEncoder, default_encoder
 

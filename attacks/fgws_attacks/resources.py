@@ -8,9 +8,9 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from fgws_attacks.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
-from fgws_detect.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_detect.models.encoder import SentenceEncoder, default_encoder
 from fgws_detect.models.helper import Helper
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.lexicons.wordnet import portable
+from fgws_detect.languages.english.wordnet import portable
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fgws_attacks.calibration.api import QUERIES_A_ROW
 from fgws_attacks.calibration.examples import Collected, collect
-from fgws_attacks.calibration.parts import split_sample
+from fgws_attacks.calibration.split import split_sample
 from fgws_attacks.calibration.suite import Stage, default_suite, suite_of
 from fgws_attacks.settings import Settings
 from fgws_detect import AdversarialDetector, load

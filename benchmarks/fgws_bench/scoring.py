@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.detectors.base import Detector
-from fgws_detect.detectors.records import Inspection, Suspect
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.languages import Language
 from fgws_detect.text import Text
 

@@ -16,9 +16,9 @@ from fgws_attacks.reporting.records import from_record, to_record
 from fgws_attacks.settings import Settings
 from fgws_detect.cli.terminal import progress
 from fgws_detect.errors import InputError
-from fgws_detect.evidence.knowledge import classes_of
 from fgws_detect.lexicons.hownet import find_hownet, load_hownet
 from fgws_detect.lexicons.thesaurus import Thesaurus
+from fgws_detect.models.labels import classes_of
 
 from .config import Grid
 from .context import Context

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fgws_detect.collector import rare_collections
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer
 from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
+from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting import columns
 from fgws_detect.reporting.summary import Summary
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fgws_detect.text import fields, row_problem
-
-from .corrections import Normalization
+from fgws_detect.text.corrections import Normalization
 
 if TYPE_CHECKING:
     from .normalizer import TextNormalizer

@@ -12,10 +12,9 @@ from sklearn.utils import Tags
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, as_texts, fields
+from fgws_detect.text.corrections import Normalization, Pass, normalize
 
-from .corrections import Normalization, Pass, normalize
-
-_PACKAGES = {"en": ".english", "zh": ".chinese"}
+_PACKAGES = {"en": "..languages.english.steps", "zh": "..languages.chinese.steps"}
 
 
 def _language_package(language: str) -> ModuleType:

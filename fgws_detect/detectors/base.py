@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.errors import FGWSError, summarize
-from fgws_detect.estimators.conventions import SharedParametersMixin, TextInputMixin
+from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.models import Label, as_model
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, Text, apply_edits, as_rows, as_texts, row_problem
 
 from .conformal import Calibration, Rate, check_rate, class_rates, texts_needed
-from .records import Inspection, Suspect
 from .splitting import Examples, as_examples, hold_out
 
 _BATCH = 2048

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.errors import InputError
-from fgws_detect.estimators.conventions import ThesaurusMixin
 from fgws_detect.evidence.batch import Batch
 from fgws_detect.evidence.corpus import Corpus
-from fgws_detect.evidence.knowledge import Knowledge, classes_of, training_sample
+from fgws_detect.evidence.knowledge import Knowledge, training_sample
 from fgws_detect.evidence.leanings import Leanings
 from fgws_detect.evidence.suspicion import Suspicion, learn_word_model, word_log_odds
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats, log_odds
+from fgws_detect.models.labels import classes_of
 from fgws_detect.signals.base import Evidence, FreeSignal, Signal, VariantSignal, get_signals
 from fgws_detect.signals.opening import Opening, imitated_triggers
-from fgws_detect.signals.substitution import Substitutes
 from fgws_detect.text import Edits, Text, apply_edits
 
 from .base import Assessment, Detector, Repair
@@ -29,6 +29,7 @@ from .fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
 from .learners import Network
 from .repair import repair
 from .splitting import Examples
+from .substitutes import Substitutes
 
 if TYPE_CHECKING:
     from fgws_detect.spotter.tagger import Spotter

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.errors import InputError
-from fgws_detect.estimators.conventions import ThesaurusMixin
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats, log_odds
-from fgws_detect.signals.substitution import Substitutes, training_counts
 from fgws_detect.text import Edits, Text, apply_edits
 
 from .base import Assessment, Detector, Repair
 from .conformal import Rate
 from .splitting import Examples
+from .substitutes import Substitutes, training_counts
 
 PERCENTILES, DEFAULT_PERCENTILE = range(0, 101, 10), 80
 ZIPF_VALUES, DEFAULT_ZIPF = (2.5, 3.0, 3.5, 4.0, 4.5, 5.0), 4.0

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
-
-from .conventions import FrozenDetectorMixin, TextInputMixin
 
 _COLUMNS = ("fgws_score", "fgws_p_value", "fgws_flag")
 

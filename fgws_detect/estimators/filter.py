@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing, check_consistent_length
 
-from .conventions import FrozenDetectorMixin, TextInputMixin
+from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 
 
 class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):

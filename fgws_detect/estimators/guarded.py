@@ -12,17 +12,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate
-from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Inspection
 from fgws_detect.models import Label, Model, as_model
 from fgws_detect.models.base import Floats, log_odds
 from fgws_detect.models.labels import ChanceError
 from fgws_detect.text import Text, as_rows, as_texts
-
-from .conventions import FrozenDetectorMixin, TextInputMixin
 
 _STRONG_FLAG = 0.01  # a p-value
 _MOST_FALL = 1.0  # in log-odds

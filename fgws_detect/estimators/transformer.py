@@ -6,11 +6,10 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, ThesaurusMixin, like_input
+from fgws_detect.detectors.substitutes import Substitutes, training_counts
 from fgws_detect.languages import get_language
-from fgws_detect.signals.substitution import Substitutes, training_counts
 from fgws_detect.text import apply_edits, as_texts
-
-from .conventions import SharedParametersMixin, TextInputMixin, ThesaurusMixin, like_input
 
 
 # Without auto_wrap_output_keys=None, pandas output would hand the next vectoriser a frame: one document.

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.defences import TextNormalizer
+from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
-from fgws_detect.models.labels import LabelMap, check_better_than_chance
-from fgws_detect.signals.substitution import Substitutes
 from fgws_detect.text import Text, as_rows, as_texts
 
 from .corpus import Corpus
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from fgws_detect.spotter.tagger import Spotter
 
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # the model has to label the latter
-_LABELS_CHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -91,19 +89,3 @@ def training_sample(train: Any, labels: Any, seed: int) -> tuple[list[Text], lis
     most = _MOST_UNLABELLED if labels is None else _MOST_LABELLED
     rows = np.random.default_rng(seed).permutation(len(texts))[:most]
     return [texts[row] for row in rows], [given[row] for row in rows]
-
-
-def classes_of(model: Model, texts: list[Text], labels: list[Any]) -> NDArray[np.intp]:
-    """Each text's label as a position among the classes; the model's own prediction where it has none."""
-    if all(label is None for label in labels):
-        predicted: NDArray[np.intp] = model.log_probs(texts).argmax(axis=1)
-        return predicted
-    model.log_probs(texts[:1])  # a callable shows its classes only by answering
-    given = map(LabelMap(model.classes).index, labels)
-    classes = np.array([-1 if index is None else index for index in given])
-    checked, missing = np.flatnonzero(classes >= 0)[:_LABELS_CHECKED], np.flatnonzero(classes < 0)
-    predicted = model.log_probs([texts[row] for row in [*checked, *missing]]).argmax(axis=1)
-    correct = int((predicted[: len(checked)] == classes[checked]).sum())
-    check_better_than_chance(correct, len(checked), len(model.classes))
-    classes[missing] = predicted[len(checked) :]
-    return classes

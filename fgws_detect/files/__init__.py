@@ -6,9 +6,9 @@ with open_table("in.csv", options) as table, open_writer("out.jsonl", like=table
         out.write({**row.cells, "length": len(row.text)} for row in rows)
 """
 
-from fgws_detect.files.reader import Sample, Table, open_table, read_texts
-from fgws_detect.files.records import ReadOptions, Row, WriteOptions
-from fgws_detect.files.writer import Writer, open_writer
+from .reader import Sample, Table, open_table, read_texts
+from .records import ReadOptions, Row, WriteOptions
+from .writer import Writer, open_writer
 
 __all__ = [
     "ReadOptions",

@@ -9,8 +9,9 @@ from itertools import chain, islice
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import columns
-from fgws_detect.files.lines import LongLine, too_long
-from fgws_detect.files.records import MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+
+from .lines import LongLine, too_long
+from .records import MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
 
 _DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, so its commas are text. Decoding never gives this one.

@@ -8,8 +8,9 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.files.columns import find_column
-from fgws_detect.files.records import MAX_NESTING, MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+
+from .columns import find_column
+from .records import MAX_NESTING, MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
 
 _ROWS_SEARCHED_FOR_COLUMNS = 1000
 _KEPT_OF_LONG_ROW = 1000

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fgws_detect.errors import InputError
-from fgws_detect.files.cells import as_text
-from fgws_detect.files.records import Cells, Parsed
+
+from .cells import as_text
+from .records import Cells, Parsed
 
 _ROWS_READ_AT_ONCE = 2048
 _ROW_GROUP_BYTES = 16 << 20

@@ -14,10 +14,11 @@ from typing import IO, Any, cast
 
 from fgws_detect.errors import FGWSError, InputError
 from fgws_detect.files import formats
-from fgws_detect.files.columns import HEADER_SEARCH_ROWS, find_column, missing_column
-from fgws_detect.files.delimited import find_layout, parse_delimited
-from fgws_detect.files.lines import decode_lines, parse_json_lines, parse_text
-from fgws_detect.files.records import STANDARD_STREAM, Parsed, ReadOptions, Row
+
+from .columns import HEADER_SEARCH_ROWS, find_column, missing_column
+from .delimited import find_layout, parse_delimited
+from .lines import decode_lines, parse_json_lines, parse_text
+from .records import STANDARD_STREAM, Parsed, ReadOptions, Row
 
 _DEFAULTS = ReadOptions()
 _BATCH_CHARACTERS = 2_000_000
@@ -136,11 +137,11 @@ def read_table(stream: IO[bytes], path: str, options: ReadOptions) -> Iterator[T
 
 def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: str) -> tuple[str, Parsed]:
     if format == "parquet":
-        from fgws_detect.files.parquet import parse_parquet
+        from .parquet import parse_parquet
 
         return format, parse_parquet(stream, source=source)
     if format == "xlsx":
-        from fgws_detect.files.workbook import parse_workbook
+        from .workbook import parse_workbook
 
         return format, parse_workbook(stream, options, source=source)
     lines = decode_lines(stream, source=source, encoding=options.encoding)

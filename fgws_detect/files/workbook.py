@@ -12,8 +12,9 @@ from openpyxl.utils.escape import unescape
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import columns
-from fgws_detect.files.cells import as_text
-from fgws_detect.files.records import Cells, Parsed, ReadOptions, Record
+
+from .cells import as_text
+from .records import Cells, Parsed, ReadOptions, Record
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767

@@ -20,9 +20,10 @@ from typing import IO, Any, cast
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import formats
-from fgws_detect.files.cells import as_json, as_text, as_texts
-from fgws_detect.files.reader import Table
-from fgws_detect.files.records import STANDARD_STREAM, Cells, WriteOptions
+
+from .cells import as_json, as_text, as_texts
+from .reader import Table
+from .records import STANDARD_STREAM, Cells, WriteOptions
 
 _DEFAULTS = WriteOptions()
 _CONTROLS = re.compile(
@@ -76,7 +77,7 @@ class Writer:
 
     def _hold(self, batch: list[Cells]) -> None:
         if self.format == "xlsx":
-            from fgws_detect.files.workbook import MAX_ROWS
+            from .workbook import MAX_ROWS
 
             if self.rows_written > MAX_ROWS:
                 raise InputError(f"a workbook holds {MAX_ROWS:,} rows: write .csv or .parquet")
@@ -99,11 +100,11 @@ class Writer:
     def finish(self) -> None:
         names = list(self._columns)
         if self.format == "parquet":
-            from fgws_detect.files.parquet import write_parquet
+            from .parquet import write_parquet
 
             write_parquet(self._stream, names, self.types, self._held)
         elif self.format == "xlsx":
-            from fgws_detect.files.workbook import write_workbook
+            from .workbook import write_workbook
 
             write_workbook(self._stream, names, self._held())
         elif self.format in ("csv", "tsv"):

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, Text, Word, fields
 
+from .answers import Answers
+from .answers import Floats as Floats
+
 Label = str | int | float | bool
-Floats = NDArray[np.float64]
 Span = TypeVar("Span", Word, Edit)
 
 _DOUBT = 0.15
@@ -29,6 +31,10 @@ class Model(ABC):
     """Log-odds that differ by less are the same answer, whatever the device and precision."""
     source: str | None = None
     """The name or path from which `as_model` can open this model again."""
+    multi_label = False
+    """Whether a text may have any number of `classes`."""
+    has_scores = True
+    """False for a model that gives only labels."""
     queries = 0
     """Texts scored so far."""
 
@@ -60,6 +66,26 @@ class Model(ABC):
             raise InputError("the model returned a score that is not a finite number")
         self.queries += len(positions)
         return answers[rows]
+
+    @property
+    def outcome_count(self) -> int:
+        """The number of columns of `Answers`."""
+        return len(self.classes) * (2 if self.multi_label else 1)
+
+    def ask(self, texts: Sequence[Text], *, exact: bool = False) -> Answers:
+        """Scores, decisions and margins. `exact` asks for full precision."""
+        return Answers.likeliest(self.log_probs(texts, exact=exact))
+
+    def decide(self, texts: Sequence[Text]) -> Answers:
+        """As `ask`, but close calls are asked again at full precision, so that each decision is the true one."""
+        return Answers.likeliest(self.settled_log_probs(texts))
+
+    def predictions(self, answers: Answers) -> list[Any]:
+        """Each row's class or, for a multi-label model, the list of its labels."""
+        classes = self.classes
+        if self.multi_label:
+            return [[classes[i] for i in np.flatnonzero(row)] for row in answers.holds[:, len(classes) :]]
+        return [classes[index] for index in answers.predicted.tolist()]
 
     def settled_log_probs(self, texts: Sequence[Text]) -> Floats:
         """As `log_probs`, but close calls are asked again at full precision, so that the label is the true one."""

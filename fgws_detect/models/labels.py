@@ -4,9 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from fgws_detect.errors import InputError
+import numpy as np
+from numpy.typing import NDArray
 
-from .base import Label
+from fgws_detect.errors import InputError
+from fgws_detect.text import Text
+
+from .base import Label, Model
+
+_LABELS_CHECKED = 200
 
 
 class ChanceError(InputError):
@@ -67,3 +73,19 @@ def check_better_than_chance(correct: int, total: int, class_count: int) -> None
             f"the model agrees with only {correct} of {total} labels, which is no better than chance; "
             "check that the labels mean the model's classes, or leave them out"
         )
+
+
+def classes_of(model: Model, texts: list[Text], labels: list[Any]) -> NDArray[np.intp]:
+    """Each text's label as a position among the classes; the model's own prediction where it has none."""
+    if all(label is None for label in labels):
+        predicted: NDArray[np.intp] = model.log_probs(texts).argmax(axis=1)
+        return predicted
+    model.log_probs(texts[:1])  # a callable shows its classes only by answering
+    given = map(LabelMap(model.classes).index, labels)
+    classes = np.array([-1 if index is None else index for index in given])
+    checked, missing = np.flatnonzero(classes >= 0)[:_LABELS_CHECKED], np.flatnonzero(classes < 0)
+    predicted = model.log_probs([texts[row] for row in [*checked, *missing]]).argmax(axis=1)
+    correct = int((predicted[: len(checked)] == classes[checked]).sum())
+    check_better_than_chance(correct, len(checked), len(model.classes))
+    classes[missing] = predicted[len(checked) :]
+    return classes

@@ -7,7 +7,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells, Row
 
 if TYPE_CHECKING:
-    from fgws_detect.detectors.records import Inspection
+    from fgws_detect.inspection import Inspection
 
 COLUMNS = (
     "fgws_flag",

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 
+from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.errors import InputError
 from fgws_detect.evidence.batch import Batch
 from fgws_detect.evidence.suspicion import Suspicion
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits
-
-from .substitution import Substitutes
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any, Protocol, TypeVar
 from fgws_detect import TextNormalizer
 from fgws_detect.defences import columns as normalization
 from fgws_detect.detectors.base import Detector
-from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.files.records import Cells
+from fgws_detect.inspection import Inspection
 from fgws_detect.reporting import columns
 from fgws_detect.reporting.summary import Summary
 

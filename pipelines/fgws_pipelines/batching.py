@@ -7,9 +7,9 @@ import apache_beam as beam
 from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.windowed_value import WindowedValue
 
-from fgws_detect.collector import rare_collections
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells
+from fgws_detect.garbage_collection import rare_collections
 
 from .annotators import Annotator
 from .elements import Layout

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 
-from fgws_detect.defences.corrections import Correction
 from fgws_detect.files.reader import cell
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.columns import cell_text
+from fgws_detect.text.corrections import Correction
 
 LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
 

@@ -4,7 +4,7 @@ import pytest
 
 from fgws_attacks import attack, calibrate
 from fgws_attacks.calibration.known import read_known_attacks
-from fgws_attacks.calibration.parts import split_sample
+from fgws_attacks.calibration.split import split_sample
 from fgws_detect import FGWSDetector, load
 from fgws_detect.errors import InputError
 

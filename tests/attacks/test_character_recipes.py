@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fgws_attacks import attack
-from fgws_attacks.parts.attention import Attention
-from fgws_attacks.parts.chinese_disguises import KINDS, Place
+from fgws_attacks.searches.attention import Attention
+from fgws_attacks.transformations.chinese_disguises import KINDS, Place
 from fgws_detect import TextNormalizer, as_model
 from fgws_detect.errors import InputError
 from fgws_detect.text import Word

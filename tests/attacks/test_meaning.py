@@ -1,12 +1,12 @@
 import pytest
 
 from fgws_attacks import attack
-from fgws_attacks.parts.entities import foreign_names
-from fgws_attacks.parts.meaning import conform
-from fgws_attacks.parts.paraphrases import leans_the_same
-from fgws_attacks.parts.sentences import sentences
-from fgws_attacks.parts.synonyms import CommonSenses
-from fgws_detect.lexicons.wordnet import shipped_wordnet
+from fgws_attacks.constraints.meaning import conform
+from fgws_attacks.searches.sentences import sentences
+from fgws_attacks.transformations.entities import foreign_names
+from fgws_attacks.transformations.paraphrases import leans_the_same
+from fgws_attacks.transformations.synonyms import CommonSenses
+from fgws_detect.languages.english.wordnet import shipped_wordnet
 
 
 @pytest.mark.parametrize(

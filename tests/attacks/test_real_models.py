@@ -6,8 +6,8 @@ import pytest
 
 from fgws_attacks import attack, resources
 from fgws_attacks.engine.size import changed_words
-from fgws_attacks.parts.paraphrases import LEAST_LOG_SCORE, Paraphraser, Rewrite
 from fgws_attacks.settings import Settings
+from fgws_attacks.transformations.paraphrases import LEAST_LOG_SCORE, Paraphraser, Rewrite
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons import neighbors
 from fgws_detect.text import apply_edits

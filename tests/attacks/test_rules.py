@@ -9,10 +9,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from fgws_attacks.parts.paraphrases import TOKEN, differences
 from fgws_attacks.rules.mining import Finding, select
 from fgws_attacks.rules.proposal import propose
 from fgws_attacks.rules.rule import Rule, read_rules, tokenize
+from fgws_attacks.transformations.paraphrases import TOKEN, differences
 from fgws_detect.cli.main import main
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, apply_edits

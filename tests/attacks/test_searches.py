@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from fgws_attacks import attack, resources
-from fgws_attacks.parts.fillers import Relatives
-from fgws_attacks.parts.neighbors import NeighborSwaps
-from fgws_attacks.parts.similarity import Similarity
-from fgws_attacks.parts.synonyms import Synonyms
+from fgws_attacks.constraints.similarity import Similarity
+from fgws_attacks.models.masked_lm import Fill
 from fgws_attacks.recipes import bert_attack, clare, genetic, spo, textbugger, textfooler
 from fgws_attacks.settings import Settings
+from fgws_attacks.transformations.fillers import Relatives
+from fgws_attacks.transformations.neighbors import NeighborSwaps
+from fgws_attacks.transformations.synonyms import Synonyms
 from fgws_detect.lexicons.neighbors import ListedNeighbors
-from fgws_detect.models.masked_lm import Fill
 
 TEXT = "the big story, the small road, the quick boat"
 SWAPS = {

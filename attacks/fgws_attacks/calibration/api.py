@@ -16,8 +16,8 @@ from fgws_detect.text import Text, as_rows, as_texts
 from ..settings import Settings
 from .examples import collect
 from .known import read_known_attacks, that_fool
-from .parts import split_sample
 from .report import held_out_figures
+from .split import split_sample
 from .suite import default_suite, run_suite, suite_of
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]

@@ -8,7 +8,7 @@ from fgws_detect.text import Text
 
 from ..engine import AttackResult
 from .known import KnownAttack
-from .parts import Parts
+from .split import Parts
 from .suite import Stage
 
 _KNOWN = "known attacks"

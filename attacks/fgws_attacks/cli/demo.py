@@ -11,7 +11,7 @@ from fgws_detect.cli import options
 from fgws_detect.cli.terminal import console, progress, say
 
 if TYPE_CHECKING:
-    from fgws_detect.detectors.records import Inspection
+    from fgws_detect.inspection import Inspection
 
     from ..engine import AttackResult
 

@@ -55,8 +55,8 @@ def mine(
     """Find the rules, such as "movie → film", that flip the most predictions on the English sentences of INPUT."""
     from fgws_detect.models import as_model
 
-    from ..parts.paraphrases import Paraphraser
     from ..rules.mining import Miner, select
+    from ..transformations.paraphrases import Paraphraser
 
     if reading.pair_column:
         raise InputError("rules are mined from single texts; `fgws rules apply` takes pairs")

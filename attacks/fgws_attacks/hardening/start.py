@@ -6,9 +6,8 @@ import torch
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
-from fgws_detect.evidence.knowledge import classes_of
 from fgws_detect.models.huggingface import HuggingFaceModel
-from fgws_detect.models.labels import label_key
+from fgws_detect.models.labels import classes_of, label_key
 from fgws_detect.models.loading import runs_code
 from fgws_detect.models.pretrained import load_pretrained
 from fgws_detect.text import Text

@@ -13,10 +13,10 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Text, apply_edits, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
-from ..parts.greedy import Candidates
-from ..parts.ranking import importance
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates
+from ..searches.ranking import importance
 from ..settings import Settings
+from ..transformations.synonyms import Synonyms
 from . import Recipe
 from .deepwordbug import typos
 

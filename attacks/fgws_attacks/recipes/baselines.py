@@ -8,9 +8,9 @@ from functools import partial
 from fgws_detect.models import Model
 
 from ..engine import Example, Search, Steps, Trial
-from ..parts.greedy import Candidates, greedy
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates, greedy
 from ..settings import Settings
+from ..transformations.synonyms import Synonyms
 from . import Recipe
 
 

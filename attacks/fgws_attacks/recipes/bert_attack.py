@@ -8,16 +8,16 @@ candidates are counted after that filter. A success is pruned of the edits that 
 
 from functools import partial
 
+from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_detect.models import Model
-from fgws_detect.models.masked_lm import MaskedLM
 from fgws_detect.text import Word, fields
 
 from .. import resources
 from ..engine import Example, Search, Steps, Trial, ask
-from ..parts.fillers import Relatives
-from ..parts.greedy import extend, first_or_best, pruned
-from ..parts.ranking import importance
+from ..searches.greedy import extend, first_or_best, pruned
+from ..searches.ranking import importance
 from ..settings import Settings
+from ..transformations.fillers import Relatives
 from . import Recipe
 
 _CANDIDATES = 48

@@ -13,10 +13,10 @@ from fgws_detect.text import Edit, Word, fields, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
-from ..parts.attention import Attention
-from ..parts.chinese_disguises import KINDS, Kind, places
-from ..parts.ranking import importance
+from ..searches.attention import Attention
+from ..searches.ranking import importance
 from ..settings import Settings
+from ..transformations.chinese_disguises import KINDS, Kind, places
 from . import Recipe
 
 _SHARE_OF_CHARACTERS = 0.25

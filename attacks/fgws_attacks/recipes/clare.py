@@ -11,20 +11,20 @@ from itertools import pairwise
 from math import log
 from typing import Literal, NamedTuple
 
+from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_detect.models import Model
-from fgws_detect.models.masked_lm import MaskedLM
 from fgws_detect.text import Edit, Word, fields
 
 from .. import resources
+from ..constraints import meaning
+from ..constraints.similarity import WINDOW, Similarity, window
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
-from ..parts import meaning
-from ..parts.fillers import Relatives
-from ..parts.greedy import extend, pruned
-from ..parts.neighbors import conforming, edits_for
-from ..parts.options import best_of_each, most_important
-from ..parts.similarity import WINDOW, Similarity, window
+from ..searches.greedy import extend, pruned
+from ..searches.options import best_of_each, most_important
 from ..settings import Settings
+from ..transformations.fillers import Relatives
+from ..transformations.neighbors import conforming, edits_for
 from . import Recipe
 
 _LEAST_LOG_PROB = {"replace": log(5e-4), "insert": float("-inf"), "merge": log(5e-3)}

@@ -12,8 +12,8 @@ import regex
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example, Steps, Trial
-from ..parts.greedy import greedy
-from ..parts.ranking import importance
+from ..searches.greedy import greedy
+from ..searches.ranking import importance
 from . import Recipe
 
 _MOST_EDITS = 30

@@ -6,9 +6,9 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example, Search
-from ..parts.greedy import Candidates
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates
 from ..settings import Settings
+from ..transformations.synonyms import Synonyms
 from . import Recipe, pwws
 
 

@@ -9,19 +9,19 @@ A success is pruned of the edits that it does not need.
 import math
 from functools import partial
 
+from fgws_attacks.models.causal_lm import CausalLM
 from fgws_detect.models import Model
-from fgws_detect.models.causal_lm import CausalLM
 from fgws_detect.text import Edit
 
 from .. import resources
+from ..constraints.similarity import WINDOW, window
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
-from ..parts.greedy import pruned
-from ..parts.neighbors import NeighborSwaps
-from ..parts.options import Options, most_important
-from ..parts.population import Space, first_success
-from ..parts.similarity import WINDOW, window
+from ..searches.greedy import pruned
+from ..searches.options import Options, most_important
+from ..searches.population import Space, first_success
 from ..settings import Settings
+from ..transformations.neighbors import NeighborSwaps
 from . import Recipe
 
 _POPULATION = 60

@@ -10,8 +10,8 @@ from fgws_detect.lexicons.lookalikes import TWINS, ZERO_WIDTH
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example, Steps, Trial
-from ..parts.greedy import greedy
-from ..parts.ranking import importance
+from ..searches.greedy import greedy
+from ..searches.ranking import importance
 from . import Recipe
 
 _MOST_TWINS = 6

@@ -15,10 +15,10 @@ from fgws_detect.text import Edit, Edits, Word, apply_edits, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
-from ..parts.greedy import Candidates
-from ..parts.options import Options, options_of
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates
+from ..searches.options import Options, options_of
 from ..settings import Settings
+from ..transformations.synonyms import Synonyms
 from ..whitebox.access import with_gradients
 from . import Recipe
 

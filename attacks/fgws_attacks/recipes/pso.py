@@ -17,12 +17,12 @@ from fgws_detect.text import Edit
 from .. import resources
 from ..engine import Example, Search, Steps, Trial
 from ..engine.run import best_of
-from ..parts.greedy import Candidates, pruned
-from ..parts.options import affordable, options_of
-from ..parts.population import Space, first_success
-from ..parts.sememes import CommonSememes
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates, pruned
+from ..searches.options import affordable, options_of
+from ..searches.population import Space, first_success
 from ..settings import Settings
+from ..transformations.sememes import CommonSememes
+from ..transformations.synonyms import Synonyms
 from . import Recipe
 
 _PARTICLES = 60

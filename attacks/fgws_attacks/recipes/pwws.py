@@ -12,12 +12,12 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Word
 
 from ..engine import Example, Search, Steps, Trial
-from ..parts.entities import NameSwaps
-from ..parts.greedy import Candidates, greedy
-from ..parts.options import best_of_each, options_of
-from ..parts.ranking import importance
-from ..parts.synonyms import Synonyms
+from ..searches.greedy import Candidates, greedy
+from ..searches.options import best_of_each, options_of
+from ..searches.ranking import importance
 from ..settings import Settings
+from ..transformations.entities import NameSwaps
+from ..transformations.synonyms import Synonyms
 from . import Recipe
 
 

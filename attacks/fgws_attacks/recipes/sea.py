@@ -15,9 +15,9 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Edits, Word, apply_edits
 
 from ..engine import Example, Search, Steps, Trial, ask
-from ..parts.paraphrases import LEAST_LOG_SCORE, NEEDS, TOKEN, Paraphraser, Rewrite, differences
-from ..parts.sentences import sentences
+from ..searches.sentences import sentences
 from ..settings import Settings
+from ..transformations.paraphrases import LEAST_LOG_SCORE, NEEDS, TOKEN, Paraphraser, Rewrite, differences
 from . import Recipe
 
 _MOST_SENTENCES = 4

@@ -14,15 +14,15 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, overlap
 
 from .. import resources
+from ..constraints.similarity import PASSAGE, Similarity
 from ..engine import Example, Search, Steps, Trial
 from ..engine.run import best_of
-from ..parts.bigrams import units
-from ..parts.entities import NameSwaps
-from ..parts.options import affordable, best_of_each
-from ..parts.sememes import CommonSememes, Union
-from ..parts.similarity import PASSAGE, Similarity
-from ..parts.synonyms import Synonyms
+from ..searches.options import affordable, best_of_each
 from ..settings import Settings
+from ..transformations.bigrams import units
+from ..transformations.entities import NameSwaps
+from ..transformations.sememes import CommonSememes, Union
+from ..transformations.synonyms import Synonyms
 from . import Recipe
 
 _GENERATIONS = 20

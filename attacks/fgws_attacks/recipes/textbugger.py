@@ -13,20 +13,20 @@ from random import Random
 
 import regex
 
-from fgws_detect.lexicons.keyboard import keyboard_neighbours
+from fgws_detect.languages.english.keyboard import keyboard_neighbours
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
 from fgws_detect.models.gradients import GradientRequest, word_gradients
 from fgws_detect.text import Edit, Word, overlap
 
 from .. import resources
+from ..constraints.meaning import changes_sense
+from ..constraints.similarity import PASSAGE, Similarity
 from ..engine import Example, Search, Steps, Trial, ask
-from ..parts.meaning import changes_sense
-from ..parts.neighbors import NeighborSwaps
-from ..parts.ranking import importance
-from ..parts.sentences import sentences
-from ..parts.similarity import PASSAGE, Similarity
+from ..searches.ranking import importance
+from ..searches.sentences import sentences
 from ..settings import Settings
+from ..transformations.neighbors import NeighborSwaps
 from ..whitebox.access import with_gradients
 from . import Recipe
 

@@ -11,12 +11,12 @@ from fgws_detect.models import Model
 from fgws_detect.text import overlap
 
 from .. import resources
+from ..constraints.similarity import WINDOW, Similarity
 from ..engine import Example, Search, Steps, Trial
-from ..parts.greedy import first_or_best, pruned
-from ..parts.neighbors import NeighborSwaps
-from ..parts.ranking import importance
-from ..parts.similarity import WINDOW, Similarity
+from ..searches.greedy import first_or_best, pruned
+from ..searches.ranking import importance
 from ..settings import Settings
+from ..transformations.neighbors import NeighborSwaps
 from . import Recipe
 
 

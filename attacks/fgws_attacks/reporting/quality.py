@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from fgws_attacks.models.causal_lm import Likelihood
 from fgws_detect.errors import InputError, require
-from fgws_detect.models.causal_lm import Likelihood
 from fgws_detect.text import encodable
 
 from .. import resources

@@ -12,10 +12,10 @@ from fgws_detect.text import Edits, apply_edits
 
 from ..api import attack_rows
 from ..engine import Example, Steps, Trial
-from ..parts.paraphrases import LEAST_LOG_SCORE, Paraphraser, Rewrite
 from ..recipes import Recipe
 from ..recipes.sea import adversaries
 from ..settings import Settings
+from ..transformations.paraphrases import LEAST_LOG_SCORE, Paraphraser, Rewrite
 from .proposal import propose
 from .rule import Rule, tokenize
 

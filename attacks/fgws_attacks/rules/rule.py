@@ -10,7 +10,7 @@ from fgws_detect.languages import get_language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH
 from fgws_detect.text import Edit, Edits, Text, Word, fields, match_case, protected_spans
 
-from ..parts.paraphrases import TOKEN, differences
+from ..transformations.paraphrases import TOKEN, differences
 
 _FINE_TAGS = "DT IN JJ JJR JJS MD NN NNP NNS PRP RB RBR RBS VB VBD VBG VBN VBP VBZ"
 TAGS = frozenset([*PARTS_OF_SPEECH, *_FINE_TAGS.split()])

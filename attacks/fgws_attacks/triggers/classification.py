@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.evidence.knowledge import classes_of
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.models.labels import LabelMap
+from fgws_detect.models.labels import LabelMap, classes_of
 from fgws_detect.text import Text
 
-from ..parts.meaning import describes_nothing
+from ..constraints.meaning import describes_nothing
 from ..whitebox.access import with_gradients
 from .api import Effort, find_trigger, pmi
 from .tasks import Classification

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fgws_attacks.models.causal_lm import CausalLM
 from fgws_detect.errors import InputError
-from fgws_detect.models.causal_lm import CausalLM
 from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, encodable, fields
 

@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 
 from fgws_detect.errors import InputError
-from fgws_detect.evidence.knowledge import classes_of
 from fgws_detect.models import Model
-from fgws_detect.models.labels import LabelMap
+from fgws_detect.models.labels import LabelMap, classes_of
 from fgws_detect.text import Text
 
 from .access import with_gradients

@@ -5,7 +5,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from fgws_detect.cli.terminal import escape
-from fgws_detect.detectors.records import Inspection
+from fgws_detect.inspection import Inspection
 from fgws_detect.languages import Language
 from fgws_detect.text import Edit, Text, fields
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fgws_attacks.parts.chinese_disguises import KINDS
+from fgws_attacks.transformations.chinese_disguises import KINDS
 from fgws_detect import TextNormalizer
 from fgws_detect.models import Model
 

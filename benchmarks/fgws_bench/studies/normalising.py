@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from fgws_attacks.engine import Example, Steps, Trial
-from fgws_attacks.parts.greedy import greedy
-from fgws_attacks.parts.ranking import importance
 from fgws_attacks.recipes import Recipe
 from fgws_attacks.recipes.textbugger import typos
+from fgws_attacks.searches.greedy import greedy
+from fgws_attacks.searches.ranking import importance
 from fgws_detect import TextNormalizer, as_model
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Text

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from fgws_detect import as_model, load
-from fgws_detect.collector import rare_collections
+from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting.columns import BATCH_ROWS
 
 from ..context import Context

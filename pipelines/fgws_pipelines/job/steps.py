@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
-from fgws_detect.collector import rare_collections
 from fgws_detect.files import ReadOptions, Row, Table, Writer
 from fgws_detect.files.records import Cells
+from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting import columns
 
 from .. import metrics, storage

@@ -3,7 +3,8 @@ import math
 
 import pytest
 
-from fgws_attacks.parts.meaning import polarity
+from fgws_attacks.constraints.meaning import polarity
+from fgws_attacks.models.causal_lm import CausalLM
 from fgws_attacks.reading.insertion import Insertion, insert
 from fgws_attacks.reading.questions import Question, read_questions, scores, split_by_article
 from fgws_attacks.reading.reader import Reader
@@ -16,7 +17,6 @@ from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import log_odds
-from fgws_detect.models.causal_lm import CausalLM
 
 SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 BUILT = {

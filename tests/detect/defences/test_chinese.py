@@ -5,8 +5,8 @@ import json
 import pytest
 
 from fgws_detect import TextNormalizer
-from fgws_detect.lexicons.chinese import characters, sounding_like, words_by_initials
-from fgws_detect.lexicons.chinese_ngrams import chinese_ngrams
+from fgws_detect.languages.chinese.characters import characters, sounding_like, words_by_initials
+from fgws_detect.languages.chinese.ngrams import chinese_ngrams
 
 HONEST = [
     "他慢慢地走回了宿舍。",

@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from fgws_detect import SpellingCorrector, TextNormalizer
-from fgws_detect.defences.corrections import Correction, compose, fix
 from fgws_detect.errors import InputError
 from fgws_detect.text import apply_edits
+from fgws_detect.text.corrections import Correction, compose, fix
 
 PIECES = [
     *"abdeiost AIB.-*@$!01'\n", "bad", "film", "wonder", "ful", "terible", "sooo", " ", " ", "b a d", "the",

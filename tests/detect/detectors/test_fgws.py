@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fgws_detect import FGWSDetector
-from fgws_detect.detectors.records import Suspect
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Suspect
 
 COUNTS = {"good": 50, "film": 40, "plot": 30, "movie": 20, "fine": 5, "splendid": 1, "flick": 1}
 

@@ -7,8 +7,8 @@ from sklearn.base import clone
 
 from fgws_attacks import calibrate
 from fgws_detect import GuardedClassifier
-from fgws_detect.detectors.records import Inspection
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Inspection
 from fgws_detect.rivals import ConfidenceDetector
 
 

@@ -1,0 +1,1 @@
+"""What an edit must keep of a text's meaning."""

@@ -1,1 +1,0 @@
-"""Candidates, word rankings and searches that recipes share."""

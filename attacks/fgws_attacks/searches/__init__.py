@@ -1,0 +1,1 @@
+"""Word rankings and searches that recipes share."""

@@ -1,0 +1,1 @@
+"""Candidate edits: what may take a word's place."""

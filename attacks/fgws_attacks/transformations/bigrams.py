@@ -1,0 +1,57 @@
+"""Units of one word, or of two where the thesaurus knows them as a phrase."""
+
+from itertools import pairwise
+
+from fgws_detect.languages.base import Reading
+from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH
+from fgws_detect.text import Edit, Word
+
+from ..engine import Example
+from ..searches.options import Options, options_of
+from .synonyms import Synonyms
+
+
+def units(example: Example, synonyms: Synonyms) -> Options:
+    """A bigram's words stay units of their own, since a phrase often has fewer synonyms than they have."""
+    options = options_of(example, synonyms)
+    content = set(example.content_words)
+    for first, second in pairwise(example.words):
+        if first in content or second in content:
+            options |= _phrase(example, synonyms, first, second)
+    return {
+        unit: options[unit] for unit in sorted(options, key=lambda unit: (unit.field, unit.start, -unit.end))
+    }
+
+
+def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> Options:
+    language, side = example.language, example.side(first)
+    if first.field != second.field or side[first.end : second.start] != " ":
+        return {}
+    if language.is_negation(first.text) or language.is_negation(second.text):
+        return {}
+    unit = Word(first.start, second.end, side[first.start : second.end], first.field)
+    forms = (
+        language.inflect(synonym, tag)
+        for lemma, pos, tag in _readings(example, first, second)
+        for synonym in synonyms.thesaurus.synonyms(lemma, pos)
+    )
+    edits: list[Edit] = [
+        language.substitute(side, unit, form)
+        for form in dict.fromkeys(filter(None, forms))
+        if form != unit.text.lower() and not any(map(language.is_negation, form.split()))
+    ]
+    return {unit: allowed} if (allowed := list(filter(example.allows, edits))) else {}
+
+
+def _readings(example: Example, first: Word, second: Word) -> list[Reading]:
+    """A verb phrase inflects its first word, a noun phrase its last, and others neither."""
+    language = example.language
+    one, two = first.text.lower(), second.text.lower()
+    verbs = (r for r in language.readings(one, example.tags[first]) if r.pos == "VERB")
+    nouns = (r for r in language.readings(two, example.tags[second]) if r.pos == "NOUN")
+    fixed = language.readings(f"{one} {two}")[: len(PARTS_OF_SPEECH)]
+    return [
+        *(reading._replace(lemma=f"{reading.lemma} {two}") for reading in verbs),
+        *(reading._replace(lemma=f"{one} {reading.lemma}") for reading in nouns),
+        *(reading for reading in fixed if reading.pos in ("ADJ", "ADV")),
+    ]

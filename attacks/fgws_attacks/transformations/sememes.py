@@ -1,0 +1,50 @@
+"""HowNet's words with the same sememes, as substitutes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fgws_detect.languages import get_language
+from fgws_detect.lexicons.hownet import HowNet, load_hownet
+from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
+
+from ..constraints.meaning import keeps_verdict
+from ..settings import Settings
+
+_RAREST = 2.5
+"""The Zipf value near which a language's 50,000 commonest words end."""
+_MOST = {"wide": 12, "close": 3, "unfiltered": 12}
+
+
+@dataclass(frozen=True)
+class CommonSememes:
+    """Sememes are coarse: hundreds of words can share a set. This keeps the closest of the common ones."""
+
+    hownet: Thesaurus
+    frequencies: Mapping[str, float]
+    count: int
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "CommonSememes":
+        given = settings.synonyms
+        hownet = (
+            given if isinstance(given, HowNet) else load_hownet(settings.hownet, language=settings.language)
+        )
+        return cls(hownet, get_language(settings.language).frequencies(), _MOST[settings.substitutes])
+
+    def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
+        return [
+            word
+            for word in self.hownet.synonyms(lemma, pos)
+            # Most single Chinese characters are parts of words, and cannot stand for a whole one.
+            if self.frequencies.get(word, 0) >= _RAREST
+            and len(word) >= min(2, len(lemma))
+            and (not lemma.isascii() or keeps_verdict(lemma, word))
+        ][: self.count]
+
+
+@dataclass(frozen=True)
+class Union:
+    thesauri: Sequence[Thesaurus]
+
+    def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
+        return list(dict.fromkeys(word for source in self.thesauri for word in source.synonyms(lemma, pos)))

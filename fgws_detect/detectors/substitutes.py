@@ -1,0 +1,163 @@
+"""FGWS's rewriting step: each rare word becomes its most frequent synonym."""
+
+import math
+import os
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.errors import InputError
+from fgws_detect.languages import Language, get_language
+from fgws_detect.languages.english.wordnet import as_thesaurus
+from fgws_detect.lexicons.frequencies import count_words, log_counts
+from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
+from fgws_detect.lexicons.thesaurus import Thesaurus
+from fgws_detect.text import Edits, Text, Word, as_texts, fields
+
+_MOST_CACHED = 500_000
+_WORDS_WITH_NEIGHBORS = 50_000
+_NEIGHBORS_WITHOUT_SYNONYMS = 8
+
+
+class Substitutes:
+    """For any word, its most frequent candidate, provided that this is more frequent than the word.
+
+    Frequencies are φ = ln(1 + count) where `counts` are given, and Zipf values otherwise. The shipped thesaurus
+    is consulted on demand. The user's own sources are boiled down to `table` once, so that it can be saved.
+    """
+
+    def __init__(
+        self,
+        language: Language,
+        counts: Mapping[str, int] | None = None,
+        *,
+        table: Mapping[str, str] | None = None,
+        shipped: bool = True,
+        allow: Collection[str] = (),
+    ) -> None:
+        self.language, self.counts, self.shipped = language, counts, shipped
+        self.table, self.allow = dict(table or {}), frozenset(allow)
+        self.frequencies = language.frequencies() if counts is None else log_counts(counts)
+        self._best: dict[str, str | None] = {}
+
+    @classmethod
+    def build(
+        cls,
+        language: Language,
+        counts: Mapping[str, int] | None,
+        *,
+        synonyms: Any = None,
+        neighbors: Any = None,
+        allow: Iterable[str] = (),
+    ) -> "Substitutes":
+        thesaurus = as_thesaurus(synonyms)
+        allowed = [
+            word
+            for term in ([allow] if isinstance(allow, str) else allow)
+            for word in language.lowercase_words(term)
+        ]
+        built = cls(language, counts, shipped=thesaurus is None, allow=allowed)
+        if thesaurus is not None:
+            words = dict.fromkeys(chain(language.frequencies(), counts or ()))
+            built._tabulate((word, language.synonyms(word, thesaurus)) for word in words)
+        if neighbors is not None:
+            built._tabulate(built._neighbor_lists(neighbors, thesaurus or language.thesaurus()).items())
+        return built
+
+    def require_candidates(self) -> None:
+        if self.shipped and not self.table and self.language.thesaurus() is None:
+            raise InputError(
+                f"FGWS needs synonyms, and none ship for the language {self.language.code}: "
+                "give HowNet (--hownet) or embedding neighbours (--neighbors)"
+            )
+
+    def delta(self, percentile: float) -> float:
+        """The frequency at a percentile of the vocabulary's word types."""
+        if not 0 <= percentile <= 100:
+            raise InputError(f"percentile must lie between 0 and 100, not {percentile}")
+        return float(np.percentile(list(self.frequencies.values()), percentile))
+
+    def best(self, word: str) -> str | None:
+        """For a lower-case word."""
+        if word not in self._best:
+            if len(self._best) > _MOST_CACHED:
+                self._best.clear()
+            return self._best.setdefault(word, self._look_up(word))
+        return self._best.get(word)
+
+    def edits(self, text: Text, delta: float, words: Iterable[Word] | None = None) -> Edits:
+        """Replace every word whose frequency is under `delta`; the rarest comes first."""
+        frequency, sides = self.frequencies.get, fields(text)
+        found = [
+            (rarity, self.language.substitute(sides[word.field], word, best))
+            for word in (self.language.words(text) if words is None else words)
+            if (rarity := frequency(lower := word.text.lower(), 0.0)) < delta and (best := self.best(lower))
+        ]
+        return tuple(edit for _, edit in sorted(found))
+
+    def _look_up(self, word: str) -> str | None:
+        if word in self.allow or word in self.language.stop_words or len(word) > 40:
+            return None
+        thesaurus = self.language.thesaurus() if self.shipped else None
+        return self._choose(word, self.language.synonyms(word, thesaurus) if thesaurus else [])
+
+    def _choose(self, word: str, candidates: Iterable[str]) -> str | None:
+        # The word itself comes first, so that it wins a tie.
+        rivals = chain([word, self.table.get(word, word)], candidates)
+        best = max(rivals, key=lambda rival: self.frequencies.get(rival, 0.0))
+        return None if best == word else best
+
+    def _tabulate(self, candidates: Iterable[tuple[str, list[str]]]) -> None:
+        for word, others in candidates:
+            if others and (best := self._choose(word, others)):
+                self.table[word] = best
+
+    def _neighbor_lists(self, source: Any, thesaurus: Thesaurus | None) -> dict[str, list[str]]:
+        """The K nearest inside the vocabulary, where K is the mean number of synonyms, rounded up."""
+        if isinstance(source, str | os.PathLike):
+            source = load_neighbors(source, language=self.language.code)
+        elif isinstance(source, Mapping):
+            source = ListedNeighbors(source)
+        common = list(islice(self.language.frequencies(), _WORDS_WITH_NEIGHBORS))
+        vocabulary = list(self.counts or common[: _WORDS_WITH_NEIGHBORS // 2])
+        count = _NEIGHBORS_WITHOUT_SYNONYMS
+        if thesaurus is not None:
+            synonyms = (self.language.synonyms(word, thesaurus) for word in vocabulary)
+            count = math.ceil(
+                sum(" " not in word for word in chain.from_iterable(synonyms)) / len(vocabulary)
+            )
+        lists: dict[str, list[str]] = source.nearest(
+            [*common, *vocabulary], count=max(1, count), vocabulary=vocabulary
+        )
+        return lists
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "language": self.language.code,
+            "counts": self.counts,
+            "table": self.table,
+            "shipped": self.shipped,
+            "allow": sorted(self.allow),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Substitutes":
+        return cls(**{**state, "language": get_language(state["language"])})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_state, (self.state(),)
+
+
+def training_counts(train: Any, language: Language) -> dict[str, int] | None:
+    """A `train` option as word counts: it is None, the texts, or counts already."""
+    if train is None:
+        return None
+    if isinstance(train, Mapping):
+        counts = {str(word).lower(): int(count) for word, count in train.items()}
+    else:
+        counts = count_words(as_texts(train), language)
+    if not counts:
+        raise InputError("the training text has no words")
+    return counts

@@ -1,0 +1,1 @@
+"""Chinese: its segmenter, lexicons and normalising steps."""

@@ -1,0 +1,1 @@
+"""English: its segmenter, lexicons and normalising steps."""

@@ -1,0 +1,138 @@
+"""English: textblob's tagger, lemminflect's inflections and WordNet."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from fgws_detect.languages.base import Language, Reading
+from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
+from fgws_detect.text import Edit, Word, find_words, match_case
+from fgws_detect.text.spans import find_lowercase_words
+
+from .spelling import english_pairs, english_words
+from .wordnet import shipped_wordnet
+
+_NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
+_FUNCTION_WORDS = """
+    a an the this that these those some any each every either both all such other another same own
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself
+    she her hers herself it its itself they them their theirs themselves one who whom whose which what
+    am is are was were be been being have has had having do does did doing done
+    can could may might must shall should will would ought
+    and or but so yet if then than because as while although though whether unless until since
+    of in on at by for with about against between into through during before after above below to from up down
+    out off over under upon within among across along around toward towards onto per via
+    here there when where why how again once too very just only also even ever more most less least much many few
+    i'm i've i'd i'll you're you've you'd you'll he's he'd he'll she's she'd she'll it's it'll we're we've we'd
+    we'll they're they've they'd they'll that's there's what's who's let's s t re ve ll d m
+"""
+_BASE_TAGS: dict[PartOfSpeech, str] = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
+_OPEN_CLASSES = {tag: pos for pos, tag in _BASE_TAGS.items()}
+_UNINFLECTED = frozenset({"NN", "VB", "VBP", "JJ", "RB"})
+_ARTICLE_BEFORE = re.compile(r"(?<![\w'’-])(an?) $", re.IGNORECASE)
+_VOWEL_SOUND = re.compile(
+    r"(?!eu|ew|one\b|once|u[bcfkrstv][aeiou]|uni[^mnd]|unan)[aeiou]|hour|hon[eo][sr]|heir"
+)
+
+
+class English(Language):
+    code = "en"
+    negations = frozenset(_NEGATIONS.split())
+    stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
+
+    def segment(self, text: str, field: int = 0) -> list[Word]:
+        return find_words(text, field)
+
+    def lowercase_words(self, text: str) -> list[str]:
+        return find_lowercase_words(text)
+
+    def thesaurus(self) -> Thesaurus:
+        return shipped_wordnet()
+
+    def dictionary(self) -> frozenset[str]:
+        return english_words().ordinary
+
+    def pair_counts(self) -> dict[str, int]:
+        return english_pairs()
+
+    def is_negation(self, word: str) -> bool:
+        return super().is_negation(word) or word.lower().endswith(("n't", "n’t"))
+
+    def tags(self, text: str, words: Sequence[Word]) -> list[str]:
+        """Penn Treebank tags."""
+        from textblob.en import parser
+
+        tokens = [w.text.lower() if w.text.isupper() and w.text != "I" else w.text for w in words]
+        tags = [tag for _, tag in parser.find_tags([token.replace("’", "'") for token in tokens])]
+        # The tagger gives every word its commonest tag. Mend the two confusions that the word before settles.
+        for i in range(1, len(words)):
+            if tags[i] == "NN" and tags[i - 1] == "MD" and "VERB" in _lemmas(tokens[i]):
+                tags[i] = "VB"
+            elif tags[i] in ("VB", "VBP", "VBZ") and tokens[i - 1].lower() in ("a", "an", "the", "its"):
+                tags[i] = "NNS" if tags[i] == "VBZ" else "NN"
+        return tags
+
+    def part_of_speech(self, tag: str) -> PartOfSpeech | None:
+        return None if tag.startswith("NNP") else _OPEN_CLASSES.get(tag[:2])
+
+    def readings(self, word: str, tag: str | None = None) -> list[Reading]:
+        if tag is None:
+            as_it_stands = [Reading(word, pos, _BASE_TAGS[pos]) for pos in PARTS_OF_SPEECH]
+            return as_it_stands + _inflected_readings(word)
+        pos = self.part_of_speech(tag)
+        if pos is None:
+            return []
+        lemmas = [word] if tag in _UNINFLECTED else _lemmas(word).get(pos, ())[:1]
+        readings = [Reading(lemma, pos, tag) for lemma in lemmas]
+        # The tagger cannot tell a participle from the adjective made of it, as in "a gripping tale".
+        if tag in ("VBG", "VBN", "VBD"):
+            readings.append(Reading(word, "ADJ", "JJ"))
+        elif tag == "JJ":
+            readings += [reading for reading in _inflected_readings(word) if reading.tag in ("VBG", "VBN")]
+        return readings
+
+    def inflect(self, lemma: str, tag: str) -> str | None:
+        if tag in _UNINFLECTED:
+            return lemma
+        words = lemma.split(" ")
+        head = 0 if tag.startswith("VB") else -1
+        forms = _inflections(words[head], _OPEN_CLASSES[tag[:2]])
+        # The tables leave out a past participle that equals the past tense.
+        words[head] = forms.get(tag) or (forms.get("VBD", "") if tag == "VBN" else "")
+        return " ".join(words) if words[head] else None
+
+    def substitute(self, text: str, word: Word, replacement: str) -> Edit:
+        """The edit takes in a preceding "a" or "an" that the new word would not fit."""
+        edit = super().substitute(text, word, replacement)
+        before = _ARTICLE_BEFORE.search(text, max(0, word.start - 3), word.start)
+        article = "an" if _VOWEL_SOUND.match(replacement.lower()) else "a"
+        if not before or before[1].lower() == article:
+            return edit
+        shouting = word.text.isupper() and before[1].isupper()
+        article = article.upper() if shouting else match_case(article, before[1])
+        return edit._replace(start=before.start(), replacement=f"{article} {edit.replacement}")
+
+
+def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    import lemminflect
+
+    lemmas: dict[str, tuple[str, ...]] = lemminflect.getAllLemmas(word)
+    return lemmas
+
+
+@lru_cache(maxsize=100_000)
+def _inflections(lemma: str, pos: PartOfSpeech) -> dict[str, str]:
+    import lemminflect
+
+    return {tag: forms[0] for tag, forms in lemminflect.getAllInflections(lemma, pos).items()}
+
+
+def _inflected_readings(word: str) -> list[Reading]:
+    lemmas = _lemmas(word)
+    return [
+        Reading(lemma, pos, tag)
+        for pos in PARTS_OF_SPEECH
+        for lemma in lemmas.get(pos, ())
+        for tag, form in _inflections(lemma, pos).items()
+        if form == word != lemma
+    ]

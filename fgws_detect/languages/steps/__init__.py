@@ -1,0 +1,1 @@
+"""Normalising steps that suit any language."""
