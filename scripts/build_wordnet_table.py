@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nltk.corpus import wordnet
 
-from fgws_detect.languages.english.wordnet import WordNet
+from fgws_detect.lexicons.wordnet_table import WordNet
 
 TARGET = Path(__file__).parents[1] / "fgws_detect/languages/english/data/wordnet.tsv.gz"
 

@@ -1,28 +1,77 @@
 """What the rest of the package needs to know about a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from fgws_detect.lexicons.frequencies import zipf_frequencies
+from fgws_detect.lexicons.frequencies import common_letters, zipf_frequencies
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Text, Word, fields, match_case
+from fgws_detect.text.corrections import Pass
+
+from .steps.invisible import find_invisible
+from .steps.styled import find_styled
+
+UNKNOWN = "und"
+"""What `Language.identify` calls a language that it was not fitted to."""
 
 
-class Reading(NamedTuple):
-    """One way to understand a word form."""
+class Analysis(NamedTuple):
+    """One morphological analysis of a word form: its lemma, its word class and its fine tag."""
 
     lemma: str
     pos: PartOfSpeech
     tag: str
 
 
+Reading = Analysis
+
+
 class Language(ABC):
-    """Segmenter, tagger, frequencies and synonyms. The defaults suit a language without inflection."""
+    """A language's segmenter, tagger, lexicons and normalising steps.
+
+    A subclass gives `code`, `stop_words`, `negations`, `segment`, `tags` and `part_of_speech`. The defaults of the
+    rest suit a language without inflection that `wordfreq` has.
+
+    Attributes
+    ----------
+    code : str
+        The name that `get_language` takes.
+    stop_words, negations : frozenset of str
+        Function words in lower case, and those of them that negate.
+    has_spaces : bool
+        Whether spaces separate the words.
+    alphabet : str
+        The lower-case letters that typos are made of. Empty for a script without an alphabet.
+    steps : tuple of str
+        The names of the normaliser's steps.
+    calibration_recipes : tuple of str
+        The names of the attacks that calibration runs by default. They need no resource from the user.
+    sentence_encoder : str or None
+        The Hugging Face encoder that judges meaning by default, if the language has one.
+    spotter_encoder : str
+        The Hugging Face encoder that a spotter starts from by default.
+
+    Examples
+    --------
+    >>> from fgws_detect.languages import get_language
+    >>> get_language("en").lowercase_words("Don't panic!")
+    ["don't", 'panic']
+    """
 
     code: str
     stop_words: frozenset[str]
     negations: frozenset[str]
+    has_spaces: bool = True
+    steps: tuple[str, ...] = ("invisible", "styled")
+    calibration_recipes: tuple[str, ...] = ("deepwordbug",)
+    sentence_encoder: str | None = None
+    spotter_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+    @cached_property
+    def alphabet(self) -> str:
+        return common_letters(self.frequencies())
 
     @abstractmethod
     def segment(self, text: str, field: int = 0) -> list[Word]:
@@ -52,6 +101,45 @@ class Language(ABC):
         """How often "first second" occurs in the language at large."""
         return {}
 
+    def is_known(self, word: str) -> bool:
+        """Whether a lower-case word is listed, or could honestly be made of listed ones. Cheap."""
+        return word in self.frequencies() or word in self.dictionary()
+
+    def is_offensive(self, word: str) -> bool:
+        """Whether a word or phrase, in any case or inflection, is mostly a slur, an obscenity or an insult."""
+        return False
+
+    def may_offend(self, word: str) -> bool:
+        """Whether a word or phrase could offend in any of its senses. No guess or attack may bring one in."""
+        return self.is_offensive(word)
+
+    def keyboard_neighbors(self, letter: str) -> str:
+        """The keys that touch a lower-case letter's key, where the layout is known."""
+        return ""
+
+    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
+        """What the normaliser keeps of the user's own texts, as counts."""
+        return {}
+
+    def passes(
+        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+    ) -> list[Pass]:
+        """The passes that carry out `steps`, given words to leave alone and a learned vocabulary."""
+        available: dict[str, Pass] = {"invisible": find_invisible, "styled": find_styled}
+        return [look for step, look in available.items() if step in steps]
+
+    def fitted_to(self, texts: Sequence[Text]) -> "Language":
+        """The language to use for traffic like `texts`. Only "auto" changes: save the result's `code`."""
+        return self
+
+    def identify(self, texts: Sequence[Text]) -> list[str]:
+        """The code of each text's language. Only "auto" tells texts apart, and it may answer `UNKNOWN`."""
+        return [self.code] * len(texts)
+
+    def language_of(self, text: Text) -> "Language":
+        """The single language in which a text is treated."""
+        return self
+
     def words(self, text: Text) -> list[Word]:
         """The words of a text or of both sides of a pair."""
         if isinstance(text, str):
@@ -64,12 +152,15 @@ class Language(ABC):
     def is_negation(self, word: str) -> bool:
         return word.lower() in self.negations
 
-    def readings(self, word: str, tag: str | None = None) -> list[Reading]:
+    def analyses(self, word: str, tag: str | None = None) -> list[Analysis]:
         """What a lower-case word may be: under `tag`, or else in any part of speech."""
         if tag is None:
-            return [Reading(word, pos, "") for pos in PARTS_OF_SPEECH]
+            return [Analysis(word, pos, "") for pos in PARTS_OF_SPEECH]
         pos = self.part_of_speech(tag)
-        return [Reading(word, pos, tag)] if pos else []
+        return [Analysis(word, pos, tag)] if pos else []
+
+    def readings(self, word: str, tag: str | None = None) -> list[Analysis]:
+        return self.analyses(word, tag)
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         """The form of `lemma` for `tag`, or None if it has no such form."""
@@ -79,9 +170,9 @@ class Language(ABC):
         """Lower-case synonyms of `word`, inflected as it is."""
         word = word.lower()
         forms = (
-            self.inflect(synonym, reading.tag)
-            for reading in self.readings(word, tag)
-            for synonym in thesaurus.synonyms(reading.lemma, reading.pos)
+            self.inflect(synonym, analysis.tag)
+            for analysis in self.analyses(word, tag)
+            for synonym in thesaurus.synonyms(analysis.lemma, analysis.pos)
         )
         return list(dict.fromkeys(form for form in forms if form and form != word))
 

@@ -1,18 +1,21 @@
 """How common a word is, in the model's training text or in the language at large."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import Protocol
+from unicodedata import category
 
 from fgws_detect.text import Text, fields
 
-if TYPE_CHECKING:
-    from fgws_detect.languages import Language
+
+class Segmenter(Protocol):
+    def lowercase_words(self, text: str) -> list[str]: ...
 
 
-def count_words(texts: Iterable[Text], language: "Language") -> dict[str, int]:
+def count_words(texts: Iterable[Text], language: Segmenter) -> dict[str, int]:
     """How often each lower-cased word occurs."""
     counts: Counter[str] = Counter()
     for text in texts:
@@ -34,3 +37,13 @@ def zipf_frequencies(code: str) -> dict[str, float]:
     # The list holds one bucket of words for each hundredth of a power of ten, from the commonest down.
     buckets = wordfreq.get_frequency_list(code)
     return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
+
+
+def common_letters(zipfs: Mapping[str, float]) -> str:
+    """The letters and marks that make up at least one in 5,000 of a language's text, in code order."""
+    shares: dict[str, float] = defaultdict(float)
+    for word, zipf in islice(zipfs.items(), 20_000):
+        for letter in word:
+            shares[letter] += 10**zipf
+    least = sum(shares.values()) / 5_000
+    return "".join(sorted(c for c, share in shares.items() if share >= least and category(c)[0] in "LM"))

@@ -1,14 +1,17 @@
 """English: textblob's tagger, lemminflect's inflections and WordNet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from fgws_detect.languages.base import Language, Reading
+from fgws_detect.languages.base import Analysis, Language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Word, find_words, match_case
+from fgws_detect.text.corrections import Pass
 from fgws_detect.text.spans import find_lowercase_words
 
+from . import steps as normalizer
+from .keyboard import keyboard_neighbours
 from .spelling import english_pairs, english_words
 from .wordnet import shipped_wordnet
 
@@ -37,8 +40,20 @@ _VOWEL_SOUND = re.compile(
 
 class English(Language):
     code = "en"
+    alphabet = "abcdefghijklmnopqrstuvwxyz"
+    steps = normalizer.STEPS
+    calibration_recipes = ("pwws", "frequent", "deepwordbug")
+    sentence_encoder = spotter_encoder = "sentence-transformers/all-MiniLM-L6-v2"
     negations = frozenset(_NEGATIONS.split())
     stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
+
+    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
+        return normalizer.learn(texts)
+
+    def passes(
+        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+    ) -> list[Pass]:
+        return normalizer.passes(steps, allow=allow, vocabulary=vocabulary)
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         return find_words(text, field)
@@ -54,6 +69,9 @@ class English(Language):
 
     def pair_counts(self) -> dict[str, int]:
         return english_pairs()
+
+    def keyboard_neighbors(self, letter: str) -> str:
+        return keyboard_neighbours(letter)
 
     def is_negation(self, word: str) -> bool:
         return super().is_negation(word) or word.lower().endswith(("n't", "n’t"))
@@ -75,21 +93,21 @@ class English(Language):
     def part_of_speech(self, tag: str) -> PartOfSpeech | None:
         return None if tag.startswith("NNP") else _OPEN_CLASSES.get(tag[:2])
 
-    def readings(self, word: str, tag: str | None = None) -> list[Reading]:
+    def analyses(self, word: str, tag: str | None = None) -> list[Analysis]:
         if tag is None:
-            as_it_stands = [Reading(word, pos, _BASE_TAGS[pos]) for pos in PARTS_OF_SPEECH]
-            return as_it_stands + _inflected_readings(word)
+            as_it_stands = [Analysis(word, pos, _BASE_TAGS[pos]) for pos in PARTS_OF_SPEECH]
+            return as_it_stands + _inflected_analyses(word)
         pos = self.part_of_speech(tag)
         if pos is None:
             return []
         lemmas = [word] if tag in _UNINFLECTED else _lemmas(word).get(pos, ())[:1]
-        readings = [Reading(lemma, pos, tag) for lemma in lemmas]
+        analyses = [Analysis(lemma, pos, tag) for lemma in lemmas]
         # The tagger cannot tell a participle from the adjective made of it, as in "a gripping tale".
         if tag in ("VBG", "VBN", "VBD"):
-            readings.append(Reading(word, "ADJ", "JJ"))
+            analyses.append(Analysis(word, "ADJ", "JJ"))
         elif tag == "JJ":
-            readings += [reading for reading in _inflected_readings(word) if reading.tag in ("VBG", "VBN")]
-        return readings
+            analyses += [found for found in _inflected_analyses(word) if found.tag in ("VBG", "VBN")]
+        return analyses
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         if tag in _UNINFLECTED:
@@ -127,10 +145,10 @@ def _inflections(lemma: str, pos: PartOfSpeech) -> dict[str, str]:
     return {tag: forms[0] for tag, forms in lemminflect.getAllInflections(lemma, pos).items()}
 
 
-def _inflected_readings(word: str) -> list[Reading]:
+def _inflected_analyses(word: str) -> list[Analysis]:
     lemmas = _lemmas(word)
     return [
-        Reading(lemma, pos, tag)
+        Analysis(lemma, pos, tag)
         for pos in PARTS_OF_SPEECH
         for lemma in lemmas.get(pos, ())
         for tag, form in _inflections(lemma, pos).items()

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from fgws_attacks.settings import Settings
 from fgws_detect import AdversarialDetector, FGWSDetector, FGWSTransformer, load
-from fgws_detect.languages.english.wordnet import as_thesaurus
+from fgws_detect.lexicons.thesaurus import as_thesaurus
 
 FILES = {
     "lexnames": "00\tadj.all\t3\n",
