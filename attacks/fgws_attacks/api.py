@@ -40,6 +40,5 @@ def attack_rows(
         raise InputError(f"the recipe {chosen.name} is for the language {' or '.join(chosen.languages)} only")
     if settings.max_edits is None:
         settings = replace(settings, max_edits=chosen.max_edits)
-    return Campaign(model, chosen.build(model, settings), chosen.name, settings).results(
-        rows, check_labels=check_labels
-    )
+    campaign = Campaign(model, chosen.build(model, settings), chosen.name, settings, whole=chosen.query_free)
+    return campaign.results(rows, check_labels=check_labels)

@@ -7,6 +7,7 @@ from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.languages.english.wordnet import portable
+from fgws_detect.text import as_texts, fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,8 @@ class Settings:
     """For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot."""
     entities: tuple[Any, Any] | None = None
     """Texts and their labels, from which `pwws`, `spo` and `spof` draw names to swap."""
+    harmless_texts: Sequence[str] = ()
+    """Other people's messages, for padding and as cover. By default, a few model-written English ones."""
     eps: float = 0.1
     """For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move."""
     detector: Any = None
@@ -63,6 +66,8 @@ class Settings:
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
         object.__setattr__(self, "synonyms", portable(self.synonyms))  # Beam pickles the settings
+        texts = as_texts(self.harmless_texts)
+        object.__setattr__(self, "harmless_texts", tuple(side for text in texts for side in fields(text)))
         if isinstance(self.protect, str):
             object.__setattr__(self, "protect", (self.protect,))
         for pattern in self.protect:

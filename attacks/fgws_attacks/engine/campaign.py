@@ -44,7 +44,10 @@ class _Slot:
 class Campaign:
     """Attacks rows with one search. Memory depends on `settings.parallel`, not on the number of rows."""
 
-    def __init__(self, model: Model, search: Search, recipe: str, settings: Settings) -> None:
+    def __init__(
+        self, model: Model, search: Search, recipe: str, settings: Settings, *, whole: bool = False
+    ) -> None:
+        self.whole = whole
         self.model, self.search, self.recipe, self.settings = model, search, recipe, settings
         self.language = get_language(settings.language)
         self.overlap = getattr(model, "device", "cpu") != "cpu"
@@ -114,7 +117,7 @@ class Campaign:
             return _Slot(replace(skipped, reason=str(error)))
 
     def _example(self, number: int, text: Text, goal: Goal, log_probs: Floats) -> Example:
-        visible = self.model.visible(text)
+        visible = tuple(map(len, fields(text))) if self.whole else self.model.visible(text)
         if sum(visible) > MAX_ATTACKED_CHARACTERS:
             raise InputError(
                 f"the text is too long to attack; the limit is {MAX_ATTACKED_CHARACTERS:,} characters"

@@ -24,6 +24,12 @@ class Recipe:
     languages: tuple[str, ...] = ()
     """Empty if any language will do."""
     needs: tuple[Resource, ...] = ()
+    family: str = "words"
+    """One of "words", "typos", "padding", "disguise", "smuggling" and "marking"."""
+    needs_scores: bool = True
+    """False if the search works with a model that gives only labels."""
+    query_free: bool = False
+    """Whether it makes one try a row. It then rewrites the whole text, whatever the model's window."""
 
 
 @cache

@@ -70,7 +70,7 @@ def _recipe(name: str, summary: str, kinds: Sequence[Kind], *, by_attention: boo
     def build(model: Model, settings: Settings) -> Search:
         return partial(search, kinds=kinds, attention=Attention.of(model) if by_attention else None)
 
-    return Recipe(name, summary, build, max_edits=_SHARE_OF_CHARACTERS, languages=("zh",))
+    return Recipe(name, summary, build, max_edits=_SHARE_OF_CHARACTERS, languages=("zh",), family="typos")
 
 
 _SUMMARIES = {

@@ -48,6 +48,10 @@ def search(example: Example) -> Steps[Trial]:
 
 RECIPES = [
     Recipe(
-        "deepwordbug", "Typos, in order of word importance", lambda model, settings: search, languages=("en",)
+        "deepwordbug",
+        "Typos, in order of word importance",
+        lambda model, settings: search,
+        languages=("en",),
+        family="typos",
     )
 ]

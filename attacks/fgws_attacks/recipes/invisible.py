@@ -47,5 +47,6 @@ RECIPES = [
         "Look-alike letters and zero-width characters",
         lambda model, settings: search,
         languages=("en",),
+        family="typos",
     )
 ]

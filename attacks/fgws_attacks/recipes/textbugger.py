@@ -124,9 +124,21 @@ def _white_box(model: Model, settings: Settings) -> Search:
 _NEEDS = (resources.ENCODER,)
 RECIPES = [
     Recipe(
-        "textbugger", "Typos and neighbours, by sentence and then by word", _black_box, None, ("en",), _NEEDS
+        "textbugger",
+        "Typos and neighbours, by sentence and then by word",
+        _black_box,
+        None,
+        ("en",),
+        _NEEDS,
+        "typos",
     ),
     Recipe(
-        "textbugger-white", "The same, by gradient (Hugging Face models)", _white_box, None, ("en",), _NEEDS
+        "textbugger-white",
+        "The same, by gradient (Hugging Face models)",
+        _white_box,
+        None,
+        ("en",),
+        _NEEDS,
+        "typos",
     ),
 ]

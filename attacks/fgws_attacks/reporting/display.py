@@ -67,8 +67,8 @@ def _formatted(name: str, value: Any) -> str:
 def recipe_lines(settings: Settings) -> Iterator[str]:
     for name, recipe in sorted(all_recipes().items()):
         needs = ", ".join(need.name + " (optional)" * need.optional for need in recipe.needs) or "nothing"
-        yield f"{name:<21}{recipe.summary}"
-        yield f"{'':<21}{' or '.join(recipe.languages) or 'any language'}; needs {needs}; {_state(recipe, settings)}"
+        yield f"{name:<31}{recipe.summary}"
+        yield f"{'':<31}{' or '.join(recipe.languages) or 'any language'}; needs {needs}; {_state(recipe, settings)}"
 
 
 def _state(recipe: Recipe, settings: Settings) -> str:

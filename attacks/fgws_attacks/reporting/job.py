@@ -126,6 +126,7 @@ def _through(writer: Writer, results: Iterable[AttackResult]) -> Iterator[Attack
 def _journal(job: Job, path: Path) -> Journal:
     settings = {name: value for name, value in vars(job.settings).items() if name not in _FREE_TO_CHANGE}
     settings["entities"] = job.settings.entities and len(job.settings.entities[0])
+    settings["harmless_texts"] = len(job.settings.harmless_texts) or None
     options = {"recipe": job.recipe, "model": job.model, "label_column": job.reading.label_column, **settings}
     return Journal(path, Path(f"{job.out}.resume"), options, resume=job.resume)
 

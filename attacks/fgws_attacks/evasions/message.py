@@ -1,0 +1,33 @@
+"""What a variant is given."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from fgws_detect.languages import Language
+from fgws_detect.text import Edit, Word
+
+from .harmless import Harmless
+
+
+@dataclass(frozen=True)
+class Message:
+    """One string that a sender wants to get past a filter."""
+
+    text: str
+    words: Sequence[Word]
+    """Those that may be edited: not the ones in addresses, file names or placeholders."""
+    language: Language
+    random: Random
+    harmless: Harmless
+    window: int = 4000
+    """So many characters of ordinary text fill the model's window. The default is ample for 512 tokens."""
+
+    def respell(self, change: Callable[[str], str], words: Iterable[Word] | None = None) -> list[Edit]:
+        """The edits that apply `change` to each of `words`, by default to all."""
+        changed = ((word, change(word.text)) for word in (self.words if words is None else words))
+        return [Edit(word.start, word.end, new) for word, new in changed if new != word.text]
+
+
+Variant = Callable[[Message], list[Edit]]
+"""Gives no edit where it does not apply. The first line of its docstring is its recipe's summary."""
