@@ -1,9 +1,7 @@
 """The normaliser as a scikit-learn transformer."""
 
-import importlib
 import operator
 from collections.abc import Collection, Mapping, Sequence
-from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from fgws_detect.errors import InputError
+from fgws_detect.languages import get_language
 from fgws_detect.text import Text, as_texts, fields
 from fgws_detect.text.corrections import Normalization, Pass, normalize
-
-_PACKAGES = {"en": "..languages.english.steps", "zh": "..languages.chinese.steps"}
-
-
-def _language_package(language: str) -> ModuleType:
-    if language not in _PACKAGES:
-        raise InputError(
-            f"there is no normaliser for language {language!r}: choose from {', '.join(_PACKAGES)}"
-        )
-    return importlib.import_module(_PACKAGES[language], __package__)
 
 
 class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -36,19 +25,50 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the words of your own text, unless `vocabulary` was given. `y` is ignored."""
+        """Learn the words of your own text, unless `vocabulary` was given.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self._check()
         sides = [side for text in as_texts(X) for side in fields(text)]
         given = self.vocabulary
-        self.vocabulary_ = _language_package(self.language).learn(sides) if given is None else dict(given)
+        self.vocabulary_ = (
+            get_language(self.language).learn_vocabulary(sides) if given is None else dict(given)
+        )
         return self
 
     def transform(self, X: Any) -> list[Text]:
-        """The normalised texts."""
+        """Normalise texts.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+
+        Returns
+        -------
+        list of str, or of pairs of str
+        """
         return [result.normalized for result in self.explain(X)]
 
     def explain(self, X: Any) -> list[Normalization]:
-        """For each text, its normal form and the corrections that lead there, each with the step that made it."""
+        """Normalise texts, and say what changed.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+
+        Returns
+        -------
+        list of Normalization
+            For each text, its normal form and the corrections that lead there, each with the step that made it.
+        """
         passes = self._passes()
         return [normalize(text, passes) for text in as_texts(X)]
 
@@ -56,7 +76,7 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         return np.asarray(["text"] if input_features is None else input_features, dtype=object)
 
     def _check(self) -> None:
-        known = _language_package(self.language).STEPS
+        known = get_language(self.language).steps
         if isinstance(self._steps(), str) or not set(self._steps()) <= set(known):
             raise InputError(f"steps must be a list of these: {', '.join(known)}; got {self._steps()!r}")
         is_list = isinstance(self.allow, Collection) and not isinstance(self.allow, str)
@@ -75,8 +95,8 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         built_for, passes = self.__dict__.get("_built", ((), []))
         if not built_for or not all(map(operator.is_, built_for, setting)):
             self._check()
-            package = _language_package(self.language)
-            passes = package.passes(self._steps(), allow=self.allow, vocabulary=vocabulary or {})
+            language = get_language(self.language)
+            passes = language.passes(self._steps(), allow=self.allow, vocabulary=vocabulary or {})
             self.__dict__["_built"] = (setting, passes)
         return passes
 
@@ -94,16 +114,28 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
 
 class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Undo disguised and misspelt words. It works unfitted; `fit` teaches it your vocabulary.
-
-        TextNormalizer().transform(["a w0nderful, s.u.b.t.l.e flim"])  # ["a wonderful, subtle film"]
+    """Undo disguised and misspelt words, and leave honest text alone. It works unfitted.
 
     Parameters
     ----------
-    language : "en" or "zh".
-    steps : the names of the steps to run; all of the language's by default. docs/normalising.md lists them.
-    allow : words to leave as they are.
-    vocabulary : the `vocabulary_` of a fitted normaliser, a plain dictionary, to use in place of fitting.
+    language : str, default "en"
+        The code of the texts' language.
+    steps : list of str, optional
+        The names of the steps to run; all of the language's by default. docs/normalising.md lists them.
+    allow : list of str, optional
+        Words to leave as they are.
+    vocabulary : dict, optional
+        The `vocabulary_` of a fitted normaliser, to use in place of fitting.
+
+    Attributes
+    ----------
+    vocabulary_ : dict of str to int
+        What `fit` learned of your text, as plain counts.
+
+    Examples
+    --------
+    >>> TextNormalizer().transform(["a w0nderful, s.u.b.t.l.e flim"])
+    ['a wonderful, subtle film']
     """
 
     def __init__(
@@ -120,13 +152,30 @@ class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[c
         self.vocabulary = vocabulary
 
     def _steps(self) -> Sequence[str]:
-        return _language_package(self.language).STEPS if self.steps is None else self.steps
+        return get_language(self.language).steps if self.steps is None else self.steps
 
 
 class SpellingCorrector(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Correct English spelling by frequency and context: `TextNormalizer`'s "spelling" step alone.
 
-    Names, codes, addresses and other languages stay. `allow` and `vocabulary` are as in `TextNormalizer`.
+    Names, codes, addresses and other languages stay.
+
+    Parameters
+    ----------
+    allow : list of str, optional
+        Words to leave as they are.
+    vocabulary : dict, optional
+        The `vocabulary_` of a fitted corrector, to use in place of fitting.
+
+    Attributes
+    ----------
+    vocabulary_ : dict of str to int
+        In how many of the fitted texts each word and pair of words occurs.
+
+    Examples
+    --------
+    >>> SpellingCorrector().transform(["a cup of hot watre"])
+    ['a cup of hot water']
     """
 
     language = "en"

@@ -4,14 +4,33 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from fgws_detect.text import Edit, Edits, Text, apply_edits
+from .edits import Edit, Edits, apply_edits
+from .samples import Text
 
 # One repair can uncover another. Real disguises settle in two or three rounds; the bound keeps time linear.
 _MAX_ROUNDS = 10
 
 
 class Correction(NamedTuple):
-    """An `Edit` with the name of the step that made it. Where several steps changed one place, the first."""
+    """An `Edit` with the name of the step that made it.
+
+    Attributes
+    ----------
+    start, end : int
+        Where it lies in the original text.
+    replacement : str
+    field : int
+        1 for the second side of a pair.
+    step : str
+        Where several steps changed one place, the first that undid a disguise.
+    is_evidence : bool
+        False for a change that honest text needs too, such as a conversion between scripts.
+
+    Examples
+    --------
+    >>> Correction(2, 6, "film", 0, "spelling").edit
+    Edit(start=2, end=6, replacement='film', field=0)
+    """
 
     start: int
     end: int
@@ -23,9 +42,33 @@ class Correction(NamedTuple):
     def edit(self) -> Edit:
         return Edit(*self[:4])
 
+    @property
+    def is_evidence(self) -> bool:
+        return not isinstance(self, Conversion)
+
+
+class Conversion(Correction):
+    """A correction from one honest way of writing to another. It has the fields of any other."""
+
+    __slots__ = ()
+
 
 class Normalization(NamedTuple):
-    """One text before and after. The corrections are in order, do not overlap, and refer to `text`."""
+    """One text before and after.
+
+    Attributes
+    ----------
+    text, normalized : str or pair of str
+    corrections : tuple of Correction
+        In order, not overlapping, and with offsets into `text`.
+    edits : tuple of Edit
+        The same without their steps.
+
+    Examples
+    --------
+    >>> Normalization("a flim", "a film", (Correction(2, 6, "film", 0, "spelling"),)).edits
+    (Edit(start=2, end=6, replacement='film', field=0),)
+    """
 
     text: Text
     normalized: Text
@@ -40,8 +83,8 @@ Pass = Callable[[str], list[Correction]]
 """One look at a string. Its corrections are in order, do not overlap, and each changes something."""
 
 
-def fix(span: tuple[int, int], replacement: str, step: str) -> Correction:
-    return Correction(*span, replacement, 0, step)
+def fix(span: tuple[int, int], replacement: str, step: str, *, is_evidence: bool = True) -> Correction:
+    return (Correction if is_evidence else Conversion)(*span, replacement, 0, step)
 
 
 def normalize(text: Text, passes: Sequence[Pass]) -> Normalization:
@@ -89,7 +132,10 @@ def compose(earlier: list[Correction], later: list[Correction], between: str) ->
         growth = sum(map(_growth, old))
         inner = (Edit(c.start - start, c.end - start, c.replacement) for c in new)
         replacement = apply_edits(between[start:end], inner)
-        composed.append(fix((start - shift, end - shift - growth), replacement, (old or new)[0].step))
+        cause = max(old + new, key=lambda correction: correction.is_evidence)
+        composed.append(
+            cause._replace(start=start - shift, end=end - shift - growth, replacement=replacement)
+        )
         shift += growth
     return composed
 

@@ -118,7 +118,7 @@ def test_it_leads_a_pipeline(container):
 @pytest.mark.parametrize(
     ("options", "rows", "message"),
     [
-        ({"language": "xx"}, ["a"], "choose from en, zh"),
+        ({"language": "xx"}, ["a"], "unknown language"),
         ({"steps": ["speling"]}, ["a"], "steps must be"),
         ({"steps": "spelling"}, ["a"], "steps must be"),
         ({"allow": "word"}, ["a"], "allow must be"),
@@ -144,3 +144,10 @@ def test_a_long_text_is_repaired_throughout(language, unit, restored):
 def test_half_a_surrogate_pair_is_carried_through(normalizer):
     text = "好\ud83d fine \udc00"
     assert normalizer.transform([text]) == [text]
+
+
+def test_a_conversion_is_no_evidence_unless_a_disguise_lies_in_the_same_place():
+    earlier = [fix((0, 1), "A", "script", is_evidence=False), fix((2, 3), "C", "script", is_evidence=False)]
+    composed = compose(earlier, [fix((2, 3), "X", "disguise")], "AbC")
+    assert [(c.step, c.is_evidence) for c in composed] == [("script", False), ("disguise", True)]
+    assert not pickle.loads(pickle.dumps(composed[0]._replace(field=1))).is_evidence

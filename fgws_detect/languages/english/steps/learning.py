@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from .candidates import read_signs
 from .lexicon import TRIPLE, Lexicon
-from .near_spellings import Neighbours
-from .readings import read_signs
+from .near_spellings import SpellingIndex
 from .tokens import folded_tokens
 
 _LEAST_TEXTS = 3
@@ -24,7 +24,7 @@ def learn(texts: Iterable[str]) -> dict[str, int]:
         words.update(set(tokens))
         pairs.update(set(map(" ".join, pairwise(tokens))))
     lexicon = Lexicon()
-    frequent = Neighbours(word for word, count in words.items() if count >= _LEAST_TEXTS * _SLIP_RATIO)
+    frequent = SpellingIndex(word for word, count in words.items() if count >= _LEAST_TEXTS * _SLIP_RATIO)
 
     def is_word(token: str) -> bool:
         if token in lexicon.words:

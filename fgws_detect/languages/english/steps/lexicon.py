@@ -12,7 +12,7 @@ from itertools import takewhile
 from fgws_detect.languages.english.spelling import english_pairs, english_words
 from fgws_detect.lexicons.frequencies import zipf_frequencies
 
-from .near_spellings import Neighbours
+from .near_spellings import SpellingIndex
 
 ONE_BILLION = 9.0
 TRIPLE = re.compile(r"([a-z])\1\1")
@@ -40,10 +40,10 @@ def _dictionary() -> frozenset[str]:
 
 
 @cache
-def _dictionary_neighbours() -> Neighbours:
+def _dictionary_index() -> SpellingIndex:
     zipfs, ordinary = zipf_frequencies("en"), english_words().ordinary
     seen = takewhile(lambda word: zipfs[word] >= 1.5, zipfs)
-    return Neighbours(w for w in seen if w in ordinary or (zipfs[w] >= _EVERYDAY and w in _dictionary()))
+    return SpellingIndex(w for w in seen if w in ordinary or (zipfs[w] >= _EVERYDAY and w in _dictionary()))
 
 
 def fold(word: str) -> str:
@@ -73,8 +73,8 @@ class Lexicon:
         return general | own if own else general
 
     @cached_property
-    def neighbours(self) -> tuple[Neighbours, ...]:
-        return _dictionary_neighbours(), Neighbours(self._own - _dictionary())
+    def indexes(self) -> tuple[SpellingIndex, ...]:
+        return _dictionary_index(), SpellingIndex(self._own - _dictionary())
 
     def is_attested(self, word: str) -> bool:
         return word in self._zipfs

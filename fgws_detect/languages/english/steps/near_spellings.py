@@ -17,7 +17,7 @@ def _deletions(word: str) -> set[str]:
     return {word[:i] + word[i + 1 :] for i in range(len(word))}
 
 
-class Neighbours:
+class SpellingIndex:
     """A symmetric-delete index, built one word length at a time.
 
     `symspellpy` has the same index, but takes seconds to build all of it before its first answer.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
 
+from .candidates import read_misspelt, read_run_together, read_signs, read_stretched
 from .foreign import foreign_zipf
 from .honest import doubt, honest_zipf
 from .lexicon import Lexicon
-from .readings import read_misspelt, read_run_together, read_signs, read_stretched
 from .tokens import Tokens, folded_tokens
 
 _READERS = {

@@ -26,13 +26,13 @@ _MOST_DECODINGS = 700
 _BLANKED = re.compile("fuck|shit|bitch|ass|dick|cunt|damn|piss|cock|crap|bastard|whore|slut|hell|suck|pussy")
 
 
-class Reading(NamedTuple):
+class Candidate(NamedTuple):
     words: str
     score: float
     """The frequency of `words`, less the cost of the disguise."""
 
 
-def read_signs(token: str, lexicon: Lexicon) -> Iterator[Reading]:
+def read_signs(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Digits, signs and stray accents in the place of letters, and asterisks that blank letters out."""
     options = [_letters_for(char) for char in token]
     if token.isascii() and token.replace("'", "").isalpha():
@@ -45,9 +45,11 @@ def read_signs(token: str, lexicon: Lexicon) -> Iterator[Reading]:
             0.4 for letter, choice in zip(letters, options, strict=True) if letter != choice[0] != "e"
         )
         if lexicon.is_plain_word(word, least=1.5):
-            yield Reading(word, lexicon.zipf(word) - cost + 2 * bool("*" in token and _BLANKED.match(word)))
+            yield Candidate(word, lexicon.zipf(word) - cost + 2 * bool("*" in token and _BLANKED.match(word)))
         elif "*" not in token and len(word) > 4:
-            yield from (Reading(words, score - cost - 1.2) for words, score in read_stretched(word, lexicon))
+            yield from (
+                Candidate(words, score - cost - 1.2) for words, score in read_stretched(word, lexicon)
+            )
 
 
 def _letters_for(char: str) -> str:
@@ -59,36 +61,36 @@ def _letters_for(char: str) -> str:
     return accented[1].lower() if accented else ""
 
 
-def read_stretched(token: str, lexicon: Lexicon) -> Iterator[Reading]:
+def read_stretched(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Letters held down. One doubled letter is left to spelling."""
     runs = _run_lengths(token)
     if len(runs) < 2 or len(token) - len(runs) < 2:
         return
-    for index in lexicon.neighbours:
+    for index in lexicon.indexes:
         for word in index.alike_but_for_repeats(token):
             extra = [written - due for written, due in zip(runs, _run_lengths(word), strict=True)]
             if min(extra) >= 0 and (max(runs) > 2 or sum(extra) > 1) and lexicon.is_plain_word(word):
                 # People stress "good" and "too" more readily than "god" and "to", whatever their counts.
-                yield Reading(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5)
+                yield Candidate(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5)
 
 
 def _run_lengths(word: str) -> list[int]:
     return [len(list(run)) for _, run in groupby(word)]
 
 
-def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Reading]:
+def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     if len(token) > 5 and token.isascii() and token.isalpha() and lexicon.zipf(token) < 1.5:
         reading = segment(token, lexicon, least=3.0, cut=0.5)
         if reading and 1 < len(reading.words) <= (len(token) + 1) / 2.5:
-            yield Reading(" ".join(reading.words), min(reading.zipf, ONE_BILLION) - 1.5)
+            yield Candidate(" ".join(reading.words), min(reading.zipf, ONE_BILLION) - 1.5)
 
 
-def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Reading]:
+def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """One slip, or two in a long word that nobody is known to write."""
     if not 2 < len(token) <= _LONGEST_MISSPELT or not (token.isascii() and token.replace("'", "").isalpha()):
         return
     slips = 2 if len(token) > 7 and not lexicon.is_attested(token) else 1
-    for index in lexicon.neighbours:
+    for index in lexicon.indexes:
         costs = dict.fromkeys(index.alike_but_for_repeats(token) if len(token) > 6 else (), 2.0)
         for word in index.near(token, deletions=slips):
             distance = OSA.distance(token, word, score_cutoff=slips)
@@ -98,7 +100,7 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Reading]:
             if lexicon.is_plain_word(word, least=1.5):
                 # The very commonest words are neither hard to spell nor worth disguising.
                 zipf = min(lexicon.zipf(word), 5.3 + 0.4 * (lexicon.zipf(word) - 5.3))
-                yield Reading(word, zipf - cost - (len(word) < 3))
+                yield Candidate(word, zipf - cost - (len(word) < 3))
 
 
 def _slip_cost(typed: str, word: str) -> float:
