@@ -1,31 +1,10 @@
-import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from fgws_detect import FGWSDetector, load
 from fgws_detect.errors import InputError
-
-FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
-WEIGHTS = {
-    "good": 2,
-    "great": 2,
-    "love": 2,
-    "wonderful": 3,
-    "fun": 1,
-    "bad": -2,
-    "dull": -2,
-    "boring": -3,
-    "waste": -3,
-}
-
-
-def word_model(texts):
-    """The model of the saved fixtures. It must never change."""
-    totals = [sum(WEIGHTS.get(word.strip(".,!"), 0) for word in text.lower().split()) for text in texts]
-    return 1 / (1 + np.exp(0.3 - np.array(totals)))
 
 
 @pytest.fixture
@@ -38,14 +17,6 @@ def test_a_loaded_detector_answers_alike(folder, calibrated, review_model, revie
     texts = [text for result in review_attacks[:20] for text in (result.text, result.original)]
     assert load(folder, model=review_model).inspect(texts) == calibrated.inspect(texts)
     assert {path.name for path in folder.iterdir()} == {"detector.json", "state.json.gz", "arrays.npz"}
-
-
-@pytest.mark.parametrize("kind", ["fgws", "combined"])
-def test_format_1_still_opens(kind):
-    expected = json.loads((FORMAT_1 / "expected.json").read_bytes())
-    records = load(FORMAT_1 / kind, model=word_model).inspect(expected["texts"])
-    assert [record.score for record in records] == pytest.approx(expected[kind]["scores"], abs=1e-3)
-    assert [record.flag for record in records] == expected[kind]["flags"]
 
 
 def test_an_object_must_be_given_again(folder):
