@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fgws_detect.lexicons.frequencies import common_letters, zipf_frequencies
+from fgws_detect.lexicons.offensive import has_stem_in, offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 from fgws_detect.text.corrections import Pass
@@ -106,12 +107,14 @@ class Language(ABC):
         return word in self.frequencies() or word in self.dictionary()
 
     def is_offensive(self, word: str) -> bool:
-        """Whether a word or phrase, in any case or inflection, is mostly a slur, an obscenity or an insult."""
-        return False
+        """Whether a word or phrase, in any letter case, is mostly a slur, an obscenity or an insult."""
+        return word.lower() in offensive_words(self.code).narrow
 
     def may_offend(self, word: str) -> bool:
         """Whether a word or phrase could offend in any of its senses. No guess or attack may bring one in."""
-        return self.is_offensive(word)
+        # Every language borrows English obscenities.
+        borrowed = word.lower() in offensive_words("en").narrow
+        return borrowed or self.is_offensive(word) or has_stem_in(word, offensive_words(self.code).wide)
 
     def keyboard_neighbors(self, letter: str) -> str:
         """The keys that touch a lower-case letter's key, where the layout is known."""

@@ -4,7 +4,10 @@ import gzip
 from collections import defaultdict
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from fgws_detect.errors import require
+from fgws_detect.text import encodable
 
 SEPARATORS = "* _-.~/|·#"
 """What people put inside a word to break it up."""
@@ -59,3 +62,13 @@ def sounding_like(reading: str) -> tuple[str, ...]:
 def words_by_initials() -> dict[str, list[str]]:
     """For pinyin initials such as "zd", the common words that have them, the commonest first."""
     return {initials: words.split() for initials, words in _rows("chinese_initials.tsv.gz")}
+
+
+@cache
+def _converter(direction: str) -> Any:
+    return require("opencc", "zh").OpenCC(direction)
+
+
+def simplified(text: str) -> str:
+    """By OpenCC's phrase tables, which keep the length."""
+    return _converter("t2s").convert(encodable(text))

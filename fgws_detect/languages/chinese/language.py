@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from fgws_detect.errors import require
 from fgws_detect.languages.base import Language
+from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.lexicons.thesaurus import PartOfSpeech
 from fgws_detect.text import Word, encodable
 from fgws_detect.text.corrections import Pass
 from fgws_detect.text.spans import open_spans
 
 from . import steps as normalizer
+from .characters import simplified
 
 _NEGATIONS = "不 没 没有 无 非 未 别 莫 勿 不是 不要 不会 不能 不太 不够 不怎么 并非 毫无 从不 绝不"
 _FUNCTION_WORDS = """
@@ -19,6 +21,9 @@ _FUNCTION_WORDS = """
 """
 _OPEN_CLASSES: dict[str, PartOfSpeech] = {"n": "NOUN", "v": "VERB", "a": "ADJ", "d": "ADV"}
 _NAMES = ("nr", "ns", "nt", "nz")
+
+# Listed characters that are harmless within a word, such as 性 in 性格.
+_ONLY_ALONE = frozenset("性奶乳卵幹滚娘柒")
 
 
 class Chinese(Language):
@@ -32,6 +37,16 @@ class Chinese(Language):
 
     def __init__(self) -> None:
         self._jieba = require("rjieba", "zh")
+
+    def is_offensive(self, word: str) -> bool:
+        word, listed = simplified(word), offensive_words("zh").narrow
+        return word in listed or any(len(entry) > 1 and entry in word for entry in listed)
+
+    def may_offend(self, word: str) -> bool:
+        plain = simplified(word.lower())
+        return super().may_offend(plain) or any(
+            entry in plain for entry in offensive_words("zh").wide - _ONLY_ALONE
+        )
 
     def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
         return normalizer.learn(texts)

@@ -10,6 +10,7 @@ from fgws_detect.text import Edit, Word, find_words, match_case
 from fgws_detect.text.corrections import Pass
 from fgws_detect.text.spans import find_lowercase_words
 
+from . import offensive
 from . import steps as normalizer
 from .keyboard import keyboard_neighbours
 from .spelling import english_pairs, english_words
@@ -69,6 +70,12 @@ class English(Language):
 
     def pair_counts(self) -> dict[str, int]:
         return english_pairs()
+
+    def is_offensive(self, word: str) -> bool:
+        return offensive.is_offensive(word)
+
+    def may_offend(self, word: str) -> bool:
+        return offensive.may_offend(word)
 
     def keyboard_neighbors(self, letter: str) -> str:
         return keyboard_neighbours(letter)
