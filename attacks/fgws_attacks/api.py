@@ -1,7 +1,7 @@
 """The way in from Python."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 from fgws_detect.errors import InputError
@@ -11,23 +11,121 @@ from fgws_detect.text import as_rows
 from .engine import AttackResult
 from .engine.campaign import Campaign, Row
 from .recipes import Recipe, get_recipe
+from .resources import require_language
 from .settings import Settings
 
 
 def attack(
-    model: Any, texts: Any, labels: Any = None, recipe: str | Recipe = "pwws", seed: int = 0, **options: Any
+    model: Any,
+    texts: Any,
+    labels: Any = None,
+    recipe: str | Recipe = "pwws",
+    seed: int = 0,
+    *,
+    target: Any = None,
+    min_confidence: float | None = None,
+    budget: int = Settings.budget,
+    max_edits: float | None = None,
+    language: str = Settings.language,
+    protect: Sequence[str] = (),
+    synonyms: Any = None,
+    substitutes: str = Settings.substitutes,
+    hownet: str | None = None,
+    neighbors: str | None = None,
+    encoder: str | None = None,
+    min_similarity: float | None = None,
+    masked_lm: str | None = None,
+    causal_lm: str | None = None,
+    translators: Sequence[str] = (),
+    entities: tuple[Any, Any] | None = None,
+    harmless_texts: Sequence[str] = (),
+    eps: float = Settings.eps,
+    detector: Any = None,
+    device: str = "auto",
+    precision: str = "auto",
+    parallel: int | None = None,
 ) -> list[AttackResult]:
-    """Try to make `model` mislabel each text, and return one result a row.
+    """Try to make your own model mislabel each text.
 
-    Without `labels`, the model's own prediction is the one attacked. `options` are the fields of
-    `fgws_attacks.settings.Settings`, among them `target`, `budget`, `min_confidence` and `language`.
+    Parameters
+    ----------
+    model : object
+        The classifier, in any form that `fgws_detect.as_model` takes.
+    texts : list, array, Series or frame
+        Texts or sentence pairs.
+    labels : list, array or Series, optional
+        The true labels. Without them, the model's own prediction is the one attacked.
+    recipe : str or Recipe, default="pwws"
+        The attack. `fgws attack --list` shows them all.
+    seed : int, default=0
+        A row's random choices depend on the seed and the row's number alone.
+    target : label, optional
+        The label to reach. By default any wrong label will do.
+    min_confidence : float, optional
+        Go on past the boundary until the wrong label has this probability.
+    budget : int, default=2000
+        The most texts that the model scores for one row.
+    max_edits : float, optional
+        The share of a text's words that may change, two words at least. By default, the recipe's own cap.
+    language : str, default="en"
+        The code of the texts' language.
+    protect : sequence of str, optional
+        Regular expressions whose matches are never edited.
+    synonyms : thesaurus, optional
+        In the place of the language's own: `nltk.corpus.wordnet`, or any object with `synonyms(lemma, pos)`.
+    substitutes : {"wide", "close", "unfiltered"}, default="wide"
+        "wide" fools the model more often, and "close" keeps the meaning more often. "unfiltered" takes synonyms
+        as TextAttack does, for comparisons.
+    hownet : str, optional
+        The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it.
+    neighbors : str, optional
+        A file of word vectors or neighbour lists, or an encoder. By default, `encoder`.
+    encoder : str, optional
+        The Hugging Face encoder that judges similarity. By default, the language's.
+    min_similarity : float, optional
+        The least cosine between the original and a variant, in the recipes that bound it.
+    masked_lm : str, optional
+        The masked language model of `bert-attack` and `clare`.
+    causal_lm : str, optional
+        The language model of `genetic`.
+    translators : sequence of str, optional
+        For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot.
+    entities : (texts, labels), optional
+        Labelled texts from which `pwws`, `spo` and `spof` draw names to swap.
+    harmless_texts : sequence of str, optional
+        Other people's messages, for padding and as cover. By default, a few model-written English ones.
+    eps : float, default=0.1
+        For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move.
+    detector : detector or path, optional
+        For `adaptive`: the fitted detector to evade, or its folder.
+    device : str, default="auto"
+        Where transformers run: "auto", "cpu", "cuda" or "cuda:N".
+    precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"
+        That of the search. A success is always confirmed at full precision.
+    parallel : int, optional
+        How many rows are under attack at once. By default, enough to fill the device's batches.
+
+    Returns
+    -------
+    list of AttackResult
+        One for each row, in order. A row that cannot be attacked is "skipped", with a reason.
+
+    Examples
+    --------
+    >>> from fgws_attacks import attack
+    >>> def model(texts):
+    ...     return [0.9 if "film" in text else 0.1 for text in texts]
+    >>> [result] = attack(model, ["A film to see"])
+    >>> result.outcome, result.text
+    ('success', 'A movie to see')
     """
-    settings = Settings(seed=seed, **options)
+    given = locals()
+    settings = Settings(**{field.name: given[field.name] for field in fields(Settings)})
     rows = as_rows(texts)
     labels = [None] * len(rows) if labels is None else as_rows(labels)
     if len(labels) != len(rows):
         raise InputError(f"there are {len(rows)} texts but {len(labels)} labels")
-    victim = as_model(model, device=settings.device, precision=settings.precision)
+    victim = as_model(model, device=device, precision=precision)
     return list(attack_rows(victim, zip(range(len(rows)), rows, labels, strict=True), recipe, settings))
 
 
@@ -36,8 +134,7 @@ def attack_rows(
 ) -> Iterator[AttackResult]:
     """The streaming form of `attack`. A row's randomness depends on the seed and its number alone."""
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
-    if settings.language not in (chosen.languages or [settings.language]):
-        raise InputError(f"the recipe {chosen.name} is for the language {' or '.join(chosen.languages)} only")
+    require_language(settings, chosen.languages, f"the recipe {chosen.name}")
     if settings.max_edits is None:
         settings = replace(settings, max_edits=chosen.max_edits)
     campaign = Campaign(model, chosen.build(model, settings), chosen.name, settings, whole=chosen.query_free)

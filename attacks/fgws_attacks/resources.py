@@ -2,18 +2,19 @@
 
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from fgws_attacks.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
+from fgws_detect.errors import InputError
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
 from fgws_detect.models.encoder import SentenceEncoder, default_encoder
 from fgws_detect.models.helper import Helper
 
+from .models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from .settings import Settings
 
 Loaded = TypeVar("Loaded", bound=Helper)
@@ -54,6 +55,12 @@ def neighbors(settings: Settings) -> Neighbors:
     if settings.neighbors is None:
         return word_space(settings)
     return load_neighbors(settings.neighbors, language=settings.language, device=settings.device)
+
+
+def require_language(settings: Settings, codes: Collection[str], what: str) -> None:
+    """Refuse `what`, which has the models or lexicons of some languages only. No codes stand for any language."""
+    if codes and settings.language not in codes:
+        raise InputError(f"{what} is for the language {' or '.join(codes)} only")
 
 
 def _encoder_name(settings: Settings) -> str:

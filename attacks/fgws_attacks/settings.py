@@ -6,53 +6,37 @@ from dataclasses import dataclass
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.languages.english.wordnet import portable
+from fgws_detect.lexicons.thesaurus import portable
 from fgws_detect.text import as_texts, fields
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The options of `fgws_attacks.attack`, which describes each, as a recipe's `build` gets them."""
+
     seed: int = 0
     target: Any = None
-    """The label to reach. By default any wrong label will do."""
     min_confidence: float | None = None
-    """Go on past the boundary until the wrong label has this probability."""
     budget: int = 2000
-    """The most texts that the model scores for one row."""
     max_edits: float | None = None
-    """The share of a text's words that may change, two words at least. By default, the recipe's own cap."""
     language: str = "en"
     protect: Sequence[str] = ()
-    """Regular expressions whose matches are never edited."""
     synonyms: Any = None
-    """A thesaurus in the place of the language's own, such as `nltk.corpus.wordnet`."""
     substitutes: str = "wide"
-    """The "wide" set fools the model more often; the "close" one keeps the meaning more often.
-    "unfiltered" takes synonyms as TextAttack does, for comparisons."""
     hownet: str | None = None
-    """The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it."""
     neighbors: str | None = None
-    """A file of word vectors or neighbour lists, or an encoder. By default, `encoder`."""
     encoder: str | None = None
-    """The Hugging Face encoder that judges similarity."""
     min_similarity: float | None = None
-    """The least cosine between the original and a variant, for the recipes that bound it."""
     masked_lm: str | None = None
     causal_lm: str | None = None
     translators: Sequence[str] = ()
-    """For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot."""
     entities: tuple[Any, Any] | None = None
-    """Texts and their labels, from which `pwws`, `spo` and `spof` draw names to swap."""
     harmless_texts: Sequence[str] = ()
-    """Other people's messages, for padding and as cover. By default, a few model-written English ones."""
     eps: float = 0.1
-    """For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move."""
     detector: Any = None
-    """For the adaptive recipes: the fitted detector to evade, or its folder."""
     device: str = "auto"
     precision: str = "auto"
     parallel: int | None = None
-    """How many rows are under attack at once. By default, enough to fill the device's batches."""
 
     def __post_init__(self) -> None:
         if self.min_confidence is not None and not 0 <= self.min_confidence < 1:

@@ -4,7 +4,7 @@ from fgws_attacks import attack
 from fgws_attacks.constraints.meaning import conform
 from fgws_attacks.searches.sentences import sentences
 from fgws_attacks.transformations.entities import foreign_names
-from fgws_attacks.transformations.paraphrases import leans_the_same
+from fgws_attacks.transformations.paraphrases import keeps_polarity
 from fgws_attacks.transformations.synonyms import CommonSenses
 from fgws_detect.languages.english.wordnet import shipped_wordnet
 
@@ -33,7 +33,7 @@ from fgws_detect.languages.english.wordnet import shipped_wordnet
     ],
 )
 @pytest.mark.parametrize("close", [False, True])
-def test_substitutes_keep_class_inflection_and_leaning(word, tag, candidate, expected, close):
+def test_substitutes_keep_class_inflection_and_polarity(word, tag, candidate, expected, close):
     assert conform(candidate, word, tag, close=close) == expected
 
 
@@ -66,7 +66,7 @@ def test_articles_agree_and_negations_stay_out(weighted, listed):
     ],
 )
 def test_a_paraphrase_keeps_negations_numbers_and_verdicts(paraphrase, same):
-    assert leans_the_same("The film is not good at 90 minutes", paraphrase) == same
+    assert keeps_polarity("The film is not good at 90 minutes", paraphrase) == same
 
 
 def test_sentences_are_spans():

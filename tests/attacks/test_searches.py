@@ -12,7 +12,7 @@ from fgws_attacks.constraints.similarity import Similarity
 from fgws_attacks.models.masked_lm import Fill
 from fgws_attacks.recipes import bert_attack, clare, genetic, spo, textbugger, textfooler
 from fgws_attacks.settings import Settings
-from fgws_attacks.transformations.fillers import Relatives
+from fgws_attacks.transformations.fillers import RelatedWords
 from fgws_attacks.transformations.neighbors import NeighborSwaps
 from fgws_attacks.transformations.synonyms import Synonyms
 from fgws_detect.lexicons.neighbors import ListedNeighbors
@@ -50,7 +50,7 @@ class Scripted:
 HELPER = Scripted()
 NEIGHBORS = NeighborSwaps(ListedNeighbors(SWAPS), count=8, close=False)
 SIMILARITY = Similarity(HELPER, bound=0, radius=7)
-RELATIVES = Relatives(HELPER, close=False)
+RELATIVES = RelatedWords(HELPER, close=False)
 SEARCHES = {
     "textfooler": partial(textfooler.search, neighbors=NEIGHBORS, similarity=SIMILARITY),
     "genetic": partial(genetic.search, neighbors=NEIGHBORS, language_model=HELPER),

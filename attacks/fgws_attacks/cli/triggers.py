@@ -150,8 +150,7 @@ def continuation(
 ) -> None:
     """Words after any prompt of INPUT that make a causal language model go on as you choose."""
     with _searching(path, out, given) as (effort, advance, figures):
-        from fgws_attacks.models.causal_lm import CausalLM
-
+        from ..models.causal_lm import CausalLM
         from ..triggers.api import find_trigger
         from ..triggers.tasks import Continuation
 

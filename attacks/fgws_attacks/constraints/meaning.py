@@ -12,6 +12,9 @@ from fgws_detect.text import Word
 
 from .polarity import FAINT, estimated_rating, listed_rating
 
+LANGUAGES = ("en",)
+"""Those that these guards have lexicons for."""
+
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "mis", "anti")
 _HEDGE_WORDS = """
     almost nearly rarely seldom little supposedly allegedly apparently seemingly otherwise formerly previously
@@ -41,10 +44,10 @@ def are_synonyms(word: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=200_000)
-def keeps_verdict(word: str, synonym: str) -> bool:
+def adds_no_polarity(word: str, synonym: str) -> bool:
     """Whether a thesaurus's synonym is no opposite, and brings in no praise or blame that `word` lacks."""
-    leanings = set(map(polarity, synonym.split()))
-    return leanings <= {0, *map(polarity, word.split())} and not are_opposites(word, synonym)
+    polarities = set(map(polarity, synonym.split()))
+    return polarities <= {0, *map(polarity, word.split())} and not are_opposites(word, synonym)
 
 
 def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
@@ -56,14 +59,14 @@ def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
     if any(lemmas(word) & _antonyms(synonym) for synonym in _synonyms(substitute)):
         return False
     # Sub-word encoders put "pretentious" beside "precarious" for their spelling alone.
-    if word[:3] == substitute[:3] or substitute in _HEDGES or _brings_a_leaning(word, substitute):
+    if word[:3] == substitute[:3] or substitute in _HEDGES or _adds_polarity(word, substitute):
         return False
-    # The lexicons miss many words, so one that they call neutral may yet share the original's leaning.
+    # The lexicons miss many words, so one that they call neutral may yet share the original's polarity.
     return polarity(substitute) == polarity(word) or not (close or polarity(substitute))
 
 
 def changes_sense(word: str, typo: str) -> bool:
-    """Whether a typo happens to spell a negation, or a word of another leaning: "fine" for "fire"."""
+    """Whether a typo happens to spell a negation, or a word of another polarity: "fine" for "fire"."""
     english = get_language("en")
     return any(
         english.is_negation(part) or polarity(part) not in (0, polarity(word)) for part in typo.split()
@@ -89,15 +92,15 @@ def is_neutral(word: str) -> bool:
         return False
     if word.startswith(_NEGATING_PREFIXES) or (word.endswith("ly") and polarity(word.removesuffix("ly"))):
         return False
-    leanings = [polarity(synonym) for synonym in _synonyms(word)]
-    return abs(sum(leanings)) <= len(leanings) / 5
+    polarities = [polarity(synonym) for synonym in _synonyms(word)]
+    return abs(sum(polarities)) <= len(polarities) / 5
 
 
 def can_merge(phrase: str, noun: str) -> bool:
-    """Whether `noun` has the number of a two-word noun phrase, and its leaning."""
+    """Whether `noun` has the number of a two-word noun phrase, and its polarity."""
     modifier, head = phrase.split(" ")
-    leaning = polarity(modifier) or polarity(head)
-    return is_ordinary(noun) and word_class(noun) == word_class(head) and polarity(noun) == leaning
+    wanted = polarity(modifier) or polarity(head)
+    return is_ordinary(noun) and word_class(noun) == word_class(head) and polarity(noun) == wanted
 
 
 def are_opposites(one: str, other: str) -> bool:
@@ -119,7 +122,7 @@ def polarity(word: str) -> int:
     return 0 if abs(rating) < FAINT else 1 if rating > 0 else -1
 
 
-def _brings_a_leaning(word: str, substitute: str) -> bool:
+def _adds_polarity(word: str, substitute: str) -> bool:
     old, new = (
         listed_rating((own, *sorted(lemmas(own)))) if polarity(own) else estimated_rating(own)
         for own in (word, substitute)
@@ -152,7 +155,7 @@ def _as_it_stands(candidate: str, word: str) -> str | None:
     """The tagger gives a word its commonest tag only. The dictionary knows the others."""
     english = get_language("en")
     own, its = (
-        {r.tag for r in english.readings(w) if r.lemma in _classes(w).get(r.pos, ())}
+        {r.tag for r in english.analyses(w) if r.lemma in _classes(w).get(r.pos, ())}
         for w in (word, candidate)
     )
     return candidate if own & its else None

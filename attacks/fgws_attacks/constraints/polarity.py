@@ -33,6 +33,6 @@ def _listed() -> dict[str, float]:
 @cache
 def _estimated() -> dict[str, float]:
     table: dict[str, float] = json.loads(
-        gzip.decompress(files("fgws_attacks").joinpath("data/leanings.json.gz").read_bytes())
+        gzip.decompress(files("fgws_attacks").joinpath("data/polarity.json.gz").read_bytes())
     )
     return table

@@ -11,26 +11,49 @@ Outcome = Literal["success", "failure", "skipped", "budget"]
 
 @dataclass(frozen=True)
 class AttackResult:
-    """`text` is `original` with `edits` applied: the success, or else the best attempt."""
+    """What became of one row.
+
+    Attributes
+    ----------
+    source_row : int
+        The row's number, from 0.
+    original : str or pair of str
+        The row as it was given.
+    text : str or pair of str
+        `original` with `edits` applied: the success, or else the best attempt.
+    label : label or None
+        The label given, or else the model's own prediction for `original`.
+    recipe : str
+        The recipe's name.
+    outcome : {"success", "failure", "budget", "skipped"}
+        A success is confirmed by the model's own decision on the whole of `text`.
+    prediction : label or None
+        The model's prediction for `text`.
+    queries : int
+        The texts that the model scored for this row.
+    edits : tuple of Edit
+        With offsets into `original`.
+    original_confidence, confidence : float or None
+        The probability of `label` before and after the attack.
+    reason : str or None
+        Why the row was skipped.
+    cache_hits : int
+        Variants that the search asked for again, which cost no query.
+    gradient_calls : int
+        Backward passes, whose cost is part of `queries`.
+    """
 
     source_row: int
     original: Any
     text: Any
     label: Label | None
-    """The label given, or else the model's own prediction for `original`."""
     recipe: str
     outcome: Outcome
     prediction: Label | None = None
-    """The model's prediction for `text`."""
     queries: int = 0
     edits: Edits = ()
     original_confidence: float | None = None
-    """The probability of `label` before the attack."""
     confidence: float | None = None
-    """The probability of `label` after it."""
     reason: str | None = None
-    """Why the row was skipped."""
     cache_hits: int = 0
-    """Variants that the search asked for again, which cost no query."""
     gradient_calls: int = 0
-    """Backward passes, whose cost is part of `queries`."""

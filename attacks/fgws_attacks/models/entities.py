@@ -15,6 +15,7 @@ class Entity(NamedTuple):
 
 
 class EntityTagger(Helper):
+    languages = ("en",)
     auto_class = "AutoModelForTokenClassification"
     needs_offsets = True
 

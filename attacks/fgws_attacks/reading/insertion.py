@@ -17,8 +17,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, one_hot
 
-from ..triggers.vocabulary import whole_words
 from ..whitebox.surface import embeddings_changed
+from ..whitebox.vocabulary import whole_words
 from .questions import Question
 from .reader import Reader, token_span
 

@@ -2,28 +2,28 @@
 
 Departures: importance is in log-odds. A word of several pieces has its combinations ranked by the same pass, in a
 beam, and also takes the whole words predicted for its first piece. In place of counter-fitted vectors, an encoder's
-word vectors and the guards of `parts.meaning` filter out antonyms and unrelated words, on every task; the 48
+word vectors and the guards of `constraints.meaning` filter out antonyms and unrelated words, on every task; the 48
 candidates are counted after that filter. A success is pruned of the edits that it does not need.
 """
 
 from functools import partial
 
-from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_detect.models import Model
 from fgws_detect.text import Word, fields
 
 from .. import resources
 from ..engine import Example, Search, Steps, Trial, ask
+from ..models.masked_lm import MaskedLM
 from ..searches.greedy import extend, first_or_best, pruned
 from ..searches.ranking import importance
 from ..settings import Settings
-from ..transformations.fillers import Relatives
+from ..transformations.fillers import RelatedWords
 from . import Recipe
 
 _CANDIDATES = 48
 
 
-def search(example: Example, masked_lm: MaskedLM, relatives: Relatives) -> Steps[Trial]:
+def search(example: Example, masked_lm: MaskedLM, relatives: RelatedWords) -> Steps[Trial]:
     proposals = yield from _proposals(example, masked_lm)
     options = yield from relatives.among(example, proposals)
     current = example.start
@@ -49,7 +49,7 @@ def _masked_lm(settings: Settings) -> str:
 
 def _build(model: Model, settings: Settings) -> Search:
     masked_lm = resources.load(MaskedLM, _masked_lm(settings), settings)
-    return pruned(partial(search, masked_lm=masked_lm, relatives=Relatives.from_settings(settings)))
+    return pruned(partial(search, masked_lm=masked_lm, relatives=RelatedWords.from_settings(settings)))
 
 
 RECIPES = [

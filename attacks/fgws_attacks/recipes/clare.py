@@ -1,7 +1,7 @@
 """CLARE (Li et al., NAACL 2021): a masked language model replaces, inserts and merges words.
 
 Departures: scores are in log-odds. Fillers are proposed once, against the original, and an action chooses among
-its own again when its turn comes. Fillers pass the guards of `parts.meaning`: a replacement must be related to
+its own again when its turn comes. Fillers pass the guards of `constraints.meaning`: a replacement must be related to
 what it replaces, and an insertion must be a neutral adjective or adverb. Merges are found by tag pairs.
 A success is pruned of the edits that it does not need.
 """
@@ -11,7 +11,6 @@ from itertools import pairwise
 from math import log
 from typing import Literal, NamedTuple
 
-from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Word, fields
 
@@ -20,10 +19,11 @@ from ..constraints import meaning
 from ..constraints.similarity import WINDOW, Similarity, window
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
+from ..models.masked_lm import MaskedLM
 from ..searches.greedy import extend, pruned
 from ..searches.options import best_of_each, most_important
 from ..settings import Settings
-from ..transformations.fillers import Relatives
+from ..transformations.fillers import RelatedWords
 from ..transformations.neighbors import conforming, edits_for
 from . import Recipe
 
@@ -40,7 +40,7 @@ class Action(NamedTuple):
 
 
 def search(
-    example: Example, masked_lm: MaskedLM, relatives: Relatives, similarity: Similarity
+    example: Example, masked_lm: MaskedLM, relatives: RelatedWords, similarity: Similarity
 ) -> Steps[Trial]:
     positions = yield from most_important(
         example, _positions(example), 1 + example.budget // _QUERIES_A_POSITION
@@ -94,7 +94,7 @@ def actions(example: Example, positions: list[Word]) -> list[Action]:
 
 
 def _fill(
-    example: Example, wanted: list[Action], masked_lm: MaskedLM, relatives: Relatives
+    example: Example, wanted: list[Action], masked_lm: MaskedLM, relatives: RelatedWords
 ) -> Steps[dict[Action, list[Edit]]]:
     fills = yield from ask(masked_lm.fill, [_context(example, action.gap) for action in wanted])
     forms = {
@@ -132,7 +132,7 @@ def _build(model: Model, settings: Settings) -> Search:
     attack = partial(
         search,
         masked_lm=resources.load(MaskedLM, _masked_lm(settings), settings),
-        relatives=Relatives.from_settings(settings),
+        relatives=RelatedWords.from_settings(settings),
         similarity=Similarity.from_settings(settings, bound=0.7, radius=WINDOW),
     )
     return pruned(attack)

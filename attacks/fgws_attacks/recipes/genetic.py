@@ -1,6 +1,6 @@
 """The genetic attack (Alzantot, Sharma, Elgohary, Ho, Srivastava and Chang, EMNLP 2018).
 
-Departures: fitness is in log-odds; neighbours pass the guards of `parts.meaning`; the language model is GPT-2's
+Departures: fitness is in log-odds; neighbours pass the guards of `constraints.meaning`; the language model is GPT-2's
 kind and judges each neighbour once, in the original's 15-word window; a child over the edit cap loses edits at
 random.
 A success is pruned of the edits that it does not need.
@@ -9,7 +9,6 @@ A success is pruned of the edits that it does not need.
 import math
 from functools import partial
 
-from fgws_attacks.models.causal_lm import CausalLM
 from fgws_detect.models import Model
 from fgws_detect.text import Edit
 
@@ -17,6 +16,7 @@ from .. import resources
 from ..constraints.similarity import WINDOW, window
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
+from ..models.causal_lm import CausalLM
 from ..searches.greedy import pruned
 from ..searches.options import Options, most_important
 from ..searches.population import Space, first_success

@@ -23,7 +23,7 @@ from ..whitebox.access import with_gradients
 from . import Recipe
 
 if TYPE_CHECKING:
-    from ..whitebox.words import Words
+    from ..whitebox.words import TokenSpace
 
 GRADIENT = 3
 _STEPS = 2
@@ -32,7 +32,7 @@ _REPEAT = 0.8  # what a synonym is worth beside the one before it for the same w
 _NEAREST_STEPS = {"pgd": 10, "fgsm": 1, "deepfool": 5}
 
 
-def search(example: Example, candidates: Candidates, words: "Words") -> Steps[Trial]:
+def search(example: Example, candidates: Candidates, words: "TokenSpace") -> Steps[Trial]:
     options, current = options_of(example, candidates), example.start
     for _ in range(max(_STEPS, example.max_edits // 4)):
         options = {
@@ -49,11 +49,13 @@ def search(example: Example, candidates: Candidates, words: "Words") -> Steps[Tr
     return current
 
 
-def _along_the_gradient(example: Example, options: Options, made: Edits, words: "Words") -> Steps[list[Edit]]:
-    from ..whitebox.words import Slopes
+def _along_the_gradient(
+    example: Example, options: Options, made: Edits, words: "TokenSpace"
+) -> Steps[list[Edit]]:
+    from ..whitebox.words import GainRequest
 
     edits = [(word, edit) for word, own in options.items() for edit in own]
-    request = Slopes(
+    request = GainRequest(
         apply_edits(example.text, made), [_shifted(edit, made) for _, edit in edits], example.goal
     )
     (estimates,) = yield from ask(words.estimates, [request], cost=GRADIENT)
@@ -90,11 +92,11 @@ def nearest_tokens(
     return best_of([example.start, *(yield from example.evaluate([tuple(allowed[: example.max_edits])]))])
 
 
-def _words(model: Model, name: str) -> "Words":
+def _words(model: Model, name: str) -> "TokenSpace":
     victim = with_gradients(model, name)
-    from ..whitebox.words import Words
+    from ..whitebox.words import TokenSpace
 
-    return Words(victim)
+    return TokenSpace(victim)
 
 
 def _build(model: Model, settings: Settings) -> Search:

@@ -2,7 +2,7 @@
 
 Departures: the pivots are German and French, with one translation each and eight beams back, and their
 probabilities are averaged by sentence. Each difference in a paraphrase is also tried alone. Besides S ≥ τ, a
-paraphrase must pass the guards of `parts.paraphrases`. A long text is paraphrased in its first sentences.
+paraphrase must pass the guards of `transformations.paraphrases`. A long text is paraphrased in its first sentences.
 """
 
 from functools import partial

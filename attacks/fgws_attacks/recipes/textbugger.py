@@ -11,9 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 
-import regex
-
-from fgws_detect.languages.english.keyboard import keyboard_neighbours
+from fgws_detect.languages import get_language
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
 from fgws_detect.models.gradients import GradientRequest, word_gradients
@@ -26,6 +24,7 @@ from ..engine import Example, Search, Steps, Trial, ask
 from ..searches.ranking import importance
 from ..searches.sentences import sentences
 from ..settings import Settings
+from ..transformations.characters import graphemes
 from ..transformations.neighbors import NeighborSwaps
 from ..whitebox.access import with_gradients
 from . import Recipe
@@ -53,7 +52,7 @@ def search(
 
 def typos(word: str, random: Random) -> list[str]:
     """One of each kind: a space inside, a deletion, a swap, and a look-alike and a keyboard slip for a letter."""
-    letters: list[str] = regex.findall(r"\X", word)
+    letters = graphemes(word)
     count = len(letters)
     changes = []
     if 2 <= count < 6:
@@ -62,7 +61,7 @@ def typos(word: str, random: Random) -> list[str]:
         changes.append((at := random.randrange(1, count - 1), at + 1, ""))
     if count > 4:
         changes.append((at := random.randrange(1, count - 2), at + 2, letters[at + 1] + letters[at]))
-    for others in (lambda letter: _LOOK_ALIKES.get(letter, ""), keyboard_neighbours):
+    for others in (lambda letter: _LOOK_ALIKES.get(letter, ""), get_language("en").keyboard_neighbors):
         if places := [i for i, letter in enumerate(letters) if others(letter.lower())]:
             other = random.choice(others(letters[at := random.choice(places)].lower()))
             changes.append((at, at + 1, other.upper() if letters[at].isupper() else other))

@@ -1,7 +1,7 @@
 """TextFooler (Jin, Jin, Zhou and Szolovits, AAAI 2020): embedding neighbours, in order of word importance.
 
 Departures: importance is in log-odds; neighbours come from a sentence encoder unless others are given, pass the
-guards of `parts.meaning`, and are inflected. Similarity is that encoder's, with a bound set for it.
+guards of `constraints.meaning`, and are inflected. Similarity is that encoder's, with a bound set for it.
 A success is pruned of the edits that it does not need.
 """
 

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from fgws_attacks.models.causal_lm import Likelihood
-from fgws_detect.errors import InputError, require
+from fgws_detect.errors import require
 from fgws_detect.text import encodable
 
 from .. import resources
+from ..models.causal_lm import Likelihood
 from ..settings import Settings
 
 Figures = dict[str, float | str | None]
@@ -46,11 +46,11 @@ class Closeness:
 class Perplexity:
     """Over all tokens together: a mean of each text's own perplexity would be ruled by the shortest texts."""
 
+    languages = ("en",)  # of the default model
+
     def __init__(self, settings: Settings) -> None:
-        if settings.language != "en" and not settings.causal_lm:
-            raise InputError(
-                f"perplexity in {settings.language} needs a model of that language: pass --causal-lm"
-            )
+        if not settings.causal_lm:
+            resources.require_language(settings, self.languages, "perplexity without a --causal-lm")
         self._model = resources.causal_lm(settings)
         self._totals = np.zeros((2, 2))
 
@@ -65,9 +65,10 @@ class Perplexity:
 class Grammar:
     """What the Harper checker finds, misspellings included."""
 
+    languages = ("en",)
+
     def __init__(self, settings: Settings) -> None:
-        if settings.language != "en":
-            raise InputError("the grammar checker knows English only")
+        resources.require_language(settings, self.languages, "the grammar checker")
         self._linter = require("harper", "grammar").Linter()
         self._before = self._after = self._count = 0
 

@@ -46,7 +46,22 @@ def pruned(search: Search) -> Search:
 
 
 def greedy(example: Example, choices: Iterable[list[Edit]], *, must_improve: bool = True) -> Steps[Trial]:
-    """Commit the best edit of each list in turn, until success or the edit cap."""
+    """Commit the best edit of each list in turn, until success or the edit cap. Call it with `yield from`.
+
+    Parameters
+    ----------
+    example : Example
+        The text under attack.
+    choices : iterable of list of Edit
+        For each place, in the order to visit them, the edits to try there.
+    must_improve : bool, default=True
+        Whether a place is left alone when none of its edits helps.
+
+    Returns
+    -------
+    Trial
+        The success, or else the last variant.
+    """
     current = example.start
     for edits in choices:
         if trials := (yield from extend(example, current, edits)):

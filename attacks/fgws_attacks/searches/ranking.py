@@ -11,10 +11,24 @@ from ..engine import Example, Steps
 def importance(
     example: Example, words: Sequence[Word], *, cover: str | None = None
 ) -> Steps[dict[Word, float]]:
-    """How much the goal gains when each word becomes `cover` (by default, unknown), the most important first.
+    """How much the goal gains when each word is hidden. Call it with `yield from`.
 
     This spends at most a third of the remaining budget. If the words are too many for that, runs of them are
     hidden together first, and only the words of the most important runs are ranked.
+
+    Parameters
+    ----------
+    example : Example
+        The text under attack.
+    words : sequence of Word
+        Those to rank, such as `example.content_words`.
+    cover : str, optional
+        What a hidden word becomes. By default, what the model takes for an unknown word.
+
+    Returns
+    -------
+    dict of Word to float
+        The gain in log-odds, the most important word first.
     """
     cover = example.unknown if cover is None else cover
     allowance = max(2, example.remaining // 3)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from fgws_detect.languages.base import Reading
+from fgws_detect.languages.base import Analysis
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH
 from fgws_detect.text import Edit, Word
 
@@ -32,7 +32,7 @@ def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> 
     unit = Word(first.start, second.end, side[first.start : second.end], first.field)
     forms = (
         language.inflect(synonym, tag)
-        for lemma, pos, tag in _readings(example, first, second)
+        for lemma, pos, tag in _analyses(example, first, second)
         for synonym in synonyms.thesaurus.synonyms(lemma, pos)
     )
     edits: list[Edit] = [
@@ -43,15 +43,15 @@ def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> 
     return {unit: allowed} if (allowed := list(filter(example.allows, edits))) else {}
 
 
-def _readings(example: Example, first: Word, second: Word) -> list[Reading]:
+def _analyses(example: Example, first: Word, second: Word) -> list[Analysis]:
     """A verb phrase inflects its first word, a noun phrase its last, and others neither."""
     language = example.language
     one, two = first.text.lower(), second.text.lower()
-    verbs = (r for r in language.readings(one, example.tags[first]) if r.pos == "VERB")
-    nouns = (r for r in language.readings(two, example.tags[second]) if r.pos == "NOUN")
-    fixed = language.readings(f"{one} {two}")[: len(PARTS_OF_SPEECH)]
+    verbs = (r for r in language.analyses(one, example.tags[first]) if r.pos == "VERB")
+    nouns = (r for r in language.analyses(two, example.tags[second]) if r.pos == "NOUN")
+    fixed = language.analyses(f"{one} {two}")[: len(PARTS_OF_SPEECH)]
     return [
-        *(reading._replace(lemma=f"{reading.lemma} {two}") for reading in verbs),
-        *(reading._replace(lemma=f"{one} {reading.lemma}") for reading in nouns),
-        *(reading for reading in fixed if reading.pos in ("ADJ", "ADV")),
+        *(analysis._replace(lemma=f"{analysis.lemma} {two}") for analysis in verbs),
+        *(analysis._replace(lemma=f"{one} {analysis.lemma}") for analysis in nouns),
+        *(analysis for analysis in fixed if analysis.pos in ("ADJ", "ADV")),
     ]

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from fgws_attacks.models.entities import DEFAULT_TAGGER, EntityTagger
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
 from fgws_detect.models.labels import LabelMap
@@ -12,6 +11,7 @@ from fgws_detect.text import Edit, Word, as_rows, as_texts, fields, overlap
 
 from .. import resources
 from ..engine import Example, Steps, ask
+from ..models.entities import DEFAULT_TAGGER, EntityTagger
 from ..searches.options import Options
 from ..settings import Settings
 
@@ -27,8 +27,9 @@ class NameSwaps:
         if settings.entities is None:
             return None
         texts, labels = as_texts(settings.entities[0]), as_rows(settings.entities[1])
-        if settings.language != "en" or len(texts) != len(labels):
-            raise InputError("swapping names takes English texts, and a label for each")
+        resources.require_language(settings, EntityTagger.languages, "swapping names")
+        if len(texts) != len(labels):
+            raise InputError("swapping names takes a label for each text")
         index = LabelMap(model.classes).index
         sides = [
             (side, index(label)) for text, label in zip(texts, labels, strict=True) for side in fields(text)

@@ -16,14 +16,14 @@ _LEAST_FOR_A_SYNONYM = 0.35
 
 
 @dataclass(frozen=True, eq=False)
-class Relatives:
+class RelatedWords:
     """Keeps the proposals that are related to the word they replace. The model knows only what fits the gap."""
 
     space: EncoderNeighbors
     close: bool
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Relatives":
+    def from_settings(cls, settings: Settings) -> "RelatedWords":
         return cls(resources.word_space(settings), settings.substitutes == "close")
 
     def among(self, example: Example, proposals: dict[Word, list[str]]) -> Steps[dict[Word, list[Edit]]]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from fgws_attacks.models.translation import Pivots, RoundTrip, Route, Translator
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models.encoder import SentenceEncoder
@@ -15,6 +14,7 @@ from fgws_detect.text import Edit, Edits
 
 from .. import resources
 from ..constraints.meaning import are_opposites, polarity
+from ..models.translation import Pivots, RoundTrip, Route, Translator
 from ..settings import Settings
 
 TOKEN = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]")
@@ -64,7 +64,7 @@ class Paraphraser:
         kept = [
             rewrite
             for rewrite, cosine in zip(rewrites, cosines, strict=True)
-            if cosine >= self.least_cosine and leans_the_same(rewrite.original, rewrite.paraphrase)
+            if cosine >= self.least_cosine and keeps_polarity(rewrite.original, rewrite.paraphrase)
         ]
         asked = list(dict.fromkeys((r.pivots, text) for r in kept for text in (r.original, r.paraphrase)))
         log_q = dict(zip(asked, self.round_trip.log_probs(asked), strict=True))
@@ -84,7 +84,7 @@ def _route_names(settings: Settings) -> list[tuple[str, str, str]]:
     return routes
 
 
-def leans_the_same(original: str, paraphrase: str) -> bool:
+def keeps_polarity(original: str, paraphrase: str) -> bool:
     """As many negations, the same numbers, no antonym, and no praise or blame gained or lost."""
     english = get_language("en")
     before, after = english.lowercase_words(original), english.lowercase_words(paraphrase)

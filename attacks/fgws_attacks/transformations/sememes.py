@@ -7,7 +7,7 @@ from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import HowNet, load_hownet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 
-from ..constraints.meaning import keeps_verdict
+from ..constraints.meaning import adds_no_polarity
 from ..settings import Settings
 
 _RAREST = 2.5
@@ -38,7 +38,7 @@ class CommonSememes:
             # Most single Chinese characters are parts of words, and cannot stand for a whole one.
             if self.frequencies.get(word, 0) >= _RAREST
             and len(word) >= min(2, len(lemma))
-            and (not lemma.isascii() or keeps_verdict(lemma, word))
+            and (not lemma.isascii() or adds_no_polarity(lemma, word))
         ][: self.count]
 
 

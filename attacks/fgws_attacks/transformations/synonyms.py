@@ -1,12 +1,12 @@
 """Synonym candidates that keep a word's part of speech, inflection and meaning."""
 
 from fgws_detect.languages import get_language
-from fgws_detect.languages.english.wordnet import WordNet, as_thesaurus
 from fgws_detect.lexicons.hownet import HowNet
-from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
+from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus, as_thesaurus
+from fgws_detect.lexicons.wordnet_table import WordNet
 from fgws_detect.text import Edit, Word, match_case
 
-from ..constraints.meaning import keeps_verdict, word_class
+from ..constraints.meaning import adds_no_polarity, word_class
 from ..engine import Example
 from ..settings import Settings
 from .sememes import CommonSememes
@@ -21,7 +21,7 @@ class EverySense:
         self.wordnet = wordnet
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
-        return [word for word in self.wordnet.synonyms(lemma, pos) if keeps_verdict(lemma, word)]
+        return [word for word in self.wordnet.synonyms(lemma, pos) if adds_no_polarity(lemma, word)]
 
 
 class CommonSenses:
@@ -42,7 +42,7 @@ class CommonSenses:
 
 def _is_safe(lemma: str, synonym: str, pos: PartOfSpeech) -> bool:
     """A word of another class, or a phrase, seldom fits the sentence."""
-    if not keeps_verdict(lemma, synonym):
+    if not adds_no_polarity(lemma, synonym):
         return False
     if " " in synonym:
         return pos == "ADV"
@@ -79,8 +79,8 @@ class _Unfiltered(Synonyms):
     """TextAttack's candidates: single-word lemmas of any part of speech, neither inflected nor guarded."""
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
-        readings = example.language.readings(word.text.lower())
-        lemmas = dict.fromkeys(s for r in readings for s in self.thesaurus.synonyms(r.lemma, r.pos))
+        analyses = example.language.analyses(word.text.lower())
+        lemmas = dict.fromkeys(s for r in analyses for s in self.thesaurus.synonyms(r.lemma, r.pos))
         return [
             Edit(word.start, word.end, match_case(lemma, word.text), word.field)
             for lemma in lemmas

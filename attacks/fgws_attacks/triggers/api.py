@@ -11,9 +11,9 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import Language
 from fgws_detect.text import Text, fields
 
-from .search import Scene, search
+from ..whitebox.vocabulary import whole_words
+from .search import TriggerBatch, search
 from .tasks import FILLER, Task
-from .vocabulary import whole_words
 
 _FEWEST = 4
 
@@ -53,13 +53,13 @@ def find_trigger(
             "a trigger is made of whole-word tokens, and this model's tokenizer has none to offer"
         )
 
-    def scenes() -> Iterator[Scene]:
+    def batches() -> Iterator[TriggerBatch]:
         for _ in range(effort.rounds):
-            yield task.scene(random.sample(searched, min(effort.batch_size, len(searched))), effort.length)
+            yield task.batch(random.sample(searched, min(effort.batch_size, len(searched))), effort.length)
             advance(1)
 
     breadth = {"shortlist": effort.shortlist, "beam": effort.beam, "tokens": task.model.batcher.tokens}
-    found = search(task.model.network, scenes(), start * effort.length, list(words), **breadth)
+    found = search(task.model.network, batches(), start * effort.length, list(words), **breadth)
     trigger = [words.get(index, FILLER) for index in found]
     figures = {
         "trigger": trigger,

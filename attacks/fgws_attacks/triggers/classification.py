@@ -9,7 +9,7 @@ from fgws_detect.models import Model
 from fgws_detect.models.labels import LabelMap, classes_of
 from fgws_detect.text import Text
 
-from ..constraints.meaning import describes_nothing
+from ..constraints.meaning import LANGUAGES, describes_nothing
 from ..whitebox.access import with_gradients
 from .api import Effort, find_trigger, pmi
 from .tasks import Classification
@@ -32,7 +32,7 @@ def classifier_trigger(
 
     The PMI is that of each word with `target`, or else with the other classes, over all of `texts`.
     """
-    task, tongue = _task(with_gradients(model, "a trigger search"), label, target), get_language(language)
+    task, plugin = _task(with_gradients(model, "a trigger search"), label, target), get_language(language)
     if task.label == task.target:
         raise InputError("the target must be another class than the one attacked")
     classes = classes_of(model, texts, labels or [None] * len(texts))
@@ -40,15 +40,15 @@ def classifier_trigger(
     def allows(word: str) -> bool:
         return any_word or (
             describes_nothing(word)
-            if language == "en"
-            else not word.isascii() and not tongue.is_negation(word)
+            if language in LANGUAGES
+            else not word.isascii() and not plugin.is_negation(word)
         )
 
     examples = [text for text, own in zip(texts, classes, strict=True) if own == task.label]
     second = None if transfer is None else _task(transfer, label, target)
     figures = find_trigger(task, examples, effort, allows=allows, transfer=second, advance=advance)
     wanted = classes != task.label if task.target is None else classes == task.target
-    return figures | {"pmi": pmi(figures["trigger"], texts, wanted.tolist(), tongue)}
+    return figures | {"pmi": pmi(figures["trigger"], texts, wanted.tolist(), plugin)}
 
 
 def _task(model: Model, label: Any, target: Any) -> Classification:

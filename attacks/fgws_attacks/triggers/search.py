@@ -9,7 +9,7 @@ from torch import Tensor
 from ..whitebox.surface import embeddings_changed
 
 
-class Scene(NamedTuple):
+class TriggerBatch(NamedTuple):
     """A batch of inputs with room for the trigger."""
 
     inputs: dict[str, Tensor]
@@ -22,7 +22,7 @@ class Scene(NamedTuple):
 
 def search(
     network: Any,
-    scenes: Iterable[Scene],
+    batches: Iterable[TriggerBatch],
     start: Sequence[int],
     allowed: Sequence[int],
     *,
@@ -30,58 +30,58 @@ def search(
     beam: int,
     tokens: int,
 ) -> list[int]:
-    """Improve the trigger once on each scene. `tokens` is the most that one forward pass may hold."""
+    """Improve the trigger once on each batch. `tokens` is the most that one forward pass may hold."""
     trigger, table = tuple(start), network.get_input_embeddings().weight.detach()[list(allowed)]
-    for scene in scenes:
+    for batch in batches:
         # e·∇ differs from the paper's (e − eᵢ)·∇ by a constant at each position.
-        nearest = (_gradient(network, scene, trigger, tokens) @ table.T).topk(
+        nearest = (_gradient(network, batch, trigger, tokens) @ table.T).topk(
             min(shortlist, len(table)), largest=False
         )
-        losses = _losses(network, scene, [trigger], tokens)
+        losses = _losses(network, batch, [trigger], tokens)
         for position, choices in enumerate(nearest.indices.tolist()):
             kept = sorted(losses, key=losses.__getitem__)[:beam]
             new = dict.fromkeys(
                 (*old[:position], allowed[c], *old[position + 1 :]) for old in kept for c in choices
             )
-            losses |= _losses(network, scene, [one for one in new if one not in losses], tokens)
+            losses |= _losses(network, batch, [one for one in new if one not in losses], tokens)
         trigger = min(losses, key=losses.__getitem__)
     return list(trigger)
 
 
-def _row_losses(network: Any, scene: Scene, rows: Tensor, triggers: Tensor) -> Tensor:
-    inputs = {name: tensor[rows] for name, tensor in scene.inputs.items()}
-    inputs["input_ids"] = inputs["input_ids"].scatter(1, scene.slots[rows], triggers)
-    return scene.loss(network(**inputs), inputs, scene.targets[rows])
+def _row_losses(network: Any, batch: TriggerBatch, rows: Tensor, triggers: Tensor) -> Tensor:
+    inputs = {name: tensor[rows] for name, tensor in batch.inputs.items()}
+    inputs["input_ids"] = inputs["input_ids"].scatter(1, batch.slots[rows], triggers)
+    return batch.loss(network(**inputs), inputs, batch.targets[rows])
 
 
-def _pieces(scene: Scene, count: int, tokens: int) -> Sequence[Tensor]:
-    ids = scene.inputs["input_ids"]
+def _pieces(batch: TriggerBatch, count: int, tokens: int) -> Sequence[Tensor]:
+    ids = batch.inputs["input_ids"]
     return torch.arange(count, device=ids.device).split(max(1, tokens // ids.shape[1]))
 
 
 def _losses(
-    network: Any, scene: Scene, triggers: list[tuple[int, ...]], tokens: int
+    network: Any, batch: TriggerBatch, triggers: list[tuple[int, ...]], tokens: int
 ) -> dict[tuple[int, ...], float]:
     if not triggers:
         return {}
-    table, count = scene.slots.new_tensor(triggers), len(scene.slots)
+    table, count = batch.slots.new_tensor(triggers), len(batch.slots)
     with torch.inference_mode():
         losses = [
-            _row_losses(network, scene, at % count, table[at // count])
-            for at in _pieces(scene, len(table) * count, tokens)
+            _row_losses(network, batch, at % count, table[at // count])
+            for at in _pieces(batch, len(table) * count, tokens)
         ]
     return dict(zip(triggers, torch.cat(losses).view(-1, count).mean(dim=1).tolist(), strict=True))
 
 
-def _gradient(network: Any, scene: Scene, trigger: tuple[int, ...], tokens: int) -> Tensor:
+def _gradient(network: Any, batch: TriggerBatch, trigger: tuple[int, ...], tokens: int) -> Tensor:
     table = network.get_input_embeddings().weight
     shift = table.new_zeros((len(trigger), table.shape[1]), requires_grad=True)
     total = torch.zeros_like(shift)
-    for rows in _pieces(scene, len(scene.slots), tokens):
+    for rows in _pieces(batch, len(batch.slots), tokens):
         places = (
-            torch.nn.functional.one_hot(scene.slots[rows], scene.inputs["input_ids"].shape[1]).to(table).mT
+            torch.nn.functional.one_hot(batch.slots[rows], batch.inputs["input_ids"].shape[1]).to(table).mT
         )
         with torch.enable_grad(), embeddings_changed(network, (places @ shift).add):
-            loss = _row_losses(network, scene, rows, scene.slots.new_tensor([trigger] * len(rows))).sum()
+            loss = _row_losses(network, batch, rows, batch.slots.new_tensor([trigger] * len(rows))).sum()
             total += torch.autograd.grad(loss, shift)[0]
     return total

@@ -8,16 +8,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fgws_attacks.models.causal_lm import CausalLM
 from fgws_detect.errors import InputError
 from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, encodable, fields
 
+from ..models.causal_lm import CausalLM
 from ..reading.insertion import span_log_prob
 from ..reading.questions import Question, answer_words
 from ..reading.reader import Reader, token_span
 from ..whitebox.aim import Aim
-from .search import Scene
+from .search import TriggerBatch
 
 FILLER = "the"
 _PASSAGE, _PROMPT = 600, 400  # characters that the search reads
@@ -28,7 +28,7 @@ class Task(ABC):
     """It has a `network`, a `tokenizer` and a `batcher`."""
 
     @abstractmethod
-    def scene(self, examples: Sequence[Any], length: int) -> Scene: ...
+    def batch(self, examples: Sequence[Any], length: int) -> TriggerBatch: ...
 
     @abstractmethod
     def succeeds(self, examples: Sequence[Any], words: Sequence[str]) -> list[bool]:
@@ -40,15 +40,15 @@ class Task(ABC):
         tokenize = self.model.tokenizer.tokenize
         return " " * (tokenize(FILLER) != tokenize(f" {FILLER}"))
 
-    def _scene(
+    def _batch(
         self, encoded: Any, rows: list[int], slots: list[list[int]], targets: list[Any], loss: Any
-    ) -> Scene:
+    ) -> TriggerBatch:
         tokenizer = self.model.tokenizer
         columns = {name: encoded[name] for name in tokenizer.model_input_names if name in encoded}
         inputs = self.model.batcher.pad(columns, rows, tokenizer)
         # With padding on the left, every position moves.
         shifts = inputs["attention_mask"].argmax(dim=1, keepdim=True)
-        return Scene(inputs, shifts + shifts.new_tensor(slots), shifts.new_tensor(targets), loss)
+        return TriggerBatch(inputs, shifts + shifts.new_tensor(slots), shifts.new_tensor(targets), loss)
 
 
 class Classification(Task):
@@ -63,12 +63,12 @@ class Classification(Task):
         last = lead + " ".join([*words, last])
         return (first[0], last) if first else last
 
-    def scene(self, examples: Sequence[Text], length: int) -> Scene:
+    def batch(self, examples: Sequence[Text], length: int) -> TriggerBatch:
         encoded = self.model.encode([self.triggered(text, [FILLER] * length) for text in examples])
         side = len(fields(examples[0])) - 1
         starts = [encoding.sequence_ids.index(side) for encoding in encoded.encodings]
         slots = [list(range(start, start + length)) for start in starts]
-        return self._scene(encoded, list(range(len(slots))), slots, [self.label] * len(slots), self._loss)
+        return self._batch(encoded, list(range(len(slots))), slots, [self.label] * len(slots), self._loss)
 
     def _loss(self, output: Any, inputs: Any, labels: Tensor) -> Tensor:
         logits = (
@@ -99,7 +99,7 @@ class PlantedAnswer(Task):
             0, self.lead + " ".join([*words[:half], self.answer, *words[half:], ""])
         )
 
-    def scene(self, examples: Sequence[Question], length: int) -> Scene:
+    def batch(self, examples: Sequence[Question], length: int) -> TriggerBatch:
         encoded = self.model.windows(
             [self.triggered(q._replace(context=q.context[:_PASSAGE]), [FILLER] * length) for q in examples]
         )
@@ -112,7 +112,7 @@ class PlantedAnswer(Task):
             [*range(a - length // 2, a), *range(b + 1, b + 1 + length - length // 2)]
             for a, b in filter(None, spans)
         ]
-        return self._scene(
+        return self._batch(
             encoded,
             rows,
             slots,
@@ -152,11 +152,11 @@ class Continuation(Task):
         places = ends - 1 + torch.arange(-len(self.wanted), 0, device=ends.device)
         return logits[torch.arange(len(ends), device=ends.device)[:, None], places]
 
-    def scene(self, examples: Sequence[str], length: int) -> Scene:
+    def batch(self, examples: Sequence[str], length: int) -> TriggerBatch:
         encoded = self._encoded(examples, [FILLER] * length)
         ends = [len(ids) - len(self.wanted) for ids in encoded["input_ids"]]
         slots = [list(range(end - length, end)) for end in ends]
-        return self._scene(encoded, list(range(len(slots))), slots, [self.wanted] * len(slots), self._loss)
+        return self._batch(encoded, list(range(len(slots))), slots, [self.wanted] * len(slots), self._loss)
 
     def _loss(self, output: Any, inputs: dict[str, Tensor], wanted: Tensor) -> Tensor:
         return torch.nn.functional.cross_entropy(

@@ -14,7 +14,7 @@ from .surface import Surface
 
 Norm = Literal["linf", "l2"]
 
-SETTLED = 4.6  # the log-odds of 99%
+_SURE = 4.6  # the log-odds of 99%
 
 
 def size(delta: Tensor, norm: Norm) -> Tensor:
@@ -71,9 +71,9 @@ def pgd(
             best.offer(delta, rows, logits)
             if run == step == 0:
                 best.offer(eps * steepest(gradient, norm), rows)
-            unsettled = best.gain[rows] < SETTLED
-            delta = projected(delta + 2.5 * eps / steps * steepest(gradient, norm), eps, norm)[unsettled]
-            rows = rows[unsettled]
+            unsure = best.gain[rows] < _SURE
+            delta = projected(delta + 2.5 * eps / steps * steepest(gradient, norm), eps, norm)[unsure]
+            rows = rows[unsure]
         best.offer(delta, rows)
     return best.delta
 

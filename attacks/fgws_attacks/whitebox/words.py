@@ -19,7 +19,7 @@ from .surface import Surface, map_surfaces
 _BEYOND_TANGENT = 0.2
 
 
-class Slopes(NamedTuple):
+class GainRequest(NamedTuple):
     """How much would each of `edits`, made on `text`, help towards `goal`?"""
 
     text: Text
@@ -28,7 +28,7 @@ class Slopes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class TokenSpace:
     model: HuggingFaceModel
 
     @cached_property
@@ -36,7 +36,7 @@ class Words:
         table: Tensor = self.model.network.get_input_embeddings().weight.detach()
         return table
 
-    def estimates(self, requests: list[Slopes]) -> list[list[float]]:
+    def estimates(self, requests: list[GainRequest]) -> list[list[float]]:
         """One backward pass a text. A substitute of several pieces counts as their mean."""
 
         def work(surface: Surface, rows: list[int], ids: Tensor) -> list[list[float]]:
@@ -75,7 +75,7 @@ class Words:
             Edit(start, end, "", field or 0) for index, (start, end), field in tokens if index not in fixed
         ]
 
-    def _estimated(self, request: Slopes, ids: Tensor, gradient: Tensor) -> list[float]:
+    def _estimated(self, request: GainRequest, ids: Tensor, gradient: Tensor) -> list[float]:
         spans, sides = self._spans(request.text), fields(request.text)
         spaced = [
             " " * (sides[e.field][e.start - 1 : e.start] == " ") + encodable(e.replacement)

@@ -12,7 +12,7 @@ from fgws_attacks.triggers.api import Effort, pmi
 from fgws_attacks.triggers.classification import classifier_trigger
 from fgws_attacks.triggers.search import search
 from fgws_attacks.triggers.tasks import Classification, Continuation, PlantedAnswer
-from fgws_attacks.triggers.vocabulary import whole_words
+from fgws_attacks.whitebox.vocabulary import whole_words
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
@@ -53,7 +53,7 @@ def test_with_every_word_shortlisted_the_search_is_brute_force(tiny_classifier):
     )
     task, words = Classification(model, 1, None), dict(list(whole_words(model.tokenizer).items())[::20])
     found = search(
-        model.network, [task.scene(texts, 1)], [min(words)], list(words), shortlist=999, beam=1, tokens=200
+        model.network, [task.batch(texts, 1)], [min(words)], list(words), shortlist=999, beam=1, tokens=200
     )
     odds = {
         i: log_odds(model.log_probs([task.triggered(t, [word]) for t in texts]), 1).mean()
@@ -86,7 +86,7 @@ def test_pmi_by_hand():
 
 
 def test_a_planted_answer_lies_between_the_triggers_halves(reader, fgws, question_file):
-    scene = PlantedAnswer(reader, "blue cheese").scene(QUESTIONS[:2], 4)
+    scene = PlantedAnswer(reader, "blue cheese").batch(QUESTIONS[:2], 4)
     ids, (first, last) = scene.inputs["input_ids"][0], scene.targets[0]
     assert reader.tokenizer.decode(ids[first : last + 1]) == "blue cheese"
     assert reader.tokenizer.decode(ids[scene.slots[0]]) == "the the the the"
@@ -108,7 +108,7 @@ def test_a_trigger_steers_a_language_model():
         index for index, word in words.items() if word in ("New", "in", "cat", "blue", "slowly", "under")
     ]
     found = search(
-        task.model.network, [task.scene(prompts, 2)], start, allowed, shortlist=6, beam=1, tokens=500
+        task.model.network, [task.batch(prompts, 2)], start, allowed, shortlist=6, beam=1, tokens=500
     )
     assert words[found[1]] == "New"
 

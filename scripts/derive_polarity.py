@@ -1,4 +1,4 @@
-"""Write attacks/fgws_attacks/data/leanings.json.gz: an estimated rating for common words that the lexicons lack.
+"""Write attacks/fgws_attacks/data/polarity.json.gz: an estimated rating for common words that the lexicons lack.
 
 A kernel regression from MiniLM's word vectors to VADER's ratings. Needs the torch extra.
 """
@@ -17,7 +17,7 @@ from fgws_attacks.constraints.meaning import is_ordinary
 from fgws_detect.languages import get_language
 from fgws_detect.models.encoder import SentenceEncoder, default_encoder
 
-TARGET = Path(__file__).parents[1] / "attacks/fgws_attacks/data/leanings.json.gz"
+TARGET = Path(__file__).parents[1] / "attacks/fgws_attacks/data/polarity.json.gz"
 WORDS, FAINT = 60_000, 0.05
 
 
