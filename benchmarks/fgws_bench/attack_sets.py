@@ -64,9 +64,8 @@ def attack_set(task: Task, name: str) -> AttackSet:
         return _textattack(task, name, count)
     if (stage := parse_stage(name)) is None:
         return _from_file(task, name, task.grid.rows.get(name))
-    settings = task.settings
-    if task.grid.language == "zh" or stage.recipe.name == "pso":
-        settings = replace(settings, hownet=settings.hownet or task.context.hownet_data())
+    hownet = task.context.hownet_data() if stage.recipe.name == "pso" else task.hownet
+    settings = replace(task.settings, hownet=task.settings.hownet or hownet)
     return from_results(name, stage, task.attack(task.report, range(count), stage, settings))
 
 
@@ -114,9 +113,7 @@ def _from_file(task: Task, name: str, count: int | None) -> AttackSet:
     if any(isinstance(attack.text, str) == pairs for attack in known):
         raise InputError(f"of {path.name} and the data, only one has sentence pairs")
     texts = [text for attack in known for text in attack[:2] if text is not None]
-    answers = {
-        t: model.classes[i] for t, i in zip(texts, model.settled_log_probs(texts).argmax(axis=1), strict=True)
-    }
+    answers = dict(zip(texts, model.predictions(model.decide(texts)), strict=True))
     rows = [
         Attacked(original, text, original and answers[original])
         for text, original, _ in known

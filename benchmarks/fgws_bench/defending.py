@@ -112,7 +112,7 @@ def percent(hits: Sequence[Any]) -> float:
 
 
 def are_right(model: Model, texts: Sequence[Text], labels: Sequence[int]) -> list[bool]:
-    return (model.settled_log_probs(texts).argmax(axis=1) == labels).tolist()
+    return model.decide(texts).hold(np.asarray(labels, dtype=np.intp)).tolist()
 
 
 def attack_figures(rows: Sequence[Attacked]) -> dict[str, float]:

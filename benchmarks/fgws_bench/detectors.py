@@ -20,12 +20,12 @@ from .task import Task
 _RDE_TEXTS = 1000
 
 
-class Entrant(NamedTuple):
+class Candidate(NamedTuple):
     make: Callable[[Task], Detector]
     learns_from_attacks: bool = True
 
 
-class Plugged(Rival):
+class CustomDetector(Rival):
     """The user's scorer under our threshold. `make(model)` gives a callable, or an estimator to fit."""
 
     kind = "plugged"
@@ -66,36 +66,38 @@ def _fgws(task: Task, *, train: bool = True) -> Detector:
     return FGWSDetector(task.model, train=texts, language=task.grid.language, synonyms=task.synonyms)
 
 
-ENTRANTS = {
-    "combined": Entrant(_combined),
-    "combined-spotter": Entrant(lambda task: _combined(task, spotter=task.grid.spotter)),
-    "combined-without-train": Entrant(lambda task: _combined(task, train=False)),
-    "combined-clean-only": Entrant(_combined, learns_from_attacks=False),
-    "fgws": Entrant(_fgws),
-    "fgws-without-train": Entrant(lambda task: _fgws(task, train=False)),
-    "confidence": Entrant(lambda task: ConfidenceDetector(task.model), learns_from_attacks=False),
-    "rde": Entrant(lambda task: RDEDetector(task.model, train=task.train.texts[:_RDE_TEXTS] or None), False),
-    "gradmask": Entrant(lambda task: GradMaskDetector(task.model)),
-    "wdr": Entrant(lambda task: WDRDetector(task.model)),
+CANDIDATES = {
+    "combined": Candidate(_combined),
+    "combined-spotter": Candidate(lambda task: _combined(task, spotter=task.grid.spotter)),
+    "combined-without-train": Candidate(lambda task: _combined(task, train=False)),
+    "combined-clean-only": Candidate(_combined, learns_from_attacks=False),
+    "fgws": Candidate(_fgws),
+    "fgws-without-train": Candidate(lambda task: _fgws(task, train=False)),
+    "confidence": Candidate(lambda task: ConfidenceDetector(task.model), learns_from_attacks=False),
+    "rde": Candidate(
+        lambda task: RDEDetector(task.model, train=task.train.texts[:_RDE_TEXTS] or None), False
+    ),
+    "gradmask": Candidate(lambda task: GradMaskDetector(task.model)),
+    "wdr": Candidate(lambda task: WDRDetector(task.model)),
 }
 
 
 def is_saved(name: str) -> bool:
-    return name not in ENTRANTS and Path(name).is_dir()
+    return name not in CANDIDATES and Path(name).is_dir()
 
 
-def entrant(name: str) -> Entrant:
-    if name in ENTRANTS:
-        return ENTRANTS[name]
+def candidate(name: str) -> Candidate:
+    if name in CANDIDATES:
+        return CANDIDATES[name]
     if not names_import(name):
         raise InputError(
-            f"unknown detector {name!r}; choose from {', '.join(ENTRANTS)}, a folder or module:callable"
+            f"unknown detector {name!r}; choose from {', '.join(CANDIDATES)}, a folder or module:callable"
         )
     own = import_named(name)
 
     def make(task: Task) -> Detector:
-        detector = Plugged(task.model)
+        detector = CustomDetector(task.model)
         detector.make = own
         return detector
 
-    return Entrant(make)
+    return Candidate(make)

@@ -12,10 +12,10 @@ _PIECES = {True: regex.compile(r"\w+|\W"), False: regex.compile(r"(?s).")}
 
 
 def edits_between(text: Text, other: Text, language: Language) -> list[Edit]:
-    """Edits of whole words, or in Chinese of characters, that turn `text` into `other`."""
+    """Edits of whole words, or in a language without spaces of characters, that turn `text` into `other`."""
     edits = []
     for field, sides in enumerate(zip(fields(text), fields(other), strict=True)):
-        before, after = map(_PIECES[language.code != "zh"].findall, sides)
+        before, after = map(_PIECES[language.has_spaces].findall, sides)
         offsets = [0, *accumulate(map(len, before))]
         for same, run in groupby(Levenshtein.opcodes(before, after), key=lambda step: step.tag == "equal"):
             steps = list(run)

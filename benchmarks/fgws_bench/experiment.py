@@ -17,7 +17,7 @@ from fgws_detect.text import Text
 
 from .attack_sets import Attacked, AttackSet, attack_set, from_results, suits
 from .defending import text_defence
-from .detectors import ENTRANTS, is_saved
+from .detectors import CANDIDATES, is_saved
 from .fitting import Fit, Fitter
 from .scoring import Scored, cell_figures, clean_figures, score
 from .statistics import rate
@@ -103,7 +103,7 @@ class Experiment:
             with progress(f"{self.task.data}: {fit.name}"):
                 return score(self.fitter.detector(fit), texts, timed=timed)
 
-        if fit.name not in ENTRANTS and not is_saved(fit.name):  # the user's code may have changed since
+        if fit.name not in CANDIDATES and not is_saved(fit.name):  # the user's code may have changed since
             return Scored.from_json(make(), texts)
         key = f"scored/{fit.name}/{digest(self.fitter.key(fit), texts)}"
         return Scored.from_json(self.task.store.kept(key, make), texts)
@@ -160,9 +160,8 @@ class Experiment:
     def _adaptive(self, name: str) -> dict[str, Any]:
         """How often an attacker who can query the detector fools the model and is not flagged."""
         task, fit, stage = self.task, self.fitter.plan(name), Stage(get_recipe("adaptive"))
-        hownet = task.context.hownet_data() if self.grid.language == "zh" else None
         settings = replace(
-            task.settings, detector=self.fitter.detector(fit), budget=_ADAPTIVE_BUDGET, hownet=hownet
+            task.settings, detector=self.fitter.detector(fit), budget=_ADAPTIVE_BUDGET, hownet=task.hownet
         )
         count = min(self.grid.rows.get("adaptive", self.grid.attacked_rows), len(task.report.texts))
         results = task.attack(task.report, range(count), stage, settings, salt=self.fitter.key(fit))
@@ -175,7 +174,7 @@ class Experiment:
 
     def _predict(self, texts: list[Text]) -> list[Any]:
         model = self.task.model
-        return [model.classes[index] for index in model.settled_log_probs(texts).argmax(axis=1)]
+        return model.predictions(model.decide(texts))
 
     @staticmethod
     def _accuracy(predicted: list[Any], labels: list[Any]) -> Any:

@@ -16,7 +16,7 @@ from fgws_attacks.settings import Settings
 from fgws_detect import AdversarialDetector, load
 from fgws_detect.detectors.base import Detector
 
-from .detectors import Plugged, entrant, is_saved
+from .detectors import CustomDetector, candidate, is_saved
 from .store import digest
 from .task import Task
 
@@ -49,7 +49,7 @@ class Fitter:
         self.detector = cache(self._fitted)
 
     def plan(self, name: str, recipe: str | None = None) -> Fit:
-        if is_saved(name) or not entrant(name).learns_from_attacks:
+        if is_saved(name) or not candidate(name).learns_from_attacks:
             return Fit(name, ())
         method = "fgws" if name.startswith("fgws") else "combined"
         suite = default_suite(method, replace(self.settings, synonyms=self.task.synonyms))
@@ -72,7 +72,7 @@ class Fitter:
         )
         if folder.exists():
             return load(folder, model=task.model, device=task.context.device).set_params(fpr=grid.fpr)
-        detector = entrant(fit.name).make(task).set_params(fpr=grid.fpr, random_state=grid.seed)
+        detector = candidate(fit.name).make(task).set_params(fpr=grid.fpr, random_state=grid.seed)
         if (
             isinstance(detector, AdversarialDetector)
             and detector.spotter
@@ -89,17 +89,13 @@ class Fitter:
             threshold_texts=threshold,
             labels=examples.labels,
         )
-        if not isinstance(detector, Plugged):
+        if not isinstance(detector, CustomDetector):
             detector.save(folder)
         return detector
 
     def _examples(self, stages: tuple[Stage, ...]) -> Collected:
         sample, rows = self.task.calibration, self.parts.fit[: self.task.grid.calibration_attacked]
-        settings = (
-            replace(self.settings, hownet=self.task.context.hownet_data())
-            if self.task.grid.language == "zh"
-            else self.settings
-        )
+        settings = replace(self.settings, hownet=self.task.hownet)
         by_stage = [self.task.attack(sample, rows, stage, settings) for stage in stages]
         results = {row: [own[i] for own in by_stage if i < len(own)] for i, row in enumerate(rows)}
         return collect(self.parts, sample.texts, sample.labels, results, stages, [])[0]

@@ -10,6 +10,7 @@ from typing import Any
 
 from fgws_detect.lexicons.hownet import find_hownet
 
+HOWNET_LANGUAGES = ("en", "zh")
 _SOURCES = {"ch": "senses_zh.jsonl.gz", "en": "senses_en_derived.jsonl.gz"}
 
 

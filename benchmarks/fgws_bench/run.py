@@ -14,7 +14,7 @@ from .attack_sets import parse_stage
 from .config import Grid
 from .context import Context
 from .defending import DEFENCES
-from .detectors import entrant, is_saved
+from .detectors import candidate, is_saved
 from .experiment import Experiment, Outcome
 from .provenance import provenance
 from .report.html import page
@@ -38,7 +38,7 @@ def check(grid: Grid) -> None:
         parse_stage(name)
     for name in (*grid.detectors, *grid.adaptive):
         if not is_saved(name):
-            entrant(name)
+            candidate(name)
     if unknown := set(grid.defences) - set(DEFENCES):
         raise InputError(f"unknown defence {min(unknown)!r}; choose from {', '.join(DEFENCES)}")
 

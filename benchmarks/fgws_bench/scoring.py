@@ -14,8 +14,8 @@ from fgws_detect.languages import Language
 from fgws_detect.text import Text
 
 from .attack_sets import Attacked
+from .caching import CachedModel, uncached
 from .differences import edits_between
-from .recording import RecordedModel, live
 from .statistics import auroc, balanced_f1, grouped_rate, percent, precision, rate
 
 RATES = (0.001, 0.01, 0.05, 0.1)
@@ -52,9 +52,9 @@ def score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str
     """As JSON. A recorded model is timed on the first few texts, with its record set aside."""
     model = detector.model_
     detector.inspect(texts[-1:])  # loads the word lists
-    count = (_TIMED if timed else 0) if isinstance(model, RecordedModel) else len(texts)
+    count = (_TIMED if timed else 0) if isinstance(model, CachedModel) else len(texts)
     before, started = model.queries, time.perf_counter()
-    with live(model):
+    with uncached(model):
         records = detector.inspect(texts[:count])
     milliseconds = 1000 * (time.perf_counter() - started) / max(1, len(records))
     records += detector.inspect(texts[count:])

@@ -16,13 +16,15 @@ from fgws_attacks.reporting.records import from_record, to_record
 from fgws_attacks.settings import Settings
 from fgws_detect.cli.terminal import progress
 from fgws_detect.errors import InputError
+from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import find_hownet, load_hownet
 from fgws_detect.lexicons.thesaurus import Thesaurus
 from fgws_detect.models.labels import classes_of
 
+from .caching import cached
 from .config import Grid
 from .context import Context
-from .recording import recorded
+from .hownet import HOWNET_LANGUAGES
 from .splits import Part, open_splits
 from .store import digest
 from .victims import is_trained_here, open_victim
@@ -33,13 +35,14 @@ class Task:
 
     def __init__(self, context: Context, grid: Grid, data: str, victim: str) -> None:
         self.context, self.grid, self.store = context, grid, context.store
+        self.language = get_language(grid.language)
         self.data, self.victim = Path(data).name, victim
         splits = open_splits(context.source(data), grid, context.reading, trains=is_trained_here(victim))
         placing = {"device": context.device, "precision": context.precision}
         opened = open_victim(victim, splits.train, grid, context.cache / "victims", **placing)
-        self.model, self.notes, self.train = recorded(opened, self.store), splits.notes, splits.train
-        self.calibration = self._labelled(splits.calibration)
-        self.report = self._labelled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
+        self.model, self.notes, self.train = cached(opened, self.store), splits.notes, splits.train
+        self.calibration = self._labeled(splits.calibration)
+        self.report = self._labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
         if unknown := set(grid.attack_options) - {field.name for field in fields(Settings)}:
             raise InputError(f"attack_options has no {min(unknown)}")
         self.settings = Settings(
@@ -54,11 +57,19 @@ class Task:
 
     @cached_property
     def synonyms(self) -> Thesaurus | None:
-        """What detectors are given: HowNet for Chinese if it is at hand, since no Chinese thesaurus ships."""
-        if self.grid.language != "zh":
-            return None
-        folder = self.context.hownet_data()
-        return load_hownet(folder, language="zh") if folder or find_hownet() else None
+        """What detectors are given: HowNet, if it is at hand and the language has no thesaurus of its own."""
+        folder = self.hownet
+        is_at_hand = self._needs_hownet and (folder or find_hownet())
+        return load_hownet(folder, language=self.language.code) if is_at_hand else None
+
+    @cached_property
+    def hownet(self) -> str | None:
+        """The folder from which attacks take synonyms in a language that has no others."""
+        return self.context.hownet_data() if self._needs_hownet else None
+
+    @property
+    def _needs_hownet(self) -> bool:
+        return self.language.code in HOWNET_LANGUAGES and self.language.thesaurus() is None
 
     def attack(
         self, part: Part, rows: Sequence[int], stage: Stage, settings: Settings, *, salt: Any = None
@@ -92,6 +103,6 @@ class Task:
         records = self.store.find([keys[row] for row in rows[:count]])
         return [from_record(records[keys[row]]) for row in rows[:count]]
 
-    def _labelled(self, part: Part) -> Part:
+    def _labeled(self, part: Part) -> Part:
         indices = classes_of(self.model, part.texts, part.labels)
         return Part(part.texts, [self.model.classes[index] for index in indices])

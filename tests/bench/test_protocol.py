@@ -4,12 +4,12 @@ import pytest
 
 from fgws_attacks.calibration.suite import default_suite
 from fgws_attacks.settings import Settings
+from fgws_bench.caching import CachedModel
 from fgws_bench.cli import SUITES
 from fgws_bench.config import Grid, read_config, suite_path
 from fgws_bench.context import Context
-from fgws_bench.detectors import entrant
+from fgws_bench.detectors import candidate
 from fgws_bench.fitting import Fitter, fair_suite
-from fgws_bench.recording import RecordedModel
 from fgws_bench.run import check
 from fgws_bench.splits import Part, downloaded, identity, open_splits
 from fgws_bench.store import Store
@@ -64,7 +64,7 @@ def test_chinese_detectors_are_given_hownet_and_learn_from_its_synonyms(name, ho
     (tmp_path / "meals.jsonl").write_text("\n".join(map(json.dumps, rows)))
     context = Context(tmp_path, tmp_path / "cache", hownet=hownet)
     task = Task(context, Grid(language="zh", fpr=0.2), "meals.jsonl", "tfidf")
-    assert "美味" in entrant(name).make(task).synonyms.synonyms("好吃", "ADJ")
+    assert "美味" in candidate(name).make(task).synonyms.synonyms("好吃", "ADJ")
     assert "pwws" in {stage.recipe.name for stage in Fitter(task).plan(name, "spo").stages}
 
 
@@ -78,8 +78,8 @@ def test_the_shipped_suites_name_what_exists(suite):
 
 def test_a_recorded_answer_is_not_worked_out_again(tiny_classifier, tmp_path):
     model = as_model(tiny_classifier, device="cpu")
-    expected = RecordedModel(model, Store(tmp_path)).log_probs(["A fine film.", ("a", "b")])
-    again = RecordedModel(model, Store(tmp_path))
+    expected = CachedModel(model, Store(tmp_path)).log_probs(["A fine film.", ("a", "b")])
+    again = CachedModel(model, Store(tmp_path))
     again.batcher = None
     assert (again.log_probs(["A fine film.", ("a", "b")]) == expected).all()
     assert again.queries == 2

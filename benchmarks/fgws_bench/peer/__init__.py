@@ -3,20 +3,18 @@
 import json
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.models.huggingface import HuggingFaceModel
 
 from ..splits import Part
-
-if TYPE_CHECKING:
-    from ..task import Task
+from ..task import Task
 
 PEER_RECIPES = ("textattack-pwws", "textattack-deepwordbug")
 
 
-def run_textattack(task: "Task", name: str, part: Part) -> dict[str, Any]:
+def run_textattack(task: Task, name: str, part: Part) -> dict[str, Any]:
     """`results` as `fgws attack` would write them, and the `seconds` that they took."""
     model, python = task.model, task.context.textattack
     if python is None:

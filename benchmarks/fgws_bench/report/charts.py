@@ -25,7 +25,7 @@ _STYLE: Any = {
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
 }
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7f7f7f")
+_COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7f7f7f")
 _MARKERS = "osD^vP*Xh"
 
 
@@ -50,7 +50,7 @@ def _roc(outcome: Outcome) -> Figure:
     rates = np.geomspace(fewest, 1, 120)
     for number, (name, cells) in enumerate(outcome.cells.items()):
         recall = np.mean([_recall_at(cell, rates) for cell in cells.values()], axis=0)
-        axes.plot(100 * rates, 100 * recall, label=name, color=_COLOURS[number % len(_COLOURS)])
+        axes.plot(100 * rates, 100 * recall, label=name, color=_COLORS[number % len(_COLORS)])
     axes.axvline(100 * outcome.figures["grid"]["fpr"], color="#777777", linestyle=":")
     axes.set(xlabel="False alarms, %", ylabel="Attacks caught, %", ylim=(0, 101))
     _logarithmic(axes, [tick for tick in (0.1, 0.3, 1, 3, 10, 30, 100) if tick >= 100 * fewest])
@@ -69,7 +69,7 @@ def _cost(outcome: Outcome) -> Figure:
     costs = [max(detector["queries"], 0.5) for detector in outcome.figures["detectors"].values()]
     for number, (name, detector) in enumerate(outcome.figures["detectors"].items()):
         recall = np.mean([cell["recall"]["value"] for cell in detector["attacks"].values()])
-        style: Any = {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+        style: Any = {"color": _COLORS[number % len(_COLORS)], "marker": _MARKERS[number % len(_MARKERS)]}
         axes.scatter(costs[number], recall, 60, label=name, **style)
     axes.set(xlabel="Queries a clean text", ylabel="Attacks caught, %", ylim=(0, 101))
     _logarithmic(axes, [2**power for power in range(math.ceil(math.log2(max(2, *costs))) + 1)])
@@ -84,11 +84,11 @@ def _distributions(cells: Mapping[str, Cell]) -> Figure:
     for number, (name, cell) in enumerate(cells.items(), start=1):
         axes = figure.add_subplot(rows, columns, number)
         bins = np.histogram_bin_edges([*cell.clean.scores, *cell.attacked.scores], 30).tolist()
-        for label, scored, colour in (
+        for label, scored, color in (
             ("Clean", cell.clean, "#7f7f7f"),
-            ("Attacked", cell.attacked, _COLOURS[1]),
+            ("Attacked", cell.attacked, _COLORS[1]),
         ):
-            axes.hist(scored.scores, bins, density=True, color=colour, alpha=0.6, label=label)
+            axes.hist(scored.scores, bins, density=True, color=color, alpha=0.6, label=label)
         if flagged := [
             r.score for r in (*cell.clean.records, *cell.attacked.records) if r.flag and r.score is not None
         ]:

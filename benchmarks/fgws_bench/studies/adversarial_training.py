@@ -33,9 +33,7 @@ def run(context: Context) -> dict[str, Any]:
     )
     figures: dict[str, Any] = {"eps": eps, "training_eps": _WIDER * eps, "training_rows": _TRAINED}
     for name, model in {"baseline": baseline, "pgd": robust}.items():
-        right = model.log_probs(task.report.texts).argmax(axis=1) == list(
-            map(model.classes.index, task.report.labels)
-        )
+        right = model.ask(task.report.texts).predicted == list(map(model.classes.index, task.report.labels))
         attacked = robustness(model, *task.report.first(_ATTACKED), Probe(eps=eps, sweep=()))
         figures[name] = {
             "clean_accuracy": float(right.mean()),

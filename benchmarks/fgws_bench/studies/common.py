@@ -8,10 +8,10 @@ from fgws_attacks.hardening.options import Training
 from fgws_detect import as_model
 from fgws_detect.models import Model
 
+from ..caching import cached
 from ..config import read_config, suite_path
 from ..context import Context
 from ..datasets import load_split
-from ..recording import recorded
 from ..splits import Part
 from ..store import digest
 from ..task import Task
@@ -30,7 +30,7 @@ def hardened(context: Context, source: Any, train: Part, options: Training) -> M
     name = digest(Path(source).name, train, replace(options, device=""))
     if not (out := context.cache / "victims" / f"{options.method}-{name}").exists():
         harden(source, *train, out, options)
-    return recorded(as_model(out, device=context.device, precision="float32"), context.store)
+    return cached(as_model(out, device=context.device, precision="float32"), context.store)
 
 
 def tfidf_victim(context: Context, data: str, language: str = "en") -> Model:

@@ -18,11 +18,11 @@ from fgws_attacks.reporting.records import to_record
 from fgws_detect import AdversarialDetector, as_model, load
 
 from ..attack_sets import attack_figures, textattack_key
+from ..caching import uncached
 from ..context import Context
 from ..fitting import Fitter
 from ..peer import run_textattack
 from ..provenance import provenance
-from ..recording import live
 from ..store import digest
 from ..task import Task
 from .common import standard_task
@@ -73,7 +73,7 @@ def attacks(task: Task) -> dict[str, Any]:
 
 def calibration(task: Task) -> dict[str, Any]:
     before, training = task.model.queries, {"train": task.train.texts, "train_labels": task.train.labels}
-    with live(task.model):
+    with uncached(task.model):
         seconds, detector = timed(lambda: calibrate(task.model, *task.calibration, **training))  # type: ignore[arg-type]
     return {"seconds": round(seconds), "queries": task.model.queries - before, "report": detector.report_}
 
@@ -86,7 +86,7 @@ def detection(task: Task) -> dict[str, Any]:
     seconds = {}
     for name, work in runs.items():
         work(task.calibration.texts[:200])
-        with live(task.model):
+        with uncached(task.model):
             seconds[name] = timed(partial(work, texts))[0]
     return {
         name: {"texts_a_second": round(len(texts) / own, 1), "times_bare": round(own / seconds["bare"], 2)}

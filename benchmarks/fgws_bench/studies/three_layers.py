@@ -16,7 +16,7 @@ from fgws_attacks.whitebox.aim import Aim
 from fgws_attacks.whitebox.bounded import pgd
 from fgws_attacks.whitebox.surface import Surface, map_surfaces
 from fgws_detect import TextNormalizer
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Answers, Floats
 
 from ..context import Context
 from ..datasets import load_split
@@ -32,7 +32,7 @@ _LONGEST, _BUDGET, _EPS = 30, 150, 0.003
 
 class Setup(NamedTuple):
     model: Any
-    sanitise: Defence = list
+    sanitize: Defence = list
     threshold: float = 0.0
 
 
@@ -42,7 +42,8 @@ def _split(context: Context, name: str, rows: int) -> Part:
 
 
 def _outcome(log_probs: Floats, labels: list[int], threshold: float) -> dict[str, Any]:
-    accepted, right = np.exp(log_probs.max(axis=1)) >= threshold, log_probs.argmax(axis=1) == labels
+    answers = Answers.likeliest(log_probs)
+    accepted, right = answers.probabilities(answers.predicted) >= threshold, answers.predicted == labels
     return {
         "accuracy": percent(right[accepted].mean()),
         "coverage": percent(accepted.mean()),
@@ -73,20 +74,20 @@ def _perturbed(model: Any, part: Part, deltas: list[Any]) -> Floats:
 def _disguised(setup: Setup, part: Part) -> list[Any]:
     options: dict[str, Any] = {"language": "zh", "budget": _BUDGET, "min_confidence": setup.threshold or None}
     return [
-        result.text for result in attack(Defended(setup.sanitise, setup.model), *part, "chinese", **options)
+        result.text for result in attack(Defended(setup.sanitize, setup.model), *part, "chinese", **options)
     ]
 
 
 def _figures(setup: Setup, test: Part, source: Setup | None = None) -> dict[str, Any]:
     """With `source`, the attacks are made against that and carried over."""
-    model, sanitise, threshold = setup
+    model, sanitize, threshold = setup
     some, few = test.first(_PERTURBED), test.first(_DISGUISED)
-    some = Part(sanitise(some.texts), some.labels)
+    some = Part(sanitize(some.texts), some.labels)
     deltas, disguised = _perturbations((source or setup).model, some), _disguised(source or setup, few)
     return {
-        "clean": _outcome(model.log_probs(sanitise(test.texts)), test.labels, threshold),
+        "clean": _outcome(model.log_probs(sanitize(test.texts)), test.labels, threshold),
         "pgd": _outcome(_perturbed(model, some, deltas), some.labels, threshold),
-        "chinese": _outcome(model.log_probs(sanitise(disguised)), few.labels, threshold),
+        "chinese": _outcome(model.log_probs(sanitize(disguised)), few.labels, threshold),
     }
 
 
@@ -100,13 +101,13 @@ def run(context: Context) -> dict[str, Any]:
         hardened(context, start, train, replace(plain, **changes))
         for changes in ({}, {"method": "pgd", "eps": _EPS, "steps": 2}, {"method": "distill"})
     )
-    sanitise = TextNormalizer("zh").fit(load_split(context.data, "waimai", "train")[0]).transform
-    threshold = float(np.quantile(np.exp(robust.log_probs(sanitise(held.texts)).max(axis=1)), 0.05))
+    sanitize = TextNormalizer("zh").fit(load_split(context.data, "waimai", "train")[0]).transform
+    threshold = float(np.quantile(np.exp(robust.log_probs(sanitize(held.texts)).max(axis=1)), 0.05))
     runs = {
         "baseline": partial(_figures, Setup(baseline), test),
-        "sanitising": partial(_figures, Setup(baseline, sanitise), test),
+        "sanitising": partial(_figures, Setup(baseline, sanitize), test),
         "adversarial training": partial(_figures, Setup(robust), test),
-        "all three": partial(_figures, Setup(robust, sanitise, threshold), test),
+        "all three": partial(_figures, Setup(robust, sanitize, threshold), test),
         "distillation": partial(_figures, Setup(distilled), test),
         "distillation, transferred attacks": partial(_figures, Setup(distilled), test, Setup(baseline)),
     }

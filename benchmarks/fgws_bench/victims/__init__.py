@@ -8,6 +8,7 @@ import joblib
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError, require
+from fgws_detect.languages import get_language
 from fgws_detect.models import Model
 from fgws_detect.models.devices import choose_device
 
@@ -42,7 +43,12 @@ def open_victim(victim: str, train: Part, grid: Grid, folder: Path, *, device: s
             joblib.dump(train_tfidf(*train, grid.language), partial)
         elif kind == "transformer":
             _fine_tune(
-                encoder or ENCODERS[grid.language], train, partial, seed=grid.seed, device=device, **options
+                encoder or ENCODERS.get(grid.language) or get_language(grid.language).spotter_encoder,
+                train,
+                partial,
+                seed=grid.seed,
+                device=device,
+                **options,
             )
         else:
             _neural().train_network(

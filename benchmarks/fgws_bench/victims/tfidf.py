@@ -1,4 +1,4 @@
-"""TF-IDF logistic regression: over words, or for Chinese over one and two characters."""
+"""TF-IDF logistic regression: over words, or in a language without spaces over one and two characters."""
 
 from typing import Any
 
@@ -8,9 +8,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from fgws_detect.languages import get_language
+
 
 def train_tfidf(texts: list[Any], labels: list[Any], language: str) -> Any:
-    analyzer, longest = ("char", 2) if language == "zh" else ("word", 1)
+    analyzer, longest = ("char", 2) if not get_language(language).has_spaces else ("word", 1)
     features = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, longest), min_df=2, sublinear_tf=True)
     X: Any = texts
     if not isinstance(texts[0], str):

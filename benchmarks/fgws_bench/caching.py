@@ -14,18 +14,18 @@ from fgws_detect.text import Text
 from .store import Store, digest
 
 
-class RecordedModel(HuggingFaceModel):
-    """`queries` counts as if nothing were recorded."""
+class CachedModel(HuggingFaceModel):
+    """`queries` counts as if nothing were cached."""
 
     def __init__(self, model: HuggingFaceModel, store: Store) -> None:
         super().__init__(model.network, model.tokenizer, device=model.device, precision=model.precision)
-        self.source, self.store, self.replays = model.source, store, True
+        self.source, self.store, self.uses_cache = model.source, store, True
         weights = [weight.detach().flatten()[:8].tolist() for weight in self.network.parameters()]
         self._identity = digest(weights, self.window, self.precision)
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
         keys = [digest(self._identity, text, exact and self.is_approximate) for text in texts]
-        known = self.store.find(keys) if self.replays else {}
+        known = self.store.find(keys) if self.uses_cache else {}
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         answers: dict[str, Any] = dict(
             zip(new, super()._log_probs(list(new.values()), exact).tolist(), strict=True)
@@ -35,23 +35,21 @@ class RecordedModel(HuggingFaceModel):
         return np.array([known[key] for key in keys])
 
 
-def recorded(model: Model, store: Store) -> Model:
+def cached(model: Model, store: Store) -> Model:
     """Other models, and a GPU, answer faster than the store would."""
     return (
-        RecordedModel(model, store)
-        if isinstance(model, HuggingFaceModel) and model.device == "cpu"
-        else model
+        CachedModel(model, store) if isinstance(model, HuggingFaceModel) and model.device == "cpu" else model
     )
 
 
 @contextmanager
-def live(model: Model) -> Iterator[None]:
+def uncached(model: Model) -> Iterator[None]:
     """For timing: every answer is worked out afresh."""
-    if not isinstance(model, RecordedModel):
+    if not isinstance(model, CachedModel):
         yield
         return
-    model.replays = False
+    model.uses_cache = False
     try:
         yield
     finally:
-        model.replays = True
+        model.uses_cache = True
