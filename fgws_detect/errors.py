@@ -20,6 +20,10 @@ class MissingExtraError(FGWSError, ImportError):
     """An optional dependency is not installed."""
 
 
+class ScoresMovedWarning(UserWarning):
+    """A saved detector scores its probe texts otherwise than when it was saved."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.errors import FGWSError, summarize
 from fgws_detect.inspection import Inspection, Suspect
-from fgws_detect.models import Label, as_model
+from fgws_detect.models import Answers, Label, as_model
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, Text, apply_edits, as_rows, as_texts, row_problem
 
@@ -24,22 +25,28 @@ _BATCH = 2048
 
 
 class Repair(NamedTuple):
-    """The edits that undo an attack, the likeliest first, and the class predicted once they are made."""
+    """The edits that undo an attack, the likeliest first, and the model's answer once they are made."""
 
     edits: Edits
-    predicted: int
+    answer: Answers
 
 
-class Assessment(NamedTuple):
+@dataclass
+class Assessment:
+    """The scores of a batch."""
+
     scores: Floats
-    log_probs: Floats
+    answers: Answers
     notes: Any = None
     """Whatever the detector wants back in `_repairs`."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.answers, np.ndarray):
+            self.answers = Answers.likeliest(self.answers)
+
     @property
     def predicted(self) -> NDArray[np.intp]:
-        predicted: NDArray[np.intp] = self.log_probs.argmax(axis=1)
-        return predicted
+        return self.answers.predicted
 
 
 class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
@@ -54,7 +61,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     precision: str
     random_state: int | None = 0
     report_: dict[str, Any]
-    """Held-out figures, if `calibrate` made this detector. Not saved."""
+    """Held-out figures, if `calibrate` made this detector."""
     _bundled = False
 
     def fit(
@@ -132,11 +139,23 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
 
     def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
         """For each of the flagged `rows`. A detector that cannot tell which words were changed leaves them."""
-        return [Repair((), int(assessment.predicted[row])) for row in rows]
+        return [Repair((), assessment.answers[row : row + 1]) for row in rows]
 
-    def _rounding(self, scores: Floats) -> Floats | float:
+    def _tolerance(self, scores: Floats) -> Floats | float:
         """How much higher each score could come out on another device, precision or batch."""
-        return self.model_.rounding
+        return getattr(self, "_rounding", lambda _: self.model_.rounding)(scores)
+
+    def _feature_versions(self) -> dict[str, int]:
+        """What the score is computed from. A change to how needs a new version, beside the old one."""
+        return {self.kind: 1}
+
+    def _probe_texts(self) -> list[str]:
+        """Texts that bring its features into play, beside those that every saved detector holds."""
+        return []
+
+    def _features(self, texts: list[Text]) -> dict[str, Floats]:
+        """Named values behind the scores of the probe texts, so that loading can say which has moved."""
+        return {}
 
     @abstractmethod
     def _state(self) -> dict[str, Any]:
@@ -147,10 +166,9 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
 
     def _calibrate(self, texts: list[Text]) -> Self:
         scores, predicted = self._scored(texts)
-        calibration = Calibration(scores + self._rounding(scores), predicted, self.model_.classes)
+        calibration = Calibration(scores + self._tolerance(scores), predicted, self.model_.classes)
         calibration.thresholds(self.fpr)
         self.calibration_ = calibration
-        self.calibration_precision_ = self.model_.precision
         return self
 
     def _thresholds(self) -> Floats:
@@ -192,7 +210,14 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             suspects = tuple(Suspect.from_edit(text, edit) for edit in edits)
             repaired = apply_edits(text, edits)
             records[row] = Inspection(
-                text, True, scores[row], p_values[row], before, suspects, repaired, classes[after]
+                text,
+                True,
+                scores[row],
+                p_values[row],
+                before,
+                suspects,
+                repaired,
+                self.model_.predictions(after)[0],
             )
         return records
 

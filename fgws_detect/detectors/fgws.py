@@ -12,7 +12,7 @@ import numpy as np
 from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
-from fgws_detect.models.base import Floats, log_odds
+from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, Text, apply_edits
 
 from .base import Assessment, Detector, Repair
@@ -111,18 +111,20 @@ class FGWSDetector(ThesaurusMixin, Detector):
     def _confidence_drops(self, texts: list[Text], edits: list[Edits]) -> Assessment:
         edits = [self.model_.within_window(text, own) for text, own in zip(texts, edits, strict=True)]
         rewritten = [apply_edits(text, own) if own else text for text, own in zip(texts, edits, strict=True)]
-        before, after = np.split(self.model_.settled_log_probs(texts + rewritten), 2)
-        rows, predicted = np.arange(len(texts)), before.argmax(axis=1)
+        both = self.model_.decide(texts + rewritten)
+        before, after = both[: len(texts)], both[len(texts) :]
+        predicted = before.predicted
         # Most clean texts score exactly 0. Rounding must not lift them off that tie.
-        has_fallen = log_odds(before, predicted) - log_odds(after, predicted) > self.model_.rounding
-        drops = np.expm1(before[rows, predicted]) - np.expm1(after[rows, predicted])
-        return Assessment(np.where(has_fallen, drops, 0.0), before, (edits, after.argmax(axis=1)))
+        has_fallen = before.log_odds(predicted) - after.log_odds(predicted) > self.model_.rounding
+        rows = np.arange(len(texts))
+        drops = np.expm1(before.log_probs[rows, predicted]) - np.expm1(after.log_probs[rows, predicted])
+        return Assessment(np.where(has_fallen, drops, 0.0), before, (edits, after))
 
     def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
-        edits, predicted = assessment.notes
-        return [Repair(edits[row], predicted[row]) for row in rows]
+        edits, after = assessment.notes
+        return [Repair(edits[row], after[row : row + 1]) for row in rows]
 
-    def _rounding(self, scores: Floats) -> Floats:
+    def _tolerance(self, scores: Floats) -> Floats:
         # An error in log-odds is a relative error in a small probability.
         return self.model_.rounding * scores * (1 - scores)
 

@@ -6,16 +6,18 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.storage.folder import MANIFEST, read_state, replacing, write_state
-from fgws_detect.storage.manifest import FORMAT, Manifest, read_manifest
+from fgws_detect.storage.manifest import FORMAT, Manifest, ScoredProbe, read_manifest
 from fgws_detect.storage.model_record import open_checked, record_model, recorded_source
 
 from .base import Detector
 from .conformal import Calibration, class_rates
+from .probes import check_probes, probe, probe_texts
 
 _KINDS = {
     "fgws": "fgws_detect.detectors.fgws:FGWSDetector",
@@ -46,7 +48,14 @@ def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bo
     options = {
         name: value for name, value in detector.get_params(deep=False).items() if name not in _NOT_SAVED
     }
-    state = {"scores": calibration.scores, "predicted": calibration.predicted, "learned": detector._state()}
+    state: dict[str, Any] = {
+        "scores": calibration.scores,
+        "predicted": calibration.predicted,
+        "learned": detector._state(),
+    }
+    texts = probe_texts(detector)
+    state["probe_features"] = features = probe(detector, texts)
+    scores = features.pop("score").tolist()
     with replacing(Path(folder)) as new:
         manifest = Manifest(
             format=FORMAT,
@@ -57,10 +66,12 @@ def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bo
             model=record_model(
                 model,
                 pairs=detector.pairs_,
-                precision=detector.calibration_precision_,
                 bundled=model.bundle(new) if bundle_model else None,
             ),
             checksums=write_state(new, state),
+            features=detector._feature_versions(),
+            probes=[ScoredProbe(text=text, score=score) for text, score in zip(texts, scores, strict=True)],
+            report=getattr(detector, "report_", None),
         )
         (new / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
@@ -82,10 +93,11 @@ def load(
     manifest = read_manifest(path)
     if manifest.kind not in _KINDS:
         raise InputError(f"the detector in {path} is of the unknown kind {manifest.kind!r}")
-    state, record = read_state(path, manifest.checksums), manifest.model
+    record = manifest.model
     source = recorded_source(record, path, trust=trust) if model is None else model
     fpr = dict(manifest.fpr) if isinstance(manifest.fpr, list) else manifest.fpr
     try:
+        state = read_state(path, manifest.checksums)
         opened = open_checked(source, record, device=device, precision=precision)
         kind = pkgutil.resolve_name(_KINDS[manifest.kind])
         detector: Detector = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
@@ -93,11 +105,14 @@ def load(
         detector.pairs_ = not isinstance(record.probes[0].text, str)
         detector._restore(state["learned"])
         detector.calibration_ = Calibration(state["scores"], state["predicted"], opened.classes)
+        detector._thresholds()
+        check_probes(detector, manifest, state.get("probe_features", {}), path)
     except FGWSError:
         raise
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, EOFError, BadZipFile) as error:
         raise InputError(f"cannot open the detector in {path} ({summarize(error)})") from error
-    detector.calibration_precision_ = record.precision
+    if manifest.report is not None:
+        detector.report_ = manifest.report
     detector._bundled = record.bundled is not None
     return detector
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
-from fgws_detect.languages.english.wordnet import as_thesaurus
 from fgws_detect.lexicons.frequencies import count_words, log_counts
 from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
-from fgws_detect.lexicons.thesaurus import Thesaurus
+from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
 from fgws_detect.text import Edits, Text, Word, as_texts, fields
 
 _MOST_CACHED = 500_000

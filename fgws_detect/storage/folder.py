@@ -85,7 +85,14 @@ def read_state(folder: Path, checksums: dict[str, str]) -> dict[str, Any]:
     with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
 
         def put_back(value: dict[str, Any]) -> Any:
-            return arrays[value[_ARRAY][0]] if isinstance(value.get(_ARRAY), list) else value
+            if not isinstance(value.get(_ARRAY), list):
+                return value
+            array = arrays[value[_ARRAY][0]]
+            if array.dtype.kind == "f" and np.isnan(array).any():
+                raise InputError(
+                    f"the detector in {folder} is damaged: {ARRAYS} holds a value that is no number"
+                )
+            return array
 
         state: dict[str, Any] = json.loads(
             gzip.decompress((folder / STATE).read_bytes()), object_hook=put_back

@@ -2,20 +2,22 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 
 from fgws_detect.errors import InputError
 
 from .folder import MANIFEST
 
-FORMAT = 1
+FORMAT = 2
+
+_Rate = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Probe(BaseModel):
     text: str | tuple[str, str]
-    log_probs: list[float]
+    log_probs: list[FiniteFloat]
 
 
 class ModelRecord(BaseModel):
@@ -23,19 +25,28 @@ class ModelRecord(BaseModel):
     """The name or path that the model was opened from."""
     bundled: Literal["model", "model.joblib"] | None
     classes: list[bool | int | float | str]
-    precision: str
-    """What the threshold was set at."""
-    probes: list[Probe]
+    options: dict[str, Any] = {}
+    """For `as_model`, such as the decision threshold."""
+    probes: list[Probe] = Field(min_length=1)
+
+
+class ScoredProbe(BaseModel):
+    text: str | tuple[str, str]
+    score: FiniteFloat
 
 
 class Manifest(BaseModel):
-    format: int
+    format: PositiveInt
     kind: str
     written_by: str
-    fpr: float | list[tuple[bool | int | float | str, float]]
+    fpr: _Rate | Annotated[list[tuple[bool | int | float | str, _Rate]], Field(min_length=1)]
     options: dict[str, Any]
     model: ModelRecord
     checksums: dict[str, str]
+    features: dict[str, int] = {}
+    """The version of each feature. Format 1 lacks this and what follows."""
+    probes: list[ScoredProbe] = []
+    report: dict[str, Any] | None = None
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -52,7 +63,7 @@ def read_manifest(folder: Path) -> Manifest:
             raise InputError(f"the detector in {folder} has format {content['format']}: upgrade fgws-detect")
         return Manifest.model_validate(content)
     except ValidationError as error:
-        where = ".".join(map(str, error.errors()[0]["loc"])) or "content"
+        where = ".".join(map(str, error.errors()[0]["loc"][:1])) or "content"
         raise InputError(f"the detector in {folder} is damaged: {MANIFEST} has no valid {where}") from error
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"the detector in {folder} is damaged: {MANIFEST} is not JSON") from error

@@ -13,7 +13,7 @@ from fgws_detect.text import Text
 
 from .manifest import ModelRecord, Probe
 
-_PROBES = (
+PROBES = (
     "A warm, funny and really good film that I would love to see again.",
     "This was a bad, boring waste of time and money.",
     "The company said on Monday that its new team will play a part in the world market.",
@@ -23,14 +23,13 @@ _PROBES = (
 _SATURATED = -15.0
 
 
-def record_model(model: Model, *, pairs: bool, precision: str, bundled: Any) -> ModelRecord:
-    texts: list[Text] = list(pairwise(_PROBES)) if pairs else list(_PROBES)
+def record_model(model: Model, *, pairs: bool, bundled: Any) -> ModelRecord:
+    texts: list[Text] = list(pairwise(PROBES)) if pairs else list(PROBES)
     answers = model.log_probs(texts, exact=True).tolist()
     return ModelRecord(
         source=None if bundled else model.source,
         bundled=bundled,
         classes=list(model.classes),
-        precision=precision,
         probes=[Probe(text=text, log_probs=row) for text, row in zip(texts, answers, strict=True)],
     )
 

@@ -170,7 +170,7 @@ def test_a_spotter_is_trained_and_saved(review_model, review_sample, tmp_path):
         review_sample.texts[:100]
     )
     text = "The film was wodnerfql."
-    film, typo = detector.knowledge_.reader.read([text]).column("spotted")
+    film, typo = detector._evidence([text]).word_features["spotted"]
     assert typo > film
     detector.save(tmp_path / "guard")
     texts = [text, *AWKWARD]

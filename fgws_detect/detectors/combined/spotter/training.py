@@ -15,10 +15,6 @@ from fgws_detect.text import Text, fields
 from .corruption import Corrupter
 from .tagger import MOST_TOKENS, Spotter, passages
 
-ENCODERS = {
-    "en": "sentence-transformers/all-MiniLM-L6-v2",
-    "zh": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-}
 _BATCH = 32
 _MOST_EPOCHS = 10
 _MOST_CHARACTERS = 3_600_000  # read in all, which bounds the time
@@ -32,7 +28,7 @@ def train_spotter(
     torch, transformers = require("torch", "torch"), require("transformers", "torch")
     sides = [side for text in texts for side in fields(text)]
     pieces = [piece for side in sides for _, piece, _ in passages(side, language.segment(side))]
-    if not pieces or not (encoder := encoder or ENCODERS.get(language.code)):
+    if not pieces or not (encoder := encoder or language.spotter_encoder):
         raise InputError(
             "the spotter needs texts with words in them, and the name of an encoder for this language"
         )

@@ -1,4 +1,4 @@
-"""Which class the user's model sees in each word on its own."""
+"""Which outcome the user's model sees in each word on its own."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,20 +14,25 @@ from fgws_detect.models.base import Floats
 _WORDS = 10_000  # from the domain, and as many from the language at large
 
 
-class Leanings:
-    """Asked once, at calibration. One-word texts are cheap, and the answers tell what a swap took away."""
+class ClassScores:
+    """Asked once, at calibration. One-word texts are cheap, and the answers tell what a swap took away.
+
+    `values` has a row for each word and a column for each outcome, in standard deviations.
+    """
 
     def __init__(self, words: list[str], values: Floats) -> None:
         self.words, self.values = words, values
         self.index = {word: position for position, word in enumerate(words)}
 
     @classmethod
-    def ask(cls, model: Model, counts: Mapping[str, int], language: Language, *, pairs: bool) -> "Leanings":
+    def ask(
+        cls, model: Model, counts: Mapping[str, int], language: Language, *, pairs: bool
+    ) -> "ClassScores":
         if pairs:  # a word alone says nothing of how two sentences relate
-            return cls([], np.zeros((0, len(model.classes))))
+            return cls([], np.zeros((0, model.outcome_count)))
         domain = [word for word, _ in Counter(counts).most_common(_WORDS)]
         words = [w for w in dict.fromkeys([*domain, *islice(language.frequencies(), _WORDS)]) if w.isalpha()]
-        log_probs = np.maximum(model.log_probs(words), -15)
+        log_probs = np.maximum(model.ask(words).log_probs, -15)
         values = log_probs - log_probs.mean(axis=1, keepdims=True)
         values -= values.mean(axis=0)
         return cls(words, values / (values.std() or 1))

@@ -1,0 +1,153 @@
+"""Changed words, as the calibration attacks showed them: a cascade of two stages over the signals."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.class_weight import compute_sample_weight
+
+from fgws_detect.detectors.splitting import Examples
+from fgws_detect.errors import InputError
+from fgws_detect.models.answers import Floats, Indices
+
+from ..evidence import Evidence
+from ..mlp import MLP
+from ..signals import AnySignal, Signal, VariantSignal, get_signal
+from ..signals.base import Features, joined
+from .base import Check
+
+_FEWEST_ATTACKS = 20
+_FEW_CLEAN, _FOLDS = 250, 4
+_PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
+
+
+@dataclass(frozen=True)
+class FisherSum:
+    """With no attacks to learn from: Fisher's sum of the p-values that clean text gives some features."""
+
+    clean: Floats
+    """A sorted row for the first feature of each signal."""
+
+    def log_odds(self, features: Features) -> Floats:
+        total: Any = 0.0
+        for name, clean in zip(_leading(features), self.clean, strict=True):
+            # Interpolated, so that rounding cannot move a value across a tie; and still rising beyond the sample.
+            values, firsts = np.unique(clean, return_index=True)
+            surprise = np.r_[
+                -np.log((1 + len(clean) - firsts) / (1 + len(clean))), np.log(1 + len(clean)) + 3
+            ]
+            total += np.interp(features[name], np.r_[values, values[-1] + 3 * (clean.std() + 0.1)], surprise)
+        return np.asarray(total)
+
+
+class Learned(Check):
+    """The first stage sees the free signals. Only a text that it scores above `gate` costs more queries.
+
+    Both stages are part of the one score that the threshold is set on, so the false-alarm rate holds.
+    """
+
+    name = "learned"
+    first: MLP | FisherSum
+    second: MLP | FisherSum
+    gate: float
+
+    def __init__(self, signals: list[AnySignal]) -> None:
+        self.signals = signals
+
+    def measure(self, evidence: Evidence) -> Features:
+        free = self.free_features(evidence)
+        scores = self.first.log_odds(free)
+        if len(rows := np.flatnonzero(scores > self.gate)):
+            features = {name: column[rows] for name, column in free.items()} | self.paid_features(
+                evidence, rows
+            )
+            # Always above the gate, and so above every text that was let go.
+            scores[rows] = self.gate + np.logaddexp(0, self.second.log_odds(features) - self.gate)
+        return {"cascade": scores}
+
+    def inputs(self, evidence: Evidence) -> Features:
+        return self.free_features(evidence) | self.paid_features(evidence, np.arange(len(evidence.texts)))
+
+    def free_features(self, evidence: Evidence) -> Features:
+        return {
+            f"{signal.name}.{name}": column
+            for signal in self.signals
+            if isinstance(signal, Signal)
+            for name, column in signal.measure(evidence).items()
+        }
+
+    def paid_features(self, evidence: Evidence, rows: Indices) -> Features:
+        signals = [signal for signal in self.signals if isinstance(signal, VariantSignal)]
+        variants = [(row, signal.edits(evidence, row)) for signal in signals for row in rows.tolist()]
+        answers, predicted = evidence.ask(variants), evidence.predicted[rows]
+        for at, (row, edits) in enumerate(variants):
+            if signals[at // len(rows)].repairs:
+                evidence.tried.setdefault(row, {})[edits] = answers[at : at + 1]
+        before = evidence.answers[rows].log_odds(predicted)
+        after = answers.log_odds(np.tile(predicted, len(signals))).reshape(len(signals), len(rows))
+        features = {}
+        for signal, own in zip(signals, after, strict=True):
+            features[f"{signal.name}.fall"] = np.arcsinh(before) - np.arcsinh(own)
+            features[f"{signal.name}.log_odds"] = own.clip(-20, 20)
+        return features
+
+    def fit(self, parts: Sequence[Evidence], examples: Examples, seed: int) -> Features:
+        both = joined(list(map(self.inputs, parts)))
+        paid = tuple(f"{signal.name}." for signal in self.signals if isinstance(signal, VariantSignal))
+        free = {name: column for name, column in both.items() if not name.startswith(paid)}
+        attacked = examples.attacked
+        self.first, self.second = _fit_stage(free, attacked, seed), _fit_stage(both, attacked, seed)
+        scores = self.first.log_odds(free)
+        if isinstance(self.first, MLP) and (~attacked).sum() < _FEW_CLEAN:
+            # A network learns a few clean texts by heart, so a gate set on them would pass too many new ones on.
+            for held in (examples.groups % _FOLDS == fold for fold in range(_FOLDS)):
+                if len(set(attacked[~held])) == 2:
+                    others = {name: column[~held] for name, column in free.items()}
+                    scores[held] = _fit_mlp(others, attacked[~held], 1, seed).log_odds(free)[held]
+        self.gate = float(np.quantile(scores[~attacked], 1 - _PASSED_ON))
+        return {"cascade": scores}
+
+    def state(self) -> dict[str, Any]:
+        try:
+            for signal in self.signals:
+                get_signal(signal.name)
+        except InputError as error:
+            raise InputError(
+                f"to be saved, a signal needs an entry point in fgws.signals: {error}"
+            ) from error
+        return {
+            "signals": {signal.name: signal.version for signal in self.signals},
+            "first": asdict(self.first),
+            "second": asdict(self.second),
+            "gate": self.gate,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        check = cls([get_signal(name, version) for name, version in state["signals"].items()])
+        stage = FisherSum if "clean" in state["first"] else MLP
+        check.first, check.second, check.gate = (
+            stage(**state["first"]),
+            stage(**state["second"]),
+            state["gate"],
+        )
+        return check
+
+
+def _leading(features: Features) -> list[str]:
+    """Of features called "signal.feature", the first of each signal."""
+    return [next(names) for _, names in groupby(features, key=lambda name: name.rpartition(".")[0])]
+
+
+def _fit_stage(features: Features, attacked: NDArray[np.bool_], seed: int) -> MLP | FisherSum:
+    if attacked.sum() >= _FEWEST_ATTACKS:
+        return _fit_mlp(features, attacked, 4, seed)
+    return FisherSum(np.sort([features[name][~attacked] for name in _leading(features)]))
+
+
+def _fit_mlp(features: Features, attacked: NDArray[np.bool_], members: int, seed: int) -> MLP:
+    weights = compute_sample_weight("balanced", attacked)
+    return MLP.fit(features, attacked, weights, penalty=1.0, members=members, seed=seed)

@@ -1,0 +1,202 @@
+"""The default detector: its checks, joined in one score, under the conformal threshold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.conventions import ThesaurusMixin
+from fgws_detect.defences import TextNormalizer
+from fgws_detect.detectors.base import Assessment, Detector, Repair
+from fgws_detect.detectors.conformal import Rate
+from fgws_detect.detectors.splitting import Examples
+from fgws_detect.errors import InputError
+from fgws_detect.languages import get_language
+from fgws_detect.models.base import Floats
+from fgws_detect.models.labels import classes_of
+from fgws_detect.text import Text, as_rows, as_texts
+
+from . import format_1
+from .checks import Learned
+from .domain import Domain
+from .evidence import Evidence
+from .repair import repair
+from .score import Score
+from .signals import AnySignal, get_signals
+from .signals.base import joined
+from .signals.opening import Opening, imitated_triggers
+from .spotter.tagger import Spotter
+from .words.model import WordModel
+from .words.table import WordTable
+
+_FOLDS = 4
+_TRIGGERS_AN_ATTACK = 0.1
+_MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
+
+
+class AdversarialDetector(ThesaurusMixin, Detector):
+    """DOC"""
+
+    kind = "combined"
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        fpr: Rate = 0.05,
+        train: Any = None,
+        train_labels: Any = None,
+        spotter: bool | str | Spotter = False,
+        signals: Sequence[str | AnySignal] | None = None,
+        language: str = "en",
+        synonyms: Any = None,
+        neighbors: Any = None,
+        allow: Sequence[str] = (),
+        device: str = "auto",
+        precision: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.model = model
+        self.fpr = fpr
+        self.train = train
+        self.train_labels = train_labels
+        self.spotter = spotter
+        self.signals = signals
+        self.language = language
+        self.synonyms = synonyms
+        self.neighbors = neighbors
+        self.allow = allow
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    @property
+    def normalizer_(self) -> TextNormalizer:
+        return self.domain_.normalizer
+
+    @property
+    def spotter_(self) -> Spotter | None:
+        return self.domain_.spotter
+
+    def _assess(self, texts: list[Text]) -> Assessment:
+        evidence = self._evidence(texts)
+        return Assessment(self.score_.of(evidence), evidence.answers, evidence)
+
+    def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
+        return repair(assessment.notes, rows)
+
+    def _evidence(self, texts: list[Text]) -> Evidence:
+        if getattr(self, "_table", None) is None or self._table.domain is not self.domain_:
+            self._table: WordTable = WordTable(self.domain_)
+        return Evidence(texts, self.model_, self._table, self.word_model_)
+
+    def _learn(self, examples: Examples) -> None:
+        seed, signals = self.random_state or 0, get_signals(self.signals)
+        clean = examples.subset(~examples.attacked)
+        texts, labels = (clean.texts, clean.labels) if self.train is None else self._training_sample(seed)
+        holds = classes_of(self.model_, texts, labels)[:, None] == np.arange(self.model_.outcome_count)
+        self.domain_, self.word_model_ = self._learn_domain(texts, holds), WordModel()
+        if any(isinstance(signal, Opening) for signal in signals):
+            examples = self._with_triggers(examples, seed)
+        if self.train is None:
+            examples, parts = self._read_as_unseen(examples, clean, holds)
+        else:
+            parts = [self._evidence(examples.texts)]
+        self.word_model_, parts = self._learn_words(parts, examples, seed)
+        self.score_ = Score.fit([Learned(signals)], parts, examples, seed)
+
+    def _training_sample(self, seed: int) -> tuple[list[Text], list[Any]]:
+        texts = as_texts(self.train)
+        labels = [None] * len(texts) if self.train_labels is None else as_rows(self.train_labels)
+        if len(labels) != len(texts) or not texts:
+            raise InputError(f"there are {len(texts)} training texts and {len(labels)} training labels")
+        most = _MOST_UNLABELLED if self.train_labels is None else _MOST_LABELLED
+        rows = np.random.default_rng(seed).permutation(len(texts))[:most]
+        return [texts[row] for row in rows], [labels[row] for row in rows]
+
+    def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_]) -> Domain:
+        language, spotter = get_language(self.language), self.spotter or None
+        if isinstance(spotter, bool | str):
+            from .spotter.training import train_spotter
+
+            encoder = spotter if isinstance(spotter, str) else None
+            spotter = train_spotter(texts, language, encoder, device=self.device, seed=self.random_state)
+        return Domain.learn(
+            self.model_,
+            texts,
+            holds,
+            language,
+            is_training_text=self.train is not None,
+            synonyms=self.synonyms,
+            neighbors=self.neighbors,
+            allow=self.allow,
+            spotter=spotter,
+        )
+
+    def _with_triggers(self, examples: Examples, seed: int) -> Examples:
+        """Real triggers take gradients to find, so the calibration attacks have none."""
+        clean, count = examples.subset(~examples.attacked), int(_TRIGGERS_AN_ATTACK * examples.attacked.sum())
+        if not count:
+            return examples
+        made = imitated_triggers(self.model_, self.domain_.class_scores, clean.texts[: 3 * count], seed)
+        rows = list(made)[:count]
+        return examples.with_attacks([made[row] for row in rows], clean.groups[rows])
+
+    def _read_as_unseen(
+        self, examples: Examples, clean: Examples, holds: NDArray[np.bool_]
+    ) -> tuple[Examples, list[Evidence]]:
+        """Each text is read with what the other groups teach. Otherwise no clean word would ever look unseen."""
+        if len(np.unique(clean.groups % _FOLDS)) < 2:
+            raise InputError("there are too few clean texts, or groups of them, to learn from")
+        folds, parts = examples.groups % _FOLDS, []
+        for fold in np.unique(folds):
+            others = clean.groups % _FOLDS != fold
+            table = WordTable(self.domain_.of_only(clean.subset(others).texts, holds[others]))
+            parts.append(Evidence(examples.subset(folds == fold).texts, self.model_, table, self.word_model_))
+        return examples.subset(np.argsort(folds, kind="stable")), parts
+
+    @staticmethod
+    def _learn_words(
+        parts: list[Evidence], examples: Examples, seed: int
+    ) -> tuple[WordModel, list[Evidence]]:
+        originals = iter(examples.originals)
+        changed = [
+            part.changed_from(row, next(originals)) for part in parts for row in range(len(part.texts))
+        ]
+        features = joined([part.word_features for part in parts])
+        groups = np.repeat(examples.groups, list(map(len, changed)))
+        model, unseen = WordModel.fit(features, np.concatenate(changed), groups, seed)
+        pieces = np.split(unseen, np.cumsum([len(part.content) for part in parts])[:-1])
+        return model, list(map(Evidence.with_word_log_odds, parts, pieces))
+
+    def _feature_versions(self) -> dict[str, int]:
+        return {"words": 1} | self.score_.versions()
+
+    def _probe_texts(self) -> list[str]:
+        return self.domain_.probe_texts()
+
+    def _features(self, texts: list[Text]) -> dict[str, Floats]:
+        evidence = self._evidence(texts)
+        words = {f"words.{name}": evidence.total(column) for name, column in evidence.word_features.items()}
+        return words | self.score_.features(evidence)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "domain": self.domain_.state(),
+            "word_model": self.word_model_.state(),
+            "score": self.score_.state(),
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        state = format_1.upgraded_state(state)
+        self.domain_ = Domain.from_state(state["domain"], allow=self.allow, device=self.device)
+        self.word_model_ = WordModel.from_state(state["word_model"])
+        self.score_ = Score.from_state(state["score"])
+        self.signals, self.spotter = self.score_.signal_names, self.domain_.spotter or False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_table"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(format_1.upgraded_attributes(state))

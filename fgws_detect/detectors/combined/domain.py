@@ -1,0 +1,127 @@
+"""What the combined detector learns from clean text in the user's domain, before it sees an attack."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.defences import TextNormalizer
+from fgws_detect.detectors.fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
+from fgws_detect.detectors.substitutes import Substitutes
+from fgws_detect.languages import Language
+from fgws_detect.models import Model
+from fgws_detect.text import Text, fields
+
+from .class_scores import ClassScores
+from .spotter.tagger import Spotter
+from .surrogate import Surrogate, terms_of
+
+_MOST_PAIRS = 500_000
+_PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    counts: dict[str, int]
+    pair_counts: dict[str, int]
+    """Of "first second"."""
+    surrogate: Surrogate
+    normalizer: TextNormalizer
+    class_scores: ClassScores
+    substitutes: Substitutes
+    delta: float
+    """FGWS's bound on a rare word's frequency."""
+    spotter: Spotter | None
+
+    @property
+    def language(self) -> Language:
+        return self.substitutes.language
+
+    @classmethod
+    def learn(
+        cls,
+        model: Model,
+        texts: list[Text],
+        holds: NDArray[np.bool_],
+        language: Language,
+        *,
+        is_training_text: bool,
+        synonyms: Any,
+        neighbors: Any,
+        allow: Sequence[str],
+        spotter: Spotter | None,
+    ) -> "Domain":
+        """From `texts` and the outcomes that hold for each."""
+        statistics = _statistics(texts, holds, language, allow)
+        counts = statistics["counts"] if is_training_text and statistics["counts"] else None
+        substitutes = Substitutes.build(language, counts, synonyms=synonyms, neighbors=neighbors, allow=allow)
+        return cls(
+            **statistics,
+            class_scores=ClassScores.ask(
+                model, statistics["counts"], language, pairs=len(fields(texts[0])) > 1
+            ),
+            substitutes=substitutes,
+            delta=DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
+            spotter=spotter,
+        )
+
+    def of_only(self, texts: list[Text], holds: NDArray[np.bool_]) -> "Domain":
+        """The same, had the clean text been just these."""
+        return replace(self, **_statistics(texts, holds, self.language, self.normalizer.allow))
+
+    def probe_texts(self) -> list[str]:
+        """Words of the domain in a random order, some misspelt. They quote no text of the user's."""
+        random, words = Random(0), [word for word, count in self.counts.items() if count > 2]
+        counts, space = [self.counts[word] for word in words], " " * self.language.has_spaces
+        texts = []
+        for length in _PROBE_LENGTHS if words else ():
+            drawn = random.choices(words, counts, k=length) + random.choices(words, k=length)
+            drawn[-1] += drawn[-1][-1:] * (length % 2)
+            texts.append(space.join(random.sample(drawn, len(drawn))))
+        return texts
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "counts": self.counts,
+            "pair_counts": self.pair_counts,
+            "surrogate": self.surrogate.state(),
+            "vocabulary": self.normalizer.vocabulary_,
+            "class_scores": self.class_scores.state(),
+            "substitutes": self.substitutes.state(),
+            "delta": self.delta,
+            "spotter": self.spotter and self.spotter.state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], *, allow: Sequence[str], device: str) -> "Domain":
+        substitutes = Substitutes.from_state(state["substitutes"])
+        return cls(
+            state["counts"],
+            state["pair_counts"],
+            Surrogate(**state["surrogate"]),
+            TextNormalizer(substitutes.language.code, allow=allow, vocabulary=state["vocabulary"]).fit([]),
+            ClassScores(**state["class_scores"]),
+            substitutes,
+            state["delta"],
+            state["spotter"] and Spotter.from_state(state["spotter"], device),
+        )
+
+
+def _statistics(
+    texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any
+) -> dict[str, Any]:
+    documents = [
+        terms_of([word for side in fields(text) for word in language.lowercase_words(side)]) for text in texts
+    ]
+    terms = Counter(term for document in documents for term in document)
+    pairs = Counter({term: count for term, count in terms.items() if " " in term})
+    return {
+        "counts": {term: count for term, count in terms.items() if " " not in term},
+        "pair_counts": dict(pairs.most_common(_MOST_PAIRS)),
+        "surrogate": Surrogate.fit(documents, holds),
+        "normalizer": TextNormalizer(language.code, allow=allow).fit(texts),
+    }

@@ -1,0 +1,44 @@
+"""What a word may have been before an attack."""
+
+from functools import lru_cache
+from string import ascii_lowercase
+
+from fgws_detect.languages import Language
+
+_LONGEST_WORD = 24
+_RARE_ZIPF = 3.5  # a commoner word is not taken for a typo
+_TYPO_CHANCE = 0.1  # against a synonym of the same frequency
+
+
+@lru_cache(maxsize=30_000)
+def originals(language: Language, word: str) -> dict[str, float]:
+    """Each synonym or near spelling that could have become `word`, with how readily."""
+    if len(word) > _LONGEST_WORD or word in language.stop_words:
+        return {}
+    zipf, thesaurus = language.frequencies(), language.thesaurus()
+    misspelt = word.isascii() and zipf.get(word, 0) < _RARE_ZIPF
+    chances = dict.fromkeys(
+        filter(zipf.__contains__, _near_spellings(word) if misspelt else ()), _TYPO_CHANCE
+    )
+    chances |= dict.fromkeys(
+        filter(zipf.__contains__, language.synonyms(word, thesaurus) if thesaurus else ()), 1.0
+    )
+    return {
+        other: chance
+        for other, chance in chances.items()
+        if other != word and other not in language.stop_words
+    }
+
+
+def _near_spellings(word: str) -> list[str]:
+    """One deletion, swap, insertion or substitution away."""
+    cuts = [(word[:at], word[at : at + 1], word[at + 1 :]) for at in range(len(word) + 1)]
+    near = [head + tail for head, _, tail in cuts]
+    near += [head + tail[:1] + own + tail[1:] for head, own, tail in cuts]
+    near += [
+        head + new + rest
+        for head, own, tail in cuts
+        for rest in (own + tail, tail)
+        for new in ascii_lowercase
+    ]
+    return near

@@ -1,0 +1,69 @@
+"""Pointwise mutual information: how much more often two words meet than chance would have it."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from fgws_detect.languages import Language
+from fgws_detect.models.base import Floats
+
+_PRIOR_WORDS = 30_000  # the language at large counts as this many words of domain text
+_DOMAIN_FLOOR = 0.3
+
+KEY = np.dtype([("domain_id", "i4"), ("general_id", "i4"), ("domain_rate", "f8"), ("general_rate", "f8")])
+"""What `PMI.between` looks a word up by. All zeros stand for a text's start or end, whose PMI with any word is 0."""
+
+
+class _PairCounts:
+    """Counts of word pairs under integer keys, so that a whole batch is looked up at once."""
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        words = " ".join(counts).split(" ") if counts else []
+        self.ids = {word: number for number, word in enumerate(dict.fromkeys(words), start=1)}
+        numbers = np.fromiter(map(self.ids.__getitem__, words), np.int64, len(words))
+        keys = np.r_[numbers[::2] << 32 | numbers[1::2], np.iinfo(np.int64).max]
+        order = np.argsort(keys)
+        self._keys, self._counts = keys[order], np.array([*counts.values(), 0], dtype=float)[order]
+        self.total = float(self._counts.sum())
+        # A pair that is not listed may still have nearly the count of the rarest that is.
+        self.floor = min(counts.values(), default=1) / 3
+
+    def count(self, first: np.ndarray, second: np.ndarray) -> Floats:
+        keys = first.astype(np.int64) << 32 | second
+        at = self._keys.searchsorted(keys)
+        return np.asarray(self._counts[at] * (self._keys[at] == keys))
+
+
+@cache
+def _general_pairs(language: Language) -> _PairCounts:
+    return _PairCounts(language.pair_counts())
+
+
+class PMI:
+    """Of neighbouring words, in the user's domain and in the language at large."""
+
+    def __init__(self, language: Language, counts: Mapping[str, int], pair_counts: Mapping[str, int]) -> None:
+        self._counts, self._zipf = counts, language.frequencies()
+        self._total = sum(counts.values())
+        self._domain, self._general = _PairCounts(pair_counts), _general_pairs(language)
+
+    def key(self, word: str) -> tuple[int, int, float, float]:
+        """The fields of `KEY`. A rate is the word's probability."""
+        general = 10 ** (self._zipf.get(word, 0.5) - 9)
+        domain = (self._counts.get(word, 0) + _PRIOR_WORDS * general) / (self._total + _PRIOR_WORDS)
+        return self._domain.ids.get(word, 0), self._general.ids.get(word, 0), domain, general
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:
+        """For arrays of keys: in the domain, and at large. Near 0 where the words are too rare to tell."""
+        general = self._general
+        in_domain = self._domain.count(first["domain_id"], second["domain_id"]) + _DOMAIN_FLOOR
+        at_large = general.count(first["general_id"], second["general_id"]) + general.floor
+        return (
+            np.log(
+                in_domain / (self._total * (first["domain_rate"] * second["domain_rate"]) + _DOMAIN_FLOOR)
+            ),
+            np.log(
+                at_large / (general.total * (first["general_rate"] * second["general_rate"]) + general.floor)
+            ),
+        )

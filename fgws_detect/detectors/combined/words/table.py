@@ -1,0 +1,144 @@
+"""What can be said of a word whatever its context. Each distinct word is looked up once, and kept as bytes."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..domain import Domain
+from .originals import originals
+from .pmi import KEY, PMI
+
+GUESSES = 4
+RARITY = ("zipf", "count", "seen", "rate", "in_dictionary", "length", "letters")
+SWAP = ("originals", "odds", "class_score", "ratio", "class_score_gain", "ratio_gain", "motive")
+
+ENTRY = np.dtype([("key", KEY), ("class_scores_row", "i4"), ("surrogate_row", "i4"), ("is_content", "i8")])
+"""A row of -1 means that the table lacks the word."""
+PROFILE = np.dtype(
+    [
+        *((name, "f8") for name in (*RARITY, *SWAP)),
+        ("guess_weights", "f8", GUESSES),
+        ("guess_keys", KEY, GUESSES),
+        ("guess_positions", "i2", GUESSES),
+    ]
+)
+"""Guesses are the likeliest of `WordTable.originals`, by their positions there."""
+
+_MOST_CACHED = 200_000
+
+
+class _Cache:
+    """Records by word. Joining bytes is the quickest way from a list of words to an array of records."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+        self._records: dict[Any, bytes] = {}
+
+    def get(self, keys: Sequence[Any], compute: Callable[[list[Any]], np.ndarray]) -> np.ndarray:
+        if len(self._records) > _MOST_CACHED:
+            self._records = {}  # not cleared, as another thread may be reading it
+        records = self._records
+        if missing := [key for key in dict.fromkeys(keys) if key not in records]:
+            records.update(
+                zip(missing, compute(missing).view(f"V{self.dtype.itemsize}").tolist(), strict=True)
+            )
+        return np.frombuffer(b"".join(map(records.__getitem__, keys)), self.dtype)
+
+
+class WordTable:
+    """An attacker replaces a word that spoke against the outcome that now holds. So a word is suspect when it is
+    rare beside its synonyms and near spellings, and those speak for that outcome less than it does.
+    """
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain, self.language = domain, domain.language
+        self.pmi = PMI(self.language, domain.counts, domain.pair_counts)
+        # A last row of zeros answers for unknown words.
+        self.class_scores = np.pad(domain.class_scores.values, ((0, 1), (0, 0)))
+        self.ratios = np.pad(domain.surrogate.ratios, ((0, 1), (0, 0)))
+        self._never_suspect = self.language.stop_words | domain.substitutes.allow
+        self._entries, self._profiles = _Cache(ENTRY), _Cache(PROFILE)
+
+    def entries(self, words: Sequence[str]) -> np.ndarray:
+        """An `ENTRY` for each lower-case word."""
+        return self._entries.get(words, self._new_entries)
+
+    def profiles(self, words: Sequence[tuple[str, int]]) -> np.ndarray:
+        """A `PROFILE` for each lower-case word, with the outcome that holds for its text."""
+        return self._profiles.get(words, self._new_profiles)
+
+    def originals(self, word: str) -> list[tuple[str, float]]:
+        """In a fixed order, with the candidate that the user's own thesaurus or neighbours give."""
+        chances = originals(self.language, word)
+        if own := self.domain.substitutes.table.get(word):
+            chances = chances | {own: 1.0}
+        return sorted(chances.items(), reverse=True)
+
+    def _new_entries(self, words: list[str]) -> np.ndarray:
+        in_class_scores, in_surrogate = self.domain.class_scores.index.get, self.domain.surrogate.index.get
+        return np.array(
+            [
+                (self.pmi.key(w), in_class_scores(w, -1), in_surrogate(w, -1), w not in self._never_suspect)
+                for w in words
+            ],
+            ENTRY,
+        )
+
+    def _new_profiles(self, asked: list[tuple[str, int]]) -> np.ndarray:
+        words, outcomes = [word for word, _ in asked], np.array([outcome for _, outcome in asked])
+        candidates = list(map(self.originals, words))
+        sizes = np.array(list(map(len, candidates)))
+        owners = np.repeat(np.arange(len(words)), sizes)
+        own, others = self.entries(words), self.entries([other for other, _ in chain(*candidates)])
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(owners, values, len(words))
+
+        class_score = self.class_scores[own["class_scores_row"], outcomes]
+        ratio = self.ratios[own["surrogate_row"], outcomes]
+        # For each original: how much the swap would have helped the outcome, and how likely the swap is.
+        by_model = class_score[owners] - self.class_scores[others["class_scores_row"], outcomes[owners]]
+        by_counts = ratio[owners] - self.ratios[others["surrogate_row"], outcomes[owners]]
+        chances = np.array([chance for _, chance in chain(*candidates)])
+        odds = chances * others["key"]["domain_rate"] / own["key"]["domain_rate"][owners]
+        weights = odds * (np.maximum(by_model + 2 * by_counts, 0) + 0.05) ** 2
+        all_odds = total(odds) + 1e-3  # the word itself, with a tiny weight, keeps every sum above zero
+
+        profiles = np.zeros(len(words), PROFILE)
+        for name, column in {
+            **self._rarity(words),
+            "rate": np.log(own["key"]["domain_rate"]),
+            "originals": np.log1p(sizes),
+            "odds": np.log(all_odds),
+            "class_score": class_score,
+            "ratio": ratio,
+            "class_score_gain": total(odds * by_model) / (1 + all_odds),
+            "ratio_gain": total(odds * by_counts) / (1 + all_odds),
+            "motive": np.log(total(weights) + 1e-3 * 0.05**2),
+            "guess_weights": -np.inf,
+        }.items():
+            profiles[name] = column
+        order = np.lexsort((-weights, owners))
+        starts = (np.cumsum(sizes) - sizes)[owners]
+        ranks = np.arange(len(order)) - starts
+        top = ranks < GUESSES
+        best, slots = order[top], (owners[top], ranks[top])
+        profiles["guess_weights"][slots] = np.log(weights[best])
+        profiles["guess_keys"][slots] = others["key"][best]
+        profiles["guess_positions"][slots] = best - starts[top]
+        return profiles
+
+    def _rarity(self, words: list[str]) -> dict[str, list[float]]:
+        zipf, dictionary = self.language.frequencies(), self.language.dictionary()
+        counts = [self.domain.counts.get(word, 0) for word in words]
+        return {
+            "zipf": [zipf.get(word, 0) for word in words],
+            "count": list(map(math.log1p, counts)),
+            "seen": [count > 0 for count in counts],
+            "in_dictionary": [word in dictionary for word in words],
+            "length": [min(len(word), 15) for word in words],
+            "letters": [word.isalpha() for word in words],
+        }

@@ -1,1 +1,0 @@
-"""What the combined detector knows about words and texts before it spends a query on a variant."""

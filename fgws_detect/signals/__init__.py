@@ -1,1 +1,0 @@
-"""Evidence that a text was altered."""
