@@ -23,9 +23,9 @@ from fgws_detect.files.records import Cells
 from . import metrics, storage
 from .annotators import apart
 from .batching import BatchingDoFn
+from .dask_check import check_if_on_dask
 from .elements import Layout
 from .loading import portable_model
-from .runners import guard_against_dask
 from .workers import Once
 
 Labelled = tuple[Any, Any]
@@ -115,5 +115,5 @@ class AttackTexts(beam.PTransform):
         self._dofn = _AttackDoFn(once, layout, batch_size, label_column)
 
     def expand(self, elements: Any) -> Any:
-        guard_against_dask(elements.pipeline)
+        check_if_on_dask(elements.pipeline)
         return elements | beam.ParDo(self._dofn)

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 
+from .dask_check import check_if_on_dask
 from .dofns import DetectDoFn
 from .elements import Layout
-from .runners import guard_against_dask
 
 
 class DetectAdversarial(beam.PTransform):
@@ -24,7 +24,7 @@ class DetectAdversarial(beam.PTransform):
         self._dofn = DetectDoFn(detector, **options)
 
     def expand(self, elements: Any) -> Any:
-        guard_against_dask(elements.pipeline)
+        check_if_on_dask(elements.pipeline)
         return elements | beam.ParDo(self._dofn)
 
 
@@ -43,7 +43,7 @@ class SplitByVerdict(beam.PTransform):
     """Split detected elements into `.clean`, `.flagged` and `.failed`. DaskRunner cannot, and is refused."""
 
     def expand(self, detected: Any) -> Verdicts:
-        guard_against_dask(detected.pipeline)
+        check_if_on_dask(detected.pipeline)
         parts = detected | beam.Partition(_verdict, len(Verdicts._fields))
         for index in range(len(Verdicts._fields)):
             parts[index].element_type = detected.element_type
