@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from fgws_detect.errors import InputError
+from fgws_detect.lexicons.frequencies import counted_languages
 
 from .base import UNKNOWN, Language
 
@@ -20,7 +21,8 @@ def get_language(code: str) -> Language:
     Parameters
     ----------
     code : str
-        "en", "zh" or the name of a plug-in.
+        A code that `wordfreq` has, such as "en", "de" or "zh", the name of a plug-in, or "auto" for mixed
+        traffic. "auto:de,en" is "auto" fitted to German and English.
 
     Returns
     -------
@@ -33,8 +35,16 @@ def get_language(code: str) -> Language:
     """
     if code in _BUILT_IN:
         return pkgutil.resolve_name(f"{__name__}.{_BUILT_IN[code]}")()
+    if code.partition(":")[0] == "auto":
+        from .auto import AutoLanguage
+
+        return AutoLanguage(code, get_language)
     plugins = entry_points(group="fgws.languages")
-    if code not in plugins.names:
-        known = ", ".join(sorted({*_BUILT_IN, *plugins.names}))
-        raise InputError(f"unknown language {code!r}; choose from {known}")
-    return plugins[code].load()()
+    if code in plugins.names:
+        return plugins[code].load()()
+    if code not in counted_languages():
+        known = ", ".join(sorted({*counted_languages(), *plugins.names}))
+        raise InputError(f"unknown language {code!r}; choose from auto, {known}")
+    from .generic.language import MECAB_DICTIONARIES, GenericLanguage, MecabLanguage
+
+    return MecabLanguage(code) if code in MECAB_DICTIONARIES else GenericLanguage(code)

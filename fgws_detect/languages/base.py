@@ -102,9 +102,17 @@ class Language(ABC):
         """How often "first second" occurs in the language at large."""
         return {}
 
+    def fold(self, text: str) -> str:
+        """The lower-case form in which words are looked up."""
+        return text.lower().replace("’", "'")
+
+    def is_well_formed(self, word: str) -> bool:
+        """Whether a lower-case word is spelt as a careful or a hurried writer would: a compound, an inflection."""
+        return word in self.dictionary()
+
     def is_known(self, word: str) -> bool:
-        """Whether a lower-case word is listed, or could honestly be made of listed ones. Cheap."""
-        return word in self.frequencies() or word in self.dictionary()
+        """Whether a lower-case word is well formed, or at least one that people are known to write."""
+        return word in self.frequencies() or self.is_well_formed(word)
 
     def is_offensive(self, word: str) -> bool:
         """Whether a word or phrase, in any letter case, is mostly a slur, an obscenity or an insult."""

@@ -1,12 +1,13 @@
 """How common a word is, in the model's training text or in the language at large."""
 
 import math
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import islice
+from string import ascii_lowercase
 from typing import Protocol
-from unicodedata import category
 
 from fgws_detect.text import Text, fields
 
@@ -30,6 +31,14 @@ def log_counts(counts: Mapping[str, int]) -> dict[str, float]:
 
 
 @cache
+def counted_languages() -> frozenset[str]:
+    """The codes of the languages that `wordfreq` has."""
+    import wordfreq
+
+    return frozenset(wordfreq.available_languages("best"))
+
+
+@cache
 def zipf_frequencies(code: str) -> dict[str, float]:
     """`wordfreq`'s Zipf values: log10 of a word's uses in a billion. A word that is absent counts as 0."""
     import wordfreq
@@ -39,11 +48,27 @@ def zipf_frequencies(code: str) -> dict[str, float]:
     return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
 
 
+@cache
+def common_words(code: str) -> dict[str, float]:
+    """The Zipf values of the words that occur once in a million or more. Far less to load than all of them."""
+    import wordfreq
+
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
+    return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
+
+
 def common_letters(zipfs: Mapping[str, float]) -> str:
-    """The letters and marks that make up at least one in 5,000 of a language's text, in code order."""
+    """The letters and marks of a language's main script that make up one in 10,000 of its text, in code order."""
     shares: dict[str, float] = defaultdict(float)
     for word, zipf in islice(zipfs.items(), 20_000):
         for letter in word:
             shares[letter] += 10**zipf
-    least = sum(shares.values()) / 5_000
-    return "".join(sorted(c for c, share in shares.items() if share >= least and category(c)[0] in "LM"))
+    letters = [char for char in shares if unicodedata.category(char)[0] in "LM"]
+    script = _script(max(letters, key=shares.__getitem__, default="a"))
+    least = sum(shares.values()) / 10_000
+    common = {char for char in letters if shares[char] >= least and _script(char) == script}
+    return "".join(sorted(common.union(ascii_lowercase if script == "LATIN" else "")))
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]

@@ -24,18 +24,26 @@ def offensive_words(code: str) -> OffensiveWords:
 
 def has_stem_in(phrase: str, listed: frozenset[str]) -> bool:
     """Whether a phrase is listed, or has a word that is a listed one with another ending or within a compound."""
-    stems = _stems(listed)
+    whole, stems = _forms(listed)
     phrase = phrase.casefold()
-    return phrase in listed or any(
-        word[start:end] in stems
-        for word in phrase.replace("-", " ").split()
-        for start in range(len(word))
-        for end in range(start + 2, min(start + 20, len(word)) + 1)
-        if end - start > 4 or (start == 0 and len(word) - end <= (3 if end == 4 else end - 2))
+    words = phrase.replace("-", " ").split()
+    return phrase in whole or any(_is_inflected(word, stems) or _holds(word, whole) for word in words)
+
+
+def _is_inflected(word: str, stems: frozenset[str]) -> bool:
+    """The shorter a stem, the shorter the ending that it may take."""
+    return word in stems or any(
+        word[:-size] in stems for size in (1, 2, 3) if len(word) - size > min(size + 1, 3)
+    )
+
+
+def _holds(word: str, whole: frozenset[str]) -> bool:
+    return any(
+        word[start : start + size] in whole for size in range(5, 16) for start in range(len(word) - size + 1)
     )
 
 
 @cache
-def _stems(listed: frozenset[str]) -> frozenset[str]:
-    words = {word.casefold() for word in listed}
-    return frozenset(words | {word[:-cut] for word in words for cut in (1, 2) if len(word) >= 3 + 2 * cut})
+def _forms(listed: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    whole = frozenset(word.casefold() for word in listed)
+    return whole, whole | {word[:-cut] for word in whole for cut in (1, 2) if len(word) >= 2 + 3 * cut}

@@ -1,11 +1,13 @@
 """What attacks and FGWS ask of a source of synonyms, and what a user may give as one."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Protocol, runtime_checkable
 
 from fgws_detect.errors import InputError
 
+from .libreoffice import load_thesaurus
 from .parts_of_speech import PARTS_OF_SPEECH, PartOfSpeech
 from .wordnet_table import WordNet
 
@@ -21,13 +23,21 @@ class Thesaurus(Protocol):
 
 
 def portable(synonyms: Any) -> Any:
-    """An NLTK reader holds open files, so it cannot be pickled or copied. Its table can. The rest stays as is."""
+    """The `synonyms` option in a form that can be sent to a worker.
+
+    An NLTK reader holds open files, and a path may not exist there, so both become tables. The rest stays as it is.
+    """
+    if isinstance(synonyms, str | os.PathLike):
+        return load_thesaurus(synonyms)
     return _derived(synonyms) if hasattr(synonyms, "all_lemma_names") else synonyms
 
 
 def as_thesaurus(synonyms: Any) -> Thesaurus | None:
-    """A user's `synonyms` option: None, an NLTK WordNet reader, or anything with `synonyms(lemma, pos)`."""
+    """A user's `synonyms` option: None, an NLTK WordNet reader, a LibreOffice thesaurus's path, or a `Thesaurus`."""
     thesaurus = portable(synonyms)
     if thesaurus is None or isinstance(thesaurus, Thesaurus):
         return thesaurus
-    raise InputError("synonyms must be an NLTK WordNet reader or have a method synonyms(lemma, pos)")
+    raise InputError(
+        "synonyms must be an NLTK WordNet reader or the path of a LibreOffice thesaurus, "
+        "or have a method synonyms(lemma, pos)"
+    )

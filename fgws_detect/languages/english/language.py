@@ -33,6 +33,7 @@ _FUNCTION_WORDS = """
 _BASE_TAGS: dict[PartOfSpeech, str] = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _OPEN_CLASSES = {tag: pos for pos, tag in _BASE_TAGS.items()}
 _UNINFLECTED = frozenset({"NN", "VB", "VBP", "JJ", "RB"})
+_CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$")
 _ARTICLE_BEFORE = re.compile(r"(?<![\w'’-])(an?) $", re.IGNORECASE)
 _VOWEL_SOUND = re.compile(
     r"(?!eu|ew|one\b|once|u[bcfkrstv][aeiou]|uni[^mnd]|unan)[aeiou]|hour|hon[eo][sr]|heir"
@@ -70,6 +71,13 @@ class English(Language):
 
     def pair_counts(self) -> dict[str, int]:
         return english_pairs()
+
+    def is_well_formed(self, word: str) -> bool:
+        return _CLITIC.sub("", word) in english_words().ordinary
+
+    def is_known(self, word: str) -> bool:
+        zipfs = self.frequencies()
+        return word in zipfs or _CLITIC.sub("", self.fold(word)) in zipfs or self.is_well_formed(word)
 
     def is_offensive(self, word: str) -> bool:
         return offensive.is_offensive(word)

@@ -1,0 +1,196 @@
+"""Mixed traffic: one `Language` that treats each text by the language that it is in."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+from fgws_detect.errors import InputError
+from fgws_detect.lexicons.frequencies import counted_languages
+from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
+from fgws_detect.text import Edit, Text, Word, fields
+from fgws_detect.text.corrections import Correction, Pass, normalize
+
+from .base import UNKNOWN, Analysis, Language
+from .identification import evident_language, identify, languages_in
+
+_MOST_CHARACTERS = 1000
+
+
+class AutoLanguage(Language):
+    """The code "auto:de,en" expects German and English, and calls any other text's language `UNKNOWN`.
+
+    Plain "auto" has seen no sample yet. It takes a text for the language that it evidently is in, and otherwise for
+    English. Questions about a lone word are put to every expected language.
+
+    A tag is the code of a language, a colon, and that language's tag. A learned vocabulary is keyed likewise.
+    """
+
+    def __init__(self, code: str, get_language: Callable[[str], Language]) -> None:
+        self.code = code
+        self._get = get_language
+        self._expected = code.partition(":")[2].split(",") if ":" in code else []
+        if strange := set(self._expected) - counted_languages():
+            raise InputError(f"auto tells apart the languages of wordfreq, and not {min(strange)!r}")
+        self.members = [get_language(member) for member in self._expected or ["en"]]
+        self.has_spaces = any(member.has_spaces for member in self.members)
+        self.steps = tuple(dict.fromkeys(step for member in self.members for step in member.steps))
+        recipes = (member.calibration_recipes for member in self.members)
+        self.calibration_recipes = min(recipes, key=lambda names: names != Language.calibration_recipes)
+        self._identify = lru_cache(maxsize=4096)(self._identify_start)
+
+    def fitted_to(self, texts: Sequence[Text]) -> Language:
+        if self._expected:
+            return self
+        return self._get(
+            "auto:" + ",".join(languages_in([" ".join(fields(text)) for text in texts]) or ["en"])
+        )
+
+    def identify(self, texts: Sequence[Text]) -> list[str]:
+        return [self._identify(" ".join(fields(text))[:_MOST_CHARACTERS]) for text in texts]
+
+    def _identify_start(self, text: str) -> str:
+        if self._expected:
+            return identify(text, self._expected)
+        return evident_language(text) or identify(text, ["en"])
+
+    def language_of(self, text: Text) -> Language:
+        """A text in an unknown language is cut into words as the commonest language with spaces would cut it."""
+        (code,) = self.identify([text])
+        return max(self.members, key=lambda member: member.has_spaces) if code == UNKNOWN else self._get(code)
+
+    def segment(self, text: str, field: int = 0) -> list[Word]:
+        return self.language_of(text).segment(text, field)
+
+    def lowercase_words(self, text: str) -> list[str]:
+        return self.language_of(text).lowercase_words(text)
+
+    def tags(self, text: str, words: Sequence[Word]) -> list[str]:
+        language = self.language_of(text)
+        return [f"{language.code}:{tag}" for tag in language.tags(text, words)]
+
+    def part_of_speech(self, tag: str) -> PartOfSpeech | None:
+        language, own = self._untagged(tag)
+        return language.part_of_speech(own)
+
+    def analyses(self, word: str, tag: str | None = None) -> list[Analysis]:
+        language, own = self._untagged(tag) if tag else (self._likeliest(word), None)
+        return [found._replace(tag=f"{language.code}:{found.tag}") for found in language.analyses(word, own)]
+
+    def inflect(self, lemma: str, tag: str) -> str | None:
+        language, own = self._untagged(tag)
+        return language.inflect(lemma, own)
+
+    def _untagged(self, tag: str) -> tuple[Language, str]:
+        code, _, own = tag.partition(":")
+        return self._get(code), own
+
+    def _likeliest(self, word: str) -> Language:
+        return max(self.members, key=lambda member: member.frequencies().get(word, 0.0))
+
+    def substitute(self, text: str, word: Word, replacement: str) -> Edit:
+        return self.language_of(text).substitute(text, word, replacement)
+
+    def thesaurus(self) -> Thesaurus | None:
+        """Only that of a sole language: an English synonym has no place in a German text."""
+        return self.members[0].thesaurus() if len(self.members) == 1 else None
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:  # type: ignore[override]
+        return frozenset().union(*(member.stop_words for member in self.members))
+
+    @cached_property
+    def negations(self) -> frozenset[str]:  # type: ignore[override]
+        return frozenset().union(*(member.negations for member in self.members))
+
+    @cached_property
+    def alphabet(self) -> str:
+        return "".join(sorted({letter for member in self.members for letter in member.alphabet}))
+
+    def frequencies(self) -> Mapping[str, float]:
+        return _Highest([member.frequencies() for member in self.members])
+
+    def dictionary(self) -> frozenset[str]:
+        return self._dictionary
+
+    @cached_property
+    def _dictionary(self) -> frozenset[str]:
+        return frozenset().union(*(member.dictionary() for member in self.members))
+
+    def is_well_formed(self, word: str) -> bool:
+        return any(member.is_well_formed(word) for member in self.members)
+
+    def is_offensive(self, word: str) -> bool:
+        return self._likeliest(word.lower()).is_offensive(word)
+
+    def may_offend(self, word: str) -> bool:
+        return any(member.may_offend(word) for member in self.members)
+
+    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
+        """Each language also has the key "code:", so that the vocabulary says what the sample was in."""
+        texts = list(texts)
+        fitted = self.fitted_to(texts)
+        by_language: dict[str, list[str]] = {code: [] for code in fitted.code.partition(":")[2].split(",")}
+        for text, code in zip(texts, fitted.identify(texts), strict=True):
+            by_language.get(code, []).append(text)
+        return {
+            f"{code}:{key}": count
+            for code, own in by_language.items()
+            for key, count in {"": len(own) + 1, **self._get(code).learn_vocabulary(own)}.items()
+        }
+
+    def passes(
+        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+    ) -> list[Pass]:
+        vocabularies: dict[str, dict[str, int]] = defaultdict(dict)
+        for key, count in vocabulary.items():
+            code, _, own = key.partition(":")
+            vocabularies[code][own] = count
+        sampled = sorted(
+            (c for c in vocabularies if "" in vocabularies[c]), key=lambda c: -vocabularies[c][""]
+        )
+        fitted = self._get("auto:" + ",".join(sampled)) if sampled and not self._expected else self
+        wants_all = set(steps) >= set(self.steps)
+
+        @cache
+        def passes_of(code: str) -> list[Pass]:
+            language = self._get(code)
+            chosen = [step for step in language.steps if wants_all or step in steps]
+            own = {key: count for key, count in vocabularies[code].items() if key}
+            return language.passes(chosen, allow=allow, vocabulary=own)
+
+        def by_language(text: str) -> list[Correction]:
+            (code,) = fitted.identify([text])
+            return [] if code == UNKNOWN else list(normalize(text, passes_of(code)).corrections)
+
+        return [by_language]
+
+
+class _Highest(Mapping[str, float]):
+    """A word's frequency in the language that uses it most."""
+
+    def __init__(self, tables: Sequence[Mapping[str, float]]) -> None:
+        self._tables = tables
+
+    def get(self, word: str, default: Any = None) -> Any:
+        return max([table.get(word, 0.0) for table in self._tables]) or default
+
+    def __getitem__(self, word: str) -> float:
+        if zipf := self.get(word):
+            return zipf
+        raise KeyError(word)
+
+    def __iter__(self) -> Iterator[str]:
+        """From the commonest down, as each table is."""
+        seen: set[str] = set()
+        for word, _ in heapq.merge(*(table.items() for table in self._tables), key=lambda item: -item[1]):
+            if word not in seen:
+                seen.add(word)
+                yield word
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
