@@ -53,7 +53,7 @@ def _load(file: Path, modified: int) -> LibreOfficeThesaurus:
     lines = iter(body.decode(encoding[:40].decode("utf-8-sig").strip()).split("\n"))
     meanings: dict[str, str] = {}
     for heading in filter(str.strip, lines):
-        word, _, count = heading.lower().rpartition("|")
+        word, count = heading.lower().rsplit("|", 1)
         meanings[word] = meanings.get(word, "") + "\n".join(islice(lines, int(count))) + "\n"
     if not meanings:
         raise ValueError("it has no entries")
