@@ -8,7 +8,21 @@ import regex
 
 
 class Word(NamedTuple):
-    """`text` is `original[start:end]`. `field` is 1 for the second side of a pair."""
+    """A word and its place.
+
+    Attributes
+    ----------
+    start, end : int
+    text : str
+        `original[start:end]`.
+    field : int
+        1 for the second side of a pair.
+
+    Examples
+    --------
+    >>> find_words("so dull")[1]
+    Word(start=3, end=7, text='dull', field=0)
+    """
 
     start: int
     end: int
@@ -16,20 +30,35 @@ class Word(NamedTuple):
     field: int = 0
 
 
+_EXTENSIONS = """
+    txt md rst csv tsv json jsonl xml yaml yml toml ini cfg conf env lock log html htm css js jsx ts tsx py ipynb
+    java cpp hpp cs rb rs php sh bat ps1 sql pdf doc docx xls xlsx ppt pptx odt rtf png jpg jpeg gif svg webp
+    mp3 mp4 wav avi mkv zip tar gz tgz bz2 rar rpm deb iso exe dll jar apk bak tmp parquet pkl
+"""
 # Every repeat is bounded or starts only at a boundary, so hostile text cannot make the search quadratic.
 _PROTECTED = re.compile(
     r"""
       (?:https?://|ftp://|(?<![A-Za-z0-9])www\.)[!#-;=?-~]+                          # URL
-    | (?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}  # e-mail
-    | (?<![A-Za-z0-9.-])(?:[A-Za-z0-9-]{1,63}\.){1,4}(?:com|org|net|edu|gov|io)\b(?:/[!#-;=?-~]*)?  # host
+    | (?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}  # e-mail
+    | (?<![A-Za-z0-9.-])(?:[A-Za-z0-9-]{1,63}+\.){1,4}(?:com|org|net|edu|gov|io)\b(?:/[!#-;=?-~]*)?  # host
     | </?[A-Za-z][A-Za-z0-9:_|-]{0,30}(?:\s[^<>=]{1,100}=[^<>]{0,2000})?\s?/?>       # tag
     | &(?:[A-Za-z]{2,10}|\#[0-9]{1,7}|\#[xX][0-9A-Fa-f]{1,6});                       # entity
     | (?<![A-Za-z0-9@\#*$!])[@\#][A-Za-z0-9_]+                                       # mention, hashtag
     | \[(?:MASK|SEP|CLS|UNK|PAD)\]                                                   # special token
-    """,
+    | \{\{\ ?[\w.|]{1,60}+\ ?\}\} | \$?\{[\w.]{1,60}+(?:[:!][^{}\s]{1,20})?\} | %\(\w{1,60}+\)[sdfr]  # placeholder
+    | ```[^`]{1,4000}+``` | (?<![\w`])`[^`\s][^`\n]{0,199}+(?<!\s)`(?![\w`])         # code in Markdown
+    | (?a:(?<![\w./\\~-])(?:
+          (?:~|\.\.?)?/[\w.-]{1,80}+/(?:[\w./-]*[\w/])? | (?:~|\.\.?)/[\w./-]*[\w/]  # path
+        | [A-Za-z]:\\[\w.\\-]*[\w\\]
+        | [\w./\\-]{1,200}\.(?:EXTENSIONS)\b(?!\.\w|['’])                            # file name
+        | [A-Za-z_][\w.]{1,80}+\([\w.,]{0,80}+\)(?<!\(s\))(?<!\(es\))(?<![0-9]\))(?<![A-Z]\))  # call
+        | (?=\w{0,80}?[A-Za-z]{3})[A-Za-z][A-Za-z0-9]{0,40}+(?:_[A-Za-z0-9]{1,40}+){1,5}+\b    # snake_case
+        | --[a-z][a-z-]++                                                            # option
+      ))
+    """.replace("EXTENSIONS", "|".join(_EXTENSIONS.split())),
     re.VERBOSE,
 )
-_MAY_BE_PROTECTED = re.compile(r"[@<&#\[]|://|\.[A-Za-z]")
+_MAY_BE_PROTECTED = re.compile(r"[@<&#\[{`_/\\]|\.[A-Za-z]|\((?<=[\w%]\()|--[a-z]")
 
 # Marks and invisible characters stay inside the word, so that an edit never cuts through a grapheme.
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}]++|[\p{Cf}'’]++(?=[\p{L}\p{N}]))*+")
@@ -37,7 +66,24 @@ _ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:'++[A-Za-z0-9]++)*+")
 
 
 def protected_spans(text: str) -> list[tuple[int, int]]:
-    """URLs, e-mail addresses, markup, mentions and hashtags, in order."""
+    """The stretches that attacks and repairs leave alone.
+
+    They are URLs, e-mail addresses, markup, mentions, hashtags, file names, paths, code and placeholders.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    list of (start, end)
+        In order, and not overlapping.
+
+    Examples
+    --------
+    >>> protected_spans("Dear {name}, see confg.yaml")
+    [(5, 11), (17, 27)]
+    """
     if not _MAY_BE_PROTECTED.search(text):
         return []
     return [match.span() for match in _PROTECTED.finditer(text)]
@@ -53,7 +99,24 @@ def open_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_words(text: str, field: int = 0) -> list[Word]:
-    """The words of a text in a script that has spaces. A contraction is one word; a hyphen separates two."""
+    """The words of a text in a script that has spaces, outside its protected spans.
+
+    Parameters
+    ----------
+    text : str
+    field : int, default 0
+        The side of a pair that `text` is, to be noted in each word.
+
+    Returns
+    -------
+    list of Word
+        A contraction is one word; a hyphen separates two.
+
+    Examples
+    --------
+    >>> [word.text for word in find_words("It isn't well-made, @ann")]
+    ['It', "isn't", 'well', 'made']
+    """
     pattern = _ASCII_WORD if text.isascii() else _WORD
     return [
         Word(*match.span(), match[0], field)
