@@ -1,7 +1,8 @@
-"""A model is texts in, log-probabilities out."""
+"""Adapters for the user's classifier. A model is texts in, and scores, decisions and margins out."""
 
 from .answers import Answers
 from .base import Label, Model
 from .loading import as_model
+from .wrapper import ModelWrapper
 
-__all__ = ["Answers", "Label", "Model", "as_model"]
+__all__ = ["Answers", "Label", "Model", "ModelWrapper", "as_model"]

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_NOMINAL_PROBABILITY = 0.99
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -18,6 +20,12 @@ class Answers:
 
     The outcomes of a single-label model are its classes, and one holds for each text. A model with L labels has
     2L: column j is "without label j" and column L + j is "with label j", and one of each pair holds.
+
+    Examples
+    --------
+    >>> answers = Answers.likeliest(np.log([[0.2, 0.8], [0.9, 0.1]]))
+    >>> answers.predicted.tolist(), np.exp(answers.margins(1)).round(2).tolist()
+    ([1, 0], [4.0, 0.11])
     """
 
     log_probs: Floats
@@ -34,8 +42,26 @@ class Answers:
         return cls(log_probs, log_probs, np.arange(log_probs.shape[1]) == log_probs.argmax(axis=1)[:, None])
 
     @classmethod
+    def decided(
+        cls, log_probs: Floats, scores: Floats, holds: NDArray[np.bool_], multi_label: bool
+    ) -> "Answers":
+        """Those of a model that tells its decision. Where `scores` contradict it, the margin to it is zero."""
+        rivals = np.roll(scores, scores.shape[1] // 2, axis=1) if multi_label else scores.max(axis=1)[:, None]
+        return cls(log_probs, np.where(holds, np.maximum(scores, rivals), scores), holds, multi_label)
+
+    @classmethod
+    def of_labels(cls, marks: NDArray[np.bool_], multi_label: bool) -> "Answers":
+        """Those of a model that gives no scores. `marks` has a column for each class, true where it is given."""
+        holds = np.hstack([~marks, marks]) if multi_label else marks
+        rivals = 1 if multi_label else max(1, marks.shape[1] - 1)
+        log_probs = np.log(np.where(holds, _NOMINAL_PROBABILITY, (1 - _NOMINAL_PROBABILITY) / rivals))
+        return cls(log_probs, log_probs, holds, multi_label)
+
+    @classmethod
     def join(cls, parts: Sequence["Answers"]) -> "Answers":
         """The rows of `parts`, one after another."""
+        if len(parts) == 1:
+            return parts[0]
         arrays = (
             np.vstack([getattr(part, name) for part in parts]) for name in ("log_probs", "scores", "holds")
         )
@@ -75,6 +101,10 @@ class Answers:
         """The log-odds of an outcome against its strongest rival: positive where it holds, ties aside."""
         rows = np.arange(len(self))
         return np.asarray(self.scores[rows, outcomes] - self.scores[rows, self.rivals(outcomes)])
+
+    def closest_margins(self) -> Floats:
+        """The margin of `predicted`: how near each row is to another decision."""
+        return self.margins(self.predicted)
 
     def log_odds(self, outcomes: Indices | int) -> Floats:
         """The same against all its rivals together."""

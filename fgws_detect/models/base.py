@@ -1,9 +1,12 @@
 """The interface that every attack and detector sees."""
 
+import copy
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,72 +16,152 @@ from fgws_detect.text import Edit, Text, Word, fields
 
 from .answers import Answers
 from .answers import Floats as Floats
+from .calls import Caller, CallLimits
+from .failures import UnusableModelError
+from .frames import FrameInput
+from .label_map import Label as Label
+from .label_map import LabelMap
+from .thresholds import DecisionRule
 
-Label = str | int | float | bool
 Span = TypeVar("Span", Word, Edit)
 
-_DOUBT = 0.15
-"""In half precision, a row whose top two classes are closer than this in log-odds may have them swapped."""
+_CLOSE_CALL = 0.15
+"""In half precision, a decision whose margin is smaller than this may be the wrong one."""
 
 
 class Model(ABC):
-    """A classifier. An adapter writes `classes` and `_log_probs`; de-duplicating and counting happen here."""
+    """A classifier, as `as_model` gives it. It owns the decision, and the margin to that decision.
 
-    unknown = "[UNK]"
-    """What stands in for a word that is hidden from the model."""
-    precision = "full"
-    rounding = 1e-6
-    """Log-odds that differ by less are the same answer, whatever the device and precision."""
-    source: str | None = None
-    """The name or path from which `as_model` can open this model again."""
+    An adapter writes `classes`, `_log_probs` and `bundle`. De-duplicating, batching, retrying, counting and the
+    threshold happen here.
+
+    Attributes
+    ----------
+    multi_label : bool
+        Whether a text may have any number of `classes`.
+    queries : int
+        Texts scored so far.
+    source : str or None
+        The name or path from which `as_model` can open this model again.
+    tolerance : float
+        Log-odds that differ by less are the same answer, whatever the device and precision.
+    unknown : str
+        What stands in for a word that is hidden from the model.
+
+    Examples
+    --------
+    >>> from fgws_detect import as_model
+    >>> model = as_model(lambda texts: [text.count("!") / 10 for text in texts], threshold=0.25)
+    >>> model.predictions(model.decide(["Hello!", "Buy now!!!"]))
+    [0, 1]
+    """
+
     multi_label = False
-    """Whether a text may have any number of `classes`."""
-    has_scores = True
-    """False for a model that gives only labels."""
     queries = 0
-    """Texts scored so far."""
+    source: str | None = None
+    tolerance = 1e-6
+    unknown = "[UNK]"
+    precision = "full"
+    threshold: list[Any] | None = None
+    limits = CallLimits()
+    frame: FrameInput | None = None
+    """How texts become the rows of a frame, for a model that reads one."""
+
+    _is_always_exact = False
+    _batch_size: ClassVar[int] = sys.maxsize
+    _is_remote: ClassVar[bool] = False
+    _cached: ClassVar[tuple[str, ...]] = ("_caller", "_rule")
+    """The cached properties, which are neither pickled nor copied."""
 
     @property
     @abstractmethod
     def classes(self) -> tuple[Label, ...]:
-        """The labels, in the order of the columns of `log_probs`."""
-
-    @abstractmethod
-    def _log_probs(self, texts: list[Text], exact: bool) -> Floats: ...
+        """The labels, in the order of the model's columns."""
 
     @abstractmethod
     def bundle(self, folder: Path) -> str:
         """Write the model into `folder` and return the name of what was written."""
+
+    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
+        """A row for each text of one batch, and a column for each outcome."""
+        raise NotImplementedError
+
+    def _answers(self, texts: list[Text], exact: bool) -> Answers:
+        """The answers for one batch. An adapter whose model tells its own decision writes this instead."""
+        return likeliest(self._log_probs(texts, exact), self.multi_label)
+
+    @property
+    def rounding(self) -> float:
+        """The former name of `tolerance`."""
+        return self.tolerance
+
+    @rounding.setter
+    def rounding(self, value: float) -> None:
+        self.tolerance = value
+
+    @property
+    def has_scores(self) -> bool:
+        """False for a model that gives only labels."""
+        return True
 
     @property
     def is_approximate(self) -> bool:
         """Whether `exact=True` gives better answers than the default."""
         return self.precision in ("bfloat16", "float16")
 
-    def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
-        """A row for each text and a column for each class. `exact` asks for full precision."""
-        positions: dict[Text, int] = {}
-        rows = [positions.setdefault(text, len(positions)) for text in texts]
-        if not rows:
-            return np.empty((0, len(self.classes)))
-        answers = self._log_probs(list(positions), exact)
-        if not np.isfinite(answers).all():
-            raise InputError("the model returned a score that is not a finite number")
-        self.queries += len(positions)
-        return answers[rows]
-
     @property
     def outcome_count(self) -> int:
         """The number of columns of `Answers`."""
         return len(self.classes) * (2 if self.multi_label else 1)
 
+    @property
+    def outcome_names(self) -> tuple[Label, ...]:
+        """A name for each column of `Answers`."""
+        if not self.multi_label:
+            return self.classes
+        return tuple(f"{state} {label}" for state in ("without", "with") for label in self.classes)
+
+    def guarded_outcome(self, label: Any) -> int:
+        """The column that a guard on `label` watches: that class or, with several labels a text, "without" it."""
+        return LabelMap(self.classes).position(label)
+
+    def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
+        """Show the model a sample of real input, for what it cannot tell otherwise. Most need nothing of it."""
+        if self.frame and len(texts):
+            self.frame.learn(texts[0])
+
     def ask(self, texts: Sequence[Text], *, exact: bool = False) -> Answers:
-        """Scores, decisions and margins. `exact` asks for full precision."""
-        return Answers.likeliest(self.log_probs(texts, exact=exact))
+        """Scores, decisions and margins. `exact` asks for full precision.
+
+        A text that the model cannot score raises the model's own exception. A model that scores nothing, even after
+        some more tries, raises `ModelUnavailableError`.
+        """
+        positions: dict[Text, int] = {}
+        rows = [positions.setdefault(text, len(positions)) for text in texts]
+        if not rows:
+            nothing = np.empty((0, self.outcome_count))
+            return Answers(nothing, nothing, nothing > 0, self.multi_label)
+        answers = self._ask_distinct(list(positions), exact or self._is_always_exact)
+        if self.threshold is not None:
+            answers = self._rule.apply(answers.log_probs)
+        return answers if len(positions) == len(rows) else answers[rows]
 
     def decide(self, texts: Sequence[Text]) -> Answers:
         """As `ask`, but close calls are asked again at full precision, so that each decision is the true one."""
-        return Answers.likeliest(self.settled_log_probs(texts))
+        answers = self.ask(texts)
+        if self.is_approximate and len(close := np.flatnonzero(answers.closest_margins() < _CLOSE_CALL)):
+            rows = np.arange(len(answers))
+            rows[close] = len(answers) + np.arange(len(close))
+            return Answers.join([answers, self.ask([texts[i] for i in close.tolist()], exact=True)])[rows]
+        return answers
+
+    def exact(self) -> Self:
+        """The same model, always at full precision."""
+        if not self.is_approximate:
+            return self
+        twin = copy.copy(self)
+        twin.precision, twin._is_always_exact = "float32", True
+        return twin
 
     def predictions(self, answers: Answers) -> list[Any]:
         """Each row's class or, for a multi-label model, the list of its labels."""
@@ -87,15 +170,16 @@ class Model(ABC):
             return [[classes[i] for i in np.flatnonzero(row)] for row in answers.holds[:, len(classes) :]]
         return [classes[index] for index in answers.predicted.tolist()]
 
+    def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
+        """Those of `ask`: a row for each text and a column for each outcome."""
+        return self.ask(texts, exact=exact).log_probs
+
     def settled_log_probs(self, texts: Sequence[Text]) -> Floats:
-        """As `log_probs`, but close calls are asked again at full precision, so that the label is the true one."""
-        answers = self.log_probs(texts)
-        if self.is_approximate and len(close := np.flatnonzero(top_margin(answers) < _DOUBT)):
-            answers[close] = self.log_probs([texts[i] for i in close.tolist()], exact=True)
-        return answers
+        """Those of `decide`."""
+        return self.decide(texts).log_probs
 
     def visible(self, text: Text) -> tuple[int, ...]:
-        """How many characters of each field the model reads."""
+        """How many characters of each field the model reads, from the start."""
         return tuple(map(len, fields(text)))
 
     def within_window(self, text: Text, spans: Sequence[Span]) -> tuple[Span, ...]:
@@ -104,8 +188,95 @@ class Model(ABC):
             return tuple(spans)
         return tuple(span for span in spans if span.start < ends[span.field])
 
+    def windows(self, text: str) -> list[tuple[int, int]]:
+        """Overlapping spans that cover `text`, each of which the model reads whole. One span if it reads all."""
+        return [(0, len(text))]
+
+    @property
+    def text_column(self) -> str | None:
+        """For a model over a frame, the column that is attacked and inspected."""
+        return self.frame.text_column if self.frame else None
+
+    @property
+    def other_columns(self) -> tuple[str, ...]:
+        """The other columns that a model over a frame is known to read."""
+        return self.frame.other_columns if self.frame else ()
+
+    def row(self, text: Any, record: Mapping[str, Any]) -> Any:
+        """`text` with the cells of its `record` in a file, if the model reads them. Numbers are parsed."""
+        return self.frame.row(text, record) if self.frame else text
+
+    def probe_texts(self, texts: Sequence[Text]) -> list[Text]:
+        """`texts` that belong to no row, with the cells of an example row if the model needs some."""
+        return [self.frame.probe(text) for text in texts] if self.frame else list(texts)
+
+    def saved_options(self) -> dict[str, Any]:
+        """The arguments of `as_model`, beside `classes`, that make this adapter of its source, as JSON values."""
+        options = {"threshold": self.threshold, "multi_label": self.multi_label or None}
+        options |= self.frame.saved_options() if self.frame else {}
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _configure(self, options: Mapping[str, Any]) -> None:
+        """Take those arguments of `as_model` that depend on the kind of model. None of them is None."""
+        if options.get("multi_label") and not self.multi_label:
+            raise InputError("this model chooses one class a text, so it cannot be multi-label")
+
+    def _check_threshold(self) -> None:
+        """Refuse a threshold that does not fit the classes, before any work."""
+        if self.threshold is not None:
+            self._rule.apply(np.empty((0, self.outcome_count)))
+
+    def _ask_distinct(self, texts: list[Text], exact: bool) -> Answers:
+        return self._caller.run(texts, exact)
+
+    def _counted_answers(self, texts: list[Text], exact: bool) -> Answers:
+        answers = type(self)._answers(self, texts, exact)
+        if not np.isfinite(answers.log_probs).all():
+            raise InputError("the model returned a score that is not a finite number")
+        self.queries += len(texts)
+        return answers
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return self._new_caller(self._counted_answers)
+
+    def _new_caller(self, answer: Callable[[list[Text], bool], Answers]) -> Caller:
+        return Caller(
+            answer,
+            self.limits,
+            batch_size=self._batch_size,
+            is_remote=self._is_remote,
+            canaries=lambda: self.probe_texts(["text", ("text", "text")]),
+        )
+
+    @cached_property
+    def _rule(self) -> DecisionRule:
+        if not self.has_scores:
+            raise UnusableModelError("the model gives only labels, so it has no probability for a threshold")
+        try:
+            return DecisionRule(self.threshold or [], self.classes, multi_label=self.multi_label)
+        except InputError as error:  # no text is to blame
+            raise UnusableModelError(str(error)) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in self._cached}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(Model.__getstate__(self))
+        return twin
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # nothing here ever changes the weights, and they may be large
+
+
+def likeliest(log_probs: Floats, multi_label: bool) -> Answers:
+    """The answers of a model that decides for its likeliest class, or for each label that is at least even odds."""
+    if not multi_label:
+        return Answers.likeliest(log_probs)
+    count = log_probs.shape[1] // 2
+    given = log_probs[:, count:] >= log_probs[:, :count]
+    return Answers(log_probs, log_probs, np.hstack([~given, given]), True)
 
 
 def top_margin(log_probs: Floats) -> Floats:
@@ -130,6 +301,12 @@ def normalize_logits(logits: Any) -> Floats:
         scores = np.hstack([np.zeros_like(scores), scores])
     result: Floats = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
     return result
+
+
+def label_log_probs(logits: Any) -> Floats:
+    """From the log-odds of each label to the log-probabilities of its two outcomes."""
+    scores = np.asarray(logits, dtype=float)
+    return -np.logaddexp(0, np.hstack([scores, -scores]))
 
 
 def log_of(probabilities: Any) -> Floats:

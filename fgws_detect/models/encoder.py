@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fgws_detect.errors import InputError
 from fgws_detect.files.writer import atomic_file
 
-from .helper import Helper
+from .auxiliary import AuxiliaryModel
 
 Vectors = NDArray[np.float32]
 
@@ -26,7 +26,7 @@ def default_encoder(language: str) -> str:
     return DEFAULT_ENCODERS.get(language, MULTILINGUAL_ENCODER)
 
 
-class SentenceEncoder(Helper):
+class SentenceEncoder(AuxiliaryModel):
     """The mean of the last layer's token vectors, as sentence-transformers pools them."""
 
     auto_class = "AutoModel"

@@ -1,76 +1,268 @@
-"""A plain callable from a list of texts to scores."""
+"""A plain callable from a list of texts to scores or labels. It may well be the client of a remote model."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
-from fgws_detect.errors import InputError
+from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text
 
-from .base import Floats, Label, Model, log_of, normalize_logits
+from .answers import Answers
+from .base import Floats, Label, Model, label_log_probs, likeliest, log_of, normalize_logits
+from .failures import WrongRowCountError
+from .frames import FrameInput
+from .label_map import LabelMap, label_key
 
-_BATCH = 256
+OUTPUTS = ("probabilities", "logits", "labels")
+
 _EXPECTED = (
-    "the model must return for each text a row of probabilities or logits, "
-    "a {label: probability} dict, or the probability of the second of two classes"
+    "the model must return for each text a row of probabilities or logits, a {label: probability} dict, "
+    'the probability of the second of two classes, or a label; for a single logit, say outputs="logits"'
 )
+_CONVINCING_ROWS = 32
+"""A few rows of logits can look like probabilities by chance. This many cannot."""
+_TEXTS_TO_FIND_CLASSES = 500
 
 
 class FunctionModel(Model):
-    rounding = 1e-4  # there may well be a float32 network behind it
+    """What the callable's outputs are is settled by its first answers, unless `as_model` was told."""
 
-    def __init__(self, function: Callable[[list[Text]], Any], classes: Sequence[Label] | None = None) -> None:
+    tolerance = 1e-4  # there may well be a float32 network behind it
+    outputs: str | None = None
+    _rows_to_doubt = 0
+    _batch_size = 256
+    _is_remote = True
+
+    def __init__(self, function: Callable[[Any], Any], classes: Sequence[Label] | None = None) -> None:
         self.function = function
         self._classes = () if classes is None else tuple(np.asarray(classes).tolist())
+
+    def _configure(self, options: Mapping[str, Any]) -> None:
+        self._classes = self._classes or options.get("classes", ())
+        self.multi_label = options.get("multi_label", self.multi_label)
+        if "outputs" in options:
+            self.outputs, self._rows_to_doubt = options["outputs"], 0
+        if self.frame or "text_column" in options:
+            self.frame = (self.frame or FrameInput()).configured(options)
+
+    def _check_threshold(self) -> None:
+        """Making the adapter calls nothing, so the first answer may have to show whether the threshold fits."""
+        if self._classes and self.outputs:
+            super()._check_threshold()
+
+    def saved_options(self) -> dict[str, Any]:
+        return super().saved_options() | ({"outputs": self.outputs} if self.outputs else {})
 
     @property
     def classes(self) -> tuple[Label, ...]:
         if not self._classes:
-            self.log_probs(["text"])
+            self._probe()
         return self._classes
 
-    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        order = np.argsort([len(str(text)) for text in texts], kind="stable")
-        batches = (
-            [texts[i] for i in order[start : start + _BATCH]] for start in range(0, len(texts), _BATCH)
-        )
-        return np.vstack([self._ask(batch) for batch in batches])[np.argsort(order)]
+    @property
+    def has_scores(self) -> bool:
+        if self.outputs is None:
+            self._probe()
+        return self.outputs != "labels"
 
-    def _ask(self, texts: list[Text]) -> Floats:
-        scores = self._table(self.function(texts), len(texts))
-        self._classes = self._classes or tuple(range(scores.shape[1]))
-        if scores.shape[1] != len(self._classes):
-            raise InputError(
-                f"the model gave {scores.shape[1]} scores a text for {len(self._classes)} classes"
-            )
-        # Row by row, so that an answer never depends on the rest of the batch.
-        are_probabilities = (scores >= 0).all(axis=1) & np.isclose(scores.sum(axis=1), 1, atol=0.02)
-        return normalize_logits(np.where(are_probabilities[:, None], log_of(scores), scores))
-
-    def _table(self, output: Any, count: int) -> Floats:
+    def _probe(self) -> None:
         try:
-            if isinstance(output, list) and output and isinstance(output[0], Mapping):
-                self._classes = self._classes or tuple(sorted(output[0]))
-                output = [[row[label] for label in self._classes] for row in output]
-            given = np.asarray(output.tolist() if hasattr(output, "detach") else output)
-            scores = given.astype(float)
+            self.ask(self.probe_texts(["text"]))
+        except ModelUnavailableError:
+            raise
+        except Exception:  # it does answer, but not for a single text
+            self.ask([("text", "text")])
+
+    def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
+        super().learn_outputs(texts, labels)
+        if self._classes or not len(texts):
+            return
+        # The classes of a model that gives only labels are those that it is seen to give.
+        seen: set[Label] = set()
+
+        def note(batch: list[Text], exact: bool) -> Answers:
+            output = self._call(batch)
+            self.queries += len(batch)
+            if (given := self._labels_in(output)) is None:
+                return self._of_scores(output)
+            seen.update(label for row in given for label in row)
+            return Answers.of_labels(np.ones((len(batch), 1), dtype=bool), False)
+
+        caller = self._new_caller(note)
+        sample = _varied_sample(texts, labels)
+        for part in (sample[:1], sample[1:]):
+            if part and not self._classes:
+                caller.run_sparing_bad_rows(part)
+        if not self._classes:
+            self._settle_classes(seen)
+
+    def _answers(self, texts: list[Text], exact: bool) -> Answers:
+        output = self._call(texts)
+        if (given := self._labels_in(output)) is None:
+            return self._of_scores(output)
+        if not self._classes:
+            self._settle_classes({label for row in given for label in row})
+        labels, marks = LabelMap(self._classes), np.zeros((len(given), len(self._classes)), dtype=bool)
+        positions = {label: labels.position(label) for label in {label for row in given for label in row}}
+        for row, named in zip(marks, given, strict=True):
+            row[[positions[label] for label in named]] = True
+        return Answers.of_labels(marks, self.multi_label)
+
+    def _call(self, texts: list[Text]) -> Any:
+        """The callable's output, as an array or a list with an entry for each text."""
+        if self.frame:
+            output = self.function(self.frame.table(texts))
+        else:
+            output = self.function([str(text) if isinstance(text, str) else text for text in texts])
+        if hasattr(output, "detach"):
+            output = output.tolist()
+        elif hasattr(output, "toarray"):
+            output = output.toarray()
+        elif hasattr(output, "to_numpy"):
+            output = output.to_numpy()
+        if not (isinstance(output, list | tuple) or (isinstance(output, np.ndarray) and output.ndim)):
+            raise InputError(_EXPECTED)
+        if len(output) != len(texts):
+            raise WrongRowCountError(
+                f"the model gave {len(output)} answers for {len(texts)} texts; {_EXPECTED}"
+            )
+        return output
+
+    def _labels_in(self, output: Any) -> list[list[Label]] | None:
+        """The labels of each row, if that is what the model gives."""
+        if self.outputs in ("probabilities", "logits") or (
+            isinstance(output, np.ndarray) and self._is_scores(output)
+        ):
+            return None
+        rows = [_plain(row) for row in output]
+        if self.multi_label:
+            given = self._label_lists(rows)
+        else:
+            kinds = (str, int, float) if self.outputs else (str, int)
+            given = [[row] for row in rows] if all(isinstance(row, kinds) for row in rows) else None
+        if given is None and self.outputs:
+            raise InputError(
+                "the model must return a label for each text, or with multi_label a list of labels"
+            )
+        if given is not None:
+            self.outputs = "labels"
+        return given
+
+    def _is_scores(self, output: Any) -> bool:
+        return output.dtype.kind == "f" and self.outputs is None
+
+    def _label_lists(self, rows: list[Any]) -> list[list[Label]] | None:
+        if not all(isinstance(row, list) for row in rows):
+            return None
+        cells = [cell for row in rows for cell in row]
+        if self.outputs is None and not all(isinstance(cell, str | int) for cell in cells):
+            return None
+        width = len(self._classes) or len(rows[0])
+        if not cells or any(len(row) != width for row in rows) or any(cell not in (0, 1) for cell in cells):
+            return rows
+        self._classes = self._classes or tuple(range(width))
+        return [[label for label, mark in zip(self._classes, row, strict=True) if mark] for row in rows]
+
+    def _settle_classes(self, seen: set[Label]) -> None:
+        if seen and seen <= {0, 1} and not self.multi_label:
+            seen = {False, True} if isinstance(next(iter(seen)), bool) else {0, 1}
+        if len(seen) < (1 if self.multi_label else 2):
+            raise InputError(
+                "the model gives only labels: name them all with --classes, or as_model(classes=...)"
+            )
+        self._classes = tuple(sorted(seen, key=lambda label: (isinstance(label, str), label)))
+
+    def _of_scores(self, output: Any) -> Answers:
+        scores = self._table(output)
+        is_single = scores.shape[1] == 1 and not self.multi_label
+        width = 2 if is_single else scores.shape[1]
+        if width != len(self._classes or range(width)):
+            raise InputError(f"the model gave {width} scores a text for {len(self._classes)} classes")
+        if not np.isfinite(scores).all():
+            raise InputError("the model returned a score that is not a finite number")
+        self._settle_outputs(scores, is_single)
+        self._classes = self._classes or tuple(range(width))
+        if self.outputs == "logits":
+            log_probs = label_log_probs(scores) if self.multi_label else normalize_logits(scores)
+        elif self.multi_label:
+            log_probs = log_of(np.hstack([1 - scores, scores]))
+        else:
+            log_probs = normalize_logits(log_of(np.hstack([1 - scores, scores]) if is_single else scores))
+        return likeliest(log_probs, self.multi_label)
+
+    def _table(self, output: Any) -> Floats:
+        try:
+            if isinstance(output[0], Mapping | list) and (rows := _by_label(output)):
+                self._classes = self._classes or tuple(sorted(rows[0]))
+                output = [[row[label] for label in self._classes] for row in rows]
+            scores = np.asarray(output, dtype=float)
         except (ValueError, TypeError, KeyError) as error:
             raise InputError(_EXPECTED) from error
-        if scores.ndim not in (1, 2) or len(scores) != count:
+        if scores.ndim > 2 or not scores.size:
             raise InputError(_EXPECTED)
-        if scores.size > count:
-            return scores
-        if given.dtype.kind != "f" or scores.min() < 0 or scores.max() > 1:
+        return scores.reshape(len(scores), -1)
+
+    def _settle_outputs(self, scores: Floats, is_single: bool) -> None:
+        if self.outputs == "logits":
+            return
+        in_range = scores.min() >= 0 and scores.max() <= 1 + 1e-6
+        if in_range and (is_single or self.multi_label or np.abs(scores.sum(axis=1) - 1).max() <= 0.02):
+            if self.outputs is None:
+                self.outputs, self._rows_to_doubt = "probabilities", _CONVINCING_ROWS
+            self._rows_to_doubt = max(0, self._rows_to_doubt - len(scores))
+        elif is_single:
             raise InputError(_EXPECTED)
-        return np.column_stack([1 - scores, scores])
+        elif self.outputs is None or self._rows_to_doubt:
+            self.outputs = "logits"
+            if in_range:
+                warnings.warn(
+                    "the model's scores lie between 0 and 1 but do not add up to 1, and are read as logits; "
+                    "if each is the probability of a label of its own, say --multi-label (multi_label=True)",
+                    stacklevel=2,
+                )
+        else:
+            raise InputError("the model gives probabilities, but its scores for this text are none")
 
     def bundle(self, folder: Path) -> str:
+        import joblib
+
         try:
             joblib.dump(self, folder / "model.joblib")
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise InputError("only a function at the top level of a module can be bundled") from error
         return "model.joblib"
+
+
+def _plain(row: Any) -> Any:
+    """A row in Python's own types. The top answer of a Hugging Face pipeline is its label."""
+    if isinstance(row, Mapping) and isinstance(row.get("label"), str):
+        return row["label"]
+    if isinstance(row, list | tuple | set | frozenset):
+        return [cell.item() if isinstance(cell, np.generic) else cell for cell in row]
+    return row.tolist() if hasattr(row, "tolist") else row
+
+
+def _by_label(output: Any) -> list[Mapping[Label, float]] | None:
+    """Rows that name their labels: as dicts, or as Hugging Face's pipelines and servers do."""
+    match output[0]:
+        case {"labels": [*_], "scores": [*_]}:
+            return [dict(zip(row["labels"], row["scores"], strict=True)) for row in output]
+        case [{"label": _, "score": _}, *_]:
+            return [{entry["label"]: entry["score"] for entry in row} for row in output]
+        case {}:
+            return list(output)
+    return None
+
+
+def _varied_sample(texts: Sequence[Text], labels: Sequence[Any] | None) -> list[Text]:
+    """Texts from all through a sample that may be sorted, and some of each label, however rare."""
+    by_label: dict[Any, list[Text]] = {}
+    for text, label in zip(texts, () if labels is None else labels, strict=False):
+        by_label.setdefault(label_key(label), []).append(text)
+    spread = texts[:: -(-len(texts) // _TEXTS_TO_FIND_CLASSES)]
+    rare = [text for group in by_label.values() for text in group[:10]]
+    return list(dict.fromkeys([*spread, *rare[:_TEXTS_TO_FIND_CLASSES]]))

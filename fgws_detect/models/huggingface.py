@@ -15,6 +15,7 @@ from .batching import Batcher
 from .devices import choose_device, choose_precision, placed
 from .pretrained import quiet_transformers, token_window
 from .shortcuts import fast_network
+from .windows import cover
 from .word_cache import WordCache
 
 _TOKENIZE_AT_ONCE = 4096
@@ -23,7 +24,8 @@ _TOKENIZE_AT_ONCE = 4096
 class HuggingFaceModel(Model):
     """Text beyond the network's window is cut off, as a `pipeline(truncation=True)` would cut it."""
 
-    rounding = 0.03  # bfloat16's typical error in a logit
+    _cached = (*Model._cached, "_fast_network", "_word_cache")
+    tolerance = 0.03  # bfloat16's typical error in a logit
 
     def __init__(
         self, network: Any, tokenizer: Any, *, device: str = "auto", precision: str = "auto"
@@ -98,16 +100,18 @@ class HuggingFaceModel(Model):
         ends = {field: end for field, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)}
         return tuple(ends.get(field, 0) for field in range(len(whole)))
 
+    def windows(self, text: str) -> list[tuple[int, int]]:
+        return cover(text, self.window - self.tokenizer.num_special_tokens_to_add(), self.count_tokens)
+
+    def count_tokens(self, text: str) -> int:
+        """Without the special tokens, and however long the text is."""
+        return len(self.tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"])
+
     def bundle(self, folder: Path) -> str:
         with quiet_transformers():
             self.network.save_pretrained(folder / "model")
             self.tokenizer.save_pretrained(folder / "model")
         return "model"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_fast_network", "_word_cache")
-        }
 
 
 def _parts(texts: list[Text]) -> Iterator[list[int]]:

@@ -1,4 +1,4 @@
-"""Matching the labels in a user's data to a model's classes."""
+"""What truly holds for labelled rows, and whether the labels are this model's at all."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
-from .base import Label, Model
+from .answers import Answers, Indices
+from .base import Model
+from .label_map import LabelMap as LabelMap
+from .label_map import label_key as label_key
 
 _LABELS_CHECKED = 200
 
@@ -19,50 +22,7 @@ class ChanceError(InputError):
     """The model does no better than chance on the labels given."""
 
 
-class LabelMap:
-    """A label matches a class by name, whatever the letter case or number format.
-
-    If the classes are not numbers, a whole number is a position. Results are then given as positions too.
-    """
-
-    def __init__(self, classes: Sequence[Label]) -> None:
-        self.classes = tuple(classes)
-        self._by_name = {label_key(label): index for index, label in enumerate(classes)}
-        numbered = any(isinstance(key, float) for key in self._by_name)
-        self._by_position = {} if numbered else {float(index): index for index in range(len(classes))}
-
-    def index(self, label: Any) -> int | None:
-        """The class that `label` means; None for an empty label."""
-        if label is None:
-            return None
-        key = label_key(label)
-        if isinstance(label, str) and label in self.classes:
-            return self.classes.index(label)
-        if key in self._by_name:
-            return self._by_name[key]
-        if key in self._by_position:
-            return self._by_position[float(key)]
-        if key in ("", "<na>") or (isinstance(key, float) and math.isnan(key)):
-            return None
-        positions = f", or their positions 0 to {len(self.classes) - 1}" if self._by_position else ""
-        known = ", ".join(map(repr, self.classes[:20]))
-        raise InputError(f"unknown label {str(label)[:80]!r}: the model's classes are {known}{positions}")
-
-    def spelling(self, label: Any) -> tuple[Label, ...]:
-        """The classes as someone who wrote `label` names them."""
-        return tuple(range(len(self.classes))) if label_key(label) in self._by_position else self.classes
-
-
-def label_key(label: Any) -> str | float:
-    """What two spellings of one label have in common."""
-    name = str(label).strip().casefold()
-    try:
-        return float({"true": "1", "false": "0"}.get(name, name))
-    except ValueError:
-        return name
-
-
-def check_better_than_chance(correct: int, total: int, class_count: int) -> None:
+def check_better_than_chance(correct: int, total: int, class_count: float) -> None:
     """Labels that are swapped or belong to another task would make every later figure meaningless."""
     chance = 1 / class_count
     standard_error = math.sqrt(chance * (1 - chance) / max(total, 1))
@@ -75,17 +35,55 @@ def check_better_than_chance(correct: int, total: int, class_count: int) -> None
         )
 
 
-def classes_of(model: Model, texts: list[Text], labels: list[Any]) -> NDArray[np.intp]:
-    """Each text's label as a position among the classes; the model's own prediction where it has none."""
-    if all(label is None for label in labels):
-        predicted: NDArray[np.intp] = model.log_probs(texts).argmax(axis=1)
-        return predicted
-    model.log_probs(texts[:1])  # a callable shows its classes only by answering
-    given = map(LabelMap(model.classes).index, labels)
-    classes = np.array([-1 if index is None else index for index in given])
-    checked, missing = np.flatnonzero(classes >= 0)[:_LABELS_CHECKED], np.flatnonzero(classes < 0)
-    predicted = model.log_probs([texts[row] for row in [*checked, *missing]]).argmax(axis=1)
-    correct = int((predicted[: len(checked)] == classes[checked]).sum())
-    check_better_than_chance(correct, len(checked), len(model.classes))
-    classes[missing] = predicted[len(checked) :]
-    return classes
+def outcomes_of(model: Model, texts: Sequence[Text], labels: Sequence[Any]) -> NDArray[np.bool_]:
+    """Which outcomes truly hold for each text, in the shape of `Answers.holds`.
+
+    A row whose label is missing gets the model's own decision. Labels that the model meets no better than chance
+    raise `ChanceError`.
+    """
+    model.learn_outputs(texts, labels)
+    holds = given_outcomes(model, labels)
+    checked, missing = np.flatnonzero(holds.any(axis=1))[:_LABELS_CHECKED], np.flatnonzero(~holds.any(axis=1))
+    answers = model.ask([texts[row] for row in [*checked, *missing]])
+    check_labels(answers[: len(checked)], holds[checked])
+    holds[missing] = answers.holds[len(checked) :]
+    return holds
+
+
+def classes_of(model: Model, texts: Sequence[Text], labels: Sequence[Any]) -> Indices:
+    """As `outcomes_of`, as the position of each text's class. For a model that chooses one class a text."""
+    if model.multi_label:
+        raise InputError(
+            "this needs a model that chooses one class a text, and this one gives several labels"
+        )
+    return np.asarray(outcomes_of(model, texts, labels).argmax(axis=1))
+
+
+def given_outcomes(model: Model, labels: Sequence[Any]) -> NDArray[np.bool_]:
+    """The outcomes that `labels` name, with no query. None holds in a row whose label is missing."""
+    mapping = LabelMap(model.classes)
+    if not model.multi_label:
+        positions = [-1 if index is None else index for index in map(mapping.index, labels)]
+        return np.asarray(np.array(positions, dtype=int)[:, None] == np.arange(len(model.classes)))
+    # An empty cell or list is a text with no label. Only a null is a text that nobody has labelled.
+    rows = [
+        None if label is None or label_key(label) == "<na>" or _is_nan(label) else label for label in labels
+    ]
+    marks, known = mapping.indicators(rows), np.array([row is not None for row in rows], dtype=bool)
+    return np.hstack([~marks, marks]) & known[:, None]
+
+
+def check_labels(answers: Answers, holds: NDArray[np.bool_]) -> None:
+    """Raise `ChanceError` unless `answers` agree with the outcomes that truly hold more often than by chance."""
+    if not answers.multi_label:
+        check_better_than_chance(int((answers.holds & holds).sum()), len(holds), holds.shape[1])
+        return
+    # Of the labels that the model gives, the share that is true is compared with the share of all labels that is.
+    count = holds.shape[1] // 2
+    given, true = answers.holds[:, count:], holds[:, count:]
+    if 0 < true.sum() < 0.75 * true.size:
+        check_better_than_chance(int((given & true).sum()), int(given.sum()), 1 / true.mean())
+
+
+def _is_nan(label: Any) -> bool:
+    return isinstance(label, float) and math.isnan(label)

@@ -1,51 +1,165 @@
 """From whatever the user calls their model to a `Model`."""
 
+import copy
+import dataclasses
 import os
 import pkgutil
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 
 from .base import Label, Model
-from .function import FunctionModel
+from .function import OUTPUTS, FunctionModel
 from .huggingface import HuggingFaceModel
 from .pretrained import load_pretrained
+from .thresholds import Threshold, parse_threshold
 
 _PICKLES = (".joblib", ".pkl", ".pickle")
 _IMPORT = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
 def as_model(
-    model: Any, *, classes: Sequence[Label] | None = None, device: str = "auto", precision: str = "auto"
+    model: Any,
+    *,
+    classes: Sequence[Label] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    threshold: Threshold | None = None,
+    multi_label: bool | None = None,
+    outputs: str | None = None,
+    text_column: str | None = None,
+    cells: Mapping[str, Any] | None = None,
+    max_length: int | None = None,
+    hypothesis_template: str | None = None,
+    batch_size: int | None = None,
+    concurrency: int | None = None,
+    rate_limit: float | None = None,
+    retries: int | None = None,
+    trust: bool = False,
 ) -> Model:
     """Adapt a classifier. Everything that takes a model calls this; call it yourself to set its options.
 
-    `model` is a fitted scikit-learn classifier or pipeline over text; a Hugging Face name, folder, pipeline,
-    model or `(model, tokenizer)`; a `.joblib` or `.skops` file; a callable; or `"module:callable"`.
-    `classes` names the columns of a callable's output. `device` and `precision` apply to Hugging Face models.
+    Parameters
+    ----------
+    model : object, str or path
+        A fitted scikit-learn classifier or pipeline; a Hugging Face name, folder, pipeline, model or
+        `(model, tokenizer)`; an ONNX file or folder, or `(session, tokenizer)`; a `.joblib` or `.skops` file; a
+        callable over a list of texts; or `"module:callable"`. It is never changed.
+    classes : sequence, optional
+        Names for the columns of a callable, a multi-label estimator or a one-logit head; all the labels of a
+        callable that gives only labels; the candidate labels of a zero-shot model.
+    device : str, default="auto"
+        Where a Hugging Face or ONNX model runs: "auto", "cpu", "cuda" or "cuda:N".
+    precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"
+        For a Hugging Face model. "auto" is half precision where the hardware is fast at it.
+    threshold : float, str, mapping or list, optional
+        The probability from which a label is given. For two classes, a number for the second, or `"LABEL=P"` or
+        `{LABEL: P}`. For a multi-label model, one number for all labels, a list with one for each, or a mapping in
+        which labels that are left out keep 0.5.
+    multi_label : bool, optional
+        Whether a callable may give a text several labels. Other models tell it themselves.
+    outputs : {"probabilities", "logits", "labels"}, optional
+        What a callable returns. By default its first answers settle that.
+    text_column : str, optional
+        For a model over a frame, the column to attack and inspect. A `ColumnTransformer` with one vectoriser tells
+        it. A callable that is given one is called with a pandas frame.
+    cells : mapping, optional
+        The other cells of an example row, for texts that come without a row. By default, those of the first row seen.
+    max_length : int, optional
+        The tokens after which a Hugging Face or ONNX model cuts a text, if that is before the end of its window.
+    hypothesis_template : str, optional
+        Such as "This example is {}.": makes a Hugging Face inference model a zero-shot classifier of `classes`.
+    batch_size : int, optional
+        The most texts in one call. By default 256 for a callable.
+    concurrency : int, optional
+        The most calls in flight, each on a thread of its own. Hugging Face and ONNX models take one at a time.
+    rate_limit : float, optional
+        The most calls a second from this process.
+    retries : int, optional
+        How often a call that fails is tried again, with growing waits. By default 5, over about seven seconds.
+    trust : bool, default=False
+        Open a `.skops` file even if it holds types that skops does not trust.
+
+    Returns
+    -------
+    Model
+        Given a `Model`, that one, or a copy of it if any option differs.
+
+    Examples
+    --------
+    >>> def spam_probability(texts):
+    ...     return [0.3 if "prize" in text else 0.01 for text in texts]
+    >>> model = as_model(spam_probability, classes=["ham", "spam"], threshold=0.2)
+    >>> model.predictions(model.decide(["Claim your prize", "See you at six"]))
+    ['spam', 'ham']
     """
+    if outputs not in (None, *OUTPUTS):
+        raise InputError(f"unknown outputs {outputs!r}; choose from {', '.join(OUTPUTS)}")
+    options = _given(
+        classes=None if classes is None else tuple(np.asarray(classes).tolist()),
+        threshold=None if threshold is None else parse_threshold(threshold),
+        multi_label=multi_label or None,
+        outputs=outputs,
+        text_column=text_column,
+        cells=cells,
+        max_length=max_length,
+        hypothesis_template=hypothesis_template,
+    )
+    limits = _given(batch_size=batch_size, concurrency=concurrency, rate_limit=rate_limit, retries=retries)
+    source = os.fspath(model) if isinstance(model, str | os.PathLike) else None
+    adapted = _adapt(model if source is None else _open(source, trust), options, device, precision)
+    adapted = _configured(adapted, options, limits)
+    if source is not None:
+        adapted.source = os.path.abspath(source) if os.path.exists(source) else source
+    return adapted
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _adapt(model: Any, options: Mapping[str, Any], device: str, precision: str) -> Model:
     if isinstance(model, Model):
         return model
-    if isinstance(model, str | os.PathLike):
-        source = os.fspath(model)
-        adapted = as_model(_open(source), classes=classes, device=device, precision=precision)
-        adapted.source = os.path.abspath(source) if os.path.exists(source) else source
-        return adapted
     if parts := _network_and_tokenizer(model):
         return HuggingFaceModel(*parts, device=device, precision=precision)
-    if hasattr(model, "predict_proba") or hasattr(model, "decision_function"):
+    has_scores = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
+    if has_scores or (hasattr(model, "predict") and hasattr(model, "classes_") and not callable(model)):
         from .estimator import EstimatorModel
 
         return EstimatorModel(model)
     if callable(model):
-        return FunctionModel(model, getattr(model, "classes_", None) if classes is None else classes)
+        owner = model if hasattr(model, "classes_") else getattr(model, "__self__", None)
+        known = getattr(owner, "classes_", None)
+        is_flat = known is not None and all(map(np.isscalar, known))
+        return FunctionModel(model, options.get("classes", known if is_flat else None))
     raise InputError(
-        f"a {type(model).__name__} cannot be the model: it needs predict_proba or decision_function, "
-        "or must be a Hugging Face classifier or a callable"
+        f"a {type(model).__name__} cannot be the model: it must be a fitted scikit-learn classifier, "
+        "a Hugging Face or ONNX classifier, or a callable"
+    )
+
+
+def _configured(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
+    if not options and not limits:
+        return model
+    twin = copy.copy(model)
+    twin.limits = dataclasses.replace(model.limits, **limits)
+    twin.threshold = options.get("threshold", model.threshold)
+    twin._configure(options)
+    twin._check_threshold()
+    return model if _is_same(Model.__getstate__(twin), model) else twin
+
+
+def _is_same(state: dict[str, Any], model: Model) -> bool:
+    return all(
+        value is getattr(model, name, None) or value == getattr(model, name, None)
+        for name, value in state.items()
     )
 
 
@@ -58,11 +172,11 @@ def names_import(source: str) -> bool:
     return bool(_IMPORT.fullmatch(source))
 
 
-def _open(source: str) -> Any:
+def _open(source: str, trust: bool) -> Any:
     if names_import(source):
         return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
-        return _read(Path(source))
+        return _read(Path(source), trust)
     if os.path.isfile(source):
         raise InputError(f"{source} is not a model file: its name must end in .joblib or .skops")
     if not os.path.exists(source) and (os.path.isabs(source) or source.startswith((".", "~"))):
@@ -80,12 +194,12 @@ def import_named(source: str) -> Any:
         raise InputError(f"cannot import {source!r} ({summarize(error)})") from error
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, trust: bool) -> Any:
     if not path.is_file():
         raise InputError(f"no model at {path}")
     try:
         if path.suffix.lower() == ".skops":
-            return _read_skops(path)
+            return _read_skops(path, trust)
         import joblib
 
         return joblib.load(path)
@@ -95,15 +209,16 @@ def _read(path: Path) -> Any:
         raise InputError(f"cannot read the model {path} ({summarize(error)})") from error
 
 
-def _read_skops(path: Path) -> Any:
+def _read_skops(path: Path, trust: bool) -> Any:
     import skops.io
 
-    if untrusted := skops.io.get_untrusted_types(file=path):
+    untrusted = skops.io.get_untrusted_types(file=path)
+    if untrusted and not trust:
         raise InputError(
             f"{path} holds types that skops does not trust ({', '.join(untrusted)}); "
-            "open it yourself with skops.io.load(trusted=...), or save it with joblib"
+            "if you do, open it with --trust (trust=True)"
         )
-    return skops.io.load(path)
+    return skops.io.load(path, trusted=untrusted)
 
 
 def _network_and_tokenizer(model: Any) -> tuple[Any, Any] | None:

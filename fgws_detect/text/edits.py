@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
-from .samples import Text
+from .samples import Text, with_text
 
 AnyText = TypeVar("AnyText", bound=Text)
 
@@ -24,7 +24,7 @@ def apply_edits(text: AnyText, edits: Iterable[Edit]) -> AnyText:
     """Apply edits whose offsets all refer to `text`, in any order. Overlapping edits are an error."""
     ordered = sorted(edits)
     if isinstance(text, str):
-        return _splice(text, ordered)  # type: ignore[return-value]
+        return with_text(text, _splice(text, ordered))  # type: ignore[return-value]
     sides = (_splice(side, [e for e in ordered if e.field == field]) for field, side in enumerate(text))
     return tuple(sides)  # type: ignore[return-value]
 

@@ -47,8 +47,8 @@ def test_callables(answer):
     )
 
 
-@pytest.mark.parametrize("answer", ["spam", 1, -2.5, [[0.5, 0.5]]])
-def test_a_callable_must_give_scores(answer):
+@pytest.mark.parametrize("answer", [b"bytes", -2.5, [[0.5, 0.5]]])
+def test_a_callable_must_give_scores_or_labels(answer):
     with pytest.raises(InputError, match="must return for each text"):
         as_model(lambda texts: [answer] * len(texts)).log_probs(["x"])
 

@@ -1,0 +1,52 @@
+"""What a model with a limit on tokens reads of a long text."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fgws_detect.text import Text, fields
+
+_CHARACTERS_A_TOKEN = 4
+_LONGEST_TOKEN = 32
+"""Characters. A text with more for each token of the window is split without being counted whole."""
+_LAST_SPACE = re.compile(r"\s(?=\S*\Z)")
+_LONGEST_WORD = 40
+
+
+def surely_fits(text: Text, room: int) -> bool:
+    """Without tokenising: no token is shorter than a byte, and no character longer than four."""
+    return sum(len(side) * (1 if side.isascii() else 4) + 1 for side in fields(text)) < room
+
+
+def visible_ends(encoding: Any, text: Text, window: int) -> tuple[int, ...]:
+    """How far into each field the tokens of an encoding reach, if it was truncated on the right."""
+    if len(encoding) < window:
+        return tuple(map(len, fields(text)))
+    ends = {field: end for field, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)}
+    return tuple(ends.get(field, 0) for field in range(len(fields(text))))
+
+
+def cover(text: str, room: int, count: Callable[[str], int]) -> list[tuple[int, int]]:
+    """Spans of at most `room` tokens each, as `count` counts them, that overlap by a quarter and cover `text`."""
+    if surely_fits(text, room) or (len(text) <= _LONGEST_TOKEN * room and count(text) <= room):
+        return [(0, len(text))]
+    spans: list[tuple[int, int]] = []
+    start, size = 0, _CHARACTERS_A_TOKEN * room
+    while True:
+        end = _word_boundary(text, start, start + size)
+        tokens = count(text[start:end])
+        size = max(1, min(2 * size, int(0.93 * (end - start) * room / max(1, tokens))))
+        if tokens > room and end > start + 1:
+            continue
+        spans.append((start, end))
+        if end == len(text):
+            return spans
+        start = _word_boundary(text, start, end - (end - start) // 4)
+
+
+def _word_boundary(text: str, start: int, at: int) -> int:
+    """`at`, or the last space a little before it."""
+    if at >= len(text):
+        return len(text)
+    space = _LAST_SPACE.search(text, max(at - _LONGEST_WORD, (start + at) // 2 + 1), at + 1)
+    return space.start() if space else at
