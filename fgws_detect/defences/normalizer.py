@@ -57,19 +57,22 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         """
         return [result.normalized for result in self.explain(X)]
 
-    def explain(self, X: Any) -> list[Normalization]:
+    def explain(self, X: Any, *, eager: bool = False) -> list[Normalization]:
         """Normalise texts, and say what changed.
 
         Parameters
         ----------
         X : list, array, Series or frame of texts
+        eager : bool, default False
+            Also correct the slips that look honest, such as text-speak or one typo in a long letter.
+            That suits texts that are suspect already.
 
         Returns
         -------
         list of Normalization
             For each text, its normal form and the corrections that lead there, each with the step that made it.
         """
-        passes = self._passes()
+        passes = self._passes(eager=eager)
         return [normalize(text, passes) for text in as_texts(X)]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -88,17 +91,25 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         ):
             raise InputError("vocabulary must map words to positive counts, as a fitted vocabulary_ does")
 
-    def _passes(self) -> list[Pass]:
+    def _passes(self, *, eager: bool) -> list[Pass]:
         """Built once for each setting of the parameters, since callers such as Beam come with a row at a time."""
         vocabulary = getattr(self, "vocabulary_", None) if self.vocabulary is None else self.vocabulary
         setting = (self.language, self._steps(), self.allow, vocabulary)
-        built_for, passes = self.__dict__.get("_built", ((), []))
+        built_for, passes = self.__dict__.get("_built", ((), {}))
         if not built_for or not all(map(operator.is_, built_for, setting)):
             self._check()
-            language = get_language(self.language)
-            passes = language.passes(self._steps(), allow=self.allow, vocabulary=vocabulary or {})
+            passes = {}
             self.__dict__["_built"] = (setting, passes)
-        return passes
+        if eager not in passes:
+            steps = self._steps()
+            passes[eager] = get_language(self.language).passes(
+                steps,
+                allow=self.allow,
+                vocabulary=vocabulary or {},
+                eager=eager
+                or list(steps) == ["spelling"],  # whoever asks for that alone wants every typo mended
+            )
+        return passes[eager]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_built"}

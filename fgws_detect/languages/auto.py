@@ -141,7 +141,12 @@ class AutoLanguage(Language):
         }
 
     def passes(
-        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+        self,
+        steps: Collection[str],
+        *,
+        allow: Collection[str],
+        vocabulary: Mapping[str, int],
+        eager: bool = False,
     ) -> list[Pass]:
         vocabularies: dict[str, dict[str, int]] = defaultdict(dict)
         for key, count in vocabulary.items():
@@ -158,7 +163,7 @@ class AutoLanguage(Language):
             language = self._get(code)
             chosen = [step for step in language.steps if wants_all or step in steps]
             own = {key: count for key, count in vocabularies[code].items() if key}
-            return language.passes(chosen, allow=allow, vocabulary=own)
+            return language.passes(chosen, allow=allow, vocabulary=own, eager=eager)
 
         def by_language(text: str) -> list[Correction]:
             (code,) = fitted.identify([text])

@@ -11,8 +11,9 @@ from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesau
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 from fgws_detect.text.corrections import Pass
 
-from .steps.invisible import find_invisible
-from .steps.styled import find_styled
+from .steps import catalog
+from .steps.learning import learn
+from .steps.lexicon import Lexicon
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -47,6 +48,8 @@ class Language(ABC):
         The lower-case letters that typos are made of. Empty for a script without an alphabet.
     steps : tuple of str
         The names of the normaliser's steps.
+    lexicon_class : type
+        What those steps ask about words.
     calibration_recipes : tuple of str
         The names of the attacks that calibration runs by default. They need no resource from the user.
     sentence_encoder : str or None
@@ -65,7 +68,8 @@ class Language(ABC):
     stop_words: frozenset[str]
     negations: frozenset[str]
     has_spaces: bool = True
-    steps: tuple[str, ...] = ("invisible", "styled")
+    steps: tuple[str, ...] = catalog.STEPS
+    lexicon_class: type[Lexicon] = Lexicon
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)
     sentence_encoder: str | None = None
     spotter_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -130,14 +134,25 @@ class Language(ABC):
 
     def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
         """What the normaliser keeps of the user's own texts, as counts."""
-        return {}
+        return learn(texts, self.lexicon_class(self)) if self.has_spaces else {}
 
     def passes(
-        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+        self,
+        steps: Collection[str],
+        *,
+        allow: Collection[str],
+        vocabulary: Mapping[str, int],
+        eager: bool = False,
     ) -> list[Pass]:
-        """The passes that carry out `steps`, given words to leave alone and a learned vocabulary."""
-        available: dict[str, Pass] = {"invisible": find_invisible, "styled": find_styled}
-        return [look for step, look in available.items() if step in steps]
+        """The passes that carry out `steps`, given words to leave alone and a learned vocabulary.
+
+        `eager` passes also correct the slips that look honest.
+        """
+        if not self.has_spaces:
+            return [look for step, look in catalog.SCRIPT_STEPS.items() if step in steps]
+        return catalog.passes(
+            steps, self.lexicon_class(self, allow=allow, vocabulary=vocabulary), eager=eager
+        )
 
     def fitted_to(self, texts: Sequence[Text]) -> "Language":
         """The language to use for traffic like `texts`. Only "auto" changes: save the result's `code`."""

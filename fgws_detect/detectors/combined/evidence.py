@@ -174,7 +174,7 @@ class Evidence:
         """Also which tokens they touch."""
         corrections: list[Edits] = [()] * len(self.texts)
         corrected = np.zeros(len(self.tokens.words), dtype=bool)
-        for row, normal in enumerate(self.domain.normalizer.explain(self.texts)):
+        for row, normal in enumerate(self.domain.normalizer.explain(self.texts, eager=True)):
             if normal.corrections:
                 words, edits = self._all_words(row), self.model.within_window(normal.text, normal.edits)
                 corrections[row], touched = whole_word_edits(normal.text, edits, words)

@@ -52,7 +52,12 @@ class Chinese(Language):
         return normalizer.learn(texts)
 
     def passes(
-        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
+        self,
+        steps: Collection[str],
+        *,
+        allow: Collection[str],
+        vocabulary: Mapping[str, int],
+        eager: bool = False,
     ) -> list[Pass]:
         return normalizer.passes(steps, allow=allow, vocabulary=vocabulary)
 

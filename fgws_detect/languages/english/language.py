@@ -1,19 +1,18 @@
 """English: textblob's tagger, lemminflect's inflections and WordNet."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from fgws_detect.languages.base import Analysis, Language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Word, find_words, match_case
-from fgws_detect.text.corrections import Pass
 from fgws_detect.text.spans import find_lowercase_words
 
 from . import offensive
-from . import steps as normalizer
 from .keyboard import keyboard_neighbours
 from .spelling import english_pairs, english_words
+from .steps.lexicon import EnglishLexicon
 from .wordnet import shipped_wordnet
 
 _NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
@@ -43,19 +42,11 @@ _VOWEL_SOUND = re.compile(
 class English(Language):
     code = "en"
     alphabet = "abcdefghijklmnopqrstuvwxyz"
-    steps = normalizer.STEPS
+    lexicon_class = EnglishLexicon
     calibration_recipes = ("pwws", "frequent", "deepwordbug")
     sentence_encoder = spotter_encoder = "sentence-transformers/all-MiniLM-L6-v2"
     negations = frozenset(_NEGATIONS.split())
     stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
-
-    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
-        return normalizer.learn(texts)
-
-    def passes(
-        self, steps: Collection[str], *, allow: Collection[str], vocabulary: Mapping[str, int]
-    ) -> list[Pass]:
-        return normalizer.passes(steps, allow=allow, vocabulary=vocabulary)
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         return find_words(text, field)

@@ -5,6 +5,12 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from itertools import accumulate
 
+import regex
+
+from fgws_detect.text.corrections import Correction, Pass
+
+_ADDRESS = regex.compile(r"(?:(?<![\w&])[#@](?=[\w\p{So}])|\bwww\.|\bhttps?://|\bdata:\w++/)[^\s\p{Han}]++")
+
 
 class Spans:
     def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
@@ -20,3 +26,20 @@ class Spans:
 def occurrences(phrases: Collection[str], text: str) -> Spans:
     present = (phrase for phrase in phrases if phrase and phrase in text)
     return Spans(match.span() for phrase in present for match in re.finditer(re.escape(phrase), text))
+
+
+def addresses(text: str) -> Spans:
+    """Hashtags, mentions and URLs, whatever characters disguise them."""
+    return Spans(match.span() for match in _ADDRESS.finditer(text))
+
+
+def outside_addresses(look: Pass) -> Pass:
+    """`look`, without its corrections to hashtags, mentions and URLs: a changed one would point elsewhere."""
+
+    def careful(text: str) -> list[Correction]:
+        if not (found := look(text)):
+            return found
+        kept = addresses(text)
+        return [correction for correction in found if not kept.touch(correction.start, correction.end)]
+
+    return careful

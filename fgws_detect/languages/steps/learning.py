@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from .candidates import read_signs
-from .lexicon import TRIPLE, Lexicon
-from .near_spellings import SpellingIndex
-from .tokens import folded_tokens
+from .candidates import LONGEST_MISSPELT, read_signs
+from .lexicon import TRIPLE, Lexicon, is_spelt
+from .spelling_index import SpellingIndex
 
 _LEAST_TEXTS = 3
 # An unlisted word is a slip, however often it occurs, if the same texts have a near twin this much more often.
@@ -15,30 +14,25 @@ _SLIP_RATIO = 20
 _MOST_PAIRS = 100_000
 
 
-def learn(texts: Iterable[str]) -> dict[str, int]:
+def learn(texts: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
     """In how many texts each word and pair of words occurs. Rare ones and recurring disguises are left out."""
     words: Counter[str] = Counter()
     pairs: Counter[str] = Counter()
     for text in texts:
-        tokens = folded_tokens(text)
+        tokens = lexicon.tokens(text)[0]
         words.update(set(tokens))
         pairs.update(set(map(" ".join, pairwise(tokens))))
-    lexicon = Lexicon()
     frequent = SpellingIndex(word for word, count in words.items() if count >= _LEAST_TEXTS * _SLIP_RATIO)
 
     def is_word(token: str) -> bool:
         if token in lexicon.words:
             return True
-        if (
-            not token[0].isalnum()
-            or not token.replace("'", "").isalnum()
-            or token.isdigit()
-            or TRIPLE.search(token)
-        ):
+        is_one_word = is_spelt(token) or (token[0].isalnum() and token.replace("'", "").isalnum())
+        if not is_one_word or token.isdigit() or TRIPLE.search(token):
             return False
-        if token.isascii() and any(read_signs(token, lexicon)):
+        if not is_spelt(token) and any(read_signs(token, lexicon)):
             return False
-        twins = frequent.near(token, deletions=1) if 4 < len(token) < 30 else ()
+        twins = frequent.near(token) if 4 < len(token) <= LONGEST_MISSPELT else ()
         return all(words[twin] < _SLIP_RATIO * words[token] for twin in twins)
 
     kept = {word: count for word, count in words.items() if count >= _LEAST_TEXTS and is_word(word)}

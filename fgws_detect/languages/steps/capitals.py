@@ -1,0 +1,72 @@
+"""What the capitals of a token say: names, acronyms and codes are right as they stand."""
+
+import math
+
+import regex
+
+from .lexicon import TRIPLE, is_spelt
+from .tokens import Tokens
+
+_CAMEL_PART = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})")
+_SIGN_BETWEEN_CAPITALS = regex.compile(r"\p{Lu}\P{Lu}+\p{Lu}")
+
+
+def doubt(tokens: Tokens, index: int, step: str, words: str) -> float:
+    """How much more evidence it takes to read a token as `words`, because of how it is written."""
+    written, lexicon = tokens.matches[index][0], tokens.lexicon
+    is_attested = lexicon.is_attested(tokens.folded[index])
+    if step == "signs":
+        return _doubt_of_signs(written, words, is_attested=is_attested)
+    if written == written.lower():
+        if tokens.gap_before(index) == "-" and tokens.adjoins_name(index):
+            return math.inf
+        return 1.5 if step == "spelling" and tokens.follows_title(index) else 0.0
+    if step == "stretched":
+        is_acronym = written.isupper() and len(written) < 5
+        is_name = written.istitle() and not TRIPLE.search(written)
+        return math.inf if is_acronym else 3.0 if is_name else 0.0
+    if step == "run-together" and regex.match(r"I\p{Ll}", written):
+        return 0.0 if words.startswith("i ") and lexicon.affinity("i", words.split()[1]) > 0 else math.inf
+    usual = _doubt_of_name(tokens, index, step, is_attested=is_attested)
+    # Few names lie one slip from an insult, and people who hide one often change its capitals too.
+    if (
+        len(written) > 3
+        and step != "run-together"
+        and lexicon.charge(words) > 0.5
+        and not tokens.adjoins_name(index)
+    ):
+        return (
+            math.inf
+            if tokens.follows_title(index)
+            else min(usual, 0.8 if is_attested and written[1:].islower() else 0.3)
+        )
+    return usual
+
+
+def _doubt_of_name(tokens: Tokens, index: int, step: str, *, is_attested: bool) -> float:
+    written = tokens.matches[index][0]
+    if written.isupper():
+        return math.inf if len(written) < 5 else 1.0
+    if written[1:].islower():
+        if tokens.adjoins_name(index) or (step == "run-together" and len(written) < 12):
+            return math.inf
+        if tokens.opens_sentence(index):
+            return 1.8 if len(written) < 6 or is_attested else 1.2
+        return math.inf if len(written) < 7 else 2.0
+    parts = _CAMEL_PART.findall(written)
+    is_compound = all(part.lower() in tokens.lexicon.words for part in parts if len(part) > 1)
+    return math.inf if is_compound or written[0].isupper() or is_attested else 0.5
+
+
+def _doubt_of_signs(written: str, word: str, *, is_attested: bool) -> float:
+    if not is_spelt(written):
+        is_short = len(written) < 4 or (len(written) < 6 and not _SIGN_BETWEEN_CAPITALS.search(written))
+        return math.inf if written.isupper() and is_short else 0.0 if written.islower() else 0.5
+    if not written.isascii():
+        return (
+            0.0 if written.islower() else math.inf if written[0].isupper() and written[1:].isascii() else 2.0
+        )
+    # Letters for letters of the same shape. Only a capital I looks like an l.
+    if written.isupper() or written.count("i") > word.count("i"):
+        return math.inf
+    return 1.0 if written[0].isupper() and is_attested else 0.0

@@ -1,0 +1,42 @@
+"""The steps for languages with an alphabet, in the order in which they run."""
+
+from collections.abc import Collection
+from functools import partial
+
+from fgws_detect.text.corrections import Pass
+
+from .ciphers import CIPHER_STEPS, find_ciphers
+from .encoded import find_encoded
+from .inserted import find_inserted
+from .invisible import find_invisible
+from .lexicon import Lexicon
+from .lookalikes import find_lookalikes
+from .regional import find_regional
+from .spaced import find_spaced
+from .spans import outside_addresses
+from .styled import find_marks, find_styled
+from .unspaced import find_unspaced
+from .words import WORD_STEPS, WordRepair
+
+SCRIPT_STEPS: dict[str, Pass] = {"invisible": find_invisible, "styled": outside_addresses(find_styled)}
+"""The steps that need no lexicon, and so suit every language."""
+
+STEPS = ("invisible", "marks", "styled", *CIPHER_STEPS, "spaced", *WORD_STEPS)
+
+
+def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> list[Pass]:
+    """The passes that carry out `steps`. Those that read a whole passage come before those that mend one word."""
+    available: list[tuple[Collection[str], Pass]] = [
+        (["styled"], outside_addresses(find_regional)),  # zero-width spaces keep its letters from being flags
+        (["invisible"], find_invisible),
+        (["marks"], outside_addresses(find_marks)),
+        (["styled"], SCRIPT_STEPS["styled"]),
+        (["encoded"], outside_addresses(partial(find_encoded, lexicon=lexicon))),
+        (CIPHER_STEPS, partial(find_ciphers, lexicon=lexicon, steps=steps)),
+        (["lookalikes"], outside_addresses(partial(find_lookalikes, lexicon=lexicon))),
+        (["spaced"], partial(find_spaced, lexicon=lexicon)),
+        (["inserted"], outside_addresses(partial(find_inserted, lexicon=lexicon))),
+        (["run-together"], partial(find_unspaced, lexicon=lexicon)),
+        (WORD_STEPS, WordRepair([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),
+    ]
+    return [look for serves, look in available if any(step in steps for step in serves)]

@@ -1,0 +1,90 @@
+"""Telling a disguise from the way in which an honest person writes.
+
+Text-speak, a stretched "sooo" and one typo in a long letter hide nothing. They are left as they are.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fgws_detect.text.corrections import Correction
+
+from .lexicon import Lexicon, is_spelt
+from .tokens import Tokens
+
+_PER_CHARGE = 2.5
+_FUNCTION_WORD = -1.0
+_PER_ZIPF_ATTESTED = -0.4
+# The suspicion that one repair needs in a tidy sentence of ten words, and what adds to it.
+_BAR = 1.0
+_PER_TENFOLD_SHORTER, _PER_TENFOLD_LONGER = 3.0, 1.3
+_PER_LIBERTY = 1.0
+_MOST_FROM_LIBERTIES = 3.0
+# Many repairs make a case together. None counts for more than this, and every so many words take one away.
+_MOST_FROM_ONE = 2.0
+_TOGETHER = 2.5
+_WORDS_PER_UNIT = 25
+
+
+class Repair(NamedTuple):
+    correction: Correction
+    tokens: range
+    suspicion: float
+    """How much likelier it is that the word was hidden on purpose than honestly written so."""
+    looks_like_name: bool = False
+
+
+def suspicion(token: str, words: str, oddity: float, lexicon: Lexicon) -> float:
+    """How suspect it is to write `token` for `words`, by the change and by what the words are worth to a filter."""
+    parts = words.split()
+    worth = _PER_CHARGE * max(map(lexicon.charge, parts))
+    if lexicon.language.stop_words.issuperset(parts):
+        worth = _FUNCTION_WORD
+    # Nobody swaps two letters by choice, however often others have done so too.
+    is_habit = lexicon.is_attested(token) and sorted(token) != sorted(words)
+    return oddity + worth + (_PER_ZIPF_ATTESTED * lexicon.zipf(token) if is_habit else 0.0)
+
+
+def suspect_repairs(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]:
+    """All the repairs if the text looks tampered with, and otherwise those that are suspect by themselves."""
+    if not repairs:
+        return []
+    length = len(tokens.folded)
+    liberties = _liberties(tokens, repairs)
+    from_liberties = min(_PER_LIBERTY * liberties, _MOST_FROM_LIBERTIES)
+    per_tenfold = _PER_TENFOLD_SHORTER if length < 10 else _PER_TENFOLD_LONGER
+    bar = _BAR + per_tenfold * math.log10(length / 10) + from_liberties
+    alone = [repair for repair in repairs if repair.suspicion >= bar and not repair.looks_like_name]
+    together = sum(min(max(r.suspicion, 0.0), 1.0 if r.looks_like_name else _MOST_FROM_ONE) for r in repairs)
+    if together >= _TOGETHER + length / _WORDS_PER_UNIT + from_liberties / 2:
+        return list(repairs)
+    if alone and length < 10 and not liberties:
+        return [repair for repair in repairs if not repair.looks_like_name]
+    return alone
+
+
+def _liberties(tokens: Tokens, repairs: Sequence[Repair]) -> int:
+    """How many different words show a writer who does not keep to the dictionary."""
+    lexicon = tokens.lexicon
+    # In a few words there is no telling a habit from a slip.
+    is_short = len(tokens.folded) < 7
+    repaired = {index for repair in repairs if is_short or repair.suspicion > -0.3 for index in repair.tokens}
+    return len(
+        {
+            token
+            for index, token in enumerate(tokens.folded)
+            if index not in repaired
+            and (
+                lexicon.is_informal(token)
+                or (
+                    token not in lexicon.words
+                    and tokens.matches[index][0] == token
+                    and _is_slang(token, lexicon)
+                )
+            )
+        }
+    )
+
+
+def _is_slang(token: str, lexicon: Lexicon) -> bool:
+    return is_spelt(token) and "'" not in token and lexicon.is_attested(token)

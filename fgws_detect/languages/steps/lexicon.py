@@ -1,0 +1,245 @@
+"""What counts as a word, how common it is, and how well it goes with its neighbours.
+
+All values are powers of ten. A frequency is a Zipf value: log10 of a word's uses in a billion.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
+from itertools import takewhile
+from typing import Protocol, Self
+
+import regex
+
+from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, accented_letters
+
+from .spelling_index import SpellingIndex
+
+ONE_BILLION = 9.0
+TRIPLE = re.compile(r"([^\W\d])\1\1")
+LETTER = regex.compile(r"\p{L}")
+
+_SIGNS = "@$€£¢¡"
+_BODY = rf"[\p{{L}}\p{{M}}\p{{N}}{_SIGNS}]"
+# A sign counts at a word's edge only if it is alone there, as in "|ousy" and "wors+".
+TOKEN = regex.compile(
+    rf"(?:(?<!\S)[|+!](?=\p{{L}})|(?=[\p{{L}}\p{{N}}@$€£¢])){_BODY}++(?:[*!|+#×'’]{{1,4}}+{_BODY}++)*+"
+    r"(?:(?<=\p{L})[|+](?![^\s.,!?]))?"
+)
+ASCII_TOKEN = re.compile(
+    r"(?:[|+!](?<!\S.)(?=[A-Za-z]))?[A-Za-z0-9@$]++(?:[*!|+#']{1,4}+[A-Za-z0-9@$]++)*+"
+    r"(?:[|+](?<=[A-Za-z].)(?![^\s.,!?]))?"
+)
+_SPELT = regex.compile(r"\p{L}[\p{L}\p{M}']*+")
+_NUMBERED = regex.compile(r"(\p{L}+)\d+|\d+(\p{L}+)")
+_CODE_OR_AMOUNT = regex.compile(
+    r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+"
+)
+# A string this common is a word, listed or not: slang, a brand, a contraction.
+EVERYDAY = 3.3
+# The user's counts are read as if their text had at least this many words, so a few rows cannot dominate.
+_LEAST_SAMPLE = 100_000
+
+
+class LanguageData(Protocol):
+    """What the steps ask of a `Language`."""
+
+    code: str
+    stop_words: frozenset[str]
+
+    @property
+    def alphabet(self) -> str: ...
+    def frequencies(self) -> Mapping[str, float]: ...
+    def dictionary(self) -> Collection[str]: ...
+    def fold(self, text: str) -> str: ...
+    def is_well_formed(self, word: str) -> bool: ...
+    def may_offend(self, word: str) -> bool: ...
+    def is_offensive(self, word: str) -> bool: ...
+    def keyboard_neighbors(self, letter: str) -> str: ...
+
+
+def unaccented(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFD", text) if not unicodedata.combining(char))
+
+
+def is_spelt(token: str) -> bool:
+    """Whether a token has only letters, their marks and apostrophes."""
+    return token.isalpha() or bool(_SPELT.fullmatch(token))
+
+
+class Lexicon:
+    """A language at large, and the user's words. Each list is read when it is first needed.
+
+    Word frequencies are all that it needs. A language with a spelling dictionary, counts of word pairs or
+    rules of its own overrides the methods that they improve.
+    """
+
+    vowels = "aeiouyàáâãäåèéêëìíîïòóôõöøùúûüýıаеёиоуыэюяіїєαεηιουω"
+    titles: Collection[str] = ()
+    """Words after which a name follows."""
+    affixes: Collection[str] = ()
+    """Parts of words that honest writers attach with a hyphen."""
+    abbreviations: Collection[str] = ()
+    """Dotted by honest writers, and common enough undotted to pass for words."""
+
+    def __init__(
+        self,
+        language: LanguageData,
+        *,
+        allow: Collection[str] = (),
+        vocabulary: Mapping[str, int] | None = None,
+    ) -> None:
+        self.language = language
+        self.fold = language.fold
+        counts = vocabulary or {}
+        sample = max(sum(count for key, count in counts.items() if " " not in key), _LEAST_SAMPLE)
+        self._learned = {key: math.log10(count / sample) + ONE_BILLION for key, count in counts.items()}
+        self.allowed = frozenset(self.fold(word) for entry in allow for word in (entry, *entry.split()))
+        self._own = {word for word in (*self._learned, *self.allowed) if " " not in word}
+        self._last: tuple[str, list[str], list[str]] = ("", [], [])
+
+    def tokens(self, text: str) -> tuple[list[str], list[str]]:
+        """The folded tokens of a text, and those of them that are no words. Step after step asks for one text's."""
+        last, tokens, unknown = self._last
+        if text is not last:
+            tokens = (ASCII_TOKEN if text.isascii() else TOKEN).findall(self.fold(text))
+            words = self.words
+            unknown = [token for token in tokens if token not in words and not token.isdigit()]
+            self._last = text, tokens, unknown
+        return tokens, unknown
+
+    @property
+    def _at_large(self) -> Self:
+        """The lexicon without a user's words, whose tables all others share."""
+        lexicon: Self = _shared(type(self), self.language)
+        return lexicon
+
+    @cached_property
+    def _general(self) -> Mapping[str, float]:
+        return self.language.frequencies()
+
+    def _commonest(self, least: float) -> list[str]:
+        general = self._general  # from the commonest down
+        return list(takewhile(lambda word: general[word] >= least, general))
+
+    def _list_words(self) -> frozenset[str]:
+        everyday = (word for word in self._commonest(EVERYDAY) if is_spelt(word) and not TRIPLE.search(word))
+        return frozenset(self.language.dictionary()).union(everyday)
+
+    def _list_targets(self) -> list[str]:
+        """The words that a repair may produce."""
+        return sorted(self.words)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The strings that are right as they stand."""
+        if self is self._at_large:
+            return self._list_words()
+        return self._at_large.words | self._own if self._own else self._at_large.words
+
+    @cached_property
+    def indexes(self) -> tuple[SpellingIndex, ...]:
+        if self is self._at_large:
+            return (SpellingIndex(self._list_targets()),)
+        own = sorted(self._own - self._at_large.words)
+        return (*self._at_large.indexes, SpellingIndex(own)) if own else self._at_large.indexes
+
+    @cached_property
+    def short_words(self) -> Collection[str]:
+        """The words of one or two letters. Nearly all other such strings abbreviate something."""
+        common = self._commonest(5.3)
+        return {w for w in common if w.isalpha() and (len(w) == 2 or (len(w) == 1 and self.zipf(w) > 6.3))}
+
+    def is_attested(self, word: str) -> bool:
+        """Whether anyone is known to write this string."""
+        return word in self._general or word in self._own
+
+    def zipf(self, word: str) -> float:
+        """A string that nobody has counted is less likely the longer it is."""
+        if word in self._own:
+            return max(self._learned.get(word, 3.0), self._general.get(word, 0))
+        return self._general.get(word) or min(0.8, 3.8 - 0.6 * len(word))
+
+    def is_plain_word(self, word: str, *, least: float = 2.0) -> bool:
+        """Whether a repair may produce `word`. Nearly any few letters abbreviate something, so ask more of them."""
+        if len(word) < 3:
+            return word in self.short_words
+        if word not in self.words:
+            return False
+        return word not in self._at_large.words or self.zipf(word) >= max(least, self._least_zipf(word))
+
+    def _least_zipf(self, word: str) -> float:
+        return {3: 4.0, 4: 3.3}.get(len(word), 0.0)
+
+    def is_informal(self, word: str) -> bool:
+        """Whether a string that is right as it stands shows that its writer takes liberties with spelling."""
+        return False
+
+    def charge(self, word: str) -> float:
+        """How far a word is of the kind that people hide from a filter, from 0 for neutral to 1 for offensive."""
+        return 1.0 if self.language.is_offensive(word) else 0.6 * self.language.may_offend(word)
+
+    def wordiness(self, word: str) -> float:
+        """How much likelier a string is as a word than as chance letters, or 0."""
+        if len(word) < 3:
+            return 0.7 * len(word) * (word in self.short_words)
+        if word not in self.words:
+            return 0.0
+        return min(max(self.zipf(word) - ONE_BILLION + 1.3 * len(word) + 0.7, 0.0), 6.0)
+
+    def letters_for(self, char: str) -> str:
+        """The letters that a character of a word may stand for, the likeliest first."""
+        alphabet = self.language.alphabet
+        if char in alphabet or char == "'":
+            return char
+        if char in "*#":
+            blanks = sorted(alphabet, key=lambda letter: letter not in self.vowels)
+            return "".join(blanks) if char == "*" else "h" * ("h" in alphabet) + "".join(blanks)
+        letters = SIGNS.get(char, "") + CYRILLIC_SIGNS.get(char, "") or accented_letters().get(char, "")
+        return "".join(letter for letter in letters if letter in alphabet)
+
+    def honest_zipf(self, token: str) -> float:
+        """The frequency of a folded token as a thing in its own right: a name, a code, a word newly derived."""
+        if not LETTER.search(token) or _CODE_OR_AMOUNT.fullmatch(token):
+            return math.inf
+        if is_spelt(token):
+            return self._honest_spelling(token)
+        if numbered := _NUMBERED.fullmatch(token):
+            stem = numbered[1] or numbered[2]
+            if len(stem) > 1 and self.is_plain_word(
+                stem, least=3.0
+            ):  # "plan3" is the third plan, and no plane
+                return self.zipf(stem) + 0.5
+        bare = token.removeprefix("@").strip("|+!")
+        if bare != token and self.is_plain_word(bare, least=3.0):
+            return math.inf
+        letters = sum(map(str.isalpha, token))
+        return max(self.zipf(token), 3.0 if 2 * letters < len(token) else 1.5 if len(token) < 5 else -1.0)
+
+    def _honest_spelling(self, token: str) -> float:
+        if self.language.is_well_formed(token):
+            return math.inf
+        return min(self.zipf(token), 1.5) if TRIPLE.search(token) else max(self.zipf(token), -0.5)
+
+    def affinity(self, first: str, second: str) -> float:
+        """How much likelier two words are side by side than by chance. An empty word stands for no neighbour."""
+        if first not in self.words or second not in self.words:
+            return 0.0
+        pair = f"{first} {second}"
+        by_chance = self.zipf(first) + self.zipf(second) - ONE_BILLION
+        general = self._general_affinity(pair, by_chance)
+        return max(general, self._learned.get(pair, -math.inf) - by_chance, -1.0)
+
+    def _general_affinity(self, pair: str, by_chance: float) -> float:
+        return 0.0
+
+    def fit(self, before: str, words: str, after: str) -> float:
+        """How well a word, or several with spaces between them, goes between two others."""
+        return self.affinity(before, words.partition(" ")[0]) + self.affinity(words.rpartition(" ")[2], after)
+
+
+@cache
+def _shared(kind: type[Lexicon], language: LanguageData) -> Lexicon:
+    return kind(language)

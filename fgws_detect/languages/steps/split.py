@@ -1,0 +1,138 @@
+"""Words that were broken into a few pieces."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from fgws_detect.text import match_case
+from fgws_detect.text.corrections import fix
+
+from .candidates import DELIBERATE
+from .foreign import is_foreign
+from .intent import Repair, suspicion
+from .lexicon import ONE_BILLION, Lexicon
+from .tokens import Tokens
+
+_GAP = re.compile(r"[ .,/-]")
+# Spaces so narrow that the word still looks whole.
+_THIN_GAP = re.compile("[\u2004-\u2006\u2008-\u200a\u202f\u205f\u2800]")
+# How much likelier one word must be than its pieces. Honest writers also put hyphens inside words.
+_SPLIT_COST = 2.3
+_HYPHEN_COST = 2.5
+_PROPER_PIECES_COST = 2.5
+_LOST_LETTER_COST = 1.5
+_MOST_PIECES = 4
+_MOST_TOKENS = 50_000
+
+
+class SplitWords:
+    """Join "wonder ful", "ter.rible" and "beaut ful". Words that also go together apart, as "a long" do, stay."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._word_of = lru_cache(maxsize=50_000)(self._find_word)
+        self._is_fragment = lru_cache(maxsize=50_000)(self._check_fragment)
+
+    def candidates(self, folded: list[str]) -> list[range]:
+        """Where neighbouring tokens spell a word that, out of context, may be likelier than they are."""
+        words, folded = self._lexicon.words, folded[:_MOST_TOKENS]
+        joined = list(map(str.__add__, folded, folded[1:]))
+        places = (
+            set() if words.isdisjoint(joined) else {(i, i + 2) for i, w in enumerate(joined) if w in words}
+        )
+        for at in [at for at, is_fragment in enumerate(map(self._is_fragment, folded)) if is_fragment]:
+            places.update(
+                (first, first + count)
+                for count in range(2, _MOST_PIECES + 1)
+                for first in range(max(at - count + 1, 0), min(at, len(folded) - count) + 1)
+                if count == 2 or "".join(folded[first : first + count]) in words
+            )
+        return [range(first, end) for first, end in places if self._word_of(*folded[first:end])]
+
+    def repairs(self, tokens: Tokens) -> list[Repair]:
+        gains = [(self._gain(tokens, at), at.start, at.stop) for at in self.candidates(tokens.folded)]
+        found = []
+        taken: set[int] = set()
+        for gain, first, end in sorted(gains, reverse=True):
+            if gain > 0 and taken.isdisjoint(range(first, end)):
+                taken.update(range(first, end))
+                found.append(self._repair(tokens, first, end))
+        return found
+
+    def _repair(self, tokens: Tokens, first: int, end: int) -> Repair:
+        pieces = tokens.matches[first:end]
+        word, _ = self._word_of(*tokens.folded[first:end]) or ("", 0)
+        written = "".join(piece[0] for piece in pieces)
+        joined = written if self._lexicon.fold(written) == word else match_case(word, written)
+        gap = tokens.gap_before(first + 1)
+        oddity = DELIBERATE if _THIN_GAP.match(gap) else 0.0 if gap == "-" else 1.5 if gap != " " else 0.7
+        correction = fix((pieces[0].start(), pieces[-1].end()), joined, "split")
+        return Repair(correction, range(first, end), suspicion(" ", word, oddity, self._lexicon))
+
+    def _check_fragment(self, piece: str) -> bool:
+        lexicon = self._lexicon
+        if (lexicon.is_informal(piece) and len(piece) > 1) or not piece.isalpha():
+            return False
+        return not lexicon.is_plain_word(piece, least=3.0 if len(piece) < 6 else 0) or (
+            len(piece) == 3 and lexicon.zipf(piece) < 4
+        )
+
+    def _find_word(self, *pieces: str) -> tuple[str, float] | None:
+        """The word that the pieces make, and how much likelier it is than they are."""
+        lexicon = self._lexicon
+        word, cost = "".join(pieces), _SPLIT_COST * (len(pieces) - 1)
+        if word not in lexicon.words:
+            if not 5 < len(word) < 16 or min(map(len, pieces)) < 2 or max(map(lexicon.zipf, pieces)) > 4.7:
+                return None
+            filled = lexicon.words.intersection([letter.join(pieces) for letter in lexicon.language.alphabet])
+            word, cost = max(sorted(filled), key=lexicon.zipf, default=""), cost + _LOST_LETTER_COST
+        if len(word) < 3 or not lexicon.is_plain_word(word) or not lexicon.allowed.isdisjoint(pieces):
+            return None
+        offends = lexicon.language.is_offensive
+        if not any(map(self._is_fragment, pieces)):
+            if offends(word):  # "the pen is"
+                return None
+            cost += _PROPER_PIECES_COST
+        gain = lexicon.zipf(word) - sum(map(lexicon.zipf, pieces)) + ONE_BILLION * (len(pieces) - 1) - cost
+        return (word, gain) if gain > -1 else None
+
+    def _gain(self, tokens: Tokens, at: range) -> float:
+        lexicon, first, end = self._lexicon, at.start, at.stop
+        pieces = tokens.folded[first:end]
+        word, gain = self._word_of(*pieces) or ("", 0.0)
+        gaps = [tokens.gap_before(index) for index in at[1:]]
+        if all(map(_THIN_GAP.fullmatch, gaps)) and not tokens.is_protected(first):
+            return gain + _SPLIT_COST
+        if not _may_join(tokens, first, end, gaps) or (word != "".join(pieces) and gaps != [" "]):
+            return 0.0
+        before, after = tokens.before(first), tokens.after(end - 1)
+        gain += lexicon.fit(before, word, after) - _HYPHEN_COST * (gaps == ["-"])
+        gain -= sum(max(lexicon.affinity(a, b), 0) for a, b in pairwise(pieces))
+        gain -= max(lexicon.fit(before, " ".join(pieces), after), 0)
+        nearby = [*tokens.folded[max(first - 3, 0) : first], word, *tokens.folded[end : end + 3]]
+        return gain if gain > 0 and not is_foreign(nearby, lexicon) else 0.0
+
+
+def _may_join(tokens: Tokens, first: int, end: int, gaps: list[str]) -> bool:
+    written = [match[0] for match in tokens.matches[first:end]]
+    word, lexicon = "".join(written), tokens.lexicon
+    if (
+        not all(map(_GAP.fullmatch, gaps))
+        or len(set(tokens.folded[first:end])) == 1
+        or max(map(len, written)) == 1
+    ):
+        return False
+    if "'" in tokens.folded[end - 1] or lexicon.is_informal(
+        word.lower()
+    ):  # a tokeniser made "do n't", "gon na"
+        return False
+    if gaps == ["-"] and any(piece in lexicon.affixes for piece in tokens.folded[first:end]):
+        return False
+    if word.isupper():
+        is_one_word = len(word) > 5
+    else:
+        is_one_word = word == word.lower() or (word[1:].islower() and tokens.opens_sentence(first))
+    # A piece that is tied to something else, as the s of "film(s) have" or the t of "t-shirt", is not loose.
+    is_tied = tokens.gap_before(first) in tuple("-.&/(") or tokens.gap_before(end) in tuple("-&/")
+    is_protected = any(map(tokens.is_protected, range(first, end)))
+    return is_one_word and not (is_tied and gaps == [" "]) and not is_protected

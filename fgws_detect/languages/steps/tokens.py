@@ -1,0 +1,97 @@
+"""Words as a disguise leaves them, with digits and signs inside, and what stands around them."""
+
+import re
+from functools import cached_property
+
+from fgws_detect.text import protected_spans
+
+from .foreign import is_foreign
+from .lexicon import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
+from .spans import Spans
+
+_CHUNK = re.compile(r"\S++")
+# Wider than `protected_spans`, since missing a typo here costs nothing.
+_CODE = re.compile(
+    r"""
+      [`=\\{}^%] | :: | -> | <\| | \w_\w | \w[(\[]      # source code
+    | ^\W?[-~.]{0,2}[-/]\w | /[^/]{1,100}/              # an option or a path
+    | \w\.[a-z][a-z0-9]{0,3}\b                          # a file name
+    | \w-\d | \d-[A-Z]                                  # a part number
+    """,
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"[.!?:\n]|<br")
+_FARTHEST_IN_CHUNK = 100
+
+
+class Tokens:
+    """The tokens of one text."""
+
+    def __init__(self, text: str, lexicon: Lexicon) -> None:
+        self.text = text
+        self.lexicon = lexicon
+        self.matches = list((ASCII_TOKEN if text.isascii() else TOKEN).finditer(text))
+        self.folded = lexicon.tokens(text)[0]
+        if not text.isascii() and len(lexicon.fold(text)) != len(text):
+            self.folded = [lexicon.fold(match[0]) for match in self.matches]
+
+    @cached_property
+    def protected(self) -> Spans:
+        return Spans(protected_spans(self.text))
+
+    def is_protected(self, index: int) -> bool:
+        """Whether a token is part of an address, a file name or the like. "@wful" only has the shape of one."""
+        start, end = self.matches[index].span()
+        if self.text[start] == "@" and not self.protected.touch(start - 1, start):
+            return False
+        return self.protected.touch(start, end) or self.text[start - 1 : start] == "#"
+
+    def is_in_code(self, index: int) -> bool:
+        start, end = self.matches[index].span()
+        chunks = _CHUNK.finditer(self.text, max(start - _FARTHEST_IN_CHUNK, 0), end + _FARTHEST_IN_CHUNK)
+        return bool(_CODE.search(next(chunk[0] for chunk in chunks if chunk.end() > start)))
+
+    def gap_before(self, index: int) -> str:
+        """What separates a token from the one before it, or "\\n" at either end of the text."""
+        if not 0 < index < len(self.matches):
+            return "\n"
+        return self.text[self.matches[index - 1].end() : self.matches[index].start()]
+
+    def before(self, index: int) -> str:
+        """The token that leads up to this one, or "" if punctuation or the start of the text does."""
+        return self.folded[index - 1] if self.gap_before(index) in (" ", "-") else ""
+
+    def after(self, index: int) -> str:
+        return self.folded[index + 1] if self.gap_before(index + 1) in (" ", "-") else ""
+
+    def follows_title(self, index: int) -> bool:
+        return index > 0 and self.folded[index - 1] in self.lexicon.titles
+
+    def opens_sentence(self, index: int) -> bool:
+        return bool(_SENTENCE_END.search(self.gap_before(index))) and not self.follows_title(index)
+
+    def adjoins_name(self, index: int) -> bool:
+        """Whether a capitalised word stands next to this one, as in a full name or after a hyphen in one."""
+        if self.after(index) and self.matches[index + 1][0].istitle() and len(self.folded[index + 1]) > 1:
+            return True
+        if not self.before(index) or not self.matches[index - 1][0].istitle():
+            return False
+        return self.gap_before(index) == "-" or not (
+            self.opens_sentence(index - 1) or self.before(index) == "i"
+        )
+
+    def is_foreign(self, index: int) -> bool:
+        """Whether the sentence around a token, or the phrase that ends or starts with it, is in another language."""
+        lexicon = self.lexicon
+        nearby = self.folded[max(index - 4, 0) : index + 5]
+        if not any(w not in lexicon.words and is_spelt(w) and lexicon.is_attested(w) for w in nearby):
+            return (
+                False  # the common words of other languages have all been seen in ours; no need to load them
+            )
+        windows = (
+            (index - 12, index + 13),
+            (index - 4, index + 5),
+            (index - 2, index + 1),
+            (index, index + 3),
+        )
+        return any(is_foreign(self.folded[max(start, 0) : end], lexicon) for start, end in windows)

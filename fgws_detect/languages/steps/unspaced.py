@@ -1,0 +1,72 @@
+"""Passages that have lost their spaces."""
+
+import re
+from itertools import pairwise
+
+from fgws_detect.text import protected_spans
+from fgws_detect.text.corrections import Correction, fix
+
+from .foreign import is_foreign
+from .lexicon import Lexicon
+from .segmentation import LONGEST_PASSAGE, Passage, respace
+
+_LONG_CHUNK = re.compile(r"(?<!\S)\S{14,}+")
+_LEAST_WORDS = 4
+_MOST_COST = 1.3
+_MOST_COST_AMONG_WORDS = 1.05
+_SAMPLE = 80
+
+
+def find_unspaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
+    """Read "thisisthebestofferever". Within a sentence, a name in camel case or a long compound stays."""
+    tokens, unknown = lexicon.tokens(text)
+    if max(map(len, unknown), default=0) < 8:
+        return []
+    chunks = [match.span() for match in _LONG_CHUNK.finditer(text)]
+    if not chunks:
+        return []
+    is_throughout = 2 * sum(end - start for start, end in chunks) > len(text)
+    found = []
+    budget = LONGEST_PASSAGE
+    for chunk_start, chunk_end in chunks:
+        chunk = text[chunk_start:chunk_end]
+        if budget <= 0 or not (is_throughout or _is_prose(chunk)):
+            continue
+        # A mention is one word, so what follows it in a passage cannot be told from its name.
+        edges = [0, *(edge for span in protected_spans(chunk) for edge in span), len(chunk)]
+        for start, end in list(pairwise(edges))[::2]:
+            part = chunk[start:end]
+            budget -= min(len(part), _SAMPLE)
+            if not 12 < len(part) <= budget or lexicon.fold(part) in lexicon.words:
+                continue
+            if len(part) > 2 * _SAMPLE and respace(part[:_SAMPLE], lexicon).cost > _MOST_COST + 0.2:
+                continue
+            budget -= len(part)
+            passage = respace(part, lexicon)
+            is_likely = is_throughout or (
+                passage.cost < _MOST_COST_AMONG_WORDS and not is_foreign(tokens[:30], lexicon)
+            )
+            if is_likely and _is_sentence(passage, lexicon):
+                spaced = " " * (start > 0 and part[0].isalnum()) + passage.text + " " * (end < len(chunk))
+                found.append(fix((chunk_start + start, chunk_start + end), spaced, "run-together"))
+    return found
+
+
+def _is_prose(chunk: str) -> bool:
+    letters = chunk.strip("\"'().,;:!?")
+    return (
+        len(letters) > 19
+        and letters.replace("'", "").isalpha()
+        and (letters[1:].islower() or letters.isupper())
+    )
+
+
+def _is_sentence(passage: Passage, lexicon: Lexicon) -> bool:
+    words = passage.words
+    if len(words) < _LEAST_WORDS or passage.cost > _MOST_COST:
+        return False
+    function_words = sum(word in lexicon.language.stop_words for word in words)
+    if passage.cuts < 3:  # only capitals or punctuation part the words, as in a name in code or a list
+        is_titled = sum(word[0].isupper() for word in passage.text.split()) > 0.7 * len(words)
+        return len(words) > 5 and function_words > 1 and (is_titled or passage.cuts == 2)
+    return function_words > 0 or passage.cost < 1.0

@@ -1,0 +1,201 @@
+"""Choosing, for each string that is no word, between leaving it and its likeliest repair."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from fgws_detect.text import match_case
+from fgws_detect.text.corrections import Correction, fix
+
+from .candidates import (
+    ACCIDENTAL,
+    LONGEST_MISSPELT,
+    read_misspelt,
+    read_run_together,
+    read_scrambled,
+    read_signs,
+    read_stretched,
+)
+from .capitals import doubt
+from .foreign import foreign_zipf
+from .intent import Repair, suspect_repairs, suspicion
+from .leet import repair_throughout
+from .lexicon import Lexicon, is_spelt
+from .split import SplitWords
+from .tokens import Tokens
+
+_READERS = {
+    "signs": read_signs,
+    "stretched": read_stretched,
+    "run-together": read_run_together,
+    "scrambled": read_scrambled,
+    "spelling": read_misspelt,
+}
+WORD_STEPS = ("split", *_READERS)
+
+_CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$", re.IGNORECASE)
+# Context picks among repairs at full weight, but adds at most this much to the case for repairing at all.
+_MOST_FROM_CONTEXT = 1.0
+# A word of another language turns up in ours this many powers of ten less often than at home.
+_BORROWING = 2.0
+# How far an offensive repair must lead every harmless word that an ordinary typo would turn into the token,
+# and how far any repair must lead the other words that differ from it in whether they offend.
+_TO_OFFEND, _TO_EXCUSE = 2.0, 0.5
+# The gain at which a token that is written like a name is repaired after all, in a text that was tampered with.
+_TO_BE_NO_NAME = 1.0
+_SLIPS = ("spelling", "scrambled")
+# Bounds the time that one text of gibberish can take.
+_MOST_LOOKED_UP = 3_000
+
+
+class _Option(NamedTuple):
+    gain: float
+    """How much likelier this repair is than the token as written, before context."""
+    words: str
+    step: str
+    oddity: float
+    may_offend: bool
+
+
+class WordRepair:
+    """A noisy-channel corrector. A word of the dictionary, the user's vocabulary or the allow-list never changes.
+
+    An eager one corrects every typo that it is sure of. Otherwise honest slips stay.
+    """
+
+    def __init__(self, steps: Sequence[str], lexicon: Lexicon, *, eager: bool) -> None:
+        self._eager = eager
+        self._steps = steps
+        self._lexicon = lexicon
+        self._split = SplitWords(lexicon) if "split" in steps else None
+        self._options = lru_cache(maxsize=50_000)(self._find_options)
+
+    def __call__(self, text: str) -> list[Correction]:
+        folded, unknown = self._lexicon.tokens(text)
+        repairable = set(filter(self._options, islice(dict.fromkeys(unknown), _MOST_LOOKED_UP)))
+        pieces = self._split.candidates(folded) if self._split else []
+        if not repairable and not pieces:
+            return []
+        tokens = Tokens(text, self._lexicon)
+        repairs = self._split.repairs(tokens) if self._split and pieces else []
+        taken = {index for repair in repairs for index in repair.tokens}
+        for index, token in enumerate(tokens.folded):
+            if token in repairable and index not in taken and (repair := self._repair(tokens, index)):
+                repairs.append(repair)
+        # Other languages are ruled out last, since their word lists are slow to load.
+        repairs = self._chosen(tokens, repairs)
+        native = [repair for repair in repairs if not self._is_foreign(tokens, repair, repairable)]
+        repairs = self._chosen(tokens, native) if len(native) < len(repairs) else repairs
+        if "signs" in self._steps:
+            repairs += repair_throughout(tokens, repairs)
+        return sorted(repair.correction for repair in repairs)
+
+    def _chosen(self, tokens: Tokens, repairs: list[Repair]) -> list[Repair]:
+        suspect = suspect_repairs(tokens, repairs)
+        if self._eager:
+            return list({*suspect, *(repair for repair in repairs if not repair.looks_like_name)})
+        return suspect
+
+    def _find_options(self, token: str) -> tuple[_Option, ...]:
+        lexicon, offends = self._lexicon, self._lexicon.language.may_offend
+        stem = unicodedata.normalize("NFC", _CLITIC.sub("", token))
+        if (
+            stem in lexicon.words
+            or len(stem) > 4 * LONGEST_MISSPELT
+            or (honest := lexicon.honest_zipf(stem)) > 9
+        ):
+            return ()
+        options = [
+            _Option(score - honest, words, step, oddity, any(map(offends, words.split())))
+            for step in self._steps
+            if step in _READERS
+            for words, score, oddity in _READERS[step](stem, lexicon)
+            if score - honest > -_MOST_FROM_CONTEXT - _TO_OFFEND
+        ]
+        if options and is_spelt(stem) and lexicon.language.is_offensive(stem):
+            options = [option for option in options if option.may_offend]
+        options.sort(reverse=True)
+        return tuple(options[:12]) if options and options[0].gain > -_MOST_FROM_CONTEXT else ()
+
+    def _repair(self, tokens: Tokens, index: int) -> Repair | None:
+        token, lexicon = tokens.folded[index], self._lexicon
+        before, after = tokens.before(index), tokens.after(index)
+        fits = {option: lexicon.fit(before, option.words, after) for option in self._options(token)}
+        # Of two repairs that fit, the one with more to hide is the likelier.
+        odds = {
+            option: option.gain + fit + min(_charge(option.words, lexicon), 0.7)
+            for option, fit in fits.items()
+        }
+        ranked = sorted(odds, key=odds.__getitem__, reverse=True)
+        doubts: dict[str, float] = {}
+        for option in ranked:
+            if option.step not in doubts:
+                doubts[option.step] = doubt(tokens, index, option.step, option.words)
+        best = max(ranked, key=lambda option: odds[option] - min(doubts[option.step], 9.0))
+        # A name or a term that others write too can fit its place as well as the word that it resembles.
+        may_be_term = best.step == "spelling" and len(token) > 4 and lexicon.is_attested(token)
+        most = _MOST_FROM_CONTEXT / (2 if may_be_term else 1)
+        gain = best.gain + min(max(fits[best], -_MOST_FROM_CONTEXT / 2), most)
+        looks_like_name = gain <= doubts[best.step]
+        if gain <= 0 or (looks_like_name and (best.step not in _SLIPS or gain < _TO_BE_NO_NAME)):
+            return None
+        if best.step not in ("signs", "stretched") and _changes_offence(token, best, odds, lexicon):
+            return None
+        if (
+            tokens.is_protected(index)
+            or tokens.is_in_code(index)
+            or (token[0] == "@" and not (best.step == "signs" and best.words[0] == "a"))
+        ):
+            return None
+        written = _CLITIC.sub("", tokens.matches[index][0])
+        start = tokens.matches[index].start()
+        correction = fix((start, start + len(written)), _in_case_of(written, best.words), best.step)
+        suspect = suspicion(token, best.words, best.oddity, lexicon)
+        return Repair(correction, range(index, index + 1), suspect, looks_like_name)
+
+    def _is_foreign(self, tokens: Tokens, repair: Repair, repairable: set[str]) -> bool:
+        index, lexicon = repair.tokens.start, self._lexicon
+        token = tokens.folded[index]
+        if len(repair.tokens) > 1:  # judged as the word that the pieces make
+            return False
+        is_whole = is_spelt(token)
+        if is_whole and (lexicon.is_attested(token) or not token.isascii()):
+            abroad = foreign_zipf(token, lexicon)
+            as_slip = lexicon.honest_zipf(token) + max(self._options(token)[0].gain, 0.0)
+            if abroad and (token.strip(lexicon.language.alphabet) or abroad - _BORROWING > as_slip):
+                return True
+        if tokens.is_foreign(index):
+            return True
+        # In a language that nobody has counted for us, the neighbours are beyond repair too.
+        nearby = range(max(index - 5, 0), min(index + 6, len(tokens.folded)))
+        lower_case = {tokens.folded[i] for i in nearby if tokens.matches[i][0].islower()}
+        unknown = [word for word in lower_case if word.isalpha() and word not in lexicon.words]
+        hopeless = sum(word not in repairable for word in unknown)
+        return is_whole and len(unknown) > 2 and hopeless >= max(2, len(unknown) / 3)
+
+
+def _charge(words: str, lexicon: Lexicon) -> float:
+    return max(map(lexicon.charge, words.split()))
+
+
+def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexicon: Lexicon) -> bool:
+    """Whether a repair might put an insult into an honest mouth, or take one out of another."""
+    leads = {rival: odds[best] - own for rival, own in odds.items() if rival.may_offend != best.may_offend}
+    if best.may_offend:
+        return any(
+            lead < (_TO_OFFEND if rival.oddity <= ACCIDENTAL else _TO_EXCUSE) for rival, lead in leads.items()
+        )
+    # A coinage such as "dicktator" opens or ends with an insult.
+    edges = {edge for size in range(4, len(token) - 2) for edge in (token[:size], token[-size:])}
+    lost = (edge for edge in edges if lexicon.is_attested(edge) and edge not in best.words.replace(" ", ""))
+    return any(lead < _TO_EXCUSE for lead in leads.values()) or any(map(lexicon.language.is_offensive, lost))
+
+
+def _in_case_of(written: str, words: str) -> str:
+    if words.startswith("l") and written.startswith("I") and not written.isupper():
+        return words
+    cased = match_case(words, written)
+    return cased.replace("'", "’") if "’" in written else cased
