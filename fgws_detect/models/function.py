@@ -79,7 +79,7 @@ class FunctionModel(Model):
 
     def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
         super().learn_outputs(texts, labels)
-        if self._classes or not len(texts):
+        if (self._classes and self.outputs) or not len(texts):
             return
         # The classes of a model that gives only labels are those that it is seen to give.
         seen: set[Label] = set()
@@ -95,7 +95,7 @@ class FunctionModel(Model):
         caller = self._new_caller(note)
         sample = _varied_sample(texts, labels)
         for part in (sample[:1], sample[1:]):
-            if part and not self._classes:
+            if part and not (self._classes and self.outputs):
                 caller.run_sparing_bad_rows(part)
         if not self._classes:
             self._settle_classes(seen)
