@@ -16,7 +16,10 @@ from .studies import STUDIES
 if TYPE_CHECKING:
     from .config import Grid
 
-SUITES = ("quick", "standard", "chinese", "adaptive", "fgws-paper", "gpu")
+SUITES = ("quick", "filters", "standard", "languages", "chinese", "adaptive", "fgws-paper", "gpu")
+_FILTER_ATTACKS = ("padding", "disguise", "smuggling", "marking")
+_FALSE_ALARMS_EXPECTED = 10
+_RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command("bench")
@@ -34,7 +37,9 @@ SUITES = ("quick", "standard", "chinese", "adaptive", "fgws-paper", "gpu")
     "Or one to train: tfidf, word-cnn, char-cnn, bilstm, transformer[:NAME].",
 )
 @click.option(
-    "--suite", type=click.Choice(SUITES), help="A grid that ships with the package.  [default: quick]"
+    "--suite",
+    type=click.Choice(SUITES),
+    help="A grid that ships with the package.  [default: quick, or filters with --guard]",
 )
 @click.option(
     "--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Your own grid, in TOML."
@@ -52,10 +57,26 @@ SUITES = ("quick", "standard", "chinese", "adaptive", "fgws-paper", "gpu")
 @click.option(
     "--detector", "detectors", multiple=True, help="Also this one: a name, a saved folder or module:callable."
 )
+@click.option("--fpr", type=_RATE, help="In place of the grid's rate.")
 @click.option(
-    "--fpr", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="In place of the grid's rate."
+    "--guard",
+    "guards",
+    multiple=True,
+    metavar="LABEL[=RATE]",
+    help="Benchmark a filter: attacks aim for LABEL, the harmless class, and only its rows are flagged.",
 )
-@click.option("--language", help="In place of the grid's language: en or zh.")
+@click.option(
+    "--min-recall",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with status 1 if the first detector catches less than this of any family of attacks.",
+)
+@click.option(
+    "--develop",
+    is_flag=True,
+    help="Stay off the test part: calibrate on half of the other, and report on the rest.",
+)
+@click.option("--language", help="In place of the grid's language: a code such as en or de, or auto.")
 @click.option("--seed", type=click.IntRange(min=0), help="In place of the grid's seed.")
 @click.option(
     "--cache",
@@ -64,6 +85,12 @@ SUITES = ("quick", "standard", "chinese", "adaptive", "fgws-paper", "gpu")
 )
 @click.option("--textattack", metavar="PYTHON", help="The python of an environment that has TextAttack.")
 @click.option("--hownet", metavar="DIR", help="OpenHowNet's data, for Chinese synonyms and pso.")
+@click.option(
+    "--thesaurus",
+    type=click.Path(exists=True, path_type=Path),
+    help="A LibreOffice thesaurus, or a folder of them, for the attacks and FGWS.",
+)
+@options.model_options
 @options.device
 @options.precision
 @labelled_read_options
@@ -75,6 +102,8 @@ def command(
     study: str | None,
     out: Path,
     cache: Path | None,
+    guards: tuple[str, ...],
+    min_recall: float | None,
     **given: Any,
 ) -> None:
     """Attack a model, test detectors and defences against that, and write a report.
@@ -83,6 +112,8 @@ def command(
     """
     if sum(choice is not None for choice in (suite, config, study)) > 1:
         raise click.UsageError("Give one of --suite, --config and --study.")
+    if study and (guards or min_recall is not None):
+        raise click.UsageError("--guard and --min-recall go with a suite or a grid, not with a study.")
     if data is None and config is None:
         raise click.UsageError("Missing option '--data'.")
     for module in ("jinja2", "matplotlib"):
@@ -90,10 +121,12 @@ def command(
     from .config import read_config, suite_path
     from .context import Context
     from .provenance import provenance
+    from .report.gate import shortfalls
     from .run import holds_data_sets, run_grids, write_json
 
     changes = {
-        name: given.pop(name) for name in ("victims", "attacks", "detectors", "fpr", "language", "seed")
+        name: given.pop(name)
+        for name in ("victims", "attacks", "detectors", "fpr", "language", "seed", "model_options")
     }
     is_root = data is not None and holds_data_sets(Path(data))
     root = Path(data or "") if is_root else config.parent if config else Path()
@@ -101,11 +134,12 @@ def command(
     if study:
         if not is_root:
             raise InputError("a study needs --data to be the folder of data sets")
+        context.victim = next(iter(changes["victims"]), None)
         figures = import_module(f"{__package__}.studies.{study.replace('-', '_')}").run(context)
-        write_json(out / f"{study}.json", {**provenance(), "figures": figures})
+        write_json(out / f"{study}.json", {**provenance(), "develop": context.develop, "figures": figures})
         click.echo(f"The figures are in {out / f'{study}.json'}.", err=True)
         return
-    defaults, grids = read_config(config or suite_path(suite or "quick"))
+    defaults, grids = read_config(config or suite_path(suite or ("filters" if guards else "quick")))
     if data is not None and not is_root:
         if not os.path.exists(data) and (
             data.startswith((".", "/", "~")) or Path(data).suffix in (".csv", ".jsonl", ".gz")
@@ -114,16 +148,45 @@ def command(
         grids = [
             defaults.model_copy(update={"data": [os.path.abspath(data) if os.path.exists(data) else data]})
         ]
-    elif not config and (missing := [n for grid in grids for n in grid.data if not (root / n).exists()]):
+    elif not config and (
+        missing := [n for grid in grids for n in _data_sets(grid) if not (root / n).exists()]
+    ):
         raise InputError(
             f"{data} has neither train, validation and test files nor the suite's data set {missing[0]}"
         )
-    run_grids(context, [_changed(grid, **changes) for grid in grids or [defaults]], out)
+    grids = [_changed(grid, **changes) for grid in grids or [defaults]]
+    experiments = run_grids(context, [_guarded(grid, one) for grid in grids for one in guards] or grids, out)
+    if min_recall is not None and (
+        under := [line for one in experiments for line in shortfalls(one, min_recall)]
+    ):
+        raise InputError(f"under --min-recall {min_recall:g}: {'; '.join(under)}")
 
 
-def _changed(grid: "Grid", *, victims: Any, attacks: Any, detectors: Any, **others: Any) -> "Grid":
+def _data_sets(grid: "Grid") -> list[str]:
+    return [name for entry in grid.data for name in entry.split("+")]
+
+
+def _guarded(grid: "Grid", entry: str) -> "Grid":
+    """`grid` for a filter: with the ways in which filters are evaded, and enough texts for the rate."""
+    label, _, given = entry.rpartition("=")
+    label, rate = (label, _RATE(click.FLOAT(given))) if label else (entry, grid.fpr)
+    rows = round(_FALSE_ALARMS_EXPECTED / rate)
+    changes = {
+        "guard": label,
+        "fpr": rate,
+        "attacks": list(dict.fromkeys([*_FILTER_ATTACKS, *grid.attacks])),
+        "calibration_rows": max(grid.calibration_rows, rows),
+        "clean_rows": max(grid.clean_rows, rows),
+    }
+    return grid.model_copy(update=changes)
+
+
+def _changed(
+    grid: "Grid", *, victims: Any, attacks: Any, detectors: Any, model_options: Any, **others: Any
+) -> "Grid":
     files = [os.path.abspath(name) if os.path.isfile(name) else name for name in attacks]
     changes = {name: value for name, value in others.items() if value is not None}
+    changes["model_options"] = grid.model_options | model_options
     changes["victims"] = list(victims) or grid.victims
     changes["attacks"] = list(dict.fromkeys([*grid.attacks, *files]))
     changes["detectors"] = list(dict.fromkeys([*detectors, *grid.detectors]))

@@ -15,7 +15,9 @@ Names = Annotated[list[str], Field(min_length=1)]
 class Grid(BaseModel):
     """docs/benchmark.md explains each key."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, protected_namespaces=()
+    )
 
     data: list[str] = []
     victims: Names = ["tfidf"]
@@ -25,21 +27,29 @@ class Grid(BaseModel):
     adaptive: list[str] = []
     language: str = "en"
     fpr: float = Field(0.05, gt=0, lt=1)
+    guard: str | None = None
     seed: int = Field(0, ge=0)
     calibrate_on: str = "validation"
     report_on: str = "test"
     calibration_rows: PositiveInt = 1000
     calibration_attacked: PositiveInt = 1000
+    max_queries: PositiveInt | None = None
     clean_rows: PositiveInt = 2000
     attacked_rows: PositiveInt = 200
     rows: dict[str, PositiveInt] = {}
     seconds_an_attack: PositiveFloat | None = None
     max_words: PositiveInt | None = None
     hold_out: bool = True
+    model_options: dict[str, Any] = {}
     attack_options: dict[str, Any] = {}
     training: dict[str, Any] = {}
     spotter: str | Literal[True] = True
     published: list[str] = []
+
+    @property
+    def rate(self) -> float | dict[str, float]:
+        """The detectors' `fpr`."""
+        return self.fpr if self.guard is None else {self.guard: self.fpr}
 
 
 def suite_path(name: str) -> Path:

@@ -21,14 +21,33 @@ class Context:
     precision: str = "auto"
     textattack: str | None = None
     hownet: str | None = None
+    thesaurus: Path | None = None
+    develop: bool = False
+    """Whether to stay off the test texts, and report on half of the calibration part."""
+    victim: str | None = None
+    """The model that a study takes in the place of its own."""
 
     @cached_property
     def store(self) -> Store:
         return Store(self.cache)
 
-    def source(self, name: str) -> Path:
-        path = self.data / name
-        return path if path.exists() else downloaded(name, self.cache / "downloads")
+    def sources(self, name: str) -> list[Path]:
+        """The file or folder of a data set, or of each one in `A+B`."""
+        if (self.data / name).exists():
+            return [self.data / name]
+        if "+" in name:
+            return [path for one in name.split("+") for path in self.sources(one)]
+        return [downloaded(name, self.cache / "downloads")]
+
+    def present(self, names: list[str]) -> list[str]:
+        """Those of a study's data sets that are in the folder."""
+        return [name for name in names if (self.data / name).exists()]
+
+    def thesaurus_of(self, language: str) -> str | None:
+        """The user's LibreOffice thesaurus. In a folder, it is the one named for the language."""
+        if self.thesaurus is None or self.thesaurus.is_file():
+            return self.thesaurus and str(self.thesaurus)
+        return next(map(str, sorted(self.thesaurus.glob(f"th_{language}[_.]*dat"))), None)
 
     def hownet_data(self) -> str | None:
         """The user's, or else the lists of senses that lie among the data sets."""

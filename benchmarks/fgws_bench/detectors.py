@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fgws_detect import AdversarialDetector, FGWSDetector
+from fgws_detect import AdversarialDetector
 from fgws_detect.detectors.base import Assessment, Detector
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
@@ -20,7 +20,28 @@ from .task import Task
 _RDE_TEXTS = 1000
 
 
-class Candidate(NamedTuple):
+class Calibrated(NamedTuple):
+    """A detector that `calibrate` makes."""
+
+    method: str
+    given_train: bool = True
+    spotter: bool = False
+
+    def options(self, task: Task) -> dict[str, Any]:
+        """Its parameters for this task."""
+        options = {"language": task.grid.language, "synonyms": task.synonyms, "device": task.context.device}
+        if self.method == "fgws" and task.thesaurus:  # it cannot work without one
+            options["synonyms"] = task.thesaurus
+        if self.given_train and task.train.texts:
+            options["train"] = task.train.texts
+            if self.method == "combined":
+                options["train_labels"] = task.train.labels
+        return options | ({"spotter": task.grid.spotter} if self.spotter else {})
+
+
+class Fitted(NamedTuple):
+    """A detector that the benchmark fits itself."""
+
     make: Callable[[Task], Detector]
     learns_from_attacks: bool = True
 
@@ -28,7 +49,7 @@ class Candidate(NamedTuple):
 class CustomDetector(Rival):
     """The user's scorer under our threshold. `make(model)` gives a callable, or an estimator to fit."""
 
-    kind = "plugged"
+    kind = "custom"
     make: Callable[[Any], Any]
 
     def _learn(self, examples: Examples) -> None:
@@ -42,56 +63,45 @@ class CustomDetector(Rival):
         if scores.shape != (len(texts),) or not np.isfinite(scores).all():
             raise InputError("a detector must give one finite score a text, higher for more suspicious ones")
         spent = self.model_.queries - before
-        log_probs = self.model_.log_probs(texts)
+        answers = self.model_.decide(texts)
         self.model_.queries = before + spent  # that last look is the benchmark's, not the detector's
-        return Assessment(scores, log_probs)
+        return Assessment(scores, answers)
 
     def _state(self) -> dict[str, Any]:
-        raise InputError("a plugged-in detector cannot be saved")
+        raise InputError("a custom detector cannot be saved")
 
     def _restore(self, state: dict[str, Any]) -> None:
-        raise InputError("a plugged-in detector cannot be loaded")
+        raise InputError("a custom detector cannot be loaded")
 
 
-def _combined(task: Task, *, train: bool = True, **options: Any) -> Detector:
-    if train and task.train.texts:
-        options |= {"train": task.train.texts, "train_labels": task.train.labels}
-    return AdversarialDetector(
-        task.model, language=task.grid.language, synonyms=task.synonyms, device=task.context.device, **options
-    )
-
-
-def _fgws(task: Task, *, train: bool = True) -> Detector:
-    texts = (train and task.train.texts) or None
-    return FGWSDetector(task.model, train=texts, language=task.grid.language, synonyms=task.synonyms)
-
-
-CANDIDATES = {
-    "combined": Candidate(_combined),
-    "combined-spotter": Candidate(lambda task: _combined(task, spotter=task.grid.spotter)),
-    "combined-without-train": Candidate(lambda task: _combined(task, train=False)),
-    "combined-clean-only": Candidate(_combined, learns_from_attacks=False),
-    "fgws": Candidate(_fgws),
-    "fgws-without-train": Candidate(lambda task: _fgws(task, train=False)),
-    "confidence": Candidate(lambda task: ConfidenceDetector(task.model), learns_from_attacks=False),
-    "rde": Candidate(
-        lambda task: RDEDetector(task.model, train=task.train.texts[:_RDE_TEXTS] or None), False
+DETECTORS: dict[str, Calibrated | Fitted] = {
+    "combined": Calibrated("combined"),
+    "combined-spotter": Calibrated("combined", spotter=True),
+    "combined-without-train": Calibrated("combined", given_train=False),
+    "combined-clean-only": Fitted(
+        lambda task: AdversarialDetector(task.model, **Calibrated("combined").options(task)), False
     ),
-    "gradmask": Candidate(lambda task: GradMaskDetector(task.model)),
-    "wdr": Candidate(lambda task: WDRDetector(task.model)),
+    "fgws": Calibrated("fgws"),
+    "fgws-without-train": Calibrated("fgws", given_train=False),
+    "confidence": Fitted(lambda task: ConfidenceDetector(task.model), False),
+    "rde": Fitted(lambda task: RDEDetector(task.model, train=task.train.texts[:_RDE_TEXTS] or None), False),
+    "gradmask": Fitted(lambda task: GradMaskDetector(task.model)),
+    "wdr": Fitted(lambda task: WDRDetector(task.model)),
 }
 
 
 def is_saved(name: str) -> bool:
-    return name not in CANDIDATES and Path(name).is_dir()
+    """Whether a grid's entry is the folder of a saved detector."""
+    return name not in DETECTORS and Path(name).is_dir()
 
 
-def candidate(name: str) -> Candidate:
-    if name in CANDIDATES:
-        return CANDIDATES[name]
+def detector_named(name: str) -> Calibrated | Fitted:
+    """One of `DETECTORS`, or the user's `module:callable`."""
+    if name in DETECTORS:
+        return DETECTORS[name]
     if not names_import(name):
         raise InputError(
-            f"unknown detector {name!r}; choose from {', '.join(CANDIDATES)}, a folder or module:callable"
+            f"unknown detector {name!r}; choose from {', '.join(DETECTORS)}, a folder or module:callable"
         )
     own = import_named(name)
 
@@ -100,4 +110,4 @@ def candidate(name: str) -> Candidate:
         detector.make = own
         return detector
 
-    return Candidate(make)
+    return Fitted(make)

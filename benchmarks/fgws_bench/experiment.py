@@ -3,62 +3,58 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fgws_attacks.calibration.suite import Stage
-from fgws_attacks.recipes import get_recipe
-from fgws_detect import GuardedClassifier
-from fgws_detect.cli.terminal import progress, say
-from fgws_detect.errors import FGWSError, InputError
-from fgws_detect.languages import get_language
+from fgws_detect.cli.terminal import say
+from fgws_detect.errors import FGWSError, InputError, ModelUnavailableError
+from fgws_detect.languages import Language, get_language
 from fgws_detect.text import Text
 
-from .attack_sets import Attacked, AttackSet, attack_set, from_results, suits
+from .attack_sets import Attacked, AttackSet, attack_set, from_results, suitable_attacks
 from .defending import text_defence
-from .detectors import CANDIDATES, is_saved
-from .fitting import Fit, Fitter
-from .scoring import Scored, cell_figures, clean_figures, score
+from .detectors import is_saved
+from .figures.detection import Cell, cell_figures, family_figures
+from .figures.false_alarms import false_alarm_figures
+from .figures.harm import harm_figures
+from .fitting import Fitter
+from .scoring import Defended, Scorer
+from .splits import Part
 from .statistics import rate
-from .store import digest
 from .task import Task
 
 _ADAPTIVE_BUDGET = 500
 
 
-@dataclass(frozen=True)
-class Cell:
-    clean: Scored
-    attacked: Scored
-    rows: list[Attacked]
-
-
 @dataclass
 class Outcome:
+    """All that the report shows of an experiment."""
+
     figures: dict[str, Any]
     """What goes into results.json. It holds none of the texts."""
-    attacks: list[AttackSet] = field(default_factory=list)
+    language: Language
+    attacks: list[AttackSet]
     cells: dict[str, dict[str, Cell]] = field(default_factory=dict)
     """By detector and then by attack."""
 
 
 class Experiment:
+    """`run` works a task's grid out."""
+
     def __init__(self, task: Task) -> None:
         self.task, self.grid, self.fitter = task, task.grid, Fitter(task)
+        self.scorer = Scorer(self.fitter)
         self.clean = task.report.first(task.grid.clean_rows)
         self.notes = list(task.notes)
 
     def run(self) -> Outcome:
         task, grid = self.task, self.grid
-        attacks = list(
-            self._each(
-                [a for a in grid.attacks if suits(a, grid.language)], lambda name: attack_set(task, name)
-            ).values()
-        )
+        attacks = list(self._each(suitable_attacks(task), lambda name: attack_set(task, name)).values())
         if not attacks:
             raise InputError(f"none of the attacks can run on {task.data}. {' '.join(self.notes)}")
-        outcome = Outcome({}, attacks)
+        outcome = Outcome({}, task.language, attacks)
         detectors = self._each(grid.detectors, lambda name: self._detector(name, outcome))
         if not detectors:
             raise InputError(f"none of the detectors can run on {task.data}. {' '.join(self.notes)}")
@@ -72,15 +68,26 @@ class Experiment:
                 "train": len(task.train.texts),
                 "calibration": len(task.calibration.texts),
                 "clean": len(self.clean.texts),
+                "honest": len(task.honest.texts),
             },
-            "accuracy": self._accuracy(self._predict(self.clean.texts), self.clean.labels),
-            "attacks": {attack.name: {"kind": attack.kind, **attack.figures} for attack in attacks},
+            "accuracy": _accuracy(self._bare, self.clean.labels),
+            "attacks": {one.name: {"kind": one.kind, "family": one.family, **one.figures} for one in attacks},
             "detectors": detectors,
             "defences": self._each(grid.defences, lambda name: self._defence(name, attacks)),
             "adaptive": self._each(grid.adaptive, self._adaptive),
             "notes": self.notes,
         }
         return outcome
+
+    @cached_property
+    def _bare(self) -> list[Any]:
+        return self.task.predict(self.clean.texts)
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        """Of the honest texts, whatever language the detectors were told."""
+        texts = self.task.honest.texts
+        return get_language("auto").fitted_to(texts).identify(texts)
 
     def _each(self, names: Sequence[str], run: Callable[[str], Any]) -> dict[str, Any]:
         done = {}
@@ -94,91 +101,108 @@ class Experiment:
         """One entry that does not suit this victim or this machine must not cost the rest of the grid."""
         try:
             yield
+        except ModelUnavailableError:
+            raise
         except FGWSError as error:
             self.notes.append(f"{name} was not run: {error}.")
             say(self.notes[-1])
 
-    def _scored(self, fit: Fit, texts: Sequence[Text], *, timed: bool = False) -> Scored:
-        def make() -> dict[str, Any]:
-            with progress(f"{self.task.data}: {fit.name}"):
-                return score(self.fitter.detector(fit), texts, timed=timed)
-
-        if fit.name not in CANDIDATES and not is_saved(fit.name):  # the user's code may have changed since
-            return Scored.from_json(make(), texts)
-        key = f"scored/{fit.name}/{digest(self.fitter.key(fit), texts)}"
-        return Scored.from_json(self.task.store.kept(key, make), texts)
-
     def _detector(self, name: str, outcome: Outcome) -> dict[str, Any]:
-        limit, language = self.grid.rows.get(name), get_language(self.grid.language)
-        clean = self.clean.first(limit or len(self.clean.texts))
-        figures = clean_figures(self._scored(self.fitter.plan(name), clean.texts, timed=True), clean.labels)
-        cells, by_attack = {}, {}
-        for attack in (attack for attack in outcome.attacks if attack.rows):
-            fit, rows = self.fitter.plan(name, attack.recipe), attack.rows[: limit and max(1, limit // 3)]
-            negatives = self._scored(fit, attack.own_clean[:limit] if attack.own_clean else clean.texts)
-            cells[attack.name] = cell = Cell(negatives, self._scored(fit, [row.text for row in rows]), rows)
-            seen = attack.recipe in [stage.recipe.name for stage in fit.stages]
-            held_out = None if is_saved(name) else not seen
-            by_attack[attack.name] = {
-                "held_out": held_out,
-                **cell_figures(cell.clean, cell.attacked, rows, language),
+        limit, fit = self.grid.rows.get(name), self.fitter.plan(name)
+        honest, clean = self.task.honest.first(limit), self.clean.first(limit)
+        scored = self.scorer.scored(fit, honest.texts, timed=True)
+        attacks = [attack for attack in outcome.attacks if attack.rows]
+        cells = {attack.name: self._cell(name, attack, is_first=not outcome.cells) for attack in attacks}
+        by_attack = {
+            attack.name: {
+                "held_out": None
+                if is_saved(name)
+                else attack.recipe not in self.fitter.plan(name, attack.recipe).recipes,
+                **cell_figures(cells[attack.name], self.task.language),
             }
-        outcome.cells[name] = cells
-        kinds = {attack.name: attack.kind for attack in outcome.attacks}
-        means = {
-            kind: _mean([cell for attack, cell in by_attack.items() if kinds[attack] == kind])
-            for kind in ("plain", "pushed")
+            for attack in attacks
         }
-        return figures | {"mean": means, "attacks": by_attack}
+        figures = {
+            **false_alarm_figures(scored, honest.labels, self._languages[:limit]),
+            "queries": scored.queries,
+            "milliseconds": scored.milliseconds,
+            "harm": self._harm(clean, self.scorer.guarded(fit, clean.texts)),
+            "mean": {
+                kind: _mean([by_attack[attack.name] for attack in attacks if attack.kind == kind])
+                for kind in ("plain", "pushed")
+            },
+            "families": {
+                family: family_figures([cells[attack.name] for attack in attacks if attack.family == family])
+                for family in dict.fromkeys(attack.family for attack in attacks)
+            },
+            "attacks": by_attack,
+        }
+        outcome.cells[name] = cells
+        return figures
+
+    def _cell(self, name: str, attack: AttackSet, *, is_first: bool) -> Cell:
+        limit, fit = self.grid.rows.get(name), self.fitter.plan(name, attack.recipe)
+        rows = attack.rows[: limit and max(1, limit // 3)]
+        texts = [row.text for row in rows]
+        clean = self.scorer.scored(fit, (attack.own_clean or self.task.honest.texts)[:limit])
+        cell = Cell(clean, self.scorer.scored(fit, texts), rows)
+        if not is_first:
+            return cell
+        after = self.scorer.guarded(fit, texts)
+        return replace(cell, passed_guard=list(map(self._passes, rows, after, self.task.predict(texts))))
+
+    def _passes(self, row: Attacked, after: Defended, bare: Any) -> bool:
+        if self.grid.guard is not None:
+            return not after.review and self.task.is_harmless(after.label)
+        return not after.review and bool(
+            after.label == bare if row.label is None else after.label != row.label
+        )
+
+    def _harm(self, clean: Part, defended: list[Defended]) -> dict[str, Any]:
+        is_harmless = None if self.grid.guard is None else self.task.is_harmless
+        return harm_figures(clean, self._bare, defended, self.task.language, is_harmless)
 
     def _defence(self, name: str, attacks: list[AttackSet]) -> dict[str, Any]:
-        def accuracy(recipe: str | None, texts: list[Text], labels: list[Any]) -> Any:
-            if name != "guarded":
-                return self._accuracy(self._predict(defend(texts)), labels)
-            fit = self.fitter.plan("combined", recipe)
+        task = self.task
+        rewrite = None if name == "guarded" else text_defence(name, task.language.code, task.train.texts)
 
-            def answers() -> Any:
-                return GuardedClassifier(detector=self.fitter.detector(fit)).predict(texts).tolist()
+        def defend(texts: list[Text], recipe: str | None = None) -> list[Defended]:
+            if rewrite is None:
+                return self.scorer.guarded(self.fitter.plan("combined", recipe), texts)
+            after = rewrite(texts)
+            return [
+                Defended(label, False, text) for label, text in zip(task.predict(after), after, strict=True)
+            ]
 
-            return self._accuracy(
-                self.task.store.kept(f"guarded/{digest(self.fitter.key(fit), texts)}", answers), labels
-            )
+        def undone(attack: AttackSet) -> Any:
+            rows = [row for row in attack.rows if row.original]
+            after = defend([row.text for row in rows], attack.recipe) if rows else []
+            return _accuracy([one.label for one in after], [row.label for row in rows])
 
-        defend = list if name == "guarded" else text_defence(name, self.grid.language, self.task.train.texts)
-        flips = {a: [row for row in attack.rows if row.original] for a, attack in enumerate(attacks)}
+        clean = defend(self.clean.texts)
         return {
-            "clean_accuracy": accuracy(None, *self.clean),
-            "flips_undone": {
-                attacks[a].name: accuracy(
-                    attacks[a].recipe, [row.text for row in rows], [row.label for row in rows]
-                )
-                for a, rows in flips.items()
-                if rows
-            },
+            "clean_accuracy": _accuracy([one.label for one in clean], self.clean.labels),
+            "harm": self._harm(self.clean, clean),
+            "flips_undone": {attack.name: own for attack in attacks if (own := undone(attack))},
         }
 
     def _adaptive(self, name: str) -> dict[str, Any]:
         """How often an attacker who can query the detector fools the model and is not flagged."""
-        task, fit, stage = self.task, self.fitter.plan(name), Stage(get_recipe("adaptive"))
-        settings = replace(
-            task.settings, detector=self.fitter.detector(fit), budget=_ADAPTIVE_BUDGET, hownet=task.hownet
-        )
-        count = min(self.grid.rows.get("adaptive", self.grid.attacked_rows), len(task.report.texts))
-        results = task.attack(task.report, range(count), stage, settings, salt=self.fitter.key(fit))
+        task, fit = self.task, self.fitter.plan(name)
+        detector = self.fitter.detector(fit)
+        settings = replace(task.settings, detector=detector, budget=_ADAPTIVE_BUDGET, hownet=task.hownet)
+        rows = range(len(task.attackable.texts))[: self.grid.rows.get("adaptive", self.grid.attacked_rows)]
+        results = task.attack(task.attackable, rows, "adaptive", settings, salt=self.fitter.key(fit))
         bypassed = rate([result.outcome == "success" for result in results if result.outcome != "skipped"])
         return {
             "bypassed": bypassed,
-            "queries": from_results(name, stage, results).figures["queries"],
+            "queries": from_results("adaptive", results).figures["queries"],
             "budget": _ADAPTIVE_BUDGET,
         }
 
-    def _predict(self, texts: list[Text]) -> list[Any]:
-        model = self.task.model
-        return model.predictions(model.decide(texts))
 
-    @staticmethod
-    def _accuracy(predicted: list[Any], labels: list[Any]) -> Any:
-        return rate([one == label for one, label in zip(predicted, labels, strict=True)])
+def _accuracy(predicted: list[Any], labels: list[Any]) -> Any:
+    return rate([one == label for one, label in zip(predicted, labels, strict=True)])
 
 
 def _mean(cells: list[dict[str, Any]]) -> dict[str, float] | None:

@@ -4,6 +4,9 @@ import os
 import platform
 import re
 import sys
+from functools import cache
+from hashlib import blake2b
+from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,6 +27,14 @@ def provenance() -> dict[str, Any]:
         hardware["torch_threads"] = torch.get_num_threads()
         hardware["gpu"] = torch.cuda.get_device_name() if torch.cuda.is_initialized() else None
     return {"versions": {"python": platform.python_version(), **versions}, "hardware": hardware}
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """Changes with the source of these packages, so that no figure comes from the cache of other code."""
+    folders = [Path(import_module(package).__path__[0]) for package in packages]
+    sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
+    return blake2b(b"".join(sources), digest_size=12).hexdigest()
 
 
 def _processor() -> str:

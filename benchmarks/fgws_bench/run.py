@@ -1,7 +1,8 @@
 """From the command's options to grids, and from grids to a folder of results."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,11 @@ from fgws_detect.errors import InputError
 from fgws_detect.files import open_writer
 from fgws_detect.files.writer import atomic_file
 
-from .attack_sets import parse_stage
+from .attack_sets import parse_attack
 from .config import Grid
 from .context import Context
 from .defending import DEFENCES
-from .detectors import candidate, is_saved
+from .detectors import detector_named, is_saved
 from .experiment import Experiment, Outcome
 from .provenance import provenance
 from .report.html import page
@@ -35,18 +36,41 @@ def check(grid: Grid) -> None:
     if not grid.data:
         raise InputError("there is no data: give --data, or data in the config file")
     for name in grid.attacks:
-        parse_stage(name)
+        parse_attack(name)
     for name in (*grid.detectors, *grid.adaptive):
         if not is_saved(name):
-            candidate(name)
+            detector_named(name)
     if unknown := set(grid.defences) - set(DEFENCES):
         raise InputError(f"unknown defence {min(unknown)!r}; choose from {', '.join(DEFENCES)}")
 
 
-def run_grids(context: Context, grids: Sequence[Grid], out: Path) -> None:
+def run_grids(context: Context, grids: Sequence[Grid], out: Path) -> list[dict[str, Any]]:
+    """Write the results and the report into `out`, and give back the figures of each experiment."""
     for grid in grids:
         check(grid)
-    outcomes = list(_outcomes(context, grids))
+    outcomes, failures = [], []
+    for grid, data, victim in _experiments(grids):
+        say(f"Running {victim} on {data}.")
+        try:
+            outcomes.append(Experiment(Task(context, grid, data, victim)).run())
+        except InputError as error:  # the others are still worth having
+            failures.append(f"{Path(data).name}, {victim}: {error}")
+    if outcomes:
+        _write(outcomes, out)
+    if failures:
+        raise InputError("; ".join(failures))
+    return [outcome.figures for outcome in outcomes]
+
+
+def _experiments(grids: Sequence[Grid]) -> list[tuple[Grid, str, str]]:
+    """Each once: `--model` can make two grids alike."""
+    every = [(grid, *pair) for grid in grids for pair in product(grid.data, grid.victims)]
+    return list(
+        {(one[0].model_dump_json(exclude={"data", "victims"}), *one[1:]): one for one in every}.values()
+    )
+
+
+def _write(outcomes: list[Outcome], out: Path) -> None:
     results = {
         "format": RESULTS_FORMAT,
         **provenance(),
@@ -61,14 +85,6 @@ def run_grids(context: Context, grids: Sequence[Grid], out: Path) -> None:
                 writer.write(attack.records)
         say(f"{outcome.figures['data']}, {outcome.figures['victim']}: {' '.join(verdict(outcome.figures))}")
     say(f"The report is {out / 'report.html'}.")
-
-
-def _outcomes(context: Context, grids: Sequence[Grid]) -> Iterator[Outcome]:
-    for grid in grids:
-        for data in grid.data:
-            for victim in grid.victims:
-                say(f"Running {victim} on {data}.")
-                yield Experiment(Task(context, grid, data, victim)).run()
 
 
 def write_text(path: Path, text: str) -> None:

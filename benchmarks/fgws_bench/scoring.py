@@ -1,35 +1,37 @@
-"""A detector's answers on a set of texts, and the figures of one cell of the grid."""
+"""What a detector, and a guard built on it, say of a set of texts. Each answer is worked out once."""
 
+import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from fgws_detect import GuardedClassifier
+from fgws_detect.cli.terminal import progress
 from fgws_detect.detectors.base import Detector
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Inspection, Suspect
-from fgws_detect.languages import Language
 from fgws_detect.text import Text
 
-from .attack_sets import Attacked
 from .caching import CachedModel, uncached
-from .differences import edits_between
-from .statistics import auroc, balanced_f1, grouped_rate, percent, precision, rate
+from .detectors import DETECTORS, is_saved
+from .fitting import Fit, Fitter
+from .store import digest
 
 RATES = (0.001, 0.01, 0.05, 0.1)
-PREVALENCES = (0.001, 0.01, 0.1)
 _TIMED = 32
 
 
 @dataclass(frozen=True)
 class Scored:
+    """A detector's records. `queries` and `milliseconds` are means over the texts."""
+
     records: list[Inspection]
     queries: float
     milliseconds: float
-    """These two are means over the texts."""
-    threshold_texts: int
+    rates: list[float]
+    """Those of `RATES` for which the threshold's sample is large enough."""
 
     @property
     def scores(self) -> list[Any]:
@@ -39,19 +41,57 @@ class Scored:
     def flags(self) -> list[bool]:
         return [bool(record.flag) for record in self.records]
 
-    @classmethod
-    def from_json(cls, kept: dict[str, Any], texts: Sequence[Text]) -> "Scored":
+    def flags_at(self, fpr: float) -> list[bool]:
+        """The flags that another false-alarm rate would give."""
+        return [(record.p_value or 1) <= fpr for record in self.records]
+
+
+class Defended(NamedTuple):
+    """What becomes of a row behind a defence."""
+
+    label: Any
+    review: bool
+    text: Text
+
+
+class Scorer:
+    """Scores texts with the detectors of a `Fitter`."""
+
+    def __init__(self, fitter: Fitter) -> None:
+        self.fitter, self.task = fitter, fitter.task
+
+    def scored(self, fit: Fit, texts: Sequence[Text], *, timed: bool = False) -> Scored:
+        """With `timed`, a cached model works the first few answers out afresh."""
+        kept = self._kept(fit, ("scored", texts), lambda detector: _score(detector, texts, timed=timed))
         records = [
-            Inspection(**row | {"text": text, "suspects": tuple(Suspect(**s) for s in row["suspects"])})
+            Inspection(**row | {"text": text, "suspects": tuple(Suspect(**one) for one in row["suspects"])})
             for row, text in zip(kept["records"], texts, strict=True)
         ]
-        return cls(records, kept["queries"], kept["milliseconds"], kept["threshold_texts"])
+        return Scored(**kept | {"records": records})
+
+    def guarded(self, fit: Fit, texts: Sequence[Text], **options: Any) -> list[Defended]:
+        """The verdicts of a `GuardedClassifier` with these `options`."""
+
+        def verdicts(detector: Detector) -> list[Defended]:
+            found = GuardedClassifier(detector=detector, **options).inspect(texts)
+            return [Defended(one.label, one.verdict == "review", one.text) for one in found]
+
+        return [Defended(*row) for row in self._kept(fit, ("guarded", options, texts), verdicts)]
+
+    def _kept(self, fit: Fit, question: Any, answer: Callable[[Detector], Any]) -> Any:
+        def make() -> Any:
+            detector = self.fitter.detector(fit)
+            with progress(f"{self.task.data}: {fit.name}"):
+                return answer(detector)
+
+        if fit.name not in DETECTORS and not is_saved(fit.name):  # the user's code may have changed since
+            return make()
+        return self.task.store.kept(f"scored/{fit.name}/{digest(self.fitter.key(fit), question)}", make)
 
 
-def score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str, Any]:
-    """As JSON. A recorded model is timed on the first few texts, with its record set aside."""
+def _score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str, Any]:
     model = detector.model_
-    detector.inspect(texts[-1:])  # loads the word lists
+    rates = _supported_rates(detector, texts[-1])  # also loads the word lists, before the clock starts
     count = (_TIMED if timed else 0) if isinstance(model, CachedModel) else len(texts)
     before, started = model.queries, time.perf_counter()
     with uncached(model):
@@ -60,61 +100,16 @@ def score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str
     records += detector.inspect(texts[count:])
     if error := next(filter(None, (record.error for record in records)), None):
         raise InputError(error)
-    queries = (model.queries - before) / len(texts)
     return asdict(
-        Scored(records, round(queries, 2), round(milliseconds, 2), len(detector.calibration_.scores))
+        Scored(records, round((model.queries - before) / len(texts), 2), round(milliseconds, 2), rates)
     )
 
 
-def clean_figures(clean: Scored, labels: Sequence[Any]) -> dict[str, Any]:
-    wrong = [
-        record.flag for record, label in zip(clean.records, labels, strict=True) if record.prediction != label
-    ]
-    return {
-        "false_alarms": rate(clean.flags),
-        "false_alarms_where_the_model_is_wrong": rate(wrong),
-        "queries": clean.queries,
-        "milliseconds": clean.milliseconds,
-    }
-
-
-def cell_figures(
-    clean: Scored, attacked: Scored, rows: Sequence[Attacked], language: Language
-) -> dict[str, Any]:
-    """Every threshold comes from the calibration part. None is read off these texts."""
-    originals = [row.original or row.text for row in rows]
-    recall, alarms = float(np.mean(attacked.flags)), float(np.mean(clean.flags))
-    known = [(row, record) for row, record in zip(rows, attacked.records, strict=True) if row.original]
-    pointed = [_points_at_an_edit(row, record, language) for row, record in known if record.suspects]
-    return {
-        "auroc": auroc(clean.scores, attacked.scores, [record.text for record in clean.records] + originals),
-        "recall": grouped_rate(attacked.flags, originals),
-        "false_alarms": rate(clean.flags),
-        "at_rate": {
-            f"{100 * fpr:g}%": {
-                "recall": _share_under(attacked, fpr),
-                "false_alarms": _share_under(clean, fpr),
-            }
-            for fpr in RATES
-            if fpr * (clean.threshold_texts + 1) >= 1
-        },
-        "precision_at_prevalence": {
-            f"{100 * share:g}%": precision(recall, alarms, share) for share in PREVALENCES
-        },
-        "balanced_f1": balanced_f1(recall, alarms),
-        "restored_accuracy": rate([record.repaired_prediction == row.label for row, record in known]),
-        "first_suspect_is_edited": rate(pointed),
-        "queries": attacked.queries,
-    }
-
-
-def _share_under(scored: Scored, fpr: float) -> float:
-    return percent(np.mean([(record.p_value or 1) <= fpr for record in scored.records]))
-
-
-def _points_at_an_edit(row: Attacked, record: Inspection, language: Language) -> bool:
-    first = record.suspects[0]
-    undoing = edits_between(row.text, row.original or row.text, language)
-    return any(
-        edit.field == first.field and edit.start < first.end and first.start < edit.end for edit in undoing
-    )
+def _supported_rates(detector: Detector, text: Text) -> list[float]:
+    supported, twin = [], copy.copy(detector)
+    for rate in RATES:
+        twin.fpr = dict.fromkeys(detector.fpr, rate) if isinstance(detector.fpr, dict) else rate
+        with suppress(InputError):
+            twin.predict([text])
+            supported.append(rate)
+    return supported

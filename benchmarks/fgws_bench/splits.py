@@ -1,6 +1,7 @@
 """Three parts of a data set that share no text: for the model, for calibration, and for the report."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -32,7 +33,7 @@ class Part(NamedTuple):
     def take(self, rows: Any) -> "Part":
         return Part([self.texts[row] for row in rows], [self.labels[row] for row in rows])
 
-    def first(self, count: int) -> "Part":
+    def first(self, count: int | None) -> "Part":
         return Part(self.texts[:count], self.labels[:count])
 
 
@@ -54,8 +55,13 @@ def split_files(folder: Path) -> dict[str, Path]:
     return {_SPLITS[name]: path for name, path in named if name in _SPLITS and format_by_extension(str(path))}
 
 
-def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool) -> Splits:
-    """From a file or a folder of splits. `trains` says whether a victim is yet to be trained on them."""
+def open_splits(
+    source: Path, grid: Grid, reading: ReadOptions, *, trains: bool, develop: bool = False
+) -> Splits:
+    """From a file or a folder of splits. `trains` says whether a victim is yet to be trained on them.
+
+    With `develop`, half of the calibration part is reported on in the place of the test part.
+    """
     files = split_files(source) if source.is_dir() else {"all": source}
     if not files:
         raise InputError(f"{source} has no file called train, validation or test")
@@ -63,9 +69,7 @@ def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool)
     train = parts.pop("train") if "train" in parts and len(parts) > 1 else Part([], [])
     notes = []
     if trains and not train.texts:
-        train, rest = _divided(
-            Part(*(list(chain(*column)) for column in zip(*parts.values(), strict=True))), 0.6, grid.seed
-        )
+        train, rest = _divided(_joined(parts.values()), 0.6, grid.seed)
         parts = {"all": rest}
     elif not train.texts:
         notes.append(
@@ -77,6 +81,9 @@ def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool)
         calibration, report = parts[grid.calibrate_on], parts[grid.report_on]
     else:
         raise InputError("of calibrate_on and report_on, one must be validation and the other test")
+    if develop:
+        calibration, report = _divided(calibration, 0.5, grid.seed)
+        notes.append("These are development figures, on half of the calibration part.")
     seen = set(map(identity, train.texts))
     kept = [_unseen(calibration.first(grid.calibration_rows), seen), _unseen(report, seen)]
     if (
@@ -88,6 +95,15 @@ def open_splits(source: Path, grid: Grid, reading: ReadOptions, *, trains: bool)
     if not kept[1].texts:
         raise InputError(f"{source} has no text left to report on, once repeated ones are left out")
     return Splits(train, kept[0], kept[1], notes)
+
+
+def mixed(sets: Sequence[Splits], seed: int) -> Splits:
+    """Several data sets as one, with the rows of each part shuffled together."""
+    if len(sets) == 1:
+        return sets[0]
+    columns = zip(*((one.train, one.calibration, one.report) for one in sets), strict=True)
+    train, calibration, report = (_divided(_joined(parts), 1, seed)[0] for parts in columns)
+    return Splits(train, calibration, report, [note for one in sets for note in one.notes])
 
 
 def downloaded(name: str, folder: Path) -> Path:
@@ -102,10 +118,14 @@ def downloaded(name: str, folder: Path) -> Path:
                 f"{name} is no file, folder or Hugging Face data set ({summarize(error)})"
             ) from error
         for split, rows in loaded.items():
-            # The hub marks a withheld label with -1.
-            labelled = rows.filter(lambda row: row.get("label") != -1).shuffle(seed=0)
-            if split in _SPLITS and len(labelled):
-                labelled.to_parquet(folder / "partial" / target.name / f"{split}.parquet")
+            # Among named classes, -1 marks a withheld label. In a column of plain numbers it is a class.
+            if "label" in rows.features and (
+                isinstance(rows.features["label"], datasets.ClassLabel)
+                or list(rows["label"]) == [-1] * len(rows)
+            ):
+                rows = rows.filter(lambda row: row["label"] != -1)
+            if split in _SPLITS and len(rows):
+                rows.shuffle(seed=0).to_parquet(folder / "partial" / target.name / f"{split}.parquet")
         (folder / "partial" / target.name).rename(target)
     return target
 
@@ -113,12 +133,18 @@ def downloaded(name: str, folder: Path) -> Path:
 def _read(path: Path, reading: ReadOptions, max_words: int | None) -> Part:
     with open_table(path, reading) as table:
         if reading.pair_column is None and "text_pair" in table.columns:
-            reading = ReadOptions(**vars(reading) | {"pair_column": "text_pair"})
+            reading = replace(reading, pair_column="text_pair")
+        if reading.label_column is None and "labels" in table.columns and "label" not in table.columns:
+            reading = replace(reading, label_column="labels")
     sample = read_texts(path, reading)
     texts = [
         " ".join(t.split(" ")[:max_words]) if max_words and isinstance(t, str) else t for t in sample.texts
     ]
     return Part(texts, sample.labels or [None] * len(texts))
+
+
+def _joined(parts: Iterable[Part]) -> Part:
+    return Part(*(list(chain(*column)) for column in zip(*parts, strict=True)))
 
 
 def _divided(part: Part, share: float, seed: int) -> tuple[Part, Part]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
+FEW = 30
+"""Of fewer cases than this, the report gives a count and no percentage."""
 _RESAMPLES = 300
 
 
@@ -17,8 +19,9 @@ def rate(hits: Sequence[Any]) -> dict[str, Any] | None:
     """With Wilson's interval."""
     if not len(hits):
         return None
-    low, high = binomtest(int(np.sum(hits)), len(hits)).proportion_ci(method="wilson")
-    return {"value": percent(np.mean(hits)), "interval": [percent(low), percent(high)], "texts": len(hits)}
+    count = int(np.sum(hits))
+    interval = list(map(percent, binomtest(count, len(hits)).proportion_ci(method="wilson")))
+    return {"value": percent(count / len(hits)), "interval": interval, "count": count, "texts": len(hits)}
 
 
 def resampled(groups: Sequence[Hashable], seed: int = 0) -> np.ndarray:
@@ -44,10 +47,14 @@ def auroc(clean: Sequence[float], attacked: Sequence[float], groups: Sequence[Ha
 
 def grouped_rate(hits: Sequence[Any], groups: Sequence[Hashable]) -> dict[str, Any] | None:
     """As `rate`, where several rows may come from one original."""
-    if len(set(groups)) == len(groups):
-        return rate(hits)
+    plain = rate(hits)
+    if plain is None or len(set(groups)) == len(groups):
+        return plain
     weights = resampled(groups)
-    return _estimate(weights @ np.asarray(hits, dtype=float), weights.sum(axis=1), len(hits))
+    drawn = _estimate(weights @ np.asarray(hits, dtype=float), weights.sum(axis=1), len(hits))
+    # Where every row is a hit the bootstrap's interval has no width, and Wilson's has.
+    ends = [*plain["interval"], *drawn["interval"]]
+    return plain | {"interval": [min(ends), max(ends)]}
 
 
 def precision(recall: float, false_alarms: float, prevalence: float) -> float | None:

@@ -4,14 +4,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fgws_attacks.api import attack_rows
-from fgws_attacks.calibration.suite import Stage, stoppable
 from fgws_attacks.engine import AttackResult
+from fgws_attacks.recipes import get_recipe
 from fgws_attacks.reporting.records import from_record, to_record
 from fgws_attacks.settings import Settings
 from fgws_detect.cli.terminal import progress
@@ -19,15 +20,18 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import find_hownet, load_hownet
 from fgws_detect.lexicons.thesaurus import Thesaurus
-from fgws_detect.models.labels import classes_of
+from fgws_detect.models.labels import outcomes_of
 
 from .caching import cached
 from .config import Grid
 from .context import Context
 from .hownet import HOWNET_LANGUAGES
-from .splits import Part, open_splits
+from .provenance import code_digest
+from .splits import Part, mixed, open_splits
 from .store import digest
 from .victims import is_trained_here, open_victim
+
+_ROWS_BETWEEN_LOOKS_AT_THE_CLOCK = 10
 
 
 class Task:
@@ -35,32 +39,38 @@ class Task:
 
     def __init__(self, context: Context, grid: Grid, data: str, victim: str) -> None:
         self.context, self.grid, self.store = context, grid, context.store
-        self.language = get_language(grid.language)
         self.data, self.victim = Path(data).name, victim
-        splits = open_splits(context.source(data), grid, context.reading, trains=is_trained_here(victim))
+        language, trains = get_language(grid.language), is_trained_here(victim)
+        parts = [
+            open_splits(source, grid, context.reading, trains=trains, develop=context.develop)
+            for source in context.sources(data)
+        ]
+        splits = mixed(parts, grid.seed)
         placing = {"device": context.device, "precision": context.precision}
         opened = open_victim(victim, splits.train, grid, context.cache / "victims", **placing)
+        opened.learn_outputs(*splits.calibration)
         self.model, self.notes, self.train = cached(opened, self.store), splits.notes, splits.train
+        self._guarded = None if grid.guard is None else self.model.guarded_outcome(grid.guard)
+        self.language = language.fitted_to(splits.calibration.texts)
         self.calibration = self._labeled(splits.calibration)
         self.report = self._labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
         if unknown := set(grid.attack_options) - {field.name for field in fields(Settings)}:
             raise InputError(f"attack_options has no {min(unknown)}")
-        self.settings = Settings(
-            **{"seed": grid.seed, "language": grid.language, **placing, **grid.attack_options}
-        )
+        own = {"seed": grid.seed, "language": self.language.code, "target": grid.guard, **placing}
+        self.thesaurus = context.thesaurus_of(grid.language)
+        self.settings = Settings(**own | {"synonyms": self.thesaurus} | grid.attack_options)
 
     @cached_property
     def key(self) -> str:
-        """Changes with the model, whatever its name."""
-        probes = self.model.log_probs(self.calibration.texts[:16], exact=True)
-        return digest(self.victim, self.model.precision, np.round(probes, 2).tolist())
+        """Changes with the model and its threshold, whatever its name."""
+        probes = self.model.ask(self.calibration.texts[: 16 if self.model.has_scores else 200], exact=True)
+        return digest(self.victim, self.model.precision, np.round(probes.scores, 2).tolist())
 
     @cached_property
     def synonyms(self) -> Thesaurus | None:
         """What detectors are given: HowNet, if it is at hand and the language has no thesaurus of its own."""
-        folder = self.hownet
-        is_at_hand = self._needs_hownet and (folder or find_hownet())
-        return load_hownet(folder, language=self.language.code) if is_at_hand else None
+        is_at_hand = self._needs_hownet and (self.hownet or find_hownet())
+        return load_hownet(self.hownet, language=self.language.code) if is_at_hand else None
 
     @cached_property
     def hownet(self) -> str | None:
@@ -71,31 +81,48 @@ class Task:
     def _needs_hownet(self) -> bool:
         return self.language.code in HOWNET_LANGUAGES and self.language.thesaurus() is None
 
+    @cached_property
+    def honest(self) -> Part:
+        """The test rows on which a flag is a false alarm: with a guard, the harmless ones that the model passes."""
+        clean = self.report.first(self.grid.clean_rows)
+        return clean if self._guarded is None else self._judged_rightly(clean, harmless=True)
+
+    @cached_property
+    def attackable(self) -> Part:
+        """The test rows to attack: with a guard, the bad ones that the model catches."""
+        return self.report if self._guarded is None else self._judged_rightly(self.report, harmless=False)
+
+    def is_harmless(self, label: Any) -> bool:
+        """Whether a label or a prediction is the guarded class or, for a multi-label model, lacks the guarded label."""
+        assert self._guarded is not None
+        guarded = self.model.classes[self._guarded]
+        return guarded not in label if self.model.multi_label else bool(label == guarded)
+
+    def predict(self, texts: Sequence[Any]) -> list[Any]:
+        """The bare model's own decisions."""
+        return self.model.predictions(self.model.decide(texts))
+
     def attack(
-        self, part: Part, rows: Sequence[int], stage: Stage, settings: Settings, *, salt: Any = None
+        self, part: Part, rows: Sequence[int], recipe: str, settings: Settings, *, salt: Any = None
     ) -> list[AttackResult]:
         """As many of `rows` as the time for an attack allows. `salt` stands for a detector in the settings."""
-        settings = replace(settings, min_confidence=stage.min_confidence)
-        same = digest(
-            self.key, stage.recipe.name, vars(replace(settings, device="", precision="", detector=salt))
-        )
-        keys = {row: f"attack/{stage.recipe.name}/{digest(same, row, *part.take([row]))}" for row in rows}
-        limit = self.grid.seconds_an_attack
+        options = vars(replace(settings, device="", precision="", detector=salt))
+        same = digest(self.key, code_digest("fgws_attacks"), recipe, options)
+        keys = {row: f"attack/{recipe}/{digest(same, row, *part.take([row]))}" for row in rows}
+        limit = None if get_recipe(recipe).query_free else self.grid.seconds_an_attack
 
         def run() -> int:
             done = self.store.find(list(keys.values()))
             todo = [(row, part.texts[row], part.labels[row]) for row in rows if keys[row] not in done]
-            if not todo:
-                return len(rows)
-            chosen = stoppable(self.model, todo, settings) if limit else settings
-            results = attack_rows(self.model, todo, stage.recipe, chosen, check_labels=False)
-            started = time.monotonic()
-            with progress(f"{self.data}: {stage.name}", len(todo)) as advance:
-                for result in results:
-                    self.store.put({keys[result.source_row]: to_record(result)})
-                    advance(1)
-                    if limit and time.monotonic() - started > limit:
-                        return list(rows).index(result.source_row) + 1
+            started, step = time.monotonic(), _ROWS_BETWEEN_LOOKS_AT_THE_CLOCK if limit else len(rows) + 1
+            with progress(f"{self.data}: {recipe}", len(todo)) as advance:
+                for start in range(0, len(todo), step):
+                    if limit and start and time.monotonic() - started > limit:
+                        return list(rows).index(todo[start][0])
+                    some = todo[start : start + step]
+                    for result in attack_rows(self.model, some, recipe, settings, check_labels=False):
+                        self.store.put({keys[result.source_row]: to_record(result)})
+                        advance(1)
             return len(rows)
 
         # A rerun stops where the time ran out before, and so gives the same figures.
@@ -103,6 +130,15 @@ class Task:
         records = self.store.find([keys[row] for row in rows[:count]])
         return [from_record(records[keys[row]]) for row in rows[:count]]
 
+    def _judged_rightly(self, part: Part, *, harmless: bool) -> Part:
+        both = zip(part.labels, self.predict(part.texts), strict=True)
+        rows = [row for row, pair in enumerate(both) if set(map(self.is_harmless, pair)) == {harmless}]
+        if not rows:
+            kind = "harmless text that the model passes" if harmless else "bad text that the model catches"
+            raise InputError(f"under the guard {self.grid.guard}, the test part of {self.data} has no {kind}")
+        return part.take(rows)
+
     def _labeled(self, part: Part) -> Part:
-        indices = classes_of(self.model, part.texts, part.labels)
-        return Part(part.texts, [self.model.classes[index] for index in indices])
+        classes = self.model.classes
+        named = [list(compress(classes, row[-len(classes) :])) for row in outcomes_of(self.model, *part)]
+        return Part(part.texts, named if self.model.multi_label else [label for (label,) in named])

@@ -1,15 +1,14 @@
 import json
+from collections import Counter
 
 import pytest
 
-from fgws_attacks.calibration.suite import default_suite
-from fgws_attacks.settings import Settings
 from fgws_bench.caching import CachedModel
 from fgws_bench.cli import SUITES
 from fgws_bench.config import Grid, read_config, suite_path
 from fgws_bench.context import Context
-from fgws_bench.detectors import candidate
-from fgws_bench.fitting import Fitter, fair_suite
+from fgws_bench.detectors import DETECTORS
+from fgws_bench.fitting import Fitter, fair_recipes
 from fgws_bench.run import check
 from fgws_bench.splits import Part, downloaded, identity, open_splits
 from fgws_bench.store import Store
@@ -35,6 +34,22 @@ def test_one_file_is_divided_in_three(review_file):
     assert len(set.union(*parts)) == 360
 
 
+def test_development_stays_off_the_test_part(tmp_path):
+    for name in ("validation", "test"):
+        (tmp_path / f"{name}.txt").write_text("\n".join(f"{name} {n}" for n in range(10)))
+    splits = open_splits(tmp_path, Grid(), ReadOptions(), trains=False, develop=True)
+    assert len(splits.report.texts) == 5
+    assert sorted([*splits.calibration.texts, *splits.report.texts]) == [f"validation {n}" for n in range(10)]
+
+
+def test_data_sets_can_be_mixed(tmp_path):
+    for name in ("one", "two"):
+        rows = [{"text": f"{name} {word} {n}", "label": word} for n in range(20) for word in ("yes", "no")]
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    task = Task(Context(tmp_path, tmp_path / "cache"), Grid(), "one.jsonl+two.jsonl", "tfidf")
+    assert Counter(text.split()[0] for text in task.report.texts) == {"one": 8, "two": 8}
+
+
 def test_a_hugging_face_data_set_becomes_splits(tmp_path):
     (tmp_path / "set").mkdir()
     for name, label in (("train", 0), ("validation", 1), ("test", -1)):
@@ -43,19 +58,28 @@ def test_a_hugging_face_data_set_becomes_splits(tmp_path):
     assert sorted(path.name for path in folder.iterdir()) == ["train.parquet", "validation.parquet"]
 
 
+def test_a_class_called_minus_one_is_kept(tmp_path):
+    (tmp_path / "set").mkdir()
+    rows = [{"text": f"text {n}", "label": label} for n, label in enumerate([-1, 0, 1, -1])]
+    (tmp_path / "set/train.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    folder = downloaded(str(tmp_path / "set"), tmp_path / "downloads")
+    splits = open_splits(folder, Grid(), ReadOptions(), trains=False)
+    assert sorted([*splits.calibration.labels, *splits.report.labels]) == [-1, -1, 0, 1]
+
+
 @pytest.mark.parametrize(
-    ("language", "tested", "expected"),
+    ("recipes", "tested", "expected"),
     [
-        ("en", "pwws", {"prioritized", "deepwordbug"}),
-        ("en", "deepwordbug", {"pwws", "frequent"}),
-        ("en", "spo", {"pwws", "frequent", "deepwordbug"}),
-        ("zh", "chinese-glyphs", {"chinese-homophones", "chinese-inserted", "chinese-initials"}),
-        ("zh", "chinese", set()),
+        ("pwws frequent deepwordbug", "pwws", "deepwordbug prioritized"),
+        ("pwws frequent deepwordbug", "deepwordbug", "pwws frequent"),
+        ("pwws frequent deepwordbug", "spo", "pwws frequent deepwordbug"),
+        ("deepwordbug", "pwws", "deepwordbug"),
+        ("chinese", "chinese-glyphs", "chinese-homophones chinese-inserted chinese-initials"),
+        ("chinese", "chinese", ""),
     ],
 )
-def test_the_attack_under_test_is_left_out(language, tested, expected):
-    suite = fair_suite(default_suite("combined", Settings(language=language)), tested)
-    assert {stage.recipe.name for stage in suite} == expected
+def test_the_attack_under_test_is_left_out(recipes, tested, expected):
+    assert fair_recipes(tuple(recipes.split()), tested) == tuple(expected.split())
 
 
 @pytest.mark.parametrize("name", ["combined", "fgws"])
@@ -64,8 +88,8 @@ def test_chinese_detectors_are_given_hownet_and_learn_from_its_synonyms(name, ho
     (tmp_path / "meals.jsonl").write_text("\n".join(map(json.dumps, rows)))
     context = Context(tmp_path, tmp_path / "cache", hownet=hownet)
     task = Task(context, Grid(language="zh", fpr=0.2), "meals.jsonl", "tfidf")
-    assert "美味" in candidate(name).make(task).synonyms.synonyms("好吃", "ADJ")
-    assert "pwws" in {stage.recipe.name for stage in Fitter(task).plan(name, "spo").stages}
+    assert "美味" in DETECTORS[name].options(task)["synonyms"].synonyms("好吃", "ADJ")
+    assert "pwws" in Fitter(task).plan(name, "spo").recipes
 
 
 @pytest.mark.parametrize("suite", SUITES)

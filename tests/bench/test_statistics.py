@@ -31,7 +31,7 @@ def test_copies_of_one_original_do_not_narrow_an_interval():
 def test_figures_by_hand():
     assert precision(0.9, 0.1, 0.01) == 8.3
     assert balanced_f1(0.9, 0.1) == 90
-    assert rate([True] * 5 + [False] * 5) == {"value": 50, "interval": [23.7, 76.3], "texts": 10}
+    assert rate([True] * 5 + [False] * 5) == {"value": 50, "interval": [23.7, 76.3], "count": 5, "texts": 10}
 
 
 @pytest.mark.parametrize("code", ["en", "zh"])

@@ -21,6 +21,8 @@ CHANGED_DEFAULTS = {
     ("fgws_attacks:calibrate", "max_seconds"),
     # None stands for "not given", so that a given detector keeps its own rate.
     ("fgws_detect:GuardedClassifier", "fpr"),
+    # None is the release's 0.6, except under a guarded class, where the false-alarm rate says how much is reviewed.
+    ("fgws_detect:GuardedClassifier", "review_below"),
 }
 
 

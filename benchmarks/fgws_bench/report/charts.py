@@ -11,7 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from ..experiment import Cell, Outcome
+from ..experiment import Outcome
+from ..figures.detection import Cell
 
 _STYLE: Any = {
     "svg.fonttype": "none",

@@ -4,16 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+import regex
+
 from fgws_detect.cli.terminal import escape
 from fgws_detect.inspection import Inspection
 from fgws_detect.languages import Language
 from fgws_detect.text import Edit, Text, fields
 
 from ..differences import edits_between
-from ..experiment import Cell
+from ..figures.detection import Cell
 
+_HIDDEN = regex.compile(r"\p{Default_Ignorable_Code_Point}{4,}")
 _SHOWN = 6
 _CONTEXT = 90
+_MOST_PIECES = 25
 
 
 class Piece(NamedTuple):
@@ -37,7 +41,7 @@ def examples(cells: Mapping[str, Cell], language: Language) -> dict[str, list[Sh
             if record.flag == flag and (original := row.original or row.text) not in shown:
                 shown.add(original)
                 attack = pieces(original, edits_between(original, row.text, language))
-                yield Shown(name, record, attack, _repair(record) if record.suspects else None)
+                yield Shown(row.recipe or name, record, attack, _repair(record) if record.suspects else None)
 
     def from_each(flag: bool) -> list[Shown]:
         shown.clear()
@@ -58,16 +62,20 @@ def _repair(record: Inspection) -> list[Piece]:
 
 def pieces(text: Text, edits: Sequence[Edit]) -> list[Piece]:
     """Invisible and control characters are spelt out, and long unchanged stretches are shortened."""
-    found = []
+    found: list[Piece] = []
     for field, side in enumerate(fields(text)):
         position = 0
         found += [Piece(" ‖ ")] * field
         for start, end, new, _ in sorted(edit for edit in edits if edit.field == field):
-            found.append(Piece(_shortened(side[position:start]), escape(side[start:end]), escape(new)))
+            found.append(
+                Piece(_shortened(side[position:start]), _shortened(side[start:end]), _shortened(new))
+            )
             position = end
         found.append(Piece(_shortened(side[position:])))
-    return found
+    return found if len(found) <= _MOST_PIECES else [*found[:_MOST_PIECES], Piece(" …")]
 
 
 def _shortened(text: str) -> str:
-    return escape(text if len(text) <= 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}")
+    if len(text) > 3 * _CONTEXT:
+        text = f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
+    return escape(_HIDDEN.sub(lambda run: f"⟨{len(run[0])} invisible characters⟩", text))

@@ -6,13 +6,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fgws_detect.languages import get_language
-
 from ..experiment import Outcome
+from ..statistics import FEW
 from .charts import charts
 from .examples import examples
 from .markdown import describe_run
-from .tables import details
+from .tables import details, overview, summary
 from .verdict import verdict
 
 
@@ -24,14 +23,15 @@ def page(results: dict[str, Any], outcomes: Sequence[Outcome]) -> str:
         {
             **outcome.figures,
             "verdict": verdict(outcome.figures),
+            "summary": summary(outcome.figures),
             "tables": details(outcome.figures),
             "charts": {
                 name: base64.b64encode(svg.encode()).decode() for name, svg in charts(outcome).items()
             },
-            "examples": examples(
-                next(iter(outcome.cells.values())), get_language(outcome.figures["grid"]["language"])
-            ),
+            "examples": examples(next(iter(outcome.cells.values())), outcome.language),
         }
         for outcome in outcomes
     ]
-    return environment.get_template("report.html").render(sections=sections, run=describe_run(results))
+    return environment.get_template("report.html").render(
+        sections=sections, overview=overview(results["experiments"]), few=FEW, run=describe_run(results)
+    )

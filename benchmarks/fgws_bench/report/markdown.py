@@ -6,18 +6,20 @@ from typing import Any
 
 from fgws_detect.cli.terminal import escape
 
-from .tables import Table, details, headline
+from .tables import Table, details, headline, overview, summary
 from .verdict import verdict
 
 
 def tables(results: dict[str, Any]) -> str:
     parts = ["# Benchmark results", _plain(describe_run(results))]
+    if len(results["experiments"]) > 1:
+        parts.append(_table(overview(results["experiments"])))
     for figures in results["experiments"]:
         parts += [
             f"## {_plain(figures['data'])}, {_plain(figures['victim'])}",
             _plain(" ".join(verdict(figures))),
         ]
-        parts += map(_table, [headline(figures), *details(figures)])
+        parts += map(_table, [*summary(figures), headline(figures), *details(figures)])
         parts += map(_plain, [*figures["grid"]["published"], *figures["notes"]])
     return "\n\n".join(parts) + "\n"
 

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from ..figures.false_alarms import LONGEST
+from ..statistics import FEW
+
 
 class Table(NamedTuple):
     title: str
@@ -12,8 +15,11 @@ class Table(NamedTuple):
 def shown(estimate: dict[str, Any] | None, *, interval: bool = True) -> str:
     if estimate is None:
         return "–"
+    if estimate["texts"] < FEW:
+        return f"{estimate['count']} of {estimate['texts']}" if "count" in estimate else "–"
     low, high = estimate["interval"]
-    return f"{estimate['value']:.1f}" + (f" ({low:.0f}–{high:.0f})" if interval else "")
+    digits = int(high < 10)
+    return f"{estimate['value']:.1f}" + (f" ({low:.{digits}f}–{high:.{digits}f})" if interval else "")
 
 
 def headline(figures: dict[str, Any]) -> Table:
@@ -28,7 +34,8 @@ def headline(figures: dict[str, Any]) -> Table:
         ("plain", "Mean, stopping at the boundary"),
         ("pushed", "Mean, pushed to high confidence"),
     ):
-        if all(means := [detector["mean"][kind] for detector in detectors]):
+        cases = sum(attack["successes"] for attack in figures["attacks"].values() if attack["kind"] == kind)
+        if cases >= FEW and all(means := [detector["mean"][kind] for detector in detectors]):
             rows.append([title, *(f"{mean['auroc']:.1f} / {mean['recall']:.0f}" for mean in means)])
     rows.append(
         ["False alarms, %", *(shown(detector["false_alarms"], interval=False) for detector in detectors)]
@@ -38,22 +45,133 @@ def headline(figures: dict[str, Any]) -> Table:
     return Table(title, ["Attack (successes)", *figures["detectors"]], rows)
 
 
+def summary(figures: dict[str, Any]) -> list[Table]:
+    """What an operator reads first."""
+    return [table for table in (_families(figures), _false_alarms(figures), _harm(figures)) if table.rows]
+
+
+def overview(experiments: list[dict[str, Any]]) -> Table:
+    """The first detector of each experiment, side by side."""
+    firsts = [next(iter(figures["detectors"].values())) for figures in experiments]
+    families = dict.fromkeys(family for first in firsts for family in first["families"])
+    columns = [
+        [
+            *(first["families"].get(family, {}).get("recall") for family in families),
+            first["false_alarms"],
+            first["false_alarms_by_kind"][LONGEST],
+        ]
+        for first in firsts
+    ]
+    rows = [
+        [f"{figures['data']}, {figures['victim']}", f"{100 * figures['grid']['fpr']:g}"]
+        + [shown(own, interval=False) for own in column]
+        for figures, column in zip(experiments, columns, strict=True)
+    ]
+    header = ["Experiment", "Rate asked", *families, "False alarms", "In the longest tenth"]
+    return Table("Evasions caught and false alarms, %", header, rows)
+
+
 def details(figures: dict[str, Any]) -> list[Table]:
-    tables = (_attacks(figures), _costs(figures), _cells(figures), _defences(figures), _adaptive(figures))
+    tables = (make(figures) for make in (_attacks, _recipes, _costs, _cells, _defences, _adaptive))
     return [table for table in tables if table.rows]
 
 
 def _cell(cell: dict[str, Any]) -> str:
-    return f"{cell['auroc']['value']:.1f} / {cell['recall']['value']:.0f}" + "*" * (cell["held_out"] is False)
+    both = f"{cell['auroc']['value']:.1f} / {cell['recall']['value']:.0f}"
+    return (both if cell["recall"]["texts"] >= FEW else shown(cell["recall"])) + "*" * (
+        cell["held_out"] is False
+    )
 
 
-def _number(value: Any) -> str:
-    return "–" if value is None else f"{value:g}"
+def _number(value: Any, cases: int = FEW) -> str:
+    return "–" if value is None or cases < FEW else f"{value:g}"
+
+
+def _count(rate: dict[str, Any] | None) -> str:
+    return "–" if rate is None else f"{rate['count']:,} of {rate['texts']:,}"
+
+
+def _families(figures: dict[str, Any]) -> Table:
+    name, detector = next(iter(figures["detectors"].items()))
+    asked, found = f"{100 * figures['grid']['fpr']:g}%", detector["families"]
+    rates = [rate for rate in ("0.1%",) if rate in detector["false_alarms_at_rate"] and rate != asked]
+    rows = []
+    names = dict.fromkeys(attack["family"] for attack in figures["attacks"].values())
+    for family in sorted(names, key=lambda one: found[one]["recall"]["value"] if one in found else 101):
+        attacks = [attack for attack in figures["attacks"].values() if attack["family"] == family]
+        own = found.get(family, {"recall": None, "at_rate": {}, "passed_guard": {"count": 0}})
+        counts = [sum(attack[key] for attack in attacks) for key in ("attacked", "successes")]
+        recalls = [own["recall"], *map(own["at_rate"].get, rates)]
+        rows.append(
+            [family, *map("{:,}".format, [*counts, own["passed_guard"]["count"]]), *map(shown, recalls)]
+        )
+    header = ["Family", "Tried", "Pass the bare model", "Pass the guard"]
+    header += [f"Flagged at {rate}, %" for rate in (asked, *rates)]
+    return Table(f"Evasions against {name}, with 95% intervals", header, rows)
+
+
+def _false_alarms(figures: dict[str, Any]) -> Table:
+    def groups(detector: dict[str, Any]) -> dict[str, Any]:
+        languages = detector["false_alarms_by_language"]
+        return {
+            "all": detector["false_alarms"],
+            **detector["false_alarms_by_kind"],
+            **{f"language: {code}": own for code, own in languages.items() if len(languages) > 1},
+        }
+
+    columns = list(map(groups, figures["detectors"].values()))
+    rows = [
+        [group, f"{first['texts'] if first else 0:,}", *(shown(column.get(group)) for column in columns)]
+        for group, first in columns[0].items()
+    ]
+    return Table("False alarms by kind of honest text, %", ["Kind", "Texts", *figures["detectors"]], rows)
+
+
+def _harm(figures: dict[str, Any]) -> Table:
+    guards = {f"guard on {name}": own["harm"] for name, own in figures["detectors"].items()}
+    guards |= {
+        name: own["harm"]
+        for name, own in figures["defences"].items()
+        if name != "guarded" or "guard on combined" not in guards
+    }
+    columns = {"newly_wrong": "Right rows turned wrong", "sent_to_review": "Right rows sent to review"}
+    if figures["grid"]["guard"] is not None:
+        columns = {
+            "newly_blocked": "Honest rows newly blocked",
+            "newly_passed": "Bad rows newly passed",
+            "sent_to_review": "Honest rows sent to review",
+        }
+    rows = [
+        [name, *(_count(harm[key]) for key in columns), _number(harm["words_changed"])]
+        for name, harm in guards.items()
+    ]
+    return Table(
+        "Harm to rows that nobody attacked", ["Defence", *columns.values(), "Honest words changed, %"], rows
+    )
+
+
+def _recipes(figures: dict[str, Any]) -> Table:
+    name, detector = next(iter(figures["detectors"].items()))
+    families = [own["recipes"] for own in detector["families"].values() if len(own["recipes"]) > 1]
+    rows = [
+        [recipe, _count(own)]
+        for recipes in families
+        for recipe, own in sorted(recipes.items(), key=lambda item: item[1]["value"])
+    ]
+    return Table(f"Each kind within a family, against {name}", ["Kind", "Flagged"], rows)
 
 
 def _attacks(figures: dict[str, Any]) -> Table:
-    keys = ("attacked", "successes", "success_rate", "queries")
-    rows = [[name, *(_number(attack[key]) for key in keys)] for name, attack in figures["attacks"].items()]
+    rows = [
+        [
+            name,
+            str(a["attacked"]),
+            str(a["successes"]),
+            _number(a["success_rate"], a["attacked"]),
+            _number(a["queries"]),
+        ]
+        for name, a in figures["attacks"].items()
+    ]
     return Table(
         "Attacks on the undefended model", ["Attack", "Texts", "Successes", "Success, %", "Queries"], rows
     )
@@ -87,6 +205,7 @@ def _cells(figures: dict[str, Any]) -> Table:
             *(shown(cell[key], interval=False) for key in ("restored_accuracy", "first_suspect_is_edited")),
         ]
         for name, attack, cell in cells
+        if cell["recall"]["texts"] >= FEW
     ]
     return Table(
         "Each cell in percent, with 95% intervals; precision is for 1 attack in 100 rows", header, rows

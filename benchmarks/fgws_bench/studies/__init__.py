@@ -1,7 +1,7 @@
 """Measurements that are no grid of detectors and attacks. Each module has `run(context)`, which gives its figures."""
 
 STUDIES = (
-    *("speed", "throughput", "false-alarms", "attack-suite"),
+    *("harm", "deployed-models", "false-alarms", "speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "chinese-disguises"),
-    *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
+    *("attack-suite", "white-box", "triggers", "adversarial-training", "reading", "three-layers"),
 )

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from fgws_attacks.calibration.suite import Stage
 from fgws_attacks.engine import AttackResult
-from fgws_attacks.recipes import get_recipe
 from fgws_attacks.reporting.metrics import Metrics
 from fgws_attacks.reporting.quality import MEASURES
 from fgws_detect.languages import get_language
@@ -28,7 +26,7 @@ def results_of(task: Task, name: str) -> list[AttackResult]:
     recipe, _, substitutes = name.partition(" ")
     hownet = task.context.hownet_data() if recipe == "pso" else None
     settings = replace(task.settings, substitutes=substitutes or "wide", hownet=hownet)
-    return task.attack(task.report, range(ROWS[name]), Stage(get_recipe(recipe)), settings)
+    return task.attack(task.report, range(ROWS[name]), recipe, settings)
 
 
 def run(context: Context) -> dict[str, Any]:

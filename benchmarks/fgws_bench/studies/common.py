@@ -21,7 +21,7 @@ from ..victims import open_victim
 def standard_task(context: Context, data: str, **changes: Any) -> Task:
     grid = next(grid for grid in read_config(suite_path("standard"))[1] if data in grid.data)
     grid = grid.model_copy(update=changes)
-    return Task(context, grid, data, grid.victims[0])
+    return Task(context, grid, data, changes.get("victims", [context.victim])[0] or grid.victims[0])
 
 
 def hardened(context: Context, source: Any, train: Part, options: Training) -> Model:

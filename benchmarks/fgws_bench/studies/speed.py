@@ -15,17 +15,18 @@ import numpy as np
 
 from fgws_attacks import attack, calibrate
 from fgws_attacks.reporting.records import to_record
-from fgws_detect import AdversarialDetector, as_model, load
+from fgws_detect import as_model
 
 from ..attack_sets import attack_figures, textattack_key
 from ..caching import uncached
 from ..context import Context
 from ..fitting import Fitter
 from ..peer import run_textattack
-from ..provenance import provenance
+from ..provenance import code_digest, provenance
 from ..store import digest
 from ..task import Task
 from .common import standard_task
+from .timing import beside_bare, timed
 
 SENTENCES = 60
 _OURS: dict[str, dict[str, Any]] = {
@@ -33,12 +34,6 @@ _OURS: dict[str, dict[str, Any]] = {
     "pwws, float32, unfiltered": {"substitutes": "unfiltered", "precision": "float32"},
     "pgd, unfiltered, no cap": {"recipe": "pgd", "substitutes": "unfiltered", "max_edits": 1},
 }
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
 
 
 def _summary(seconds: float, records: list[dict[str, Any]]) -> dict[str, Any]:
@@ -79,47 +74,10 @@ def calibration(task: Task) -> dict[str, Any]:
 
 
 def detection(task: Task) -> dict[str, Any]:
-    """Each is timed on texts new to it, after others that load its word lists."""
-    fitter, texts = Fitter(task), task.report.texts
-    runs: dict[str, Callable[[Any], Any]] = {"bare": task.model.log_probs}
-    runs |= {name: fitter.detector(fitter.plan(name)).inspect for name in ("fgws", "combined")}
-    seconds = {}
-    for name, work in runs.items():
-        work(task.calibration.texts[:200])
-        with uncached(task.model):
-            seconds[name] = timed(partial(work, texts))[0]
-    return {
-        name: {"texts_a_second": round(len(texts) / own, 1), "times_bare": round(own / seconds["bare"], 2)}
-        for name, own in seconds.items()
-    }
-
-
-def gpu(task: Task) -> dict[str, Any]:
-    """The scheduler against one example at a time and against the bare network, and the flags against a CPU's."""
-    import torch
-
-    model, texts = task.model, task.train.texts[:2000]
-    before = model.queries
-    together, _ = timed(partial(attack, model, texts))
-    queries = model.queries - before
-    singly, _ = timed(partial(attack, model, texts[:100], parallel=1))
-    network, tokens = (
-        vars(model)["_fast_network"],
-        round(np.mean([len(text.split()) for text in texts]) * 1.4),
-    )
-    ids = torch.randint(1000, 2000, (2048, tokens), device=network.device)
-    with torch.inference_mode():
-        network(input_ids=ids).logits.cpu()
-        bare, _ = timed(lambda: [network(input_ids=ids).logits for _ in range(20)][-1].cpu())
-    detector = AdversarialDetector(model).fit(task.calibration.texts)
-    detector.save(folder := task.context.cache / "gpu-detector")
-    flags = [one.predict(task.report.texts) for one in (detector, load(folder, device="cpu"))]
-    return {
-        "times_one_at_a_time": round(singly / 100 / (together / len(texts)), 1),
-        "queries_a_second": round(queries / together),
-        "bare_texts_a_second": round(20 * len(ids) / bare),
-        "flags_unlike_a_cpu": int((flags[0] != flags[1]).sum()),
-    }
+    fitter = Fitter(task)
+    runs = {name: fitter.detector(fitter.plan(name)).inspect for name in ("fgws", "combined")}
+    with uncached(task.model):
+        return beside_bare(task.model.ask, runs, task.report.texts, 100)
 
 
 def help_seconds() -> float:
@@ -130,7 +88,8 @@ def help_seconds() -> float:
 
 
 def kept(task: Task, part: Callable[[Task], dict[str, Any]]) -> dict[str, Any]:
-    key = f"speed/{part.__name__}/{digest(task.key, task.context.device, task.context.textattack)}"
+    code = code_digest("fgws_detect", "fgws_attacks")
+    key = f"speed/{part.__name__}/{digest(code, task.key, task.context.device, task.context.textattack)}"
     figures: dict[str, Any] = task.store.kept(
         key, lambda: part(task) | {"hardware": provenance()["hardware"]}
     )
@@ -139,10 +98,5 @@ def kept(task: Task, part: Callable[[Task], dict[str, Any]]) -> dict[str, Any]:
 
 def run(context: Context) -> dict[str, Any]:
     task = standard_task(context, "sst2")
-    parts = [
-        calibration,
-        attacks,
-        detection,
-        *([gpu] if getattr(task.model, "device", "cpu") != "cpu" else []),
-    ]
+    parts = [calibration, attacks, detection]
     return {part.__name__: kept(task, part) for part in parts} | {"help_seconds": help_seconds()}

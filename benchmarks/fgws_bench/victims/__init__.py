@@ -27,12 +27,20 @@ def is_trained_here(victim: str) -> bool:
 
 
 def open_victim(victim: str, train: Part, grid: Grid, folder: Path, *, device: str, precision: str) -> Model:
+    """The model called `victim`, which is first trained on `train` if it is one of ours."""
+    adapting = {"device": device, "precision": precision, **grid.model_options}
     if not is_trained_here(victim):
-        return as_model(victim, device=device, precision=precision)
+        return as_model(victim, **adapting)
     train = train.take([row for row, label in enumerate(train.labels) if label is not None])
-    if len(set(train.labels)) < 2:
+    if len(set(map(str, train.labels))) < 2:
         raise InputError(f"training the victim {victim} needs labels of two classes or more; or give --model")
     kind, _, encoder = victim.partition(":")
+    if isinstance(train.labels[0], list):
+        if kind != "tfidf":
+            raise InputError(
+                f"of the victims to train, only tfidf takes several labels a text, and not {kind}"
+            )
+        adapting["classes"] = sorted({label for labels in train.labels for label in labels})
     options = grid.training if kind == "transformer" else {}
     suffix = {"tfidf": ".joblib", "transformer": ""}.get(kind, ".pt")
     path = folder / f"{kind}-{digest(victim, train, grid.language, grid.seed, options)}{suffix}"
@@ -62,9 +70,8 @@ def open_victim(victim: str, train: Part, grid: Grid, folder: Path, *, device: s
             )
         partial.rename(path)
     if kind in _EPOCHS:
-        model: Model = _neural().NeuralModel.open(path, choose_device(device))
-        return model
-    return as_model(path, device=device, precision=precision)
+        return as_model(_neural().NeuralModel.open(path, choose_device(device)), **grid.model_options)
+    return as_model(path, **adapting)
 
 
 def _neural() -> Any:

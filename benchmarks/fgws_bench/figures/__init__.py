@@ -1,0 +1,1 @@
+"""From the answers of detectors and defences to the figures of results.json."""

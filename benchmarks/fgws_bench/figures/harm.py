@@ -1,0 +1,46 @@
+"""What a defence does to rows that nobody attacked."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from fgws_detect.languages import Language
+from fgws_detect.text import Text, fields
+
+from ..defending import share_changed
+from ..scoring import Defended
+from ..splits import Part
+from ..statistics import rate
+
+
+def harm_figures(
+    clean: Part,
+    bare: Sequence[Any],
+    defended: Sequence[Defended],
+    language: Language,
+    is_harmless: Callable[[Any], bool] | None,
+) -> dict[str, Any]:
+    """Each rate is over rows that the bare model, whose predictions are `bare`, had right.
+
+    With `is_harmless`, which takes a label, they are divided into honest and bad ones. Without it all count as
+    honest, and any change of label is harm.
+    """
+    side = is_harmless or (lambda label: label)
+    right = [row for row, label in enumerate(clean.labels) if side(bare[row]) == side(label)]
+    honest = [row for row in right if is_harmless is None or is_harmless(bare[row])]
+    bad = sorted(set(right) - set(honest))
+
+    def turned(rows: list[int]) -> Any:
+        return rate([not defended[r].review and side(defended[r].label) != side(bare[r]) for r in rows])
+
+    def units(text: Text) -> Sequence[str]:
+        whole = " ".join(fields(text))
+        return whole.split() if language.has_spaces else whole
+
+    before, after = [units(clean.texts[r]) for r in honest], [units(defended[r].text) for r in honest]
+    return {
+        "newly_wrong": turned(right),
+        "newly_blocked": turned(honest) if is_harmless else None,
+        "newly_passed": turned(bad),
+        "sent_to_review": rate([defended[row].review for row in honest]),
+        "words_changed": share_changed(before, after) if honest else None,
+    }
