@@ -1,20 +1,32 @@
 """What the transformers beside the victim share: encoders, language models, taggers and translators."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import encodable
 
 from .batching import Batcher
-from .devices import choose_device, choose_precision, placed
-from .pretrained import load_pretrained, token_window
+from .batching import Encoded as Encoded
+from .devices import choose_device, choose_precision, is_available, private_copy
+from .pretrained import NO_WINDOW, load_pretrained, token_window
 
 Answer = TypeVar("Answer")
-Encoded = Mapping[str, Sequence[list[int]]]
+
+_USUAL_WINDOW = 512
 
 
 class AuxiliaryModel:
+    """A pretrained transformer that helps an attack or a detector. A subclass names the `auto_class` that opens it.
+
+    Parameters
+    ----------
+    name : str
+        A Hugging Face name or folder.
+    device, precision : str, default="auto"
+        As for `as_model`.
+    """
+
     auto_class: ClassVar[str]
     needs_offsets: ClassVar[bool] = False
 
@@ -22,13 +34,23 @@ class AuxiliaryModel:
         self.name = name
         self.device = choose_device(device)
         self.precision = choose_precision(self.device, precision)
-        network, self.tokenizer = load_pretrained(name, self.auto_class)
+        network, self.tokenizer = load_pretrained(name, self.auto_class, precision=self.precision)
         if self.needs_offsets and not self.tokenizer.is_fast:
             raise InputError(f"{name!r} has no fast tokenizer, so its tokens have no offsets")
         self.tokenizer.padding_side = "right"  # a token's position is then its index
-        self.network = placed(network, self.device, self.precision)
-        self.window = token_window(network, self.tokenizer)
+        self.network = network.to(self.device)
+        window = token_window(network, self.tokenizer)
+        self.window = _USUAL_WINDOW if window == NO_WINDOW else window
         self.batcher = Batcher(self.device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the weights on the CPU, so that the pickle opens anywhere."""
+        return vars(self) | {"network": private_copy(self.network, "cpu")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.device = self.device if is_available(self.device) else choose_device()
+        self.network, self.batcher = self.network.to(self.device), Batcher(self.device)
 
     def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
         return self.tokenizer(list(map(encodable, texts)), truncation=True, max_length=self.window, **options)

@@ -1,6 +1,7 @@
 """The interface that every attack and detector sees."""
 
 import copy
+import dataclasses
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -69,6 +70,7 @@ class Model(ABC):
 
     _is_always_exact = False
     _batch_size: ClassVar[int] = sys.maxsize
+    _takes_threads: ClassVar[bool] = True
     _is_remote: ClassVar[bool] = False
     _cached: ClassVar[tuple[str, ...]] = ("_caller", "_rule")
     """The cached properties, which are neither pickled nor copied."""
@@ -154,6 +156,12 @@ class Model(ABC):
             rows[close] = len(answers) + np.arange(len(close))
             return Answers.join([answers, self.ask([texts[i] for i in close.tolist()], exact=True)])[rows]
         return answers
+
+    def answers_of(self, log_probs: Floats) -> Answers:
+        """What a network decides, given log-probabilities that came from a look inside it."""
+        return (
+            likeliest(log_probs, self.multi_label) if self.threshold is None else self._rule.apply(log_probs)
+        )
 
     def exact(self) -> Self:
         """The same model, always at full precision."""
@@ -243,7 +251,7 @@ class Model(ABC):
     def _new_caller(self, answer: Callable[[list[Text], bool], Answers]) -> Caller:
         return Caller(
             answer,
-            self.limits,
+            self.limits if self._takes_threads else dataclasses.replace(self.limits, concurrency=None),
             batch_size=self._batch_size,
             is_remote=self._is_remote,
             canaries=lambda: self.probe_texts(["text", ("text", "text")]),

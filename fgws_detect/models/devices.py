@@ -1,6 +1,8 @@
 """The one place that chooses a device and a precision."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from fgws_detect.errors import InputError, require
@@ -9,14 +11,22 @@ PRECISIONS = ("float32", "bfloat16", "float16")
 
 
 def choose_device(device: str = "auto") -> str:
+    """CUDA for "auto", where there is one. Any other device must be at hand."""
     torch = require("torch", "torch")
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"the device {device!r} is not available here; try auto or cpu") from error
+    if not is_available(device):
+        raise InputError(f"the device {device!r} is not available here; try auto or cpu")
     return device
+
+
+def is_available(device: str) -> bool:
+    """Whether torch can make a tensor there."""
+    try:
+        require("torch", "torch").empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        return False
+    return True
 
 
 def choose_precision(device: str, precision: str = "auto") -> str:
@@ -29,14 +39,57 @@ def choose_precision(device: str, precision: str = "auto") -> str:
     if device.startswith("cuda"):
         major, _ = torch.cuda.get_device_capability(device)
         return "bfloat16" if major >= 8 else "float16" if major == 7 else "float32"
-    return "bfloat16" if device == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+    return "bfloat16" if device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
 
 
-def placed(network: Any, device: str, precision: str) -> Any:
-    """`network` ready for inference. It is copied if anything must change, as it may be the user's own."""
-    torch = require("torch", "torch")
-    wanted = torch.empty(0, device=device, dtype=getattr(torch, precision))
-    weight = next(network.parameters())
-    if (weight.device, weight.dtype, network.training) == (wanted.device, wanted.dtype, False):
-        return network
-    return copy.deepcopy(network).to(device=wanted.device, dtype=wanted.dtype).eval()
+@contextmanager
+def computing_in(precision: str | None, device: str) -> Iterator[None]:
+    """Run a float32 network at `precision`, whatever the program around it has set. None leaves that alone."""
+    import torch
+
+    with ExitStack() as stack:
+        if precision is not None:
+            is_half = precision != "float32"
+            dtype = getattr(torch, precision) if is_half else None
+            stack.enter_context(torch.autocast(torch.device(device).type, dtype, enabled=is_half))
+        if precision == "float32":
+            for backend in (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul):
+                if backend.fp32_precision in ("tf32", "bf16"):
+                    stack.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
+                    backend.fp32_precision = "ieee"
+        yield
+
+
+def is_quantized(network: Any) -> bool:
+    """Whether its weights are of a kind that can be neither moved nor cast. So is one spread over devices."""
+    import torch
+
+    weights = list(network.parameters())
+    return (
+        any(type(weight) is not torch.nn.Parameter or not weight.is_floating_point() for weight in weights)
+        or any("quantized" in type(module).__module__ for module in network.modules())
+        or bool(getattr(network, "is_quantized", False))
+        or len({weight.device for weight in weights}) > 1
+    )
+
+
+def private_copy(network: Any, device: str | None = None, precision: str | None = None) -> Any:
+    """A copy for inference, whose hooks, mode and configuration are its own, as `network` may be the user's.
+
+    Weights that need no other `device` or `precision` share their memory with the original's.
+    """
+    import torch
+
+    tensors = [*network.parameters(), *network.buffers()]
+    if is_quantized(network):
+        return copy.deepcopy(network, {id(tensor): tensor for tensor in tensors}).eval()
+
+    def converted(tensor: Any) -> Any:
+        dtype = getattr(torch, precision) if precision and tensor.is_floating_point() else None
+        data = tensor.detach().to(device=device, dtype=dtype)
+        return (
+            torch.nn.Parameter(data, tensor.requires_grad) if isinstance(tensor, torch.nn.Parameter) else data
+        )
+
+    with torch.inference_mode(False):
+        return copy.deepcopy(network, {id(tensor): converted(tensor) for tensor in tensors}).eval()

@@ -1,66 +1,96 @@
 """How strongly a Hugging Face classifier's answer depends on each word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgws_detect.errors import InputError
 from fgws_detect.text import Text, Word
 
 from .base import Floats
 from .huggingface import HuggingFaceModel
+from .tokenized import by_kind
 
 
 class GradientRequest(NamedTuple):
+    """The words of a text whose gradients are wanted."""
+
     text: Text
     words: Sequence[Word]
     label: int | None = None
-    """The class whose log-odds are differentiated; by default, the predicted one."""
+    """The outcome whose log-odds are differentiated; by default, that of the highest logit."""
+
+
+def check_has_offsets(model: HuggingFaceModel) -> None:
+    """Refuse a model whose tokens cannot be traced back to words."""
+    if not model.tokenizer.is_fast:
+        raise InputError("the gradients of words need a fast tokenizer, whose tokens have offsets")
 
 
 def word_gradients(model: HuggingFaceModel, requests: Sequence[GradientRequest]) -> list[Floats]:
     """For each word, the L2 norm of the gradient at its tokens' embeddings, summed. 0 beyond the window."""
-    answers = [np.zeros(len(request.words)) for request in requests]
-    for kind in (str, tuple):
-        if rows := [i for i, request in enumerate(requests) if isinstance(request.text, kind)]:
-            for row, norms in zip(rows, _of_one_kind(model, [requests[i] for i in rows]), strict=True):
-                answers[row] = norms
-    return answers
-
-
-def _of_one_kind(model: HuggingFaceModel, requests: list[GradientRequest]) -> list[Floats]:
-    encoded = model.encode([request.text for request in requests])
-    inputs = dict(encoded)
-    batches = model.batcher.run(
-        [len(ids) for ids in inputs["input_ids"]],
-        lambda rows: _token_norms(
-            model.network, model.batcher.pad(inputs, rows, model.tokenizer), [requests[i].label for i in rows]
-        ),
+    check_has_offsets(model)
+    texts = [request.text for request in requests]
+    norms = model.map_batches(
+        texts, lambda batch, rows: _token_norms(model, batch, [requests[i].label for i in rows])
     )
-    norms = {row: tokens for rows, batch in batches for row, tokens in zip(rows, batch, strict=True)}
-    return [_by_word(encoded.encodings[i], norms[i], request.words) for i, request in enumerate(requests)]
+    encodings = {
+        row: encoding
+        for rows in by_kind(texts)
+        for row, encoding in zip(rows, model.encode([texts[i] for i in rows]).encodings, strict=True)
+    }
+    return [_by_word(encodings[row], norms[row], request.words) for row, request in enumerate(requests)]
 
 
-def _token_norms(network: Any, batch: dict[str, Any], labels: list[int | None]) -> list[Floats]:
+@contextmanager
+def embeddings_changed(network: Any, shape: Sequence[int], change: Callable[[Any], Any]) -> Iterator[None]:
+    """For one forward pass on ids of this `shape`, pass their embeddings (rows × tokens × width) through `change`.
+
+    It is a hook, since many architectures treat `inputs_embeds` differently from token ids.
+    """
+    import torch
+
+    table, waiting = network.get_input_embeddings().weight, [change]
+    is_time_major = network.config.model_type == "xlnet"
+
+    def hook(module: Any, inputs: Any, output: Any) -> Any:
+        if not waiting:  # only the first look-up is the input's: a decoder makes another
+            return output
+        rows = output.transpose(0, 1) if is_time_major else output
+        # Longformer and BigBird pad the ids further by themselves.
+        rows = torch.cat([waiting.pop()(rows[:, : shape[1]]), rows[:, shape[1] :]], dim=1)
+        return rows.transpose(0, 1).contiguous() if is_time_major else rows
+
+    with ExitStack() as hooks:
+        for module in network.modules():
+            if isinstance(module, torch.nn.Embedding) and module.weight is table:
+                hooks.enter_context(module.register_forward_hook(hook))
+        yield
+
+
+def _token_norms(model: HuggingFaceModel, batch: dict[str, Any], labels: list[int | None]) -> list[Floats]:
     import torch
 
     leaves = []
 
-    # A hook, since some architectures treat `inputs_embeds` differently from token ids.
-    def detach(module: Any, inputs: Any, output: Any) -> Any:
-        leaves.append(output.detach().requires_grad_())
-        return leaves[-1].clone()
+    def detach(embeddings: Any) -> Any:
+        leaves.append(embeddings.detach().requires_grad_())
+        return leaves[0]
 
-    with torch.enable_grad(), network.get_input_embeddings().register_forward_hook(detach):
-        logits = network(**batch).logits.float()
+    with torch.enable_grad(), embeddings_changed(model.network, batch["input_ids"].shape, detach):
+        logits = model.network(**batch).logits.float()
         if logits.shape[1] == 1:
             logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
-        predicted = logits.argmax(dim=1).tolist()
-        chosen = [guess if label is None else label for guess, label in zip(predicted, labels, strict=True)]
-        own = torch.nn.functional.one_hot(torch.tensor(chosen, device=logits.device), logits.shape[1]).bool()
-        log_odds = logits[own] - logits.masked_fill(own, -torch.inf).logsumexp(dim=1)
-        (gradient,) = torch.autograd.grad(log_odds.sum(), leaves[0])
-    norms = gradient.double().norm(dim=-1).cpu().numpy()
+        highest, count = logits.argmax(dim=1).tolist(), logits.shape[1]
+        chosen = [
+            guess if label is None else label % count for guess, label in zip(highest, labels, strict=True)
+        ]
+        own = torch.nn.functional.one_hot(torch.tensor(chosen, device=logits.device), count).bool()
+        rivals = 0 if model.multi_label else logits.masked_fill(own, -torch.inf).logsumexp(dim=1)
+        (gradient,) = torch.autograd.grad((logits[own] - rivals).sum(), leaves[0])
+    norms = gradient.cpu().double().norm(dim=-1).numpy()  # MPS has no float64
     real = batch.get("attention_mask", torch.ones_like(batch["input_ids"])).bool().cpu().numpy()
     return [row[kept] for row, kept in zip(norms, real, strict=True)]
 

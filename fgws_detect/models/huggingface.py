@@ -1,124 +1,231 @@
 """A Hugging Face sequence classifier."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, encodable, fields
 
-from .base import Floats, Label, Model, normalize_logits
-from .batching import Batcher
-from .devices import choose_device, choose_precision, placed
-from .pretrained import quiet_transformers, token_window
-from .shortcuts import fast_network
-from .windows import cover
+from .base import Floats, Label
+from .batching import PADDING_PROBES, Batcher, Encoded
+from .devices import choose_device, choose_precision, computing_in, is_available, is_quantized, private_copy
+from .pretrained import NO_WINDOW, quiet_transformers, token_window
+from .shortcuts import half_precision_copy, is_plain_encoder
+from .tokenized import TokenizedModel, by_kind
 from .word_cache import WordCache
 
-_TOKENIZE_AT_ONCE = 4096
+Result = TypeVar("Result")
+
+_CPU_PART, _GPU_PART = 4096, 1024
+"""Texts that are tokenised at once."""
+_MOST_TOKENS = 8192
+"""For a network that has no window, whose memory grows with the square of a text's length."""
+_NO_PAD_TOKEN = -1
 
 
-class HuggingFaceModel(Model):
-    """Text beyond the network's window is cut off, as a `pipeline(truncation=True)` would cut it."""
+class HuggingFaceModel(TokenizedModel):
+    """Text beyond the network's window is cut off, as a `pipeline(truncation=True)` would cut it.
 
-    _cached = (*Model._cached, "_fast_network", "_word_cache")
+    Parameters
+    ----------
+    network : transformers.PreTrainedModel or peft.PeftModel
+    tokenizer : transformers.PreTrainedTokenizerBase
+    device, precision : str, default="auto"
+        As for `as_model`.
+
+    Attributes
+    ----------
+    network
+        A copy for inference that shares the original's weights where it can. It is in float32, unless the original
+        is quantised or mixes precisions: that runs as it is, and `precision` is "full".
+    window : int
+        The most tokens that it reads.
+    """
+
     tolerance = 0.03  # bfloat16's typical error in a logit
+    truncation: bool | str = True
+    _wanted: tuple[str, str] | None = None
+    _cached = (*TokenizedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer")
 
     def __init__(
         self, network: Any, tokenizer: Any, *, device: str = "auto", precision: str = "auto"
     ) -> None:
-        if getattr(network.config, "problem_type", None) in ("multi_label_classification", "regression"):
-            raise InputError(f"the model does {network.config.problem_type}; it must choose one class a text")
-        self.device = choose_device(device)
-        self.precision = choose_precision(self.device, precision)
-        self.network = placed(network, self.device, "float32")
         self.tokenizer = tokenizer
         self.window = token_window(network, tokenizer)
         self.unknown = tokenizer.unk_token or self.unknown
+        config = network.config
+        self.multi_label = config.problem_type == "multi_label_classification" and config.num_labels > 1
+        self._wanted = device, precision
+        self._place(network, device, precision)
+
+    def _place(self, network: Any, device: str, precision: str) -> None:
+        self.device = (
+            str(next(network.parameters()).device) if is_quantized(network) else choose_device(device)
+        )
+        self.precision = choose_precision(self.device, precision)
+        if is_quantized(network) or len({weight.dtype for weight in network.parameters()}) > 1:
+            self.precision = "full"
+        self.network = private_copy(network, self.device, None if self.precision == "full" else "float32")
+        config = self.network.config.get_text_config()
+        if getattr(config, "pad_token_id", None) is None:
+            # A decoder then refuses every batch. With an id that no token has, it pools the last one, as it does alone.
+            config.pad_token_id = _NO_PAD_TOKEN
         self.batcher = Batcher(self.device)
+        self.batcher.pad_id, self.batcher.side = max(0, config.pad_token_id), "right"
+        if self.precision == "full" or not is_plain_encoder(self.network):
+            config.use_cache = False
+            self._learn_padding()
+
+    def _learn_padding(self) -> None:
+        import torch
+
+        def logits(encoded: Encoded, rows: list[int]) -> Any:
+            output = self.network(**self.batcher.pad(encoded, rows, self.tokenizer))
+            if getattr(output, "logits", torch.empty(0)).ndim != 2:
+                raise InputError(f"a {type(self.network).__name__} does not classify whole texts")
+            return output.logits.float().cpu().numpy()
+
+        is_half = any(weight.dtype in (torch.bfloat16, torch.float16) for weight in self.network.parameters())
+        with torch.inference_mode(), computing_in(self._exact_precision, self.device):
+            self.batcher.learn_padding(dict(self.encode(PADDING_PROBES)), logits, 0.02 if is_half else 1e-4)
+
+    @property
+    def _exact_precision(self) -> str | None:
+        return None if self.precision == "full" else "float32"
 
     @cached_property
     def _fast_network(self) -> Any:
-        return fast_network(self.network, self.device, self.precision)
+        """`network` itself where it has no faster copy."""
+        half = half_precision_copy(self.network, self.precision) if self.is_approximate else None
+        return self.network if half is None else half
 
     @cached_property
     def _word_cache(self) -> WordCache | None:
         return WordCache.of(self.tokenizer, self.window)
 
+    @cached_property
+    def _whole_tokenizer(self) -> Any:
+        """A fast tokenizer keeps the truncation of its last call, which another thread's call must not switch off."""
+        return copy.deepcopy(self.tokenizer)
+
     @property
-    def classes(self) -> tuple[Label, ...]:
+    def _labels(self) -> tuple[Label, ...]:
         config = self.network.config
-        return (
-            tuple(config.id2label[i] for i in range(config.num_labels)) if config.num_labels > 1 else (0, 1)
-        )
+        return tuple(config.id2label[i] for i in range(config.num_labels))
 
-    def encode(self, texts: list[Text], **options: Any) -> Any:
-        """Unpadded token ids of texts that are all single or all pairs."""
+    def _configure(self, options: Mapping[str, Any]) -> None:
+        super()._configure(options)
+        self._refuse_regression(self.network.config.problem_type)
+
+    def encode(self, texts: Sequence[Text], **options: Any) -> Any:
+        """Unpadded token ids of texts that are all single or all pairs. `options` are the tokenizer's."""
         sides = [list(map(encodable, side)) for side in zip(*map(fields, texts), strict=True)]
-        return self.tokenizer(*sides, truncation=True, max_length=self.window, **options)
+        return self.tokenizer(*sides, truncation=self.truncation, max_length=self.window, **options)
 
-    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
+    def map_batches(
+        self, texts: Sequence[Text], work: Callable[[dict[str, Any], list[int]], Sequence[Result]]
+    ) -> list[Result]:
+        """A result for each text. `work` gets a padded batch of tensors, and the numbers of its rows."""
+        results = {
+            row: result
+            for rows, batch in self._batches(texts, work)
+            for row, result in zip(rows, batch, strict=True)
+        }
+        return [results[row] for row in range(len(texts))]
+
+    def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
         import torch
 
         network = self.network if exact else self._fast_network
-        order: list[int] = []
-        outputs = []
-        # Nothing is read back before the end, so a GPU works on one part while the next is tokenised.
-        with torch.inference_mode():
-            for part in _parts(texts):
-                for rows, logits in self._forward(network, [texts[i] for i in part]):
-                    order += (part[row] for row in rows)
-                    outputs.append(logits)
-        if not outputs:
-            return np.empty((0, len(self.classes)))
-        return normalize_logits(torch.cat(outputs).float().cpu().numpy())[np.argsort(order)]
+        precision = self.precision if self.is_approximate and not exact else self._exact_precision
+        with (
+            torch.inference_mode(),
+            computing_in(precision if network is self.network else "float32", self.device),
+        ):
+            # Nothing is read back before the end, so that a GPU never waits for the host.
+            batches = list(self._batches(texts, lambda batch, _: network(**batch).logits))
+            table = torch.cat([logits for _, logits in batches]).float().cpu().numpy()
+        return np.asarray(table[np.argsort([row for rows, _ in batches for row in rows])], dtype=float)
 
-    def _forward(self, network: Any, texts: list[Any]) -> list[tuple[list[int], Any]]:
+    def _batches(
+        self, texts: Sequence[Text], work: Callable[[dict[str, Any], list[int]], Result]
+    ) -> Iterator[tuple[list[int], Result]]:
+        size = _CPU_PART if self.batcher.device == "cpu" else _GPU_PART
+        parts = [rows[start : start + size] for rows in by_kind(texts) for start in range(0, len(rows), size)]
+        with ThreadPoolExecutor(1) as background:
+            # Beside a GPU, the next part is tokenised during this one's forward pass. A CPU has no time to spare.
+            mapper = background.map if size == _GPU_PART and len(parts) > 1 else map
+            for part, encoded in zip(
+                parts, mapper(lambda rows: self._ids([texts[i] for i in rows]), parts), strict=True
+            ):
+                yield from self._run(part, encoded, work)
+
+    def _ids(self, texts: list[Any]) -> Encoded:
         cache = self._word_cache if isinstance(texts[0], str) else None
-        encoded = cache.encode(texts) if cache else dict(self.encode(texts))
-        return self.batcher.run(
-            [len(ids) for ids in encoded["input_ids"]],
-            lambda rows: network(**self.batcher.pad(encoded, rows, self.tokenizer)).logits,
+        return cache.encode(texts) if cache else dict(self.encode(texts))
+
+    def _run(
+        self, part: list[int], encoded: Encoded, work: Callable[[dict[str, Any], list[int]], Result]
+    ) -> list[tuple[list[int], Result]]:
+        lengths, config = [len(ids) for ids in encoded["input_ids"]], self.network.config
+        if self.window == NO_WINDOW and max(lengths) > _MOST_TOKENS:
+            raise InputError(
+                f"the text has {max(lengths):,} tokens; without a max_length the limit is {_MOST_TOKENS:,}"
+            )
+        # BART and T5 refuse a batch whose rows differ in their number of end marks, and a text can spell one out.
+        groups = (
+            [ids.count(config.eos_token_id) for ids in encoded["input_ids"]]
+            if config.is_encoder_decoder
+            else None
         )
 
-    def visible(self, text: Text) -> tuple[int, ...]:
-        whole = super().visible(text)
-        # No token is shorter than a byte, and no character longer than four.
-        most_tokens = sum(len(side) * (1 if side.isascii() else 4) for side in fields(text)) + 8
-        if (
-            most_tokens < self.window
-            or not self.tokenizer.is_fast
-            or self.tokenizer.truncation_side == "left"
-        ):
-            return whole
-        encoding = self.encode([text]).encodings[0]
-        if len(encoding) < self.window:
-            return whole
-        ends = {field: end for field, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)}
-        return tuple(ends.get(field, 0) for field in range(len(whole)))
+        def forward(rows: list[int]) -> Result:
+            return work(self.batcher.pad(encoded, rows, self.tokenizer), [part[row] for row in rows])
 
-    def windows(self, text: str) -> list[tuple[int, int]]:
-        return cover(text, self.window - self.tokenizer.num_special_tokens_to_add(), self.count_tokens)
+        return [
+            ([part[row] for row in rows], result)
+            for rows, result in self.batcher.run(lengths, forward, groups)
+        ]
 
     def count_tokens(self, text: str) -> int:
-        """Without the special tokens, and however long the text is."""
-        return len(self.tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"])
+        return len(self._whole_tokenizer.encode(encodable(text), add_special_tokens=False, verbose=False))
+
+    def special_tokens(self, is_pair: bool) -> int:
+        return int(self.tokenizer.num_special_tokens_to_add(is_pair))
+
+    def _encoding(self, text: Text) -> Any:
+        has_offsets = self.tokenizer.is_fast and self.tokenizer.truncation_side == "right"
+        return self.encode([text]).encodings[0] if has_offsets else None
 
     def bundle(self, folder: Path) -> str:
+        network = private_copy(self.network)
+        if (config := network.config.get_text_config()).pad_token_id == _NO_PAD_TOKEN:
+            config.pad_token_id = None
         with quiet_transformers():
-            self.network.save_pretrained(folder / "model")
+            _merged(network).save_pretrained(folder / "model")
             self.tokenizer.save_pretrained(folder / "model")
         return "model"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """With the weights on the CPU, so that the pickle opens anywhere."""
+        return super().__getstate__() | {"network": private_copy(self.network, "cpu")}
 
-def _parts(texts: list[Text]) -> Iterator[list[int]]:
-    """Row numbers of texts that are all single or all pairs, and of like length."""
-    for kind in (str, tuple):
-        rows = [i for i, text in enumerate(texts) if isinstance(text, kind)]
-        rows.sort(key=lambda row: sum(map(len, fields(texts[row]))))
-        yield from (
-            rows[start : start + _TOKENIZE_AT_ONCE] for start in range(0, len(rows), _TOKENIZE_AT_ONCE)
-        )
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        device, precision = self._wanted or ("auto", "float32" if self.precision == "float32" else "auto")
+        self._place(self.network, device if device == "auto" or is_available(device) else "auto", precision)
+
+
+def _merged(network: Any) -> Any:
+    """A PEFT model saves only its adapter, which is of no use without the base."""
+    if not hasattr(network, "peft_config"):
+        return network
+    if not hasattr(network, "merge_and_unload"):
+        raise InputError("this PEFT model cannot be merged into its base, so it cannot be bundled")
+    return copy.deepcopy(network).merge_and_unload()  # merging writes into the weights

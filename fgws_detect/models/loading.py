@@ -17,8 +17,11 @@ from fgws_detect.errors import FGWSError, InputError, summarize
 from .base import Label, Model
 from .function import OUTPUTS, FunctionModel
 from .huggingface import HuggingFaceModel
+from .onnx import OnnxModel, find_graph
 from .pretrained import load_pretrained
 from .thresholds import Threshold, parse_threshold
+from .transformers_objects import unpack
+from .zero_shot import ZeroShotModel
 
 _PICKLES = (".joblib", ".pkl", ".pickle")
 _IMPORT = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
@@ -113,8 +116,11 @@ def as_model(
     )
     limits = _given(batch_size=batch_size, concurrency=concurrency, rate_limit=rate_limit, retries=retries)
     source = os.fspath(model) if isinstance(model, str | os.PathLike) else None
-    adapted = _adapt(model if source is None else _open(source, trust), options, device, precision)
-    adapted = _configured(adapted, options, limits)
+    opened = model if source is None else _open(source, trust)
+    if isinstance(opened, Model):
+        adapted = _with_options(opened, options, limits)
+    else:
+        adapted = _configured(_adapt(opened, options, device, precision), options, limits)
     if source is not None:
         adapted.source = os.path.abspath(source) if os.path.exists(source) else source
     return adapted
@@ -124,11 +130,19 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _adapt(model: Any, options: Mapping[str, Any], device: str, precision: str) -> Model:
-    if isinstance(model, Model):
-        return model
-    if parts := _network_and_tokenizer(model):
-        return HuggingFaceModel(*parts, device=device, precision=precision)
+def _adapt(model: Any, options: dict[str, Any], device: str, precision: str) -> Model:
+    """Adds to `options` those that a pipeline was built with."""
+    if isinstance(model, tuple) and len(model) == 2 and type(model[0]).__name__ == "InferenceSession":
+        return OnnxModel.of_session(*model, device)
+    if isinstance(model, Path):
+        return OnnxModel.open(model, device)
+    if parts := unpack(model):
+        network, tokenizer, implied = parts
+        options.update(implied | options)
+        adapted = HuggingFaceModel(network, tokenizer, device=device, precision=precision)
+        if "hypothesis_template" in options:
+            return ZeroShotModel(adapted, options.get("classes", ()), options["hypothesis_template"])
+        return adapted
     has_scores = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
     if has_scores or (hasattr(model, "predict") and hasattr(model, "classes_") and not callable(model)):
         from .estimator import EstimatorModel
@@ -146,21 +160,25 @@ def _adapt(model: Any, options: Mapping[str, Any], device: str, precision: str) 
 
 
 def _configured(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
+    if "hypothesis_template" in options and not isinstance(getattr(model, "model", model), ZeroShotModel):
+        raise InputError(
+            "a hypothesis_template needs the name, folder or pipeline of a Hugging Face inference model"
+        )
+    model.limits = dataclasses.replace(model.limits, **limits)
+    model.threshold = options.get("threshold", model.threshold)
+    model._configure(options)
+    model._check_threshold()
+    return model
+
+
+def _with_options(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
+    """An adapter that others may hold is never changed."""
     if not options and not limits:
         return model
-    twin = copy.copy(model)
-    twin.limits = dataclasses.replace(model.limits, **limits)
-    twin.threshold = options.get("threshold", model.threshold)
-    twin._configure(options)
-    twin._check_threshold()
-    return model if _is_same(Model.__getstate__(twin), model) else twin
-
-
-def _is_same(state: dict[str, Any], model: Model) -> bool:
-    return all(
-        value is getattr(model, name, None) or value == getattr(model, name, None)
-        for name, value in state.items()
-    )
+    twin = _configured(copy.copy(model), options, limits)
+    state = Model.__getstate__(twin).items()
+    is_same = all(value is (old := getattr(model, name, None)) or value == old for name, value in state)
+    return model if is_same else twin
 
 
 def runs_code(source: str) -> bool:
@@ -177,8 +195,10 @@ def _open(source: str, trust: bool) -> Any:
         return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
         return _read(Path(source), trust)
+    if graph := find_graph(Path(source)):
+        return graph
     if os.path.isfile(source):
-        raise InputError(f"{source} is not a model file: its name must end in .joblib or .skops")
+        raise InputError(f"{source} is not a model file: its name must end in .joblib, .skops or .onnx")
     if not os.path.exists(source) and (os.path.isabs(source) or source.startswith((".", "~"))):
         raise InputError(f"no model at {source}")
     return load_pretrained(source, "AutoModelForSequenceClassification")
@@ -219,19 +239,3 @@ def _read_skops(path: Path, trust: bool) -> Any:
             "if you do, open it with --trust (trust=True)"
         )
     return skops.io.load(path, trusted=untrusted)
-
-
-def _network_and_tokenizer(model: Any) -> tuple[Any, Any] | None:
-    transformers = sys.modules.get("transformers")  # if it was never imported, this is none of its objects
-    if transformers is None or hasattr(model, "classes_"):
-        return None
-    if isinstance(model, tuple) and len(model) == 2 and isinstance(model[0], transformers.PreTrainedModel):
-        return model
-    if isinstance(getattr(model, "model", None), transformers.PreTrainedModel) and hasattr(model, "task"):
-        return model.model, model.tokenizer
-    if not isinstance(model, transformers.PreTrainedModel):
-        return None
-    try:
-        return model, transformers.AutoTokenizer.from_pretrained(model.name_or_path)
-    except (OSError, ValueError) as error:
-        raise InputError("cannot find this model's tokenizer; pass (model, tokenizer)") from error

@@ -6,21 +6,32 @@ from typing import Any
 
 from fgws_detect.errors import InputError, require, summarize
 
+NO_WINDOW = 10**9
 
-def load_pretrained(name: str, auto_class: str, *, trained: bool = True, **options: Any) -> tuple[Any, Any]:
-    """The float32 network and its tokenizer. With `trained`, a head that would start at random is an error."""
+
+def load_pretrained(
+    name: str, auto_class: str, *, trained: bool = True, precision: str = "float32", **options: Any
+) -> tuple[Any, Any]:
+    """The network and its tokenizer. With `trained`, a head that would start at random is an error."""
     torch = require("torch", "torch")
     transformers = require("transformers", "torch")
     try:
         with quiet_transformers():
             network, report = getattr(transformers, auto_class).from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **options
+                name,
+                dtype=getattr(torch, precision),
+                output_loading_info=True,
+                trust_remote_code=False,
+                **options,
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # the hub, safetensors and tokenizers each raise kinds of their own
         raise InputError(f"cannot load the Hugging Face model {name!r} ({summarize(error)})") from error
     if trained and (missing := sorted(key for key in report["missing_keys"] if "pooler" not in key)):
         raise InputError(f"{name!r} was not trained for this task: it has no weights for {missing[0]}")
+    is_tagger = any(kind.endswith("ForTokenClassification") for kind in network.config.architectures or ())
+    if trained and is_tagger and auto_class.endswith("ForSequenceClassification"):  # the two heads look alike
+        raise InputError(f"{name!r} classifies tokens, and not whole texts")
     return network.eval(), tokenizer
 
 
@@ -39,8 +50,13 @@ def quiet_transformers() -> Iterator[None]:
 
 
 def token_window(network: Any, tokenizer: Any) -> int:
-    """The most tokens that the network takes. Many tokenizers leave their own limit at a huge default."""
-    positions = getattr(network.config, "max_position_embeddings", None) or 512
+    """The most tokens that the network takes, or `NO_WINDOW`. Many tokenizers leave their limit at a huge default."""
+    positions = getattr(network.config.get_text_config(), "max_position_embeddings", None) or -1
+    if positions < 0:  # XLNet says -1; T5, Bloom and state-space models say nothing
+        return int(min(tokenizer.model_max_length, NO_WINDOW))
     # RoBERTa and its kin number positions from the padding index on.
-    padding = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", None)
+    tables = (
+        module for name, module in network.named_modules() if name.endswith("embeddings.position_embeddings")
+    )
+    padding = getattr(next(tables, None), "padding_idx", None)
     return int(min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1)))

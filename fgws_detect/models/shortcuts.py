@@ -1,45 +1,59 @@
-"""A copy of a classifier that gives the same answers with less work."""
+"""A half-precision copy of a BERT-like classifier that gives the same answers with less work.
 
-import copy
-from typing import Any
+This is the one module that reaches into a transformer's layers. It goes by the names in transformers 5, and leaves
+any network in which it does not find them to autocast.
+"""
 
-from .devices import placed
+from typing import Any, NamedTuple
 
-_AFTER_LAST_ATTENTION = {
-    "DistilBertForSequenceClassification": "transformer.layer.{}.sa_layer_norm",
-    "BertForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
-    "RobertaForSequenceClassification": "encoder.layer.{}.attention.output.LayerNorm",
+from .devices import private_copy
+
+
+class _Layout(NamedTuple):
+    after_last_attention: str
+    output: str
+
+
+_LAYOUTS = {
+    "DistilBertForSequenceClassification": _Layout(
+        "distilbert.transformer.layer.{}.sa_layer_norm", "classifier"
+    ),
+    "BertForSequenceClassification": _Layout(
+        "bert.encoder.layer.{}.attention.output.LayerNorm", "classifier"
+    ),
+    "RobertaForSequenceClassification": _Layout(
+        "roberta.encoder.layer.{}.attention.output.LayerNorm", "classifier.out_proj"
+    ),
 }
 
 
-def fast_network(full: Any, device: str, precision: str) -> Any:
-    """`full` itself gets no hooks, as it may be the user's own. In float32 the two share their weights."""
-    network = placed(full, device, precision)
-    is_known = type(full).__name__ in _AFTER_LAST_ATTENTION and not getattr(full.config, "is_decoder", False)
-    if network is not full:
-        _keep_output_layer_exact(network, full)
-    elif is_known:
-        network = copy.deepcopy(full, {id(weight): weight for weight in full.parameters()})
-    if is_known and not full.config.chunk_size_feed_forward:
-        _skip_unread_tokens(network)
-    if is_known and full.config._attn_implementation == "sdpa":
-        network.register_forward_pre_hook(_ready_mask, with_kwargs=True)
-    return network
+def is_plain_encoder(network: Any) -> bool:
+    """Whether it is known to read a masked batch from the left, and to classify by its first token."""
+    kind = type(network)
+    return (
+        kind.__name__ in _LAYOUTS
+        and kind.__module__.startswith("transformers.")
+        and not getattr(network.config, "is_decoder", False)
+    )
 
 
-def _keep_output_layer_exact(half: Any, full: Any) -> None:
-    """bfloat16 has only eight bits, so logits near 4 would come in steps of 0.03 and tie all the time."""
-    import torch
-
-    name, layer = [item for item in full.named_modules() if isinstance(item[1], torch.nn.Linear)][-1]
-    if layer.out_features == full.config.num_labels:
-        half.get_submodule(name).register_forward_hook(lambda _, inputs, __: layer(inputs[0].float()))
-
-
-def _skip_unread_tokens(network: Any) -> None:
-    """These heads read the first token only, so the last feed-forward block can drop the others: a tenth less work."""
-    path = _AFTER_LAST_ATTENTION[type(network).__name__].format(network.config.num_hidden_layers - 1)
-    network.base_model.get_submodule(path).register_forward_hook(lambda _, __, states: states[:, :1])
+def half_precision_copy(full: Any, precision: str) -> Any | None:
+    """None for a network whose layout is not known."""
+    if not is_plain_encoder(full) or full.config.chunk_size_feed_forward:
+        return None
+    layout, half = _LAYOUTS[type(full).__name__], private_copy(full, precision=precision)
+    try:
+        norm = half.get_submodule(layout.after_last_attention.format(full.config.num_hidden_layers - 1))
+        output, exact_output = half.get_submodule(layout.output), full.get_submodule(layout.output)
+    except AttributeError:
+        return None
+    # The head reads the first token only, so the last feed-forward block can drop the others.
+    norm.register_forward_hook(lambda _, __, states: states[:, :1])
+    # bfloat16 has only eight bits, so logits near 4 would come in steps of 0.03 and tie all the time.
+    output.register_forward_hook(lambda _, inputs, __: exact_output(inputs[0].float()))
+    if getattr(full.config, "_attn_implementation", None) == "sdpa":
+        half.register_forward_pre_hook(_ready_mask, with_kwargs=True)
+    return half
 
 
 def _ready_mask(network: Any, args: Any, inputs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

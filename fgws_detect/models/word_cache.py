@@ -13,7 +13,7 @@ class WordCache:
 
     def __init__(self, tokenizer: Any, window: int) -> None:
         self.tokenizer, self.window = tokenizer, window
-        self._first, self._last = tokenizer("")["input_ids"]
+        self._first, self._last = tokenizer("", truncation=True, max_length=window)["input_ids"]
         self._ids: dict[str, list[int]] = {}
 
     @classmethod
@@ -23,7 +23,7 @@ class WordCache:
             return None
         backend = tokenizer.backend_tokenizer
         parts = [type(part).__name__ for part in (backend.normalizer, backend.pre_tokenizer, backend.model)]
-        frame = tokenizer("")
+        frame = tokenizer("", truncation=True, max_length=window)
         is_exact = (
             parts == ["BertNormalizer", "BertPreTokenizer", "WordPiece"]
             and all(token.split() == [token] for token in tokenizer.get_added_vocab())
@@ -38,7 +38,7 @@ class WordCache:
         known, room = self._ids, self.window - 2
         split = [text.split(" ") for text in texts]
         if new := list(set(chain.from_iterable(split)).difference(known)):
-            options = {"add_special_tokens": False, "truncation": True, "max_length": room}
+            options = {"add_special_tokens": False, "truncation": True, "max_length": self.window}
             known.update(
                 zip(new, self.tokenizer(list(map(encodable, new)), **options)["input_ids"], strict=True)
             )

@@ -15,7 +15,7 @@ from fgws_detect.detectors.conformal import Rate
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
-from fgws_detect.models.hidden_states import first_token_states
+from fgws_detect.models.hidden_states import pooled_states
 from fgws_detect.text import Text, as_texts
 
 from .base import Rival
@@ -51,8 +51,8 @@ class RDEDetector(Rival):
     def _learn(self, examples: Examples) -> None:
         texts = examples.clean if self.train is None else as_texts(self.train)
         chosen = np.random.default_rng(self.random_state).permutation(len(texts))[:_MOST_TEXTS]
-        vectors, log_probs = first_token_states(self._transformer(), [texts[i] for i in chosen])
-        members = [log_probs.argmax(axis=1) == index for index in range(log_probs.shape[1])]
+        vectors, answers = pooled_states(self._transformer(), [texts[i] for i in chosen])
+        members = list(answers.holds.T)
         components = min(_COMPONENTS, min(int(rows.sum()) for rows in members) // _TEXTS_A_COMPONENT)
         if not components:
             raise InputError(f"RDE needs at least {_TEXTS_A_COMPONENT} texts predicted as each class")
@@ -76,7 +76,7 @@ class RDEDetector(Rival):
 
     def _assess(self, texts: list[Text]) -> Assessment:
         arrays = self.arrays_
-        vectors, log_probs = first_token_states(self._transformer(), texts)
+        vectors, answers = pooled_states(self._transformer(), texts)
         kernel = (
             rbf_kernel((vectors - arrays["mean"]) / arrays["scale"], arrays["support"])
             - arrays["kernel_means"]
@@ -86,9 +86,9 @@ class RDEDetector(Rival):
         for index, (centre, precision) in enumerate(
             zip(arrays["centres"], arrays["precisions"], strict=True)
         ):
-            rows = log_probs.argmax(axis=1) == index
+            rows = answers.predicted == index
             squares[rows] = ((projected[rows] - centre) @ precision * (projected[rows] - centre)).sum(axis=1)
-        return Assessment(np.sqrt(np.maximum(squares, 0)), log_probs)
+        return Assessment(np.sqrt(np.maximum(squares, 0)), answers.log_probs)
 
     def _rounding(self, scores: Floats) -> Floats:
         return 1e-3 * scores  # the states are always float32
