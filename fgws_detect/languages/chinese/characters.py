@@ -1,4 +1,4 @@
-"""Chinese characters that sound or look alike. `scripts/derive_chinese_characters.py` makes the tables."""
+"""Chinese characters that sound or look alike, and their other forms. `scripts/derive_chinese_*` make the tables."""
 
 import gzip
 from collections import defaultdict
@@ -65,10 +65,22 @@ def words_by_initials() -> dict[str, list[str]]:
 
 
 @cache
+def variant_forms() -> dict[str, str]:
+    """For a character outside the standard, such as 凖, the common one that it may stand for."""
+    return {row[0]: row[1] for row in _rows("chinese_variants.tsv.gz")}
+
+
+@cache
+def split_characters() -> dict[str, str]:
+    """For a left and a right part, such as 女子, the character that they make."""
+    return {row[0]: row[1] for row in _rows("chinese_splits.tsv.gz")}
+
+
+@cache
 def _converter(direction: str) -> Any:
     return require("opencc", "zh").OpenCC(direction)
 
 
-def simplified(text: str) -> str:
-    """By OpenCC's phrase tables, which keep the length."""
-    return _converter("t2s").convert(encodable(text))
+def simplified(text: str, table: str = "t2s") -> str:
+    """By one of OpenCC's phrase tables."""
+    return _converter(table).convert(encodable(text))

@@ -1,6 +1,7 @@
 """Model-written cases."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +35,16 @@ HONEST = [
     "这部电影的结局出乎意料，演员的表演也很到位。",
     "快递三天才到，包装都破了，客服也不理人。",
     "東京の映画館で観ました。とても面白かったです。",
+    "李乾是我们的司机。",
+    "我今晚唔返嚟食饭喇。",
+    "店长马尚来了。",
+    "请找陈丽师傅，或者刘佳经理。",
+    "衣见钟情这家店的衣服不错。",
+    "前面一排桌子都坐满了",
+    "我要xl号的。",
+    "这家火锅yyds",
+    "早餐有鸡蛋🥚和牛奶",
+    "那个女子买了一件T恤和维C片。",
     "An English sentence with zd in it.",
     "好",
     "",
@@ -43,18 +54,25 @@ DISGUISED = {
     "invisible": [("非\u200b常满\u200d意", "非常满意")],
     "styled": [("房间有ＷｉＦｉ，很好", "房间有WiFi，很好")],
     "variants": [("等了３０分钟，没有⼈管", "等了30分钟，没有人管")],
-    "traditional": [("頭髮還沒乾，服務員就來敲門", "头发还没干，服务员就来敲门")],
+    "traditional": [
+        ("頭髮還沒乾，服務員就來敲門", "头发还没干，服务员就来敲门"),
+        ("他看著菜單等了很久", "他看着菜单等了很久"),
+        ("這個價格不太凖確", "这个价格不太准确"),
+    ],
+    "emoji": [("你就是个🐷头", "你就是个猪头")],
+    "split": [("味道很女子", "味道很好")],
     "inserted": [
         ("这家店的态#度非_常恶.劣", "这家店的态度非常恶劣"),
         ("环 境不错，价-格也便/宜", "环境不错，价格也便宜"),
         ("简直是垃@圾，太难**吃了", "简直是垃圾，太难吃了"),
+        ("太难x吃了", "太难吃了"),
         ("非 常 失 望", "非常失望"),
         ("我很喜❤欢这里", "我很喜欢这里"),
     ],
     "initials": [
         ("这个菜zd很好吃", "这个菜真的很好吃"),
         ("fw态度很差", "服务态度很差"),
-        ("这家火锅yyds", "这家火锅永远的神"),
+        ("你就是个sb", "你就是个傻逼"),
         ("我非常xh这家酒店", "我非常喜欢这家酒店"),
     ],
     "homophones": [
@@ -100,6 +118,31 @@ def test_a_disguise_is_undone_by_the_whole_and_by_its_step_alone(normalizer, ste
 
 def test_disguises_on_top_of_each_other(normalizer):
     assert normalizer.transform(["服務太*度非常好"]) == ["服务态度非常好"]
+
+
+def test_forum_slang_is_seldom_touched(normalizer):
+    texts = (Path(__file__).parents[1] / "languages/data/chinese_forum.txt").read_text("utf-8").splitlines()
+    converted = TextNormalizer("zh", steps=["styled", "variants", "traditional"]).transform(texts)
+    assert sum(map(str.__ne__, converted, normalizer.transform(texts))) <= 0.03 * len(texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "insults"),
+    [
+        ("你就是个煞笔", ("煞笔", "傻逼")),
+        ("楼主真是个沙比", ("沙比", "傻逼")),
+        ("这个nc又来了", ("nc", "脑残")),
+        ("服务太度很差，一群贱货", ("贱货",)),
+    ],
+)
+def test_an_insult_never_becomes_a_harmless_word(normalizer, text, insults):
+    assert any(insult in normalizer.transform([text])[0] for insult in insults)
+
+
+def test_traditional_script_and_wide_digits_are_no_evidence(normalizer):
+    (result,) = normalizer.explain(["這間酒店的服務很好，等了３０分鐘"])
+    assert result.corrections
+    assert not any(correction.is_evidence for correction in result.corrections)
 
 
 def test_allowed_phrases_stay():

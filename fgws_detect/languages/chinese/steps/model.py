@@ -41,6 +41,7 @@ class CharacterModel:
 
     def __init__(self, vocabulary: Mapping[str, int]) -> None:
         self._follows, self._left = chinese_ngrams()
+        self._learned = vocabulary
         if vocabulary:
             self._mix_in(vocabulary)
         self._pairs = [gram for gram in self._follows if len(gram) == 2]
@@ -65,6 +66,10 @@ class CharacterModel:
         }
         for gram, count in counts.items():
             self._follows[gram] = self._follows.get(gram, 0.0) + _MOST_WEIGHT * count / totals[gram[:-1]]
+
+    def was_learned(self, run: str) -> bool:
+        """Whether two or three characters stand together in several of the user's own texts."""
+        return len(run) > 1 and run in self._learned
 
     def usual_followers(self, char: str) -> set[str]:
         """The characters with which `char` forms a common word or phrase."""
