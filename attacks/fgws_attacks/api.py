@@ -1,7 +1,7 @@
 """The way in from Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from fgws_detect.errors import InputError
@@ -11,7 +11,6 @@ from fgws_detect.text import as_rows
 from .engine import AttackResult
 from .engine.campaign import Campaign, Row
 from .recipes import Recipe, get_recipe
-from .resources import require_language
 from .settings import Settings
 
 
@@ -23,6 +22,7 @@ def attack(
     seed: int = 0,
     *,
     target: Any = None,
+    remove: Any = None,
     min_confidence: float | None = None,
     budget: int = Settings.budget,
     max_edits: float | None = None,
@@ -30,6 +30,7 @@ def attack(
     protect: Sequence[str] = (),
     synonyms: Any = None,
     substitutes: str = Settings.substitutes,
+    task: str = Settings.task,
     hownet: str | None = None,
     neighbors: str | None = None,
     encoder: str | None = None,
@@ -52,15 +53,18 @@ def attack(
     model : object
         The classifier, in any form that `fgws_detect.as_model` takes.
     texts : list, array, Series or frame
-        Texts or sentence pairs.
+        Texts or sentence pairs. For a model over a frame, the other columns go along unchanged.
     labels : list, array or Series, optional
-        The true labels. Without them, the model's own prediction is the one attacked.
+        The true labels; for a multi-label model, a list or a row of 0 and 1 for each text.
+        Without them, the model's own prediction is the one attacked.
     recipe : str or Recipe, default="pwws"
         The attack. `fgws attack --list` shows them all.
     seed : int, default=0
         A row's random choices depend on the seed and the row's number alone.
     target : label, optional
-        The label to reach. By default any wrong label will do.
+        The label to reach or, for a multi-label model, to add. By default any change will do.
+    remove : label, optional
+        The label to take away. Rows that do not have it are skipped.
     min_confidence : float, optional
         Go on past the boundary until the wrong label has this probability.
     budget : int, default=2000
@@ -71,15 +75,19 @@ def attack(
         The code of the texts' language.
     protect : sequence of str, optional
         Regular expressions whose matches are never edited.
-    synonyms : thesaurus, optional
-        In the place of the language's own: `nltk.corpus.wordnet`, or any object with `synonyms(lemma, pos)`.
+    synonyms : path or thesaurus, optional
+        In the place of the language's own: the path of a LibreOffice thesaurus, `nltk.corpus.wordnet`, or any
+        object with `synonyms(lemma, pos)`.
     substitutes : {"wide", "close", "unfiltered"}, default="wide"
         "wide" fools the model more often, and "close" keeps the meaning more often. "unfiltered" takes synonyms
         as TextAttack does, for comparisons.
+    task : {"auto", "sentiment", "filter", "topic"}, default="auto"
+        What the model is for, which decides what a substitute must keep. "auto" asks it about 16 sentences.
     hownet : str, optional
         The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it.
     neighbors : str, optional
-        A file of word vectors or neighbour lists, or an encoder. By default, `encoder`.
+        A file of word vectors or neighbour lists, or an encoder. By default, `encoder`. In a language that has
+        no thesaurus, they also serve as synonyms.
     encoder : str, optional
         The Hugging Face encoder that judges similarity. By default, the language's.
     min_similarity : float, optional
@@ -121,11 +129,11 @@ def attack(
     """
     given = locals()
     settings = Settings(**{field.name: given[field.name] for field in fields(Settings)})
-    rows = as_rows(texts)
+    victim = as_model(model, device=device, precision=precision)
+    rows = as_rows(texts, victim.text_column)
     labels = [None] * len(rows) if labels is None else as_rows(labels)
     if len(labels) != len(rows):
         raise InputError(f"there are {len(rows)} texts but {len(labels)} labels")
-    victim = as_model(model, device=device, precision=precision)
     return list(attack_rows(victim, zip(range(len(rows)), rows, labels, strict=True), recipe, settings))
 
 
@@ -134,8 +142,4 @@ def attack_rows(
 ) -> Iterator[AttackResult]:
     """The streaming form of `attack`. A row's randomness depends on the seed and its number alone."""
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
-    require_language(settings, chosen.languages, f"the recipe {chosen.name}")
-    if settings.max_edits is None:
-        settings = replace(settings, max_edits=chosen.max_edits)
-    campaign = Campaign(model, chosen.build(model, settings), chosen.name, settings, whole=chosen.query_free)
-    return campaign.results(rows, check_labels=check_labels)
+    return Campaign(model, chosen, settings, rows).results(check_labels=check_labels)

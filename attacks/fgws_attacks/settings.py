@@ -16,6 +16,7 @@ class Settings:
 
     seed: int = 0
     target: Any = None
+    remove: Any = None
     min_confidence: float | None = None
     budget: int = 2000
     max_edits: float | None = None
@@ -23,6 +24,7 @@ class Settings:
     protect: Sequence[str] = ()
     synonyms: Any = None
     substitutes: str = "wide"
+    task: str = "auto"
     hownet: str | None = None
     neighbors: str | None = None
     encoder: str | None = None
@@ -47,6 +49,8 @@ class Settings:
             raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
         if self.substitutes not in ("wide", "close", "unfiltered"):
             raise InputError(f"substitutes must be wide, close or unfiltered, not {self.substitutes!r}")
+        if self.task not in ("auto", "sentiment", "filter", "topic"):
+            raise InputError(f"task must be auto, sentiment, filter or topic, not {self.task!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
         object.__setattr__(self, "synonyms", portable(self.synonyms))  # Beam pickles the settings

@@ -99,7 +99,8 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(out, journal, fgws, interrup
         file.write('{"source_row": 5, "orig')
     resumed = fgws(f"--recipe random --out {out}")
     assert (tmp_path / out).read_bytes() == (tmp_path / f"whole-{out}").read_bytes()
-    assert resumed.stderr == "Going on after the 5 rows of an interrupted run.\n" + whole.stderr
+    figures = whole.stderr.partition("Queries in this run")[0]
+    assert resumed.stderr.startswith("Going on after the 5 rows of an interrupted run.\n" + figures)
     assert not list(tmp_path.glob(f"{out}.*"))
 
 
@@ -123,7 +124,7 @@ def test_an_unfinished_run_is_not_mixed_with_another(fgws, interrupt, tmp_path):
         ("--recipe pso --hownet nowhere", "--hownet"),
         ("--summary in.csv", "also an input"),
         ("--sample out.jsonl", "different files"),
-        ("--language zh --measure grammar", "English only"),
+        ("--language zh --measure grammar", "language en only"),
     ],
 )
 def test_bad_input_gets_one_line_and_costs_no_file(arguments, message, fgws, tmp_path):

@@ -1,3 +1,5 @@
+import dataclasses
+import inspect
 import os
 import subprocess
 import sys
@@ -10,14 +12,14 @@ from hypothesis import strategies as st
 
 from fgws_attacks import attack
 from fgws_attacks.api import attack_rows
-from fgws_attacks.engine import ask
+from fgws_attacks.engine import ask, scheduler
 from fgws_attacks.recipes import Recipe
 from fgws_attacks.settings import Settings
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, apply_edits
 
-LIGHT = ["pwws", "random", "prioritized", "deepwordbug", "spo", "pso-wordnet"]
+LIGHT = ["pwws", "random", "prioritized", "deepwordbug", "spo", "pso-wordnet", "hard-label"]
 AWKWARD = [
     "A  good\tfilm,\r\nand a good cast. ",
     "good 👩‍👩‍👧 film cafe\u0301 \ud83d good",
@@ -90,7 +92,8 @@ def test_the_second_side_of_a_pair_is_its_own_field(recipe, weighted, listed):
 
 @pytest.mark.parametrize("recipe", LIGHT)
 def test_addresses_markup_and_protected_spans_stay(recipe, weighted):
-    results = attack(weighted({"good": 1, "film": 1}), AWKWARD, recipe=recipe, protect=["(?i)film"])
+    model = weighted({"good": 3, "film": -1})
+    results = attack(model, AWKWARD, recipe=recipe, protect=["(?i)film"], task="sentiment")
     assert any(result.edits for result in results)
     for result in results:
         assert all(result.original[e.start : e.end].lower() != "film" for e in result.edits)
@@ -200,6 +203,8 @@ def test_any_text_gives_edits_that_rebuild_the_result(words, recipe):
         ({"target": "nope"}, "unknown label"),
         ({"protect": ["("]}, "no regular expression"),
         ({"substitutes": "near"}, "wide, close or unfiltered"),
+        ({"task": "spam"}, "auto, sentiment, filter or topic"),
+        ({"language": "de"}, "no synonyms ship for the language de.*--thesaurus"),
         ({"labels": [1, 1]}, "1 texts but 2 labels"),
         ({"recipe": "clare", "language": "zh"}, "language en only"),
         ({"recipe": "textbugger-white"}, "needs the model's gradients"),
@@ -218,3 +223,22 @@ def test_overlapping_the_model_with_the_searches_changes_no_result(review_model,
     elsewhere.device = "another"
     texts = review_sample.texts[:20]
     assert attack(elsewhere, texts) == attack(review_model, texts)
+
+
+def test_attack_shows_and_describes_every_setting():
+    parameters = inspect.signature(attack).parameters
+    for setting in dataclasses.fields(Settings):
+        assert parameters[setting.name].default == setting.default
+        assert f"\n{setting.name} : " in inspect.getdoc(attack)
+
+
+def test_a_request_larger_than_a_batch_is_scored_in_parts(weighted, run_search, monkeypatch):
+    monkeypatch.setattr(scheduler, "_CHARACTERS_AT_ONCE", 30)
+
+    def search(example):
+        trials = yield from example.evaluate([(Edit(2, 6, f"w{i}"),) for i in range(20)])
+        assert [trial.success for trial in trials] == [i == 13 for i in range(20)]
+        return trials[13]
+
+    result = run_search(search, weighted({"film": 1, "w13": -2}), "a good film")
+    assert (result.text, result.queries) == ("a w13 film", 21)

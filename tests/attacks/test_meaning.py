@@ -2,10 +2,11 @@ import pytest
 
 from fgws_attacks import attack
 from fgws_attacks.constraints.meaning import conform
+from fgws_attacks.engine.task import TASKS
 from fgws_attacks.searches.sentences import sentences
 from fgws_attacks.transformations.entities import foreign_names
 from fgws_attacks.transformations.paraphrases import keeps_polarity
-from fgws_attacks.transformations.synonyms import CommonSenses
+from fgws_attacks.transformations.synonyms import Senses
 from fgws_detect.languages.english.wordnet import shipped_wordnet
 
 
@@ -44,8 +45,9 @@ def test_close_substitutes_may_not_drop_a_verdict():
 
 def test_common_senses_leave_out_the_far_fetched():
     assert "money plant" in shipped_wordnet().synonyms("honesty", "NOUN")
-    assert "money plant" not in CommonSenses(shipped_wordnet()).synonyms("honesty", "NOUN")
-    assert "movie" in CommonSenses(shipped_wordnet()).synonyms("film", "NOUN")
+    common = Senses(shipped_wordnet(), TASKS["sentiment"], close=True)
+    assert "money plant" not in common.synonyms("honesty", "NOUN")
+    assert "movie" in common.synonyms("film", "NOUN")
 
 
 def test_articles_agree_and_negations_stay_out(weighted, listed):

@@ -137,7 +137,7 @@ def test_spof_and_textfooler_take_the_most_similar_success(weighted, listed, run
 
     similarity = Similarity(Fussy(), bound=0, radius=7)
     model = weighted({"big": 1, "vast": -5, "large": -1, "tale": -2})
-    search = partial(spo.search, synonyms=Synonyms(listed(SWAPS)))
+    search = partial(spo.search, synonyms=Synonyms.of(listed(SWAPS)))
     assert "vast story" in run_search(search, model, TEXT).text
     assert "big tale" in run_search(partial(search, similarity=similarity), model, TEXT).text
     search = partial(textfooler.search, neighbors=NEIGHBORS, similarity=similarity)

@@ -13,7 +13,10 @@ from ..settings import Settings
 from . import helper_options
 
 _SEARCH_OPTIONS = (
-    click.option("--target", metavar="LABEL", help="The label to reach. By default any wrong one will do."),
+    click.option(
+        "--target", metavar="LABEL", help="The label to reach, or to add. By default any change will do."
+    ),
+    click.option("--remove", metavar="LABEL", help="The label to take away. Rows without it are skipped."),
     click.option(
         "--min-confidence",
         type=click.FloatRange(0, 1, max_open=True),
@@ -35,6 +38,19 @@ _SEARCH_OPTIONS = (
         default=Settings.substitutes,
         help="wide fools the model more often; close keeps the meaning more often; unfiltered is as in TextAttack.",
     ),
+    click.option(
+        "--task",
+        type=click.Choice(["auto", "sentiment", "filter", "topic"]),
+        default=Settings.task,
+        help="What the model is for, which decides what a substitute must keep. auto asks the model.",
+    ),
+    click.option(
+        "--thesaurus",
+        "synonyms",
+        type=click.Path(exists=True, dir_okay=False),
+        help="A LibreOffice thesaurus (.dat) to take synonyms from.",
+    ),
+    click.option("--harmless", metavar="FILE", help="Harmless messages to pad with, read as INPUT is."),
     click.option(
         "--protect", multiple=True, metavar="REGEX", help="Never edit what this matches. Repeatable."
     ),
@@ -100,9 +116,10 @@ def _with_options(command: Command) -> Command:
     "--resume/--restart", default=True, help="What to do with an interrupted run that has this --out."
 )
 @_with_options
+@options.model_options
 @labelled_read_options
 @write_options
-def command(*, list_recipes: bool, entities: str | None, **given: Any) -> None:
+def command(*, list_recipes: bool, entities: str | None, harmless: str | None, **given: Any) -> None:
     """Make labelled adversarial text from each row of INPUT.
 
     Without a label column, the model's own prediction is the one attacked.
@@ -122,8 +139,10 @@ def command(*, list_recipes: bool, entities: str | None, **given: Any) -> None:
             raise click.UsageError(f"Missing {shown}.")
     from ..reporting.job import Job, run
 
+    if harmless:
+        chosen["harmless_texts"] = read_texts(harmless, given["reading"]).texts
     settings = Settings(**chosen, entities=_labelled(entities, given["reading"]) if entities else None)
-    run(Job(settings=settings, **given))
+    run(Job(settings=settings, thesaurus=chosen["synonyms"], **given))
 
 
 def _labelled(path: str, reading: ReadOptions) -> tuple[list[Any], list[Any]]:

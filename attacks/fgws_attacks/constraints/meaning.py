@@ -26,12 +26,14 @@ _NOISE, _GAP = 0.1, 0.3
 
 
 @lru_cache(maxsize=200_000)
-def conform(candidate: str, word: str, tag: str, *, close: bool) -> str | None:
+def conform(candidate: str, word: str, tag: str, *, close: bool, keeps_polarity: bool = True) -> str | None:
     """`candidate` inflected to stand for `word`, or None if it is of another word class or may turn the sense."""
     if not word.isalpha() or not is_ordinary(candidate) or lemmas(candidate) & lemmas(word):
         return None
     form = _inflected(candidate, word, tag) or (None if close else _as_it_stands(candidate, word))
-    return form if form and form != word and _keeps_sense(word, form, close=close) else None
+    if not form or form == word or not _keeps_sense(word, form):
+        return None
+    return form if not keeps_polarity or _keeps_polarity(word, form, close=close) else None
 
 
 def is_ordinary(word: str) -> bool:
@@ -43,14 +45,14 @@ def are_synonyms(word: str, other: str) -> bool:
     return bool(lemmas(other) & _synonyms(word))
 
 
-@lru_cache(maxsize=200_000)
 def adds_no_polarity(word: str, synonym: str) -> bool:
-    """Whether a thesaurus's synonym is no opposite, and brings in no praise or blame that `word` lacks."""
+    """Whether a thesaurus's synonym brings in no praise or blame that `word` lacks."""
     polarities = set(map(polarity, synonym.split()))
-    return polarities <= {0, *map(polarity, word.split())} and not are_opposites(word, synonym)
+    return polarities <= {0, *map(polarity, word.split())}
 
 
-def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
+def _keeps_sense(word: str, substitute: str) -> bool:
+    """Praise for blame is an opposite in any task."""
     if polarity(word) * polarity(substitute) < 0 or are_opposites(word, substitute):
         return False
     if are_synonyms(word, substitute):
@@ -59,7 +61,13 @@ def _keeps_sense(word: str, substitute: str, *, close: bool) -> bool:
     if any(lemmas(word) & _antonyms(synonym) for synonym in _synonyms(substitute)):
         return False
     # Sub-word encoders put "pretentious" beside "precarious" for their spelling alone.
-    if word[:3] == substitute[:3] or substitute in _HEDGES or _adds_polarity(word, substitute):
+    return word[:3] != substitute[:3] and substitute not in _HEDGES
+
+
+def _keeps_polarity(word: str, substitute: str, *, close: bool) -> bool:
+    if are_synonyms(word, substitute):
+        return True
+    if _adds_polarity(word, substitute):
         return False
     # The lexicons miss many words, so one that they call neutral may yet share the original's polarity.
     return polarity(substitute) == polarity(word) or not (close or polarity(substitute))
@@ -103,6 +111,7 @@ def can_merge(phrase: str, noun: str) -> bool:
     return is_ordinary(noun) and word_class(noun) == word_class(head) and polarity(noun) == wanted
 
 
+@lru_cache(maxsize=200_000)
 def are_opposites(one: str, other: str) -> bool:
     """By a negating affix, or by WordNet, directly or through a synonym."""
     for a, b in ((one, other), (other, one)):

@@ -1,180 +1,126 @@
-"""From a stream of rows to a stream of results: which rows are attacked, and what counts as a success."""
+"""From a stream of rows to a stream of results, each success confirmed."""
 
-import math
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
-from random import Random
-from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.languages import get_language
-from fgws_detect.models import Label, Model
-from fgws_detect.models.base import Floats
-from fgws_detect.models.labels import LabelMap, check_better_than_chance
-from fgws_detect.text import Edit, Text, apply_edits, fields, row_problem
+from fgws_detect.models import Model
+from fgws_detect.models.task_probes import OTHER_SUBJECTS, shaped_like
+from fgws_detect.text import apply_edits, row_problem
 
+from ..resources import require_language
 from ..settings import Settings
-from .example import Example, Search, Trial
-from .goal import Goal
+from .admission import Admission, Admitted
+from .admission import Row as Row
+from .recipe import Recipe
 from .results import AttackResult, Outcome
 from .run import Run
-from .scheduler import advance
-
-MAX_ATTACKED_CHARACTERS = 50_000
-"""Every query reads the whole variant, so the model may see no more than this of a text under attack."""
+from .scheduler import Scheduler
 
 _FIRST_ROWS = 256  # read before anything is attacked, to find labels that do not fit the model
 
-Row = tuple[int, Any, Any]
-"""The row's number, its text, and its label or None."""
 
-
-@dataclass
+@dataclass(eq=False)
 class _Slot:
-    result: AttackResult
-    example: Example | None = None
-    """None once `result` is final."""
-    run: Run | None = None
-    names: tuple[Label, ...] = ()
+    admitted: Admitted
+    result: AttackResult | None = None
+    """None until it is final."""
 
 
 class Campaign:
-    """Attacks rows with one search. Memory depends on `settings.parallel`, not on the number of rows."""
+    """Attacks rows with one recipe. Memory depends on `settings.parallel`, not on the number of rows."""
 
-    def __init__(
-        self, model: Model, search: Search, recipe: str, settings: Settings, *, whole: bool = False
-    ) -> None:
-        self.whole = whole
-        self.model, self.search, self.recipe, self.settings = model, search, recipe, settings
-        self.language = get_language(settings.language)
-        self.overlap = getattr(model, "device", "cpu") != "cpu"
-        self.parallel = settings.parallel or (1024 if self.overlap else 64)
+    def __init__(self, model: Model, recipe: Recipe, settings: Settings, rows: Iterable[Row]) -> None:
+        require_language(settings, recipe.languages, f"the recipe {recipe.name}")
+        self.model, self._rows = model, iter(rows)
+        self._first = list(islice(self._rows, _FIRST_ROWS))
+        if usable := [row for row in self._first if not row_problem(row[1])]:
+            texts = [text for _, text, _ in usable]
+            # A file of spam alone would not show the other class of a model that gives only labels.
+            harmless = [shaped_like(texts[0], text) for text in OTHER_SUBJECTS]
+            model.learn_outputs([*texts, *harmless], [label for _, _, label in usable])
+            _check_model(model, recipe, settings)
+        self._search = recipe.build(
+            model, replace(settings, max_edits=settings.max_edits or recipe.max_edits)
+        )
+        self._admission = Admission(model, recipe, settings)
+        self._overlap = getattr(model, "device", "cpu") != "cpu"
+        self._parallel = settings.parallel or (1024 if self._overlap else 64)
+        self._unreported: deque[_Slot] = deque()
+        self._waiting: deque[_Slot] = deque()
+        self._running: dict[Run, _Slot] = {}
+        self._ended: dict[Run, _Slot] = {}
 
-    def results(self, rows: Iterable[Row], *, check_labels: bool = True) -> Iterator[AttackResult]:
+    def results(self, *, check_labels: bool = True) -> Iterator[AttackResult]:
         """One result a row, in the rows' order."""
-        rows = iter(rows)
-        window = deque(self._admit(list(islice(rows, _FIRST_ROWS)), check_labels=check_labels))
-        while window:
-            open_slots = [slot for slot in window if slot.example][: self.parallel]
-            for slot in open_slots:
-                if slot.example and not slot.run:
-                    slot.run = Run(slot.example, self.search)
-            advance([slot.run for slot in open_slots if slot.run], self.model, overlap=self.overlap)
-            self._conclude([(slot, slot.run) for slot in open_slots if slot.run and not slot.run.request])
-            while window and not window[0].example:
-                yield window.popleft().result
-            if len(window) <= 4 * self.parallel:
-                window += self._admit(list(islice(rows, self.parallel)))
+        self._queue(self._admission.admit(self._first, is_first=True, check_labels=check_labels))
+        with closing(Scheduler(self.model, overlap=self._overlap)) as scheduler:
+            while self._unreported:
+                self._advance(scheduler)
+                # Confirming and admitting stop the overlap, so there they are done for many rows at a time.
+                if self._overlap and self._running and len(self._ended) < self._parallel // 4:
+                    continue
+                scheduler.finish_batches()
+                self._conclude()
+                while self._unreported and (result := self._unreported[0].result):
+                    self._unreported.popleft()
+                    yield result
+                if len(self._unreported) <= 4 * self._parallel:
+                    self._queue(self._admission.admit(list(islice(self._rows, self._parallel))))
 
-    def _admit(self, rows: list[Row], *, check_labels: bool = False) -> list[_Slot]:
-        texts = [text for _, text, _ in rows if not row_problem(text)]
-        answers = dict(zip(texts, self.model.settled_log_probs(texts), strict=True)) if texts else {}
-        labels = LabelMap(self.model.classes) if texts else None
-        if check_labels and labels:
-            given = [
-                (_class_of(labels, number, label), text)
-                for number, text, label in rows
-                if not row_problem(text)
-            ]
-            hits = [bool(index == answers[text].argmax()) for index, text in given if index is not None]
-            check_better_than_chance(sum(hits), len(hits), len(labels.classes))
-        return [
-            _Slot(AttackResult(number, text, text, None, self.recipe, "skipped", reason=problem))
-            if (problem := row_problem(text)) or not labels
-            else self._slot((number, text, label), answers[text], labels)
-            for number, text, label in rows
-        ]
+    def _queue(self, admitted: list[Admitted]) -> None:
+        slots = [_Slot(own, None if own.example else own.result) for own in admitted]
+        self._unreported += slots
+        self._waiting += (slot for slot in slots if slot.admitted.example)
 
-    def _slot(self, row: Row, log_probs: Floats, labels: LabelMap) -> _Slot:
-        number, text, given = row
-        predicted = int(log_probs.argmax())
-        label = predicted if (index := _class_of(labels, number, given)) is None else index
-        goal = Goal(label, labels.index(self.settings.target), self.settings.min_confidence)
-        names, confidence = labels.spelling(given), math.exp(log_probs[label])
-        skipped = AttackResult(
-            number,
-            text,
-            text,
-            names[label],
-            self.recipe,
-            "skipped",
-            names[predicted],
-            1,
-            (),
-            confidence,
-            confidence,
-        )
-        if predicted != label:
-            return _Slot(replace(skipped, reason="the model is already wrong"))
-        if goal.target == label:
-            return _Slot(replace(skipped, reason="the text already has the target label"))
-        try:
-            return _Slot(skipped, self._example(number, text, goal, log_probs), names=names)
-        except InputError as error:
-            return _Slot(replace(skipped, reason=str(error)))
+    def _advance(self, scheduler: Scheduler) -> None:
+        while self._waiting and len(self._running) < self._parallel:
+            if example := (slot := self._waiting.popleft()).admitted.example:
+                self._running[Run(example, self._search)] = slot
+        scheduler.advance(list(self._running))
+        for run in [run for run in self._running if not run.request]:
+            self._ended[run] = self._running.pop(run)
 
-    def _example(self, number: int, text: Text, goal: Goal, log_probs: Floats) -> Example:
-        visible = tuple(map(len, fields(text))) if self.whole else self.model.visible(text)
-        if sum(visible) > MAX_ATTACKED_CHARACTERS:
-            raise InputError(
-                f"the text is too long to attack; the limit is {MAX_ATTACKED_CHARACTERS:,} characters"
-            )
-        # An edit can save tokens and so pull later words into the window: keep some of those.
-        sides = tuple(side[: end + end // 4 + 200] for side, end in zip(fields(text), visible, strict=True))
-        off_limits = [
-            Edit(*match.span(), "", field)
-            for field, side in enumerate(sides)
-            for pattern in self.settings.protect
-            for match in re.finditer(pattern, side)
-        ]
-        off_limits += [
-            Edit(end, len(sides[i]), "", i) for i, end in enumerate(visible) if end < len(sides[i])
-        ]
-        example = Example(
-            text=sides[0] if len(sides) == 1 else (sides[0], sides[1]),
-            goal=goal,
-            start=Trial((), float(goal.scores(log_probs[None])[0]), False, log_probs),
-            language=self.language,
-            unknown=self.model.unknown,
-            random=Random(f"{self.settings.seed}/{number}"),
-            budget=self.settings.budget,
-            edit_share=self.settings.max_edits,
-            off_limits=off_limits,
-        )
-        if not example.words:
-            raise InputError("the text has no words to edit")
-        return example
-
-    def _conclude(self, ended: list[tuple[_Slot, Run]]) -> None:
+    def _conclude(self) -> None:
         """No search grades its own work: a success counts only on the whole final string, at full precision."""
-        texts = [apply_edits(slot.result.original, run.best.edits) for slot, run in ended]
-        claims = [text for text, (_, run) in zip(texts, ended, strict=True) if run.best.success]
-        confirmed = iter(self.model.log_probs(claims, exact=True) if claims else ())
-        for text, (slot, run) in zip(texts, ended, strict=True):
-            goal = run.example.goal
-            log_probs = next(confirmed) if run.best.success else run.best.log_probs
+        ended, self._ended = self._ended, {}
+        texts = {
+            run: apply_edits(slot.admitted.result.original, run.best.edits) for run, slot in ended.items()
+        }
+        claims = [run for run in ended if run.best.success]
+        confirmed = self.model.ask([texts[run] for run in claims], exact=True) if claims else None
+        rows = {run: row for row, run in enumerate(claims)}
+        for run, slot in ended.items():
+            example, goal = run.example, run.example.goal
+            answers = confirmed[[rows[run]]] if confirmed and run in rows else run.best.answer
             outcome: Outcome = "budget" if run.out_of_budget else "failure"
-            if run.best.success and goal.margins(log_probs[None])[0] > 0:
+            if run in rows and goal.is_met(answers)[0]:
                 outcome = "success"
             slot.result = replace(
-                slot.result,
-                text=text,
+                slot.admitted.result,
+                text=texts[run],
                 outcome=outcome,
-                prediction=slot.names[log_probs.argmax()],
-                queries=run.example.queries,
-                cache_hits=run.example.cache_hits,
-                gradient_calls=run.example.gradient_calls,
+                prediction=slot.admitted.prediction(answers),
+                queries=example.queries,
+                cache_hits=example.cache_hits,
+                gradient_calls=example.gradient_calls,
                 edits=tuple(sorted(run.best.edits, key=lambda edit: (edit.field, edit.start, edit.end))),
-                confidence=math.exp(log_probs[goal.label]),
+                confidence=float(answers.probabilities(goal.label)[0]) if self.model.has_scores else None,
+                reason=run.error and f"the model failed on a variant: {run.error}",
             )
-            slot.example = slot.run = None
+            slot.admitted.example = None
 
 
-def _class_of(labels: LabelMap, number: int, label: Any) -> int | None:
-    try:
-        return labels.index(label)
-    except InputError as error:
-        raise InputError(f"row {number}: {error}") from None
+def _check_model(model: Model, recipe: Recipe, settings: Settings) -> None:
+    if not model.has_scores and recipe.needs_scores:
+        raise InputError(
+            f"the recipe {recipe.name} needs the model's scores, and this model gives only labels; "
+            "use hard-label, deepwordbug or a recipe that makes no query"
+        )
+    if not model.has_scores and settings.min_confidence:
+        raise InputError("min_confidence needs the model's scores, and this model gives only labels")
+    if model.multi_label and None not in (settings.target, settings.remove):
+        raise InputError("for a multi-label model, name a label to add (target) or one to remove, not both")

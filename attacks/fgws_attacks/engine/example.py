@@ -1,27 +1,60 @@
 """One text under attack, as a search sees it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
 from fgws_detect.languages import Language
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Answers, Floats
 from fgws_detect.text import Edit, Edits, Text, Word, fields, protected_spans
 
 from .goal import Goal
 from .requests import Scores, Steps
 from .size import changed_words
+from .task import Task
 
 
 class Trial(NamedTuple):
-    """A variant, and what the model made of it."""
+    """A variant, and what the model made of it.
+
+    Attributes
+    ----------
+    edits : tuple of Edit
+        What makes the variant from the original.
+    score : float
+        In log-odds, and higher the nearer the goal.
+    success : bool
+        Whether the goal is met.
+    answers, row : Answers, int
+        The batch in which it was scored, and its place there.
+    """
 
     edits: Edits
     score: float
     success: bool
-    log_probs: Floats
+    answers: Answers
+    row: int = 0
+
+    @classmethod
+    def judged(cls, edits: Edits, goal: Goal, answer: Answers) -> "Trial":
+        """From one row of answers."""
+        return cls(edits, float(goal.scores(answer)[0]), bool(goal.is_met(answer)[0]), answer)
+
+    @property
+    def answer(self) -> Answers:
+        """Its own row of `answers`."""
+        return self.answers[self.row : self.row + 1]
+
+    @property
+    def log_probs(self) -> Floats:
+        """The model's log-probability of each outcome."""
+        return np.asarray(self.answers.log_probs[self.row])
 
 
 @dataclass
@@ -39,6 +72,8 @@ class Example:
     edit_share: float | None
     off_limits: list[Edit] = field(default_factory=list)
     """Spans that the user protects or the model cannot see."""
+    task: Task = field(default_factory=Task)
+    """What a swap of words must keep."""
     queries: int = 1
     cache_hits: int = 0
     gradient_calls: int = 0
@@ -54,7 +89,7 @@ class Example:
     @cached_property
     def words(self) -> list[Word]:
         """The words that may be edited."""
-        return [word for word in self.all_words if self.allows(Edit(*word))]
+        return [word for word in self.all_words if self.allows(word)]
 
     @cached_property
     def content_words(self) -> list[Word]:
@@ -86,15 +121,20 @@ class Example:
         return changed_words(self.text, edits, self.language)
 
     @cached_property
-    def _barred(self) -> list[Edit]:
-        sides = enumerate(fields(self.text))
-        return self.off_limits + [Edit(*span, "", i) for i, side in sides for span in protected_spans(side)]
+    def _barred(self) -> list[tuple[list[int], list[int]]]:
+        """For each field, where the barred spans start, and the furthest that any has reached by then."""
+        barred = []
+        for index, side in enumerate(fields(self.text)):
+            spans = sorted(
+                [*protected_spans(side), *((e.start, e.end) for e in self.off_limits if e.field == index)]
+            )
+            barred.append(([start for start, _ in spans], [0, *accumulate((end for _, end in spans), max)]))
+        return barred
 
-    def allows(self, edit: Edit) -> bool:
+    def allows(self, edit: Edit | Word) -> bool:
         """Whether an edit stays clear of markup, addresses and whatever else is off limits."""
-        return not any(
-            s.field == edit.field and s.start < edit.end and edit.start < s.end for s in self._barred
-        )
+        starts, reach = self._barred[edit.field]
+        return reach[bisect_left(starts, edit.end)] <= edit.start
 
     def side(self, word: Word | Edit) -> str:
         """The string that the offsets of `word` refer to."""

@@ -4,41 +4,42 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fgws_detect.models.base import Floats, log_odds
+from fgws_detect.models.answers import Answers, Floats, Indices
 
 
 @dataclass(frozen=True)
 class Goal:
-    """Any class but `label`, or the class `target`, with at least `min_confidence` if that is given."""
+    """That the outcome `label` no longer holds, or that `target` does. Outcomes are the columns of `Answers`."""
 
     label: int
     target: int | None = None
     min_confidence: float | None = None
+    """The least probability of the outcome that takes the place of `label`."""
+    others: tuple[int, ...] = ()
+    """Of a multi-label model: outcomes whose loss would do as well, though the search does not steer for it."""
 
-    def scores(self, log_probs: Floats) -> Floats:
+    def scores(self, answers: Answers) -> Floats:
         """What a search maximises, in log-odds, since a transformer's probabilities saturate."""
         if self.target is None and not self.min_confidence:
-            return -log_odds(log_probs, self.label)
-        return log_odds(log_probs, self._wanted(log_probs))
+            return -answers.log_odds(self.label)
+        return answers.log_odds(self._wanted(answers))
 
-    def margins(self, log_probs: Floats) -> Floats:
-        """How far beyond the goal each row is, in log-odds. Positive means success."""
-        rows, wanted = np.arange(len(log_probs)), self._wanted(log_probs)
-        rival = self.label if self.target is None else _best_other(log_probs, self.target)
-        lead: Floats = log_probs[rows, wanted] - log_probs[rows, rival]
-        if not self.min_confidence:
-            return lead
-        needed = math.log(self.min_confidence / (1 - self.min_confidence))
-        return np.minimum(lead, log_odds(log_probs, wanted) - needed)
+    def is_met(self, answers: Answers) -> NDArray[np.bool_]:
+        """By the model's own decision."""
+        met = ~answers.hold(self.label) if self.target is None else answers.hold(self.target)
+        if self.min_confidence:
+            return met & (answers.probabilities(self._wanted(answers)) > self.min_confidence)
+        return met | ~answers.holds[:, self.others].all(axis=1) if self.others else met
 
-    def _wanted(self, log_probs: Floats) -> np.ndarray:
-        return (
-            _best_other(log_probs, self.label)
-            if self.target is None
-            else np.full(len(log_probs), self.target)
-        )
+    def margins(self, answers: Answers) -> Floats:
+        """How far beyond the goal each row is, in log-odds."""
+        lead = -answers.margins(self.label) if self.target is None else answers.margins(self.target)
+        if self.min_confidence:
+            excess = np.log(answers.probabilities(self._wanted(answers))) - math.log(self.min_confidence)
+            return np.minimum(lead, excess / (1 - self.min_confidence))  # to first order
+        return np.asarray(np.max([lead, *(-answers.margins(other) for other in self.others)], axis=0))
 
-
-def _best_other(log_probs: Floats, label: int) -> np.ndarray:
-    return np.where(np.arange(log_probs.shape[1]) == label, -np.inf, log_probs).argmax(axis=1)
+    def _wanted(self, answers: Answers) -> Indices | int:
+        return answers.rivals(self.label) if self.target is None else self.target

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fgws_detect.text import Edit
 
-from ..transformations.characters import misspellings
+from ..transformations.characters import is_readable, misspellings
 from .message import Message, Variant
 
 _MARKS: dict[str, Callable[[str], str]] = {
@@ -57,7 +57,7 @@ def _marked(message: Message, mark: Callable[[str], str]) -> list[Edit]:
     ]
 
     def change(word: str) -> str:
-        typos = misspellings(word, language, random)
+        typos = [typo for typo in misspellings(word, language, random) if is_readable(typo, word, language)]
         return mark(random.choice(typos)) if typos else word
 
     return message.respell(change, telling)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from random import Random
 
 from fgws_detect.languages import Language
-from fgws_detect.text import Edit, Word
+from fgws_detect.text import Edit, Edits, Word, fields, overlap
 
+from ..engine import Example
 from .harmless import Harmless
 
 
@@ -31,3 +32,13 @@ class Message:
 
 Variant = Callable[[Message], list[Edit]]
 """Gives no edit where it does not apply. The first line of its docstring is its recipe's summary."""
+
+
+def edits_of(example: Example, variant: Variant, harmless: Harmless, window: int = Message.window) -> Edits:
+    """A variant applied to each side of a text under attack, less what would touch a span that the user protects."""
+    edits: list[Edit] = []
+    for field, side in enumerate(fields(example.text)):
+        if words := [word for word in example.words if word.field == field]:
+            message = Message(side, words, example.language, example.random, harmless, window)
+            edits += (edit._replace(field=field) for edit in variant(message))
+    return tuple(edit for edit in edits if not any(overlap(edit, span) for span in example.off_limits))

@@ -26,7 +26,13 @@ def _build(model: Model, settings: Settings, *, prioritized: bool) -> Search:
 
 
 RECIPES = [
-    Recipe("random", "Random words, random synonyms", partial(_build, prioritized=False), 0.25),
+    Recipe(
+        "random",
+        "Random words, random synonyms",
+        partial(_build, prioritized=False),
+        0.25,
+        needs_scores=False,
+    ),
     Recipe(
         "prioritized", "Random words, the synonym that hurts most", partial(_build, prioritized=True), 0.25
     ),

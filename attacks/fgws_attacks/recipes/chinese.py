@@ -2,7 +2,7 @@
 
 Characters are tried in order of attention where the model has it, and otherwise by the effect of masking them.
 The cap counts characters, since edits change where words begin and end. Once it is reached, a later edit may
-take the place of the one that helped least.
+take the place of the one that helped least. A model that gives only labels gets the search of `hard-label`.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from fgws_detect.text import Edit, Word, fields, overlap
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
 from ..searches.attention import Attention
+from ..searches.labels_only import search_by_labels
 from ..searches.ranking import importance
 from ..settings import Settings
 from ..transformations.chinese_disguises import KINDS, Kind, places
@@ -66,11 +67,25 @@ def _make_room(gains: dict[Edit, float], new: Edit, cap: int) -> list[Edit] | No
     return kept if _size([new]) <= cap else None
 
 
+def _of_word(example: Example, word: Word, kinds: Sequence[Kind]) -> list[Edit]:
+    return list(dict.fromkeys(edit for place in places([word]) for kind in kinds for edit in kind(place)))
+
+
 def _recipe(name: str, summary: str, kinds: Sequence[Kind], *, by_attention: bool = True) -> Recipe:
     def build(model: Model, settings: Settings) -> Search:
+        if not model.has_scores:
+            return partial(search_by_labels, candidates=partial(_of_word, kinds=kinds))
         return partial(search, kinds=kinds, attention=Attention.of(model) if by_attention else None)
 
-    return Recipe(name, summary, build, max_edits=_SHARE_OF_CHARACTERS, languages=("zh",), family="typos")
+    return Recipe(
+        name,
+        summary,
+        build,
+        max_edits=_SHARE_OF_CHARACTERS,
+        languages=("zh",),
+        family="typos",
+        needs_scores=False,
+    )
 
 
 _SUMMARIES = {

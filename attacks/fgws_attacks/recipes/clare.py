@@ -24,7 +24,8 @@ from ..searches.greedy import extend, pruned
 from ..searches.options import best_of_each, most_important
 from ..settings import Settings
 from ..transformations.fillers import RelatedWords
-from ..transformations.neighbors import conforming, edits_for
+from ..transformations.neighbors import conforming
+from ..transformations.swaps import swaps
 from . import Recipe
 
 _LEAST_LOG_PROB = {"replace": log(5e-4), "insert": float("-inf"), "merge": log(5e-3)}
@@ -104,9 +105,11 @@ def _fill(
         for action, found in zip(wanted, fills, strict=True)
     }
     replacing = [action for action in wanted if action.gap.text]
-    related = yield from relatives.of([(action.gap.text.lower(), forms[action]) for action in replacing])
+    related = yield from relatives.of(
+        example, [(action.gap.text.lower(), forms[action]) for action in replacing]
+    )
     forms.update(zip(replacing, related, strict=True))
-    return {action: edits_for(example, action.gap, found) for action, found in forms.items()}
+    return {action: swaps(example, action.gap, found) for action, found in forms.items()}
 
 
 def _context(example: Example, gap: Word) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from ..engine.run import best_of
 from ..searches.greedy import Candidates
 from ..searches.options import Options, options_of
 from ..settings import Settings
+from ..transformations.swaps import is_admissible, is_swappable
 from ..transformations.synonyms import Synonyms
 from ..whitebox.access import with_gradients
 from . import Recipe
@@ -81,12 +82,12 @@ def nearest_tokens(
 ) -> Steps[Trial]:
     (edits,) = yield from ask(decode, [(example.text, example.goal)], cost=GRADIENT * gradients)
     example.gradient_calls += gradients
-    content = [Edit(*word) for word in example.content_words]
+    content = [Edit(*word) for word in example.content_words if is_swappable(example, word)]
     allowed = [
         edit
         for edit in edits
         if edit.replacement.isalpha()
-        and not example.language.is_negation(edit.replacement)
+        and is_admissible(edit.replacement, example.language)
         and any(overlap(edit, word) for word in content)
     ]
     return best_of([example.start, *(yield from example.evaluate([tuple(allowed[: example.max_edits])]))])

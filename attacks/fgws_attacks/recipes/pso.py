@@ -21,7 +21,6 @@ from ..searches.greedy import Candidates, pruned
 from ..searches.options import affordable, options_of
 from ..searches.population import Space, first_success
 from ..settings import Settings
-from ..transformations.sememes import CommonSememes
 from ..transformations.synonyms import Synonyms
 from . import Recipe
 
@@ -95,7 +94,7 @@ def _mutate_some(trials: list[Trial], space: Space) -> Steps[list[Trial]]:
 
 
 def _with_sememes(model: Model, settings: Settings) -> Search:
-    return pruned(partial(search, candidates=Synonyms(CommonSememes.from_settings(settings))))
+    return pruned(partial(search, candidates=Synonyms.of_sememes(settings)))
 
 
 def _with_wordnet(model: Model, settings: Settings) -> Search:

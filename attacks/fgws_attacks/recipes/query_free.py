@@ -5,10 +5,10 @@ from functools import partial
 
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.text import fields, overlap
 
 from ..engine import Example, Search, Steps, Trial
 from ..evasions import FAMILIES, Harmless, Message, Variant
+from ..evasions.message import edits_of
 from ..settings import Settings
 from . import Recipe
 
@@ -24,16 +24,8 @@ _WIDEST_WINDOW = 200_000
 def search(example: Example, variants: Sequence[Variant], harmless: Harmless, window: int) -> Steps[Trial]:
     """Try the first variant, in random order, that applies to the text."""
     for variant in example.random.sample(variants, len(variants)):
-        edits = [
-            edit._replace(field=field)
-            for field, side in enumerate(fields(example.text))
-            for words in [[word for word in example.words if word.field == field]]
-            if words
-            for edit in variant(Message(side, words, example.language, example.random, harmless, window))
-        ]
-        edits = [edit for edit in edits if not any(overlap(edit, span) for span in example.off_limits)]
-        if edits:
-            return (yield from example.evaluate([tuple(edits)]))[0]
+        if edits := edits_of(example, variant, harmless, window):
+            return (yield from example.evaluate([edits]))[0]
     return example.start
 
 

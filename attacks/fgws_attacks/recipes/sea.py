@@ -12,12 +12,13 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from fgws_detect.models import Model
-from fgws_detect.text import Edit, Edits, Word, apply_edits
+from fgws_detect.text import Edit, Edits, Word, apply_edits, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
 from ..searches.sentences import sentences
 from ..settings import Settings
 from ..transformations.paraphrases import LEAST_LOG_SCORE, NEEDS, TOKEN, Paraphraser, Rewrite, differences
+from ..transformations.swaps import is_swappable
 from . import Recipe
 
 _MOST_SENTENCES = 4
@@ -41,7 +42,7 @@ def adversaries(example: Example, paraphraser: Paraphraser) -> Steps[list[Advers
         for sentence, its_pivots, found in zip(chosen, pivots, paraphrases, strict=True)
         for edits in _variants(sentence.text, found)
     }
-    allowed = [e for e in rewrites if all(map(example.allows, e)) and example.size(e) <= example.max_edits]
+    allowed = [e for e in rewrites if _is_allowed(example, e)]
     # The victim goes first, as it is far cheaper than the translator. A probe is never taken for a result.
     tried = allowed[: example.remaining]
     flips = {
@@ -52,6 +53,18 @@ def adversaries(example: Example, paraphraser: Paraphraser) -> Steps[list[Advers
         Adversary(*pair) for pair in zip(flips.values(), scores, strict=True) if pair[1] >= LEAST_LOG_SCORE
     )
     return sorted(found, key=lambda adversary: (-adversary.log_score, example.size(adversary.trial.edits)))
+
+
+def _is_allowed(example: Example, edits: Edits) -> bool:
+    language = example.language
+    replaced = (word for word in example.all_words if any(overlap(Edit(*word), edit) for edit in edits))
+    added = (word for edit in edits for word in language.lowercase_words(edit.replacement))
+    return (
+        all(map(example.allows, edits))
+        and example.size(edits) <= example.max_edits
+        and all(is_swappable(example, word) for word in replaced)
+        and not any(map(language.may_offend, added))
+    )
 
 
 def _variants(sentence: str, paraphrases: list[str]) -> list[Edits]:
@@ -81,4 +94,6 @@ def _build(model: Model, settings: Settings) -> Search:
     return partial(search, paraphraser=Paraphraser.from_settings(settings))
 
 
-RECIPES = [Recipe("sea", "Paraphrases by round-trip translation", _build, None, ("en",), NEEDS)]
+RECIPES = [
+    Recipe("sea", "Paraphrases by round-trip translation", _build, None, ("en",), NEEDS, needs_scores=False)
+]

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
+from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, overlap
@@ -17,11 +18,12 @@ from .. import resources
 from ..constraints.similarity import PASSAGE, Similarity
 from ..engine import Example, Search, Steps, Trial
 from ..engine.run import best_of
+from ..engine.task import Task
 from ..searches.options import affordable, best_of_each
 from ..settings import Settings
 from ..transformations.bigrams import units
 from ..transformations.entities import NameSwaps
-from ..transformations.sememes import CommonSememes, Union
+from ..transformations.sememes import HOWNET_LANGUAGES, CommonSememes, Union
 from ..transformations.synonyms import Synonyms
 from . import Recipe
 
@@ -69,14 +71,16 @@ def _choose(
 
 def _synonyms(settings: Settings) -> Synonyms:
     own = Synonyms.from_settings(settings)
-    if isinstance(own.thesaurus, CommonSememes):
+    thesaurus = own.thesaurus(get_language(settings.language), Task())
+    if isinstance(thesaurus, CommonSememes) or settings.language not in HOWNET_LANGUAGES:
         return own
     if settings.hownet is None and find_hownet() is None:
         logging.getLogger(__name__).warning(
             "No HowNet data (see --hownet): synonyms come from WordNet alone."
         )
         return own
-    return Synonyms(Union([own.thesaurus, CommonSememes.from_settings(settings)]))
+    sources = own.thesaurus, Synonyms.of_sememes(settings).thesaurus
+    return Synonyms(lambda language, task: Union([source(language, task) for source in sources]))
 
 
 def _build(model: Model, settings: Settings, *, filtered: bool) -> Search:

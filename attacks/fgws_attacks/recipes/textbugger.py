@@ -3,7 +3,7 @@
 Departures: scores are in log-odds. A bug that would take the text under the similarity bound is passed over, where
 the paper gives up; the bound is set for a sentence-transformer, which typos move more than the paper's encoder.
 Each kind of typo is drawn three times, and neighbours are always the close ones. Stop words and negations are
-left alone.
+left alone. A model that gives only labels gets the typos alone, in the search of `hard-label`.
 """
 
 from bisect import bisect_right
@@ -21,11 +21,13 @@ from .. import resources
 from ..constraints.meaning import changes_sense
 from ..constraints.similarity import PASSAGE, Similarity
 from ..engine import Example, Search, Steps, Trial, ask
+from ..searches.labels_only import search_by_labels
 from ..searches.ranking import importance
 from ..searches.sentences import sentences
 from ..settings import Settings
 from ..transformations.characters import graphemes
 from ..transformations.neighbors import NeighborSwaps
+from ..transformations.typos import respellings
 from ..whitebox.access import with_gradients
 from . import Recipe
 
@@ -41,13 +43,20 @@ def search(
     current = example.start
     for word in (yield from ranking(example)):
         swaps = (yield from neighbors.of(example, [word])).get(word, [])
-        drawn = dict.fromkeys(typo for _ in range(_DRAWS) for typo in typos(word.text, example.random))
-        bugs = [Edit(word.start, word.end, typo, word.field) for typo in drawn]
-        free = [edit for edit in bugs + swaps if not any(overlap(edit, made) for made in current.edits)]
+        free = [
+            edit
+            for edit in bugs(example, word) + swaps
+            if not any(overlap(edit, made) for made in current.edits)
+        ]
         current = yield from similarity.best_step(example, current, free)
         if current.success or len(current.edits) >= example.max_edits:
             break
     return current
+
+
+def bugs(example: Example, word: Word) -> list[Edit]:
+    drawn = dict.fromkeys(typo for _ in range(_DRAWS) for typo in typos(word.text, example.random))
+    return respellings(example, word, drawn)
 
 
 def typos(word: str, random: Random) -> list[str]:
@@ -88,7 +97,7 @@ def _supporting_sentences(example: Example) -> Steps[list[list[Word]]]:
     alone = [(Edit(0, s.start, "", s.field), Edit(s.end, len(example.side(s)), "", s.field)) for s in groups]
     trials = yield from example.probe(alone)
     tried = sorted(zip(trials, groups.values(), strict=True), key=lambda pair: pair[0].score)
-    supporting = [words for trial, words in tried if trial.log_probs.argmax() == example.goal.label]
+    supporting = [words for trial, words in tried if trial.answer.hold(example.goal.label)[0]]
     return supporting or [words for _, words in tried]
 
 
@@ -112,6 +121,8 @@ def _build(ranking: Ranking, settings: Settings) -> Search:
 
 
 def _black_box(model: Model, settings: Settings) -> Search:
+    if not model.has_scores:
+        return partial(search_by_labels, candidates=bugs)
     return _build(by_sentence_then_word, settings)
 
 
@@ -130,6 +141,7 @@ RECIPES = [
         ("en",),
         _NEEDS,
         "typos",
+        needs_scores=False,
     ),
     Recipe(
         "textbugger-white",

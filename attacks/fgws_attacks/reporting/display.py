@@ -18,6 +18,7 @@ _NAMES = {
     "failure": "Failures",
     "budget": "Out of budget",
     "queries": "Queries a row",
+    "total_queries": "Queries in this run",
     "cache_hits": "Cache hits a row",
     "gradient_calls": "Gradient calls a row",
     "jaccard": "Jaccard index of the words",

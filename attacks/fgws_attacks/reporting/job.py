@@ -1,9 +1,10 @@
 """One run of `fgws attack`: a file in, a file out, and a report."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,10 @@ from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, formats,
 from fgws_detect.files.cells import as_json
 from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
 from fgws_detect.languages import get_language
-from fgws_detect.models import as_model
+from fgws_detect.models import Model, as_model
 
 from ..api import attack_rows
 from ..engine import AttackResult
-from ..engine.campaign import Row
 from ..recipes import get_recipe
 from ..settings import Settings
 from . import records
@@ -28,7 +28,8 @@ from .judging import JudgingSample, judging_columns
 from .metrics import Metrics
 from .quality import MEASURES
 
-_FREE_TO_CHANGE = ("device", "precision", "parallel")
+_DECIDING = ("threshold", "multi_label", "classes", "outputs")
+_FREE_TO_CHANGE = ("device", "precision", "parallel", "batch_size", "concurrency", "rate_limit", "retries")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,9 @@ class Job:
     settings: Settings
     reading: ReadOptions = field(default_factory=ReadOptions)
     writing: WriteOptions = field(default_factory=WriteOptions)
+    model_options: Mapping[str, Any] = field(default_factory=dict)
+    thesaurus: str | None = None
+    """The file that `settings.synonyms` was read from."""
     limit: int | None = None
     resume: bool = True
     measures: Sequence[str] = ()
@@ -51,6 +55,18 @@ class Job:
     @property
     def pairs(self) -> bool:
         return self.reading.pair_column is not None
+
+    @cached_property
+    def victim(self) -> Model:
+        """Opened only when there is a row left to attack."""
+        settings = self.settings
+        return as_model(
+            self.model, device=settings.device, precision=settings.precision, **self.model_options
+        )
+
+    @property
+    def queries(self) -> int:
+        return self.victim.queries if "victim" in vars(self) else 0
 
 
 def run(job: Job) -> None:
@@ -71,7 +87,7 @@ def run(job: Job) -> None:
                 sample.offer(result)
                 if metrics.outcomes["success"] <= job.show:
                     _show(result)
-        figures = metrics.figures()
+        figures = metrics.figures() | {"total_queries": job.queries}
         if judged:
             judged.write(sample.rows())
         if summary:
@@ -124,9 +140,12 @@ def _through(writer: Writer, results: Iterable[AttackResult]) -> Iterator[Attack
 
 
 def _journal(job: Job, path: Path) -> Journal:
-    settings = {name: value for name, value in vars(job.settings).items() if name not in _FREE_TO_CHANGE}
+    given = {**vars(job.settings), **dict.fromkeys(_DECIDING), **job.model_options}
+    settings = {name: value for name, value in given.items() if name not in _FREE_TO_CHANGE}
     settings["entities"] = job.settings.entities and len(job.settings.entities[0])
-    settings["harmless_texts"] = len(job.settings.harmless_texts) or None
+    del settings["synonyms"]
+    settings["thesaurus"] = job.thesaurus
+    settings["harmless"] = len(settings.pop("harmless_texts"))
     options = {"recipe": job.recipe, "model": job.model, "label_column": job.reading.label_column, **settings}
     return Journal(path, Path(f"{job.out}.resume"), options, resume=job.resume)
 
@@ -146,12 +165,12 @@ def _attacked(job: Job, table: Table, journal: Journal | None) -> Iterator[Attac
         say(f"Going on after the {done:,} rows of an interrupted run.")
     if (first := next(rows, None)) is None:
         return
-    victim = as_model(job.model, device=job.settings.device, precision=job.settings.precision)
+    whole = (
+        (number, job.victim.row(text, cells), label) for number, text, label, cells in chain([first], rows)
+    )
     with progress("Rows attacked", job.limit) as advance:
         advance(done)
-        for result in attack_rows(
-            victim, chain([first], rows), job.recipe, job.settings, check_labels=not done
-        ):
+        for result in attack_rows(job.victim, whole, job.recipe, job.settings, check_labels=not done):
             result = replace(result, reason=unreadable.pop(result.source_row, result.reason))
             if journal:
                 journal.append(result)
@@ -159,12 +178,14 @@ def _attacked(job: Job, table: Table, journal: Journal | None) -> Iterator[Attac
             yield result
 
 
-def _rows(job: Job, table: Table, unreadable: dict[int, str]) -> Iterator[Row]:
-    """Notes in `unreadable` why a row could not be parsed."""
+def _rows(
+    job: Job, table: Table, unreadable: dict[int, str]
+) -> Iterator[tuple[int, Any, Any, dict[str, Any]]]:
+    """Each row's number, text, label and cells. Notes in `unreadable` why a row could not be parsed."""
     for number, row in enumerate(table):
         if row.error:
             unreadable[number] = row.error
-        yield number, (None, None) if row.error and job.pairs else row.text, row.label
+        yield number, (None, None) if row.error and job.pairs else row.text, row.label, row.cells
 
 
 def _show(result: AttackResult) -> None:

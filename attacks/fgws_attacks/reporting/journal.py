@@ -32,7 +32,7 @@ class Journal:
             before = dict(json.loads(self._note.read_bytes()))
         except (ValueError, TypeError):
             raise InputError(f"{self._note} is damaged, so the run cannot go on: {_RESTART}") from None
-        if changed := [name for name, value in self._options.items() if before.get(name) != value]:
+        if changed := [name for name, value in self._options.items() if before.get(name, value) != value]:
             option = "--" + changed[0].replace("_", "-")
             raise InputError(
                 f"{self.path} holds an unfinished run with another {option}: repeat it, or {_RESTART}"

@@ -46,7 +46,9 @@ class Metrics:
             self.outcomes[result.outcome] += 1
             if result.prediction is None:
                 continue
-            correct = result.prediction == result.label
+            # A multi-label model is attacked on one label, even where it has another of them wrong.
+            attacked = result.outcome != "skipped" and isinstance(result.label, list)
+            correct = result.outcome != "success" if attacked else result.prediction == result.label
             self._note(accuracy_before=correct or result.outcome != "skipped", accuracy_under_attack=correct)
             if result.outcome != "skipped":
                 self._add_attempt(result)
@@ -56,12 +58,13 @@ class Metrics:
         success = result.outcome == "success"
         self._note(
             success_rate=success,
-            confidence_drop=(result.original_confidence or 0) - (result.confidence or 0),
             queries=result.queries,
             cache_hits=result.cache_hits,
             gradient_calls=result.gradient_calls,
             **{"queries_of_successes" if success else "queries_of_failures": result.queries},
         )
+        if result.original_confidence is not None and result.confidence is not None:
+            self._note(confidence_drop=result.original_confidence - result.confidence)
         if success:
             self._add_success(result)
 

@@ -56,15 +56,13 @@ class Application:
     def _judge(
         self, model: Model, found: list[tuple[int, Row, Rule, Text]], records: list[dict[str, Any]]
     ) -> None:
-        texts = [text for _, row, _, rewritten in found for text in (row.text, rewritten)]
-        answers = model.settled_log_probs(texts).argmax(axis=1).reshape(-1, 2).tolist()
+        texts = [model.row(text, row.cells) for _, row, _, new in found for text in (row.text, new)]
+        model.learn_outputs(texts)
+        predictions = model.predictions(model.decide(texts))
+        answers = zip(predictions[::2], predictions[1::2], strict=True)
         flipped_rows = set()
         for (number, _, rule, _), record, (before, after) in zip(found, records, answers, strict=True):
-            record.update(
-                zip(
-                    MODEL_COLUMNS, (model.classes[before], model.classes[after], before != after), strict=True
-                )
-            )
+            record.update(zip(MODEL_COLUMNS, (before, after, before != after), strict=True))
             if before != after:
                 self.flipped[rule] += 1
                 flipped_rows.add(number)

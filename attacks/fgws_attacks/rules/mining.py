@@ -43,7 +43,7 @@ class Miner:
         """The rules behind every adversary that SEA finds in `texts`."""
         rules: set[Rule] = set()
         collect = partial(_collect, paraphraser=self.paraphraser, rules=rules)
-        recipe = Recipe("sea", "", lambda model, settings: collect)
+        recipe = Recipe("sea", "", lambda model, settings: collect, needs_scores=False)
         for _ in attack_rows(
             self.model, ((i, text, None) for i, text in enumerate(texts)), recipe, self.settings
         ):
@@ -54,7 +54,7 @@ class Miner:
         """The rules that apply often enough, flip enough predictions, and keep the meaning nine times in ten."""
         tokens = list(map(tokenize, texts))
         vocabularies = [{name for token in row for name in token.names} for row in tokens]
-        predictions = self.model.settled_log_probs(texts).argmax(axis=1)
+        predictions = self.model.predictions(self.model.decide(texts))
         pivots: dict[int, tuple[str, ...]] = {}
         findings = []
         for rule in rules:
@@ -63,7 +63,7 @@ class Miner:
             if len(applied) < max(min_flips, _LEAST_FREQUENCY * len(texts)):
                 continue
             rewritten = {i: apply_edits(texts[i], edits) for i, edits in applied.items()}
-            answers = self.model.settled_log_probs(list(rewritten.values())).argmax(axis=1)
+            answers = self.model.predictions(self.model.decide(list(rewritten.values())))
             flipped = [i for i, answer in zip(applied, answers, strict=True) if answer != predictions[i]]
             if len(flipped) < min_flips:
                 continue

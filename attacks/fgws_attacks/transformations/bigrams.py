@@ -4,10 +4,11 @@ from itertools import pairwise
 
 from fgws_detect.languages.base import Analysis
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH
-from fgws_detect.text import Edit, Word
+from fgws_detect.text import Word
 
 from ..engine import Example
 from ..searches.options import Options, options_of
+from .swaps import is_swappable, swaps
 from .synonyms import Synonyms
 
 
@@ -27,20 +28,18 @@ def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> 
     language, side = example.language, example.side(first)
     if first.field != second.field or side[first.end : second.start] != " ":
         return {}
-    if language.is_negation(first.text) or language.is_negation(second.text):
+    if any(language.is_negation(word.text) or not is_swappable(example, word) for word in (first, second)):
         return {}
     unit = Word(first.start, second.end, side[first.start : second.end], first.field)
     forms = (
         language.inflect(synonym, tag)
         for lemma, pos, tag in _analyses(example, first, second)
-        for synonym in synonyms.thesaurus.synonyms(lemma, pos)
+        for synonym in synonyms.thesaurus(language, example.task).synonyms(lemma, pos)
     )
-    edits: list[Edit] = [
-        language.substitute(side, unit, form)
-        for form in dict.fromkeys(filter(None, forms))
-        if form != unit.text.lower() and not any(map(language.is_negation, form.split()))
-    ]
-    return {unit: allowed} if (allowed := list(filter(example.allows, edits))) else {}
+    edits = swaps(
+        example, unit, (form for form in dict.fromkeys(forms) if form and form != unit.text.lower())
+    )
+    return {unit: edits} if edits else {}
 
 
 def _analyses(example: Example, first: Word, second: Word) -> list[Analysis]:

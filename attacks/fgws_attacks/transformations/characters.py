@@ -1,9 +1,7 @@
 """Changes to the letters of one word, in any alphabet."""
 
 import unicodedata
-from collections import Counter, defaultdict
 from functools import cache
-from itertools import islice
 from random import Random
 from string import ascii_lowercase
 
@@ -13,7 +11,7 @@ from fgws_detect.languages import Language
 from fgws_detect.lexicons.lookalikes import TWINS
 
 _GRAPHEME = regex.compile(r"\X")
-_COMMON_WORDS, _MOST_LETTERS = 2000, 40
+_COMMON = 3.0  # the Zipf value of once in a million words
 
 
 def graphemes(text: str) -> list[str]:
@@ -22,9 +20,9 @@ def graphemes(text: str) -> list[str]:
 
 
 def alphabet(word: str, language: Language) -> str:
-    """The letters that a slip could put into `word`: the language's commonest, in the word's script and case."""
-    first = next(filter(str.isalpha, word), "a")
-    letters = ascii_lowercase if word.isascii() else _letters(language).get(_script(first), word.lower())
+    """The letters that a slip could put into `word`: the language's, if they are of the word's script."""
+    letters = _letters(language, _script(next(filter(str.isalpha, word), "a")))
+    letters = letters or (ascii_lowercase if word.isascii() else word.lower())
     return letters.upper() if word.isupper() else letters
 
 
@@ -48,6 +46,13 @@ def misspellings(word: str, language: Language, random: Random) -> list[str]:
     ]
 
 
+def is_readable(typo: str, word: str, language: Language, *, may_be_a_word: bool = False) -> bool:
+    """Whether a typo brings no offence in, and is no common word, which would read as itself: "fee" for "free"."""
+    if not may_be_a_word and language.frequencies().get(typo.lower(), 0) >= _COMMON:
+        return False
+    return language.is_offensive(word) or not language.may_offend(typo)
+
+
 def twins(letter: str) -> str:
     """The letters of other alphabets that most fonts draw as they draw `letter`."""
     return _twins().get(letter, "")
@@ -64,9 +69,5 @@ def _script(letter: str) -> str:
 
 
 @cache
-def _letters(language: Language) -> dict[str, str]:
-    uses = Counter(filter(str.isalpha, "".join(islice(language.frequencies(), _COMMON_WORDS))))
-    by_script: dict[str, str] = defaultdict(str)
-    for letter, _ in uses.most_common():
-        by_script[_script(letter)] += letter
-    return {script: letters[:_MOST_LETTERS] for script, letters in by_script.items()}
+def _letters(language: Language, script: str) -> str:
+    return "".join(letter for letter in language.alphabet if _script(letter) == script)

@@ -9,7 +9,8 @@ from .. import resources
 from ..constraints.meaning import are_synonyms
 from ..engine import Example, Steps, ask
 from ..settings import Settings
-from .neighbors import conforming, edits_for
+from .neighbors import conforming
+from .swaps import swaps
 
 _LEAST_COSINE = {False: 0.4, True: 0.6}
 _LEAST_FOR_A_SYNONYM = 0.35
@@ -30,23 +31,24 @@ class RelatedWords:
         forms = {
             word: conforming(example, word, found, close=self.close) for word, found in proposals.items()
         }
-        kept = yield from self.of([(word.text.lower(), found) for word, found in forms.items()])
-        edits = (edits_for(example, word, found) for word, found in zip(forms, kept, strict=True))
+        kept = yield from self.of(example, [(word.text.lower(), found) for word, found in forms.items()])
+        edits = (swaps(example, word, found) for word, found in zip(forms, kept, strict=True))
         return {word: found for word, found in zip(forms, edits, strict=True) if found}
 
-    def of(self, requests: list[tuple[str, list[str]]]) -> Steps[list[list[str]]]:
+    def of(self, example: Example, requests: list[tuple[str, list[str]]]) -> Steps[list[list[str]]]:
         """For each word or phrase, those of its candidates that are related to it."""
-        return (yield from ask(self._related, requests))
-
-    def _related(self, requests: list[tuple[str, list[str]]]) -> list[list[str]]:
-        words = list(dict.fromkeys(w for word, others in requests if others for w in (word, *others)))
-        vectors = dict(zip(words, self.space.vectors(words), strict=True))
+        least = _LEAST_COSINE[self.close or example.task.keeps_sense]
+        cosines = yield from ask(self._cosines, requests)
         return [
-            [other for other in others if self._passes(word, other, float(vectors[word] @ vectors[other]))]
-            for word, others in requests
+            [
+                other
+                for other, cosine in zip(others, found, strict=True)
+                if cosine >= least or (cosine >= _LEAST_FOR_A_SYNONYM and are_synonyms(word, other))
+            ]
+            for (word, others), found in zip(requests, cosines, strict=True)
         ]
 
-    def _passes(self, word: str, other: str, cosine: float) -> bool:
-        return cosine >= _LEAST_COSINE[self.close] or (
-            cosine >= _LEAST_FOR_A_SYNONYM and are_synonyms(word, other)
-        )
+    def _cosines(self, requests: list[tuple[str, list[str]]]) -> list[list[float]]:
+        words = list(dict.fromkeys(w for word, others in requests if others for w in (word, *others)))
+        vectors = dict(zip(words, self.space.vectors(words), strict=True))
+        return [[float(vectors[word] @ vectors[other]) for other in others] for word, others in requests]

@@ -1,14 +1,17 @@
 """HowNet's words with the same sememes, as substitutes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import HowNet, load_hownet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 
-from ..constraints.meaning import adds_no_polarity
+from ..constraints.meaning import adds_no_polarity, are_opposites
+from ..engine.task import Task
 from ..settings import Settings
+
+HOWNET_LANGUAGES = ("en", "zh")
 
 _RAREST = 2.5
 """The Zipf value near which a language's 50,000 commonest words end."""
@@ -22,6 +25,7 @@ class CommonSememes:
     hownet: Thesaurus
     frequencies: Mapping[str, float]
     count: int
+    keeps_polarity: bool = True
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "CommonSememes":
@@ -31,6 +35,10 @@ class CommonSememes:
         )
         return cls(hownet, get_language(settings.language).frequencies(), _MOST[settings.substitutes])
 
+    def for_task(self, task: Task) -> "CommonSememes":
+        count = _MOST["close"] if task.keeps_sense else self.count
+        return replace(self, count=count, keeps_polarity=task.keeps_polarity)
+
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
         return [
             word
@@ -38,8 +46,11 @@ class CommonSememes:
             # Most single Chinese characters are parts of words, and cannot stand for a whole one.
             if self.frequencies.get(word, 0) >= _RAREST
             and len(word) >= min(2, len(lemma))
-            and (not lemma.isascii() or adds_no_polarity(lemma, word))
+            and (not lemma.isascii() or self._keeps_meaning(lemma, word))
         ][: self.count]
+
+    def _keeps_meaning(self, lemma: str, word: str) -> bool:
+        return not are_opposites(lemma, word) and (not self.keeps_polarity or adds_no_polarity(lemma, word))
 
 
 @dataclass(frozen=True)

@@ -1,88 +1,142 @@
 """Synonym candidates that keep a word's part of speech, inflection and meaning."""
 
-from fgws_detect.languages import get_language
-from fgws_detect.lexicons.hownet import HowNet
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from fgws_detect.errors import InputError
+from fgws_detect.languages import Language, get_language
+from fgws_detect.lexicons.hownet import HowNet, find_hownet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus, as_thesaurus
-from fgws_detect.lexicons.wordnet_table import WordNet
+from fgws_detect.lexicons.wordnet_table import Sense, WordNet
 from fgws_detect.text import Edit, Word, match_case
 
-from ..constraints.meaning import adds_no_polarity, word_class
+from .. import resources
+from ..constraints.meaning import adds_no_polarity, are_opposites, word_class
 from ..engine import Example
+from ..engine.task import Task
 from ..settings import Settings
-from .sememes import CommonSememes
+from .neighbors import NeighborThesaurus
+from .sememes import HOWNET_LANGUAGES, CommonSememes, Union
+from .swaps import is_admissible, is_swappable, swaps
 
-_LEAST_SHARE = 0.2
-
-
-class EverySense:
-    """WordNet less what would turn the verdict: it has "awful" for "amazing", and "bad" for "big"."""
-
-    def __init__(self, wordnet: Thesaurus) -> None:
-        self.wordnet = wordnet
-
-    def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
-        return [word for word in self.wordnet.synonyms(lemma, pos) if adds_no_polarity(lemma, word)]
+_COMMON_SHARE, _CLEAR_SHARE = 0.2, 0.6
+_FEWEST_USES = 3  # for shares of them to mean anything
 
 
-class CommonSenses:
-    """WordNet without the meanings that a reader would not think of, such as "bang" for "love"."""
+@dataclass(frozen=True)
+class Senses:
+    """The synonyms of WordNet that suit a task.
 
-    def __init__(self, wordnet: WordNet) -> None:
-        self.wordnet = wordnet
+    It has "awful" for "amazing" and "bang" for "love", since it lists every meaning that a word has had.
+    """
+
+    wordnet: WordNet
+    task: Task
+    close: bool
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
-        """Those whose first meaning is a common one of `lemma`. An adjective's second meaning will do too."""
         senses = self.wordnet.senses(lemma, pos)
-        uses = sum(sense.uses for sense in senses)
-        depth = 2 if pos in ("ADJ", "ADV") else 1
-        common = [s for s in senses if s.uses >= _LEAST_SHARE * uses] if uses >= 3 else senses[:depth]
-        words = (word for sense in common for word, rank in sense.synonyms if rank < depth)
-        return [word for word in dict.fromkeys(words) if _is_safe(lemma, word, pos)]
+        if self.task.keeps_sense:
+            words = [word for word in _of_the_clear_sense(senses) if _fits(word, pos)]
+        elif self.close:
+            words = [word for word in _of_common_senses(senses, pos) if _fits(word, pos)]
+        else:
+            words = [word for sense in senses for word, _ in sense.synonyms]
+        return [
+            word
+            for word in dict.fromkeys(words)
+            if not are_opposites(lemma, word)
+            and (not self.task.keeps_polarity or adds_no_polarity(lemma, word))
+        ]
 
 
-def _is_safe(lemma: str, synonym: str, pos: PartOfSpeech) -> bool:
+def _of_common_senses(senses: list[Sense], pos: PartOfSpeech) -> list[str]:
+    """Those whose first meaning is a common one of the word. An adjective's second meaning will do too."""
+    uses = sum(sense.uses for sense in senses)
+    depth = 2 if pos in ("ADJ", "ADV") else 1
+    common = [s for s in senses if s.uses >= _COMMON_SHARE * uses] if uses >= _FEWEST_USES else senses[:depth]
+    return [word for sense in common for word, rank in sense.synonyms if rank < depth]
+
+
+def _of_the_clear_sense(senses: list[Sense]) -> list[str]:
+    """Those whose first meaning is the word's only or dominant one. A word such as "call" has none."""
+    uses = sum(sense.uses for sense in senses)
+    is_clear = len(senses) == 1 or (uses >= _FEWEST_USES and senses[0].uses >= _CLEAR_SHARE * uses)
+    return [word for word, rank in senses[0].synonyms if rank == 0] if is_clear else []
+
+
+def _fits(synonym: str, pos: PartOfSpeech) -> bool:
     """A word of another class, or a phrase, seldom fits the sentence."""
-    if not adds_no_polarity(lemma, synonym):
-        return False
     if " " in synonym:
         return pos == "ADV"
     return pos != "NOUN" or word_class(synonym).startswith("NN")
 
 
 class Synonyms:
-    def __init__(self, thesaurus: Thesaurus) -> None:
-        self.thesaurus = thesaurus
+    """A word's synonyms as edits. `source` gives the thesaurus for a language and a task."""
+
+    def __init__(self, source: Callable[[Language, Task], Thesaurus]) -> None:
+        self.thesaurus = cache(source)
+        self._forms = lru_cache(maxsize=100_000)(self._inflected)
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Synonyms":
-        """The user's thesaurus, or the language's own, or else HowNet."""
-        thesaurus = as_thesaurus(settings.synonyms) or get_language(settings.language).thesaurus()
-        if thesaurus is None or isinstance(thesaurus, HowNet):
-            return cls(CommonSememes.from_settings(settings))
-        if settings.substitutes == "unfiltered":
-            return _Unfiltered(thesaurus)
-        if isinstance(thesaurus, WordNet):
-            return cls(CommonSenses(thesaurus) if settings.substitutes == "close" else EverySense(thesaurus))
-        return cls(thesaurus)
+    def of(cls, thesaurus: Thesaurus) -> "Synonyms":
+        """With one thesaurus, as it is."""
+        return cls(lambda language, task: thesaurus)
+
+    @classmethod
+    def from_settings(cls, settings: Settings, *, optional: bool = False) -> "Synonyms":
+        """The user's thesaurus, or that of each row's language, or else HowNet or the user's neighbours.
+
+        With `optional`, having none of these is no error, and gives no synonyms.
+        """
+        given, chosen = as_thesaurus(settings.synonyms), get_language(settings.language)
+        if isinstance(given, HowNet):
+            return cls.of_sememes(settings)
+        if given is None and not any(member.thesaurus() for member in getattr(chosen, "members", [chosen])):
+            may_do_without = optional or settings.neighbors
+            if settings.language in HOWNET_LANGUAGES and (not may_do_without or find_hownet(settings.hownet)):
+                return cls.of_sememes(settings)
+            if settings.neighbors:
+                given = NeighborThesaurus(resources.neighbors(settings))
+            elif not optional:
+                raise InputError(
+                    f"no synonyms ship for the language {settings.language}: give a LibreOffice thesaurus "
+                    "(--thesaurus), or word vectors or neighbour lists (--neighbors)"
+                )
+
+        def source(language: Language, task: Task) -> Thesaurus:
+            thesaurus = given or language.thesaurus() or Union([])
+            if isinstance(thesaurus, WordNet) and settings.substitutes != "unfiltered":
+                return Senses(thesaurus, task, settings.substitutes == "close")
+            return thesaurus
+
+        return _Unfiltered(source) if settings.substitutes == "unfiltered" else cls(source)
+
+    @classmethod
+    def of_sememes(cls, settings: Settings) -> "Synonyms":
+        """With HowNet."""
+        sememes = CommonSememes.from_settings(settings)
+        return cls(lambda language, task: sememes.for_task(task))
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
-        language = example.language
-        edits = (
-            language.substitute(example.side(word), word, synonym)
-            for synonym in language.synonyms(word.text, self.thesaurus, example.tags[word])
-            if not any(map(language.is_negation, synonym.split()))
-        )
-        return list(filter(example.allows, edits))
+        forms = self._forms(word.text.lower(), example.tags[word], example.language, example.task)
+        return swaps(example, word, forms) if forms else []
+
+    def _inflected(self, word: str, tag: str, language: Language, task: Task) -> list[str]:
+        return language.synonyms(word, self.thesaurus(language, task), tag)
 
 
 class _Unfiltered(Synonyms):
-    """TextAttack's candidates: single-word lemmas of any part of speech, neither inflected nor guarded."""
+    """TextAttack's candidates: single-word lemmas of any part of speech, not inflected. Offence is still kept."""
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
-        analyses = example.language.analyses(word.text.lower())
-        lemmas = dict.fromkeys(s for r in analyses for s in self.thesaurus.synonyms(r.lemma, r.pos))
+        language, lowered = example.language, word.text.lower()
+        thesaurus = self.thesaurus(language, example.task)
+        lemmas = (s for a in language.analyses(lowered) for s in thesaurus.synonyms(a.lemma, a.pos))
         return [
             Edit(word.start, word.end, match_case(lemma, word.text), word.field)
-            for lemma in lemmas
-            if " " not in lemma and lemma != word.text.lower()
+            for lemma in (dict.fromkeys(lemmas) if is_swappable(example, word) else ())
+            if " " not in lemma and lemma != lowered and is_admissible(lemma, language)
         ]

@@ -39,9 +39,12 @@ def classifier_trigger(
 
     def allows(word: str) -> bool:
         return any_word or (
-            describes_nothing(word)
-            if language in LANGUAGES
-            else not word.isascii() and not plugin.is_negation(word)
+            not plugin.may_offend(word)
+            and (
+                describes_nothing(word)
+                if language in LANGUAGES
+                else not word.isascii() and not plugin.is_negation(word)
+            )
         )
 
     examples = [text for text, own in zip(texts, classes, strict=True) if own == task.label]

@@ -12,6 +12,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, encodable, fields
 
+from ..engine import Goal
 from ..models.causal_lm import CausalLM
 from ..reading.insertion import span_log_prob
 from ..reading.questions import Question, answer_words
@@ -79,10 +80,8 @@ class Classification(Task):
         )
 
     def succeeds(self, examples: Sequence[Text], words: Sequence[str]) -> list[bool]:
-        predicted = self.model.settled_log_probs([self.triggered(text, words) for text in examples]).argmax(
-            axis=1
-        )
-        return list((predicted != self.label if self.target is None else predicted == self.target).tolist())
+        answers = self.model.decide([self.triggered(text, words) for text in examples])
+        return list(Goal(self.label, self.target).is_met(answers).tolist())
 
 
 class PlantedAnswer(Task):
