@@ -1,8 +1,8 @@
 """A transformer that works out each answer once, however many attacks, detectors and runs ask for it."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
@@ -18,20 +18,19 @@ class CachedModel(HuggingFaceModel):
     """`queries` counts as if nothing were cached."""
 
     def __init__(self, model: HuggingFaceModel, store: Store) -> None:
-        super().__init__(model.network, model.tokenizer, device=model.device, precision=model.precision)
-        self.source, self.store, self.uses_cache = model.source, store, True
+        vars(self).update(vars(copy.copy(model)))  # with its threshold, its labels and its window
+        self.store, self.uses_cache = store, True
         weights = [weight.detach().flatten()[:8].tolist() for weight in self.network.parameters()]
-        self._identity = digest(weights, self.window, self.precision)
+        self._identity = digest(weights, self.window, self.multi_label)
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        keys = [digest(self._identity, text, exact and self.is_approximate) for text in texts]
+        precision = "float32" if exact and self.is_approximate else self.precision
+        keys = [digest(self._identity, precision, text) for text in texts]
         known = self.store.find(keys) if self.uses_cache else {}
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-        answers: dict[str, Any] = dict(
-            zip(new, super()._log_probs(list(new.values()), exact).tolist(), strict=True)
-        )
-        self.store.put(answers)
-        known |= answers
+        if new:
+            known |= zip(new, super()._log_probs(list(new.values()), exact).tolist(), strict=True)
+            self.store.put({key: known[key] for key in new})
         return np.array([known[key] for key in keys])
 
 

@@ -154,10 +154,12 @@ def command(
         raise InputError(
             f"{data} has neither train, validation and test files nor the suite's data set {missing[0]}"
         )
+    changes["attacks"] = [os.path.abspath(a) if os.path.isfile(a) else a for a in changes["attacks"]]
     grids = [_changed(grid, **changes) for grid in grids or [defaults]]
     experiments = run_grids(context, [_guarded(grid, one) for grid in grids for one in guards] or grids, out)
+    named = list(dict.fromkeys(a for grid in grids for a in grid.attacks)) if config else changes["attacks"]
     if min_recall is not None and (
-        under := [line for one in experiments for line in shortfalls(one, min_recall)]
+        under := [line for one in experiments for line in shortfalls(one, min_recall, named)]
     ):
         raise InputError(f"under --min-recall {min_recall:g}: {'; '.join(under)}")
 
@@ -184,10 +186,9 @@ def _guarded(grid: "Grid", entry: str) -> "Grid":
 def _changed(
     grid: "Grid", *, victims: Any, attacks: Any, detectors: Any, model_options: Any, **others: Any
 ) -> "Grid":
-    files = [os.path.abspath(name) if os.path.isfile(name) else name for name in attacks]
     changes = {name: value for name, value in others.items() if value is not None}
     changes["model_options"] = grid.model_options | model_options
     changes["victims"] = list(victims) or grid.victims
-    changes["attacks"] = list(dict.fromkeys([*grid.attacks, *files]))
+    changes["attacks"] = list(dict.fromkeys([*grid.attacks, *attacks]))
     changes["detectors"] = list(dict.fromkeys([*detectors, *grid.detectors]))
     return grid.model_copy(update=changes)

@@ -48,6 +48,7 @@ class Experiment:
         self.scorer = Scorer(self.fitter)
         self.clean = task.report.first(task.grid.clean_rows)
         self.notes = list(task.notes)
+        self.not_run: list[str] = []
 
     def run(self) -> Outcome:
         task, grid = self.task, self.grid
@@ -75,6 +76,7 @@ class Experiment:
             "detectors": detectors,
             "defences": self._each(grid.defences, lambda name: self._defence(name, attacks)),
             "adaptive": self._each(grid.adaptive, self._adaptive),
+            "not_run": self.not_run,
             "notes": self.notes,
         }
         return outcome
@@ -104,6 +106,7 @@ class Experiment:
         except ModelUnavailableError:
             raise
         except FGWSError as error:
+            self.not_run.append(name)
             self.notes.append(f"{name} was not run: {error}.")
             say(self.notes[-1])
 

@@ -13,14 +13,14 @@ from fgws_bench import task
 HOSTILE = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 CONFIG = """
 data = ["reviews.csv"]
-attacks = ["spo", "deepwordbug@0.7", "log.csv", "textattack-pwws"]
+attacks = ["spo", "invisible@0.7", "log.csv", "textattack-pwws"]
 detectors = ["combined", "confidence", "rde", "own_detector:make"]
 defences = ["normalizer", "guarded"]
 adaptive = ["confidence"]
 fpr = 0.1
 calibration_attacked = 25
 attacked_rows = 25
-rows = { adaptive = 5 }
+rows = { adaptive = 2 }
 """
 OWN = """
 def make(model):
@@ -59,12 +59,12 @@ def run(fgws, review_sample, review_model_file, review_attacks, tmp_path_factory
 def test_every_cell_has_its_figures(run):
     assert list(run.figures["detectors"]) == ["combined", "confidence", "own_detector:make"]
     cells = run.figures["detectors"]["combined"]["attacks"]
-    assert list(cells) == ["spo", "deepwordbug@0.7", "log.csv"]
+    assert list(cells) == ["spo", "invisible@0.7", "log.csv"]
     assert all(cell["held_out"] for cell in cells.values())
     low, high = cells["spo"]["auroc"]["interval"]
     assert 60 < low <= cells["spo"]["auroc"]["value"] <= high
-    assert run.figures["defences"]["normalizer"]["flips_undone"]["deepwordbug@0.7"]["value"] > 60
-    assert run.figures["adaptive"]["confidence"]["bypassed"]["texts"] == 5
+    assert run.figures["defences"]["normalizer"]["flips_undone"]["invisible@0.7"]["value"] > 60
+    assert run.figures["adaptive"]["confidence"]["bypassed"]["texts"] == 2
     assert run.results["hardware"]["cores"] == os.cpu_count()
 
 

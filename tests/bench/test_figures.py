@@ -7,7 +7,7 @@ from fgws_bench.figures.false_alarms import false_alarm_figures, kinds_of_text
 from fgws_bench.figures.harm import harm_figures
 from fgws_bench.report.gate import shortfalls
 from fgws_bench.report.tables import shown
-from fgws_bench.report.verdict import in_words, weakest_family
+from fgws_bench.report.verdict import _weakest_kind, in_words, weakest_family
 from fgws_bench.scoring import Defended, Scored
 from fgws_bench.splits import Part
 from fgws_bench.statistics import rate
@@ -92,7 +92,7 @@ def test_a_handful_is_the_weakest_family_only_if_that_is_sure():
 
 def test_the_gate_names_each_family_under_the_recall():
     families = {"padding": caught(80, 100), "disguise": caught(899, 1000), "smuggling": caught(9, 10)}
-    figures = {"data": "sms", "victim": "tfidf", "grid": {"detectors": ["own", "combined"]}}
+    figures = {"data": "sms", "victim": "tfidf", "grid": {"detectors": ["own", "combined"]}, "not_run": []}
     assert shortfalls(figures | {"detectors": {"own": {"families": families}}}, 0.9) == [
         "sms, tfidf: padding (80% caught)",
         "sms, tfidf: disguise (89.9% caught)",
@@ -100,6 +100,21 @@ def test_the_gate_names_each_family_under_the_recall():
     assert shortfalls(figures | {"detectors": {"combined": {"families": {}}}}, 0) == [
         "sms, tfidf: the detector own was not run"
     ]
+
+
+def test_the_gate_fails_without_an_attack_that_the_user_named():
+    figures = {"data": "sms", "victim": "tfidf", "grid": {"detectors": ["own"]}}
+    figures |= {"detectors": {"own": {"families": {}}}, "not_run": ["spo", "logs/gone.csv"]}
+    assert shortfalls(figures, 0.9, ["logs/gone.csv", "pwws"]) == [
+        "sms, tfidf: the attack gone.csv was not run"
+    ]
+
+
+@pytest.mark.parametrize(("few", "is_named"), [(2, True), (9, False)])
+def test_a_weak_kind_is_not_hidden_by_its_family(few, is_named):
+    kinds = {"padding-after": caught(90, 90)["recall"], "padding-between": caught(few, 10)["recall"]}
+    line = _weakest_kind({"padding": caught(90 + few, 100) | {"recipes": kinds}}, "padding")
+    assert line == ("The weakest single kind is padding-between, with 2 of 10 caught." if is_named else None)
 
 
 @pytest.mark.parametrize("count", [1, 7, 150])

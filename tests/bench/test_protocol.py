@@ -109,6 +109,13 @@ def test_a_recorded_answer_is_not_worked_out_again(tiny_classifier, tmp_path):
     assert again.queries == 2
 
 
+def test_a_cached_model_keeps_its_threshold_and_its_exact_answers(tiny_classifier, review_sample, tmp_path):
+    model = as_model(tiny_classifier, device="cpu", precision="bfloat16", threshold=1e-9)
+    cached, texts = CachedModel(model, Store(tmp_path)), review_sample.texts[:20]
+    assert cached.predictions(cached.decide(texts)) == [model.classes[1]] * 20
+    assert (cached.exact().log_probs(texts) == model.log_probs(texts, exact=True)).all()
+
+
 @pytest.mark.parametrize("victim", ["tfidf", "word-cnn", "char-cnn", "bilstm", "transformer"])
 def test_victims_learn_and_ignore_padding(victim, tiny_encoder, tmp_path):
     texts = [

@@ -20,6 +20,7 @@ def verdict(figures: dict[str, Any]) -> list[str]:
     family = weakest_family(detector["families"])
     lines = [
         _weakest(name, family, detector["families"]),
+        _weakest_kind(detector["families"], family),
         _passes(figures, detector),
         _false_alarms(figures, detector),
         _lowest_rate(figures, detector, family),
@@ -56,6 +57,15 @@ def _weakest(name: str, family: str, families: dict[str, Any]) -> str:
     low, high = recall["interval"]
     interval = f"95% interval: {low:.0f} to {high:.0f}%"
     return f"{opening} {in_words(recall)} of {recall['texts']:,} such evasions ({interval})."
+
+
+def _weakest_kind(families: dict[str, Any], family: str) -> str | None:
+    """A sender keeps to the one way that works, which a family's mean can hide."""
+    kinds = {kind: own for one in families.values() for kind, own in one["recipes"].items()}
+    kind = min(kinds, key=lambda kind: kinds[kind]["interval"][1], default=None)
+    if kind is None or kinds[kind]["interval"][1] >= families[family]["recall"]["interval"][0]:
+        return None
+    return f"The weakest single kind is {kind}, with {in_words(kinds[kind])} caught."
 
 
 def _passes(figures: dict[str, Any], detector: dict[str, Any]) -> str:
