@@ -1,10 +1,16 @@
 """What it takes for an estimator over text to feel native in scikit-learn."""
 
-import copy
+from collections.abc import Iterator
 from typing import Any, Self
 
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+
+from fgws_detect.errors import InputError
 from fgws_detect.languages.english.wordnet import portable
-from fgws_detect.text import Text, fields
+from fgws_detect.text import Text, as_rows
 
 
 class TextInputMixin:
@@ -16,13 +22,43 @@ class TextInputMixin:
 
 
 class SharedParametersMixin:
-    """Clones without copying the parameters.
+    """Clones as scikit-learn does, but what a parameter has learned is kept, and shared with the original.
 
     The usual clone would unfit a scikit-learn model, copy a network's weights, and fail on NLTK's open files.
     """
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params(deep=False))  # type: ignore[attr-defined]
+        twin = type(self)(**_with_own_parameters(self.get_params(deep=False)))  # type: ignore[attr-defined]
+        _copy_settings(self, twin)
+        return twin
+
+
+def _with_own_parameters(value: Any) -> Any:
+    """A copy on which `set_params` at any depth leaves the original alone. It is still fitted."""
+    if type(value) is dict:
+        return {key: _with_own_parameters(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_with_own_parameters, value))
+    if not isinstance(value, BaseEstimator):
+        return value
+    twin = object.__new__(type(value))
+    own = vars(value)
+    vars(twin).update(
+        own, **{name: _with_own_parameters(own[name]) for name in own.keys() & value.get_params(False)}
+    )
+    _copy_settings(value, twin)
+    return twin
+
+
+def _copy_settings(original: Any, twin: Any) -> None:
+    """Metadata requests, `set_output` and callbacks: what `sklearn.clone` carries over beside the parameters."""
+    settings = vars(original)
+    if "_metadata_request" in settings:
+        twin._metadata_request = clone(settings["_metadata_request"], safe=False)
+    if "_sklearn_output_config" in settings:
+        twin._sklearn_output_config = dict(settings["_sklearn_output_config"])
+    if "_skl_callbacks" in settings:
+        twin._skl_callbacks = settings["_skl_callbacks"]
 
 
 class ThesaurusMixin:
@@ -35,22 +71,116 @@ class ThesaurusMixin:
         return {**state, "synonyms": portable(self.synonyms)}
 
 
-class FrozenDetectorMixin:
+class FrozenDetectorMixin(SharedParametersMixin):
     """Keeps `detector` fitted through `clone`, since a pipeline's training text must never set a threshold."""
 
     detector: Any
 
-    def __sklearn_clone__(self) -> Self:
-        twin: Self = copy.copy(self)
-        for name in [name for name in vars(twin) if name.endswith("_")]:
-            delattr(twin, name)
-        # A copy, so that a search over detector__fpr leaves the user's own detector alone.
-        twin.detector = copy.copy(self.detector)
-        return twin
+
+class TextOutputMixin:
+    """For a transformer from text to text, whose output may go to a vectoriser or be stacked with other columns.
+
+    A vectoriser takes a frame for one document. So the global ``transform_output`` is ignored, and only a frame ever
+    comes out as a frame.
+    """
+
+    _keeps_frames = False
+    """Whether a frame comes out as one without `set_output`."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have a frame come out as a frame, with its texts replaced. Other input gives a list of texts.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            None leaves the setting as it is.
+
+        Returns
+        -------
+        self
+        """
+        if transform not in (None, "default", "pandas", "polars"):
+            raise InputError(f"transform must be default, pandas or polars, not {transform!r}")
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and transform the same texts.
+
+        Parameters
+        ----------
+        X : iterable, array, Series or frame of texts
+        y : ignored
+
+        Returns
+        -------
+        As `transform`.
+        """
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X, y).transform(X)  # type: ignore[attr-defined]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns, which are those that came in.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            By default the columns of the frame that was fitted, or "text".
+
+        Returns
+        -------
+        ndarray of str
+        """
+        names = getattr(self, "columns_", ["text"]) if input_features is None else input_features
+        return np.asarray(names, dtype=object)
+
+    def _note_columns(self, X: Any) -> None:
+        frame = _as_frame(X)
+        self.columns_ = ["text"] if frame is None else list(frame.columns)
+
+    def _output(self, X: Any, texts: list[Text]) -> Any:
+        """The transformed `texts` of `X`, in the container that the next step needs."""
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
+        if (frame := _as_frame(X)) is None:
+            if wanted == "default" or not hasattr(X, "shape") or not texts:
+                return texts
+            return _Rows(texts, np.array(texts, dtype=object).reshape(len(texts), -1))
+        frame = _with_texts(frame, as_rows(X), texts)
+        if wanted == "default":
+            return frame.to_native() if self._keeps_frames else _Rows(texts, frame.to_numpy())
+        return frame.to_pandas() if wanted == "pandas" else frame.to_polars()
 
 
-def like_input(X: Any, texts: list[Text]) -> Any:
-    """A frame for a frame, as the next step may choose columns by name; otherwise the list."""
-    if hasattr(X, "columns") and hasattr(X, "index"):
-        return type(X)(list(map(fields, texts)), index=X.index, columns=X.columns)
-    return texts
+class _Rows(list[Text]):
+    """A list of texts for a vectoriser, and a two-dimensional table for a `ColumnTransformer`."""
+
+    ndim = 2
+
+    def __init__(self, texts: list[Text], table: NDArray[Any]) -> None:
+        super().__init__(texts)
+        self._table, self.shape = table, table.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._table, dtype=dtype, copy=copy)
+
+
+def _as_frame(X: Any) -> Any:
+    return nw.from_native(X, eager_only=True) if nw.dependencies.is_into_dataframe(X) else None
+
+
+def _with_texts(frame: Any, before: list[Any], after: list[Text]) -> Any:
+    if not after:
+        return frame
+    if isinstance(after[0], tuple):
+        new = dict(zip(frame.columns, zip(*after, strict=True), strict=True))
+    else:
+        name = getattr(before[0], "column", None)
+        new = {name or next(one for one in frame.columns if frame.get_column(one).to_list() == before): after}
+    backend = frame.implementation
+    return frame.with_columns(
+        *(
+            nw.new_series(name, list(map(str, texts)), nw.String, backend=backend)
+            for name, texts in new.items()
+        )
+    )

@@ -4,17 +4,17 @@ import operator
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from fgws_detect.conventions import TextOutputMixin
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.text import Text, as_texts, fields
 from fgws_detect.text.corrections import Normalization, Pass, normalize
 
 
-class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class _Normalizer(TextOutputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """What the two transformers share. They differ only in the steps that they run."""
 
     language: str
@@ -37,6 +37,7 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         self
         """
         self._check()
+        self._note_columns(X)
         sides = [side for text in as_texts(X) for side in fields(text)]
         given = self.vocabulary
         self.vocabulary_ = (
@@ -55,7 +56,7 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         -------
         list of str, or of pairs of str
         """
-        return [result.normalized for result in self.explain(X)]
+        return self._output(X, [result.normalized for result in self.explain(X)])
 
     def explain(self, X: Any, *, eager: bool = False) -> list[Normalization]:
         """Normalise texts, and say what changed.
@@ -74,9 +75,6 @@ class _Normalizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         """
         passes = self._passes(eager=eager)
         return [normalize(text, passes) for text in as_texts(X)]
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.asarray(["text"] if input_features is None else input_features, dtype=object)
 
     def _check(self) -> None:
         known = get_language(self.language).steps

@@ -15,16 +15,42 @@ _COLUMNS = ("fgws_score", "fgws_p_value", "fgws_flag")
 
 
 class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, BaseEstimator):
-    """Turns texts into the score, p-value and flag of a fitted `detector`, which `fit` leaves as it is."""
+    """Turns texts into the score, p-value and flag of a fitted `detector`, which `fit` leaves as it is.
+
+    Parameters
+    ----------
+    detector : detector
+        Fitted. It stays so through `clone`.
+
+    Examples
+    --------
+    >>> from fgws_detect import FGWSDetector
+    >>> def model(texts):
+    ...     return [0.9 if "good" in text else 0.2 for text in texts]
+    >>> detector = FGWSDetector(model).fit([f"a good film, part {n}" for n in range(40)])
+    >>> list(DetectionFeatures(detector).set_output(transform="pandas").transform(["a good film"]))
+    ['fgws_score', 'fgws_p_value', 'fgws_flag']
+    """
 
     def __init__(self, detector: Any) -> None:
         self.detector = detector
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Check that the detector is fitted. `X` and `y` are ignored."""
         check_is_fitted(self.detector)
         return self
 
     def transform(self, X: Any) -> Floats:
+        """The three features. A row that cannot be scored raises.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+
+        Returns
+        -------
+        ndarray of shape (rows, 3)
+        """
         records = self.detector.inspect(X)
         for row, record in enumerate(records):
             if record.error:
@@ -34,6 +60,7 @@ class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, B
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the three features, whatever `input_features` are."""
         return np.array(_COLUMNS, dtype=object)
 
     def __sklearn_tags__(self) -> Any:

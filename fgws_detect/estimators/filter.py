@@ -12,17 +12,47 @@ from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):
     """A sampler for imbalanced-learn's pipeline: it drops the rows that a fitted `detector` flags, in `fit` only.
 
-    `sample_indices_` holds the positions of the rows that were kept.
+    Parameters
+    ----------
+    detector : detector
+        Fitted. It stays so through `clone`.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray of int
+        The positions of the rows that were kept.
+
+    Examples
+    --------
+    >>> from fgws_detect import FGWSDetector
+    >>> def model(texts):
+    ...     return [0.9 if "good" in text else 0.2 for text in texts]
+    >>> detector = FGWSDetector(model).fit([f"a good film, part {n}" for n in range(40)])
+    >>> AdversarialFilter(detector).fit_resample(["a good film"], [1])
+    (['a good film'], [1])
     """
 
     def __init__(self, detector: Any) -> None:
         self.detector = detector
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the rows of `X` to keep. `y` must be as long."""
         check_consistent_length(X, y)
         self.sample_indices_ = np.flatnonzero(self.detector.predict(X) == 0)
         return self
 
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+        """Drop the flagged rows.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+        y : array-like, optional
+
+        Returns
+        -------
+        X, y
+            Without those rows, in the containers that they came in.
+        """
         kept = self.fit(X, y).sample_indices_
         return _safe_indexing(X, kept), None if y is None else _safe_indexing(y, kept)

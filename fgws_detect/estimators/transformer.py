@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, ThesaurusMixin, like_input
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, TextOutputMixin, ThesaurusMixin
 from fgws_detect.detectors.substitutes import Substitutes, training_counts
 from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits, as_texts
@@ -17,14 +17,44 @@ class FGWSTransformer(  # type: ignore[call-arg]
     SharedParametersMixin,
     ThesaurusMixin,
     TextInputMixin,
+    TextOutputMixin,
     TransformerMixin,
     BaseEstimator,
     auto_wrap_output_keys=None,
 ):
     """Learns word frequencies in `fit`, and replaces each rare word by its most frequent synonym.
 
-    A word is rare below `percentile` of the vocabulary. The other parameters are those of `FGWSDetector`.
+    It needs no model. A frame comes out as a frame, and other input as a list.
+
+    Parameters
+    ----------
+    percentile : float, default 80
+        A word is rare below this percentile of the vocabulary's frequencies.
+    language : str, default "en"
+        The code of the texts' language.
+    synonyms : object or path, optional
+        A thesaurus in the place of the language's own, as for `FGWSDetector`.
+    neighbors : str, path or dict, optional
+        Embedding neighbours as more candidates, as for `FGWSDetector`.
+    allow : list of str, optional
+        Words to leave as they are.
+
+    Attributes
+    ----------
+    delta_ : float
+        The log frequency below which a word is rare.
+    substitutes_ : Substitutes
+        The frequencies and the candidates.
+    columns_ : list of str
+        The columns of the frame that was fitted, or "text".
+
+    Examples
+    --------
+    >>> FGWSTransformer().fit(["a good movie"] * 5 + ["a flick"]).transform(["A good flick!"])
+    ['A good movie!']
     """
+
+    _keeps_frames = True
 
     def __init__(
         self,
@@ -42,6 +72,18 @@ class FGWSTransformer(  # type: ignore[call-arg]
         self.allow = allow
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Count the words of the model's training text.
+
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._note_columns(X)
         language = get_language(self.language)
         counts = training_counts(as_texts(X), language)
         substitutes = Substitutes.build(
@@ -53,9 +95,15 @@ class FGWSTransformer(  # type: ignore[call-arg]
         return self
 
     def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return like_input(X, [apply_edits(t, self.substitutes_.edits(t, self.delta_)) for t in as_texts(X)])
+        """Replace the rare words.
 
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Accepted, so that a pipeline can be configured as a whole. The output stays text."""
-        return self
+        Parameters
+        ----------
+        X : list, array, Series or frame of texts
+
+        Returns
+        -------
+        list of texts, or a frame
+        """
+        check_is_fitted(self)
+        return self._output(X, [apply_edits(t, self.substitutes_.edits(t, self.delta_)) for t in as_texts(X)])

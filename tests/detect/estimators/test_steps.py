@@ -2,17 +2,19 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.utils import estimator_checks
 
-from fgws_detect import AdversarialFilter, DetectionFeatures, FGWSDetector, FGWSTransformer
+from fgws_detect import AdversarialFilter, DetectionFeatures, FGWSDetector, FGWSTransformer, TextNormalizer
 
 TRAIN = ["a good movie"] * 5 + ["a bad movie", "a flick"]
 
@@ -38,6 +40,66 @@ def test_a_frame_of_pairs_stays_a_frame():
 def test_pandas_output_does_not_make_one_document():
     with config_context(transform_output="pandas"):
         assert make_pipeline(FGWSTransformer(), TfidfVectorizer()).fit_transform(TRAIN).shape[0] == 7
+
+
+STEPS = [(FGWSTransformer, "a good flick"), (TextNormalizer, "a g00d movie")]
+
+
+@pytest.mark.parametrize(("step", "odd"), STEPS)
+@pytest.mark.parametrize("columns", [["body"], "body"])
+@pytest.mark.parametrize("kind", ["pandas", "polars"])
+def test_a_step_in_a_column_transformer(step, odd, columns, kind):
+    data = {"body": [*TRAIN, odd], "links": range(8)}
+    frame = pd.DataFrame(data, index=range(10, 18)) if kind == "pandas" else pl.DataFrame(data)
+    both = make_column_transformer(
+        (step(), columns), remainder="passthrough", verbose_feature_names_out=False
+    )
+    out = both.set_output(transform=kind).fit(frame[:7]).transform(frame)
+    assert type(out) is type(frame)
+    assert list(out.columns) == list(both.get_feature_names_out()) == ["body", "links"]
+    assert (list(out["body"])[-1], list(out["links"])) == ("a good movie", list(range(8)))
+    assert kind == "polars" or out.index.equals(frame.index)
+
+
+@pytest.mark.parametrize(("step", "odd"), STEPS)
+def test_a_step_is_stacked_without_set_output_too(step, odd):
+    both = make_column_transformer((step(), ["body"]), remainder="passthrough")
+    both.fit(pd.DataFrame({"body": TRAIN, "links": 1}))
+    assert both.transform(pd.DataFrame({"body": [odd], "links": 3})).tolist() == [["a good movie", 3]]
+
+
+@pytest.mark.parametrize("step", [FGWSTransformer, TextNormalizer])
+def test_a_vectoriser_sees_every_document(step):
+    words = make_pipeline(step().set_output(transform="pandas"), TfidfVectorizer())
+    for texts in (TRAIN, pd.Series(TRAIN), iter(TRAIN)):
+        assert words.fit_transform(texts).shape[0] == 7
+
+
+def test_a_label_beside_the_text_is_no_second_sentence():
+    frame = pd.DataFrame({"label": ["flick"], "text": ["a flick"]})
+    assert FGWSTransformer().fit(TRAIN).transform(frame).to_dict("list") == {
+        "label": ["flick"],
+        "text": ["a movie"],
+    }
+    assert TextNormalizer().transform(frame) == ["a flick"]
+
+
+def test_a_clone_keeps_the_settings_and_shares_none(detector, review_sample):
+    with config_context(enable_metadata_routing=True):
+        original = clone(detector).set_fit_request(groups=True)
+        twin = clone(original)
+        assert twin.get_metadata_routing().fit.requests["groups"] is True
+        twin.set_fit_request(groups=False)
+        assert original.get_metadata_routing().fit.requests["groups"] is True
+    features = DetectionFeatures(detector).set_output(transform="pandas")
+    twin = (
+        clone(features).set_output(transform="default").set_params(detector__model__logisticregression__C=3)
+    )
+    assert isinstance(features.transform(["fine"]), pd.DataFrame)
+    assert (twin.detector.model[-1].C, detector.model[-1].C) == (3, 20)
+    assert (twin.transform(review_sample.texts[:9]) == features.transform(review_sample.texts[:9])).all(
+        axis=None
+    )
 
 
 def test_a_grid_search_leaves_the_detector_frozen(detector, review_sample):
