@@ -18,7 +18,7 @@ _FORMAT = click.Choice(FORMATS, case_sensitive=False)
 
 _READ = {
     "text_column": click.option(
-        "--text-column", default="text", show_default=True, help="The column that holds the text."
+        "--text-column", help="The column that holds the text; a.b is a field inside a.  [default: text]"
     ),
     "pair_column": click.option("--pair-column", help="The second text of a sentence pair."),
     "encoding": click.option(
@@ -48,27 +48,28 @@ _WRITE = {
 
 def read_options(command: Command) -> Command:
     """The columns, encoding and format of the input, for a command that uses no labels."""
-    return _gathered(command, _READ, "reading", _reading)
+    return gathered(command, _READ, "reading", _reading)
 
 
 def labelled_read_options(command: Command) -> Command:
     """The same, with ``--label-column``."""
-    return _gathered(command, _READ | _LABEL, "reading", _reading)
+    return gathered(command, _READ | _LABEL, "reading", _reading)
 
 
 def write_options(command: Command) -> Command:
-    return _gathered(command, _WRITE, "writing", _writing)
+    return gathered(command, _WRITE, "writing", _writing)
 
 
-def _reading(*, input_format: str | None, **others: Any) -> ReadOptions:
-    return ReadOptions(format=input_format, **others)
+def _reading(*, input_format: str | None, text_column: str | None, **others: Any) -> ReadOptions:
+    named = {} if text_column is None else {"text_column": text_column, "has_header": True}
+    return ReadOptions(format=input_format, **others | named)
 
 
 def _writing(*, output_format: str | None, exact_csv: bool) -> WriteOptions:
     return WriteOptions(format=output_format, exact_csv=exact_csv)
 
 
-def _gathered(
+def gathered(
     command: Command, options: Mapping[str, Callable[[Command], Command]], name: str, build: Command
 ) -> Command:
     """Add ``options`` to ``command``, which gets them as one record called ``name``."""

@@ -17,7 +17,7 @@ from .row_progress import with_progress
 from .terminal import say
 
 if TYPE_CHECKING:
-    from fgws_detect import TextNormalizer
+    from fgws_detect.defences import TextNormalizer
 
 
 @click.command("normalize")
@@ -46,15 +46,15 @@ def command(
 ) -> None:
     """Undo disguises and misspellings in INPUT, and write it with fgws_normalized_text and fgws_edits added.
 
-    INPUT is CSV, TSV, JSON Lines, Parquet, .xlsx or one text a line, gzipped or not; - is standard input.
+    INPUT is CSV, TSV, JSON, Parquet, .xlsx or one text a line, compressed or not; - is standard input.
     A .txt output holds just the normalised texts.
     """
-    from fgws_detect import TextNormalizer
-    from fgws_detect.defences import columns
+    from fgws_detect.defences import TextNormalizer, columns
 
     chosen = None if steps is None else [step.strip() for step in steps.split(",")]
     normalizer = TextNormalizer(language, steps=chosen, allow=_read_words(allow) if allow else ())
-    normalizer.fit(read_texts(train, replace(reading, format=None, sheet=None)).texts if train else [])
+    same_columns = replace(reading, format=None, sheet=None, has_header=False)
+    normalizer.fit(read_texts(train, same_columns).texts if train else [])
     pairs = reading.pair_column is not None
     with (
         open_table(path, reading) as table,

@@ -8,12 +8,54 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import regex
+
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
+# Characters that show as nothing, drive a terminal, or end a line for some programs.
+_UNSEEN = regex.compile(r"[\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}]+")
+
+
+class ArrowCell:
+    """A cell that stays in its Arrow array, since Python's own types cannot hold every time and date."""
+
+    __slots__ = ("array", "index")
+
+    def __init__(self, array: Any, index: int) -> None:
+        self.array, self.index = array, index
+
+    def value(self) -> Any:
+        """As a Python value. A time that Python cannot hold is given as text."""
+        return _python_value(self.array[self.index])
+
+
+def _python_value(scalar: Any) -> Any:
+    import pyarrow as pa
+
+    try:
+        return scalar.as_py()
+    except (OverflowError, ValueError):
+        if isinstance(scalar, pa.StructScalar):
+            return {name: _python_value(field) for name, field in scalar.items()}
+        if isinstance(scalar, pa.ListScalar):
+            return [_python_value(item) for item in scalar.values]
+        return scalar.cast(pa.string()).as_py()
+
+
+def python_cells(cells: dict[str, Any]) -> dict[str, Any]:
+    """A row for code that knows nothing of `ArrowCell`."""
+    return {name: cell.value() if type(cell) is ArrowCell else cell for name, cell in cells.items()}
+
+
+def escape_unseen(text: str) -> str:
+    """Invisible characters as JSON's escapes, so that a person sees that they are there."""
+    return text if text.isascii() else _UNSEEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def _plain(value: Any) -> Any:
     """A JSON value for what Parquet, workbooks and NumPy hold besides."""
+    if isinstance(value, ArrowCell):
+        return _finite(value.value())
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, bytes):
@@ -25,15 +67,12 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=F
 
 
 def as_json(value: Any) -> str:
-    """Strict JSON on one line. JSON has no NaN or infinity, so they become null."""
+    """Strict JSON on one line, with invisible characters escaped. JSON has no NaN or infinity, so they become null."""
     try:
         text = _encode(value)
     except ValueError:
         text = _encode(_finite(value))
-    if text.isascii():
-        return text
-    # JSON allows these three as they are, but many programs end a line at them.
-    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+    return escape_unseen(text)
 
 
 def _finite(value: Any) -> Any:

@@ -1,10 +1,12 @@
 """Finding columns by name, and the header among the first rows of a sheet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from fgws_detect.errors import InputError
+
+from .cells import ArrowCell
 
 HEADER_SEARCH_ROWS = 50
 _NAMES_SHOWN = 12
@@ -23,6 +25,36 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
     if len(matches) > 1:
         raise InputError(f"several columns could be {wanted!r}: {_listed(matches)}; rename one")
     return matches[0] if matches else None
+
+
+def cell(cells: Mapping[str, Any], column: str) -> Any:
+    """A row's cell in ``column``, however the row spells that name, or None. ``a.b`` may be the field b of a."""
+    if column not in cells:
+        outer, _, inner = str(column).partition(".")
+        if inner and (fields := _fields(cell(cells, outer))) is not None:
+            return cell(fields, inner)
+        try:
+            column = find_column(column, cells) or column
+        except InputError:
+            return None
+    value = cells.get(column)
+    return value.value() if type(value) is ArrowCell else value
+
+
+def _fields(value: Any) -> Mapping[str, Any] | None:
+    if hasattr(value, "_asdict"):  # a Beam row
+        value = value._asdict()
+    return value if isinstance(value, Mapping) else None
+
+
+def nested_names(cells: Mapping[str, Any]) -> list[str]:
+    """The dotted names of the fields inside a row's cells."""
+    return [
+        f"{name}.{inner}"
+        for name, value in cells.items()
+        if isinstance(value, Mapping)
+        for inner in (*value, *nested_names(value))
+    ]
 
 
 def missing_column(wanted: str, names: Sequence[str], *, source: str, option: str) -> InputError:

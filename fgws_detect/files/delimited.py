@@ -94,6 +94,13 @@ class _Feed:
         self.number += len(self._row)
         self._row.clear()
 
+    def holds_whole_rows(self, width: int) -> bool:
+        """Whether the current row has several lines, each of them a whole row of a TSV file without quoting."""
+        if len(self._row) == 1:
+            return False
+        rows = [line.rstrip("\r\n").split("\t") for line in self._row if not line.isspace()]
+        return all(len(row) == width and row[0].strip() and not any(map(_is_quoted, row)) for row in rows)
+
     def reject(self) -> str:
         """Give up on the current row's first line, and read the others again as rows."""
         first, *others = self._row
@@ -105,6 +112,10 @@ class _Feed:
         return first
 
 
+def _is_quoted(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == cell[-1] == '"'
+
+
 def _records(feed: _Feed, layout: Layout, names: Sequence[str]) -> Iterator[Record]:
     delimiter, width = layout.delimiter, len(names)
     reader = csv.reader(feed, delimiter=delimiter, skipinitialspace=layout.padded, strict=True)
@@ -112,6 +123,8 @@ def _records(feed: _Feed, layout: Layout, names: Sequence[str]) -> Iterator[Reco
         error = None
         try:
             values = next(reader)
+            if delimiter == "\t" and feed.holds_whole_rows(width):
+                raise csv.Error  # A quote in one text was closed by a quote in another.
         except StopIteration:
             return
         except csv.Error:

@@ -4,6 +4,8 @@ from pathlib import PurePosixPath
 
 from fgws_detect.errors import InputError
 
+from .compression import compression_of
+
 FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "txt")
 _EXTENSIONS = {f".{name}": name for name in FORMATS} | {
     ".tab": "tsv",
@@ -15,11 +17,16 @@ _EXTENSIONS = {f".{name}": name for name in FORMATS} | {
 
 
 def is_gzipped(name: str) -> bool:
-    return name.lower().endswith(".gz")
+    return compression_of(name) is not None
 
 
 def format_by_extension(name: str) -> str | None:
-    return _EXTENSIONS.get(PurePosixPath(name.lower().removesuffix(".gz")).suffix)
+    return _EXTENSIONS.get(PurePosixPath(name.lower().removesuffix(compression_of(name) or "")).suffix)
+
+
+def has_known_format(name: str) -> bool:
+    """A zip file's format is that of the file in it."""
+    return format_by_extension(name) is not None or compression_of(name) == ".zip"
 
 
 def require_format(name: str, *, option: str) -> str:

@@ -1,20 +1,19 @@
-"""Lines of text, and the formats that hold one row a line."""
+"""Lines of text, and the format of one text a line."""
 
 import codecs
 import io
-import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
 from fgws_detect.errors import InputError
 
-from .columns import find_column
-from .records import MAX_NESTING, MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+from .records import MAX_ROW_CHARACTERS, Parsed, ReadOptions
 
-_ROWS_SEARCHED_FOR_COLUMNS = 1000
 _KEPT_OF_LONG_ROW = 1000
-_TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
+_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
 
 
 class LongLine(str):
@@ -48,6 +47,9 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
             number += 1
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
+            for marks, name in _MARKS.items():
+                if number == 1 and name != encoding and error.object.startswith(marks):
+                    raise InputError(f"{source} is {name.upper()} text: pass --encoding {name}") from None
             number += error.object.count(b"\n", 0, error.start)
         raise InputError(
             f"{source} is not {encoding} text (line {number}); "
@@ -66,61 +68,3 @@ def parse_text(lines: Iterable[str], options: ReadOptions) -> Parsed:
         if not line.isspace()
     )
     return Parsed([column], records)
-
-
-def parse_json_lines(lines: Iterable[str], options: ReadOptions, *, source: str) -> Parsed:
-    """Rows may differ in their keys, so the columns are those seen until all named ones are."""
-    records = _json_records(lines, options.text_column, source)
-    wanted = [options.text_column, options.pair_column, options.label_column]
-    head: list[Record] = []
-    columns: dict[str, None] = {}
-    for cells, error in islice(records, _ROWS_SEARCHED_FOR_COLUMNS):
-        head.append((cells, error))
-        if error is None:
-            columns.update(dict.fromkeys(cells))
-            if all(find_column(name, columns) is not None for name in wanted if name):
-                break
-    if not head:
-        columns = dict.fromkeys(name for name in wanted if name)
-    elif all(error for _, error in head):
-        raise InputError(f"{source} is not JSON Lines, one object a line: {head[0][1]}")
-    return Parsed(list(columns), chain(head, records))
-
-
-def _json_records(lines: Iterable[str], text_column: str, source: str) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
-        if type(line) is LongLine:
-            yield {text_column: str(line)}, too_long(number)
-            continue
-        if number == 1 and line.strip() in ("[", "{"):
-            raise InputError(f"{source} is one JSON document; it must have one object a line")
-        value = _json_object(line)
-        if isinstance(value, dict):
-            yield value, None
-        else:
-            yield {text_column: line.rstrip("\r\n")}, f"line {number} {value}"
-
-
-def _json_object(line: str) -> dict[str, Any] | str:
-    """The object on a line, or what is wrong with the line."""
-    try:
-        value = json.loads(line)
-    except RecursionError:
-        return _TOO_DEEP
-    except ValueError as error:
-        return f"is not valid JSON ({getattr(error, 'msg', 'a number is too long')})"
-    if not isinstance(value, dict):
-        return "is not a JSON object"
-    if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
-        return _TOO_DEEP
-    return value
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        children = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [child for child in chain.from_iterable(children) if isinstance(child, dict | list)]
-    return bool(level)

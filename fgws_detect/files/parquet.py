@@ -1,6 +1,7 @@
 """Parquet, in and out."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import IO, Any
 
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.parquet as pq
 
 from fgws_detect.errors import InputError
 
-from .cells import as_text
+from .cells import ArrowCell, as_text
 from .records import Cells, Parsed
 
 _ROWS_READ_AT_ONCE = 2048
@@ -23,10 +24,41 @@ def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
     schema = file.schema_arrow
     if len(set(schema.names)) < len(schema.names):
         raise InputError(f"{source} has two columns of the same name; rename one")
-    batches = file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False)
-    records = ((cells, None) for batch in batches for cells in batch.to_pylist())
+    records = ((cells, None) for rows in read_batches(file) for cells in rows)
     types = dict(zip(schema.names, schema.types, strict=True))
-    return Parsed(schema.names, records, types, file.metadata.num_rows)
+    return Parsed(schema.names, records, types, file.metadata.num_rows, nested_fields(schema))
+
+
+def nested_fields(fields: Iterable[Any]) -> list[str]:
+    """The dotted names of the fields inside struct columns."""
+    return [
+        f"{field.name}.{inner}"
+        for field in fields
+        if pa.types.is_struct(field.type)
+        for inner in (*(child.name for child in field.type), *nested_fields(field.type))
+    ]
+
+
+def read_batches(file: Any) -> Iterator[list[Cells]]:
+    return map(rows_of, file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False))
+
+
+def rows_of(batch: Any) -> list[Cells]:
+    """The rows of a record batch. A cell is converted only if it can be converted back."""
+    columns = [
+        array.to_pylist() if _is_plain(array.type) else [ArrowCell(array, row) for row in range(len(array))]
+        for array in batch.columns
+    ]
+    names = batch.schema.names
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def _is_plain(kind: Any) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_plain(kind.value_type)
+    if pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType):
+        return False
+    return all(_is_plain(kind.field(index).type) for index in range(kind.num_fields))
 
 
 def write_parquet(
@@ -38,7 +70,7 @@ def write_parquet(
     with pq.ParquetWriter(stream, schema) as writer:
         group, size = [], 0
         for rows in batches():
-            arrays = [_array([row.get(field.name) for row in rows], field.type) for field in schema]
+            arrays = [as_array([row.get(field.name) for row in rows], field.type) for field in schema]
             group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
             size += group[-1].nbytes
             if size >= _ROW_GROUP_BYTES:
@@ -68,7 +100,7 @@ def settle_types(seen: Mapping[str, Collection[Any]], batches: Batches) -> dict[
     for rows in batches() if widened else ():
         for name in widened:
             try:
-                _array([row.get(name) for row in rows], types[name])
+                as_array([row.get(name) for row in rows], types[name])
             except _MISFITS:  # such as a 64-bit identifier in a column of floats
                 types[name] = pa.string()
     return types
@@ -76,6 +108,8 @@ def settle_types(seen: Mapping[str, Collection[Any]], batches: Batches) -> dict[
 
 def _type_of(values: list[Any]) -> Any:
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {ArrowCell}:
+        return _common_type({cell.array.type for cell in values if cell is not None})
     if len(kinds) > 1 and kinds != {int, float}:  # Arrow would turn true into 1.0
         return pa.string()
     try:
@@ -95,13 +129,27 @@ def _common_type(types: Collection[Any]) -> Any:
     return schema.field(0).type
 
 
-def _array(values: list[Any], arrow_type: Any) -> Any:
+def as_array(values: list[Any], arrow_type: Any) -> Any:
     if arrow_type == pa.string():
         values = [cell if cell is None or type(cell) is str else as_text(cell) for cell in values]
+    elif ArrowCell in set(map(type, values)):
+        return _gathered(values, arrow_type)
     try:
         return pa.array(values, arrow_type)
     except UnicodeEncodeError:
         return pa.array(_without_surrogates(values), arrow_type)
+
+
+def _gathered(cells: list[Any], arrow_type: Any) -> Any:
+    """Straight from the arrays in which the cells were read."""
+    parts = []
+    for _, run in groupby(cells, key=lambda cell: id(cell.array) if type(cell) is ArrowCell else None):
+        alike = list(run)
+        if type(alike[0]) is ArrowCell:
+            parts.append(alike[0].array.take([cell.index for cell in alike]).cast(arrow_type))
+        else:
+            parts.append(pa.array(alike, arrow_type))
+    return pa.concat_arrays(parts)
 
 
 def _without_surrogates(value: Any) -> Any:

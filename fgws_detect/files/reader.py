@@ -1,31 +1,35 @@
 """Reading a file of any format as a stream of rows."""
 
-import gzip
 import math
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from fgws_detect.errors import FGWSError, InputError
-from fgws_detect.files import formats
 
-from .columns import HEADER_SEARCH_ROWS, find_column, missing_column
+from . import formats, stores
+from .cells import python_cells
+from .columns import HEADER_SEARCH_ROWS, cell, find_column, missing_column
+from .compression import compression_of, decompressed
 from .delimited import find_layout, parse_delimited
-from .lines import decode_lines, parse_json_lines, parse_text
-from .records import STANDARD_STREAM, Parsed, ReadOptions, Row
+from .finding import find_inputs
+from .json_rows import parse_json
+from .lines import decode_lines, parse_text
+from .records import STANDARD_STREAM, Cells, Parsed, ReadOptions, Row
 
 _DEFAULTS = ReadOptions()
 _BATCH_CHARACTERS = 2_000_000
 
 
 class Table:
-    """An open file. Iterate over it once for its rows.
+    """An open file, or the files of a folder one after another. Iterate over it once for its rows.
 
     ``columns`` are the names known from its start: rows of JSON Lines may bring more.
     ``text_column``, ``pair_column`` and ``label_column`` are spelled as in the file.
@@ -34,9 +38,10 @@ class Table:
     def __init__(
         self, parsed: Parsed, options: ReadOptions, *, path: str, format: str, stream: IO[bytes]
     ) -> None:
-        self.path, self.format = path, format
+        self.paths, self.format = [path], format
         self.name = _shown(path)
-        self.columns, self.types = list(parsed.columns), parsed.types
+        self.columns, self.types = list(parsed.columns), dict(parsed.types)
+        self._parsed, self._stream, self._options = parsed, stream, options
         self.text_column = self._require(options.text_column, "--text-column")
         self.pair_column = options.pair_column and self._require(options.pair_column, "--pair-column")
         self.label_column = (
@@ -44,13 +49,19 @@ class Table:
             if options.label_column
             else self._optional_label()
         )
-        self._parsed, self._stream = parsed, stream
         self._rows_read = 0
 
+    @property
+    def all_columns(self) -> list[str] | None:
+        """None where later rows may bring more."""
+        return None if self.format == "jsonl" else self.columns
+
     def _require(self, wanted: str, option: str) -> str:
-        found = find_column(wanted, self.columns)
+        found = find_column(wanted, self.columns) or find_column(wanted, self._parsed.nested)
         if found is None:
-            raise missing_column(wanted, self.columns, source=self.name, option=option)
+            raise missing_column(
+                wanted, [*self.columns, *self._parsed.nested], source=self.name, option=option
+            )
         return found
 
     def _optional_label(self) -> str | None:
@@ -58,23 +69,37 @@ class Table:
         return "label" if found is None and self.format == "jsonl" else found
 
     def __iter__(self) -> Iterator[Row]:
+        yield from self._rows()
+        for path in self.paths[1:]:
+            with open_file(path, self._options) as table:
+                # A type that the files disagree on is left for the writer to infer.
+                self.types = {
+                    name: kind for name, kind in self.types.items() if table.types.get(name) == kind
+                }
+                yield from table
+
+    def _rows(self) -> Iterator[Row]:
         text, pair, label = self.text_column, self.pair_column, self.label_column
+        get_label: Any = cell if label in self._parsed.nested else dict.get
+        was_scored = self.format in ("csv", "tsv") and "fgws_error" in self.columns
         with _reading(self.name, self.format):
             for cells, error in self._parsed.records:
                 self._rows_read += 1
                 if error is not None:
                     yield Row(cells, None, None, error)
                     continue
+                if was_scored and cells["fgws_error"]:
+                    _restore_nulls(cells, (text, pair))
                 value = cell(cells, text)
                 value = (value, cell(cells, pair)) if pair else value
-                yield Row(cells, value, cells.get(label) if label else None)
+                yield Row(cells, value, get_label(cells, label) if label else None)
 
     def batches(self, size: int) -> Iterator[list[Row]]:
         """Lists of ``size`` rows, or of fewer where the texts are long."""
         batch, characters = [], 0
         for row in self:
             batch.append(row)
-            characters += len(text) if type(text := row.cells.get(self.text_column)) is str else 0
+            characters += length_of(row.text)
             if len(batch) >= size or characters >= _BATCH_CHARACTERS:
                 yield batch
                 batch, characters = [], 0
@@ -83,6 +108,8 @@ class Table:
 
     def fraction_read(self) -> float | None:
         """How far the reading has come, for a progress bar; None for a pipe."""
+        if len(self.paths) > 1:
+            return None
         if self._parsed.row_count is not None:
             return self._rows_read / max(self._parsed.row_count, 1)
         if self.format == "xlsx":
@@ -93,46 +120,61 @@ class Table:
             return None
 
 
-def cell(cells: Mapping[str, Any], column: str) -> Any:
-    """A row's cell in ``column``, however the row spells that name; None if it has no such cell."""
-    if column in cells:
-        return cells[column]
-    try:
-        found = find_column(column, cells)
-    except InputError:
-        return None
-    return None if found is None else cells[found]
+def length_of(text: Any) -> int:
+    """The characters in a text or a pair, and 0 for anything else."""
+    return len(text) if isinstance(text, str) else sum(map(length_of, text)) if type(text) is tuple else 0
+
+
+def _restore_nulls(cells: Cells, names: Sequence[str | None]) -> None:
+    """CSV spells a null like an empty text. In a row that failed when it was last scored, it was a null."""
+    cells.update({name: None for name in names if name and cells[name] == ""})
 
 
 @contextmanager
 def open_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
-    """Open a local file, or standard input for ``-``."""
-    path = os.fspath(path)
-    with ExitStack() as stack:
-        try:
-            stream = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(open(path, "rb"))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        yield stack.enter_context(read_table(stream, path, options))
+    """Open a file, a folder or a glob, here or in an object store, or standard input for ``-``."""
+    path = os.fspath(path).removeprefix("file://")
+    if path == STANDARD_STREAM:
+        with read_table(sys.stdin.buffer, path, options) as table:
+            yield table
+        return
+    paths = [path] if stores.store_of(path).is_file(path) else find_inputs([path], options)
+    with open_file(paths[0], options) as table:
+        table.paths = paths
+        yield table
+
+
+@contextmanager
+def open_file(path: str, options: ReadOptions, store_of: stores.StoreOf = stores.store_of) -> Iterator[Table]:
+    with store_of(path).read(path) as stream, read_table(stream, path, options) as table:
+        yield table
 
 
 @contextmanager
 def read_table(stream: IO[bytes], path: str, options: ReadOptions) -> Iterator[Table]:
     """Read an open binary stream, whose ``path`` gives the format and serves in messages."""
-    format = options.format
-    if format is None and path != STANDARD_STREAM:
-        format = formats.require_format(path, option="--input-format")
+    source, format = _shown(path), options.format
     with ExitStack() as stack:
-        with _reading(_shown(path), format or "text"):
-            data = stream
-            if formats.is_gzipped(path):
-                data = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-            if format in ("parquet", "xlsx") and (data is not stream or not stream.seekable()):
-                copy = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(data, copy)
-                data = copy
-            format, parsed = _parse(data, format, options, _shown(path))
+        with _reading(source, "a compressed file"):
+            data = _seekable(stream, stack) if compression_of(path) == ".zip" else stream
+            data, name = decompressed(data, path, stack)
+        if format is None and path != STANDARD_STREAM:
+            format = formats.require_format(name, option="--input-format")
+        with _reading(source, format or "text"):
+            if format in ("parquet", "xlsx"):
+                data = _seekable(data, stack) if data is stream else _copied(data, stack)
+            format, parsed = _parse(data, format, options, source)
         yield Table(parsed, options, path=path, format=format, stream=stream)
+
+
+def _seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    return stream if stream.seekable() else _copied(stream, stack)
+
+
+def _copied(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return copy
 
 
 def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: str) -> tuple[str, Parsed]:
@@ -145,24 +187,37 @@ def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: 
 
         return format, parse_workbook(stream, options, source=source)
     lines = decode_lines(stream, source=source, encoding=options.encoding)
-    if format is None:
-        format, lines = _piped_format(lines, options)
+    if options.format is None and format in (None, "txt"):
+        head = list(islice(lines, HEADER_SEARCH_ROWS))
+        format = _txt_format(head, options, source) if format else _piped_format(head, options)
+        lines = chain(head, lines)
     if format == "jsonl":
-        return format, parse_json_lines(lines, options, source=source)
+        return format, parse_json(lines, options, source=source)
     if format == "txt":
         return format, parse_text(lines, options)
     return format, parse_delimited(lines, options, source=source)
 
 
-def _piped_format(lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[str]]:
-    """Standard input has no extension: it is JSON Lines, a table with a header, or plain texts."""
-    head = list(islice(lines, HEADER_SEARCH_ROWS))
-    names_columns = options.pair_column or options.text_column != _DEFAULTS.text_column
-    if "".join(head).lstrip().startswith('{"'):
-        format = "jsonl"
-    else:
-        format = "csv" if names_columns or find_layout(head, options.text_column) else "txt"
-    return format, chain(head, lines)
+def _names_columns(options: ReadOptions) -> bool:
+    return bool(options.has_header or options.pair_column or options.text_column != _DEFAULTS.text_column)
+
+
+def _txt_format(head: list[str], options: ReadOptions, source: str) -> str:
+    """A .txt file is one text a line, unless its columns are named: Excel saves tables under that extension."""
+    layout = find_layout(head, options.text_column)
+    if options.has_header or (layout and _names_columns(options)):
+        return "tsv"
+    if head and "\t" in head[0] and len({line.count("\t") for line in head[:3]}) == 1:
+        message = f"{source} is read as one text a line, tabs and all. If it is a table, pass --text-column."
+        warnings.warn(message, stacklevel=2)
+    return "txt"
+
+
+def _piped_format(head: list[str], options: ReadOptions) -> str:
+    """Standard input has no extension: it is JSON, a table with a header, or plain texts."""
+    if "".join("".join(head)[:1000].split()).startswith(('{"', '[{"')):
+        return "jsonl"
+    return "csv" if _names_columns(options) or find_layout(head, options.text_column) else "txt"
 
 
 def _shown(path: str) -> str:
@@ -171,7 +226,7 @@ def _shown(path: str) -> str:
 
 @contextmanager
 def _reading(source: str, format: str) -> Iterator[None]:
-    """Turn what gzip, zip, XML and Arrow raise on a damaged file into one line."""
+    """Turn what decompression, XML and Arrow raise on a damaged file into one line."""
     try:
         yield
     except (FGWSError, ImportError, MemoryError):
@@ -196,9 +251,16 @@ class Sample:
 
 
 def read_texts(
-    path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS, *, limit: int | None = None
+    path: str | os.PathLike[str],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    limit: int | None = None,
+    with_cells: Callable[[Any, Cells], Any] | None = None,
 ) -> Sample:
-    """Read a file's texts or pairs, up to ``limit``, leaving out blank and unreadable rows."""
+    """Read a file's texts or pairs, up to ``limit``, leaving out blank and unreadable rows.
+
+    Pass a model's ``row`` as ``with_cells``, and each text carries the other cells that the model reads.
+    """
     texts, labels, source_rows, skipped = list[Any](), [], [], 0
     with open_table(path, options) as table:
         for number, row in enumerate(table):
@@ -206,7 +268,7 @@ def read_texts(
                 break
             sides = row.text if table.pair_column and row.error is None else [row.text]
             if all(isinstance(side, str) and side.strip() for side in sides):
-                texts.append(row.text)
+                texts.append(with_cells(row.text, python_cells(row.cells)) if with_cells else row.text)
                 labels.append(_label(row.label))
                 source_rows.append(number)
             else:

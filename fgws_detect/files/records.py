@@ -15,7 +15,10 @@ Record = tuple[Cells, str | None]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read a file. With no ``label_column``, one called ``label`` is used if it is there."""
+    """How to read a file. With no ``label_column``, one called ``label`` is used if it is there.
+
+    ``has_header`` says that a .txt file is a table, and not one text a line.
+    """
 
     text_column: str = "text"
     pair_column: str | None = None
@@ -23,6 +26,7 @@ class ReadOptions:
     encoding: str = "utf-8"
     format: str | None = None
     sheet: str | None = None
+    has_header: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +53,13 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Parsed:
-    """What the parser of a format gives: column names, rows, and Arrow types where it has them."""
+    """What the parser of a format gives: column names, rows, and Arrow types where it has them.
+
+    ``nested`` are the dotted names of fields inside the columns.
+    """
 
     columns: Sequence[str]
     records: Iterator[Record]
     types: Mapping[str, Any] = field(default_factory=dict)
     row_count: int | None = None
+    nested: Sequence[str] = ()

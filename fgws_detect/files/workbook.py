@@ -8,7 +8,6 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.escape import unescape
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import columns
@@ -18,7 +17,10 @@ from .records import Cells, Parsed, ReadOptions, Record
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# A workbook spells what XML cannot hold as _xHHHH_, and so also the underscore of a text that looks like that.
+_TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+# openpyxl has already undone the underscores of most files, so any other _xHHHH_ is the user's own.
+_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_", re.IGNORECASE)
 _EXACT_NUMBERS = 10**15
 
 
@@ -57,7 +59,7 @@ def _values(sheet: Any) -> Iterator[list[Any]]:
 def _value(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
-        return unescape(value)
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))  # an identifier, shown with its zeros
     return value
@@ -88,7 +90,7 @@ def write_workbook(stream: IO[bytes], names: Sequence[str], batches: Iterable[li
 def _cell(sheet: Any, value: Any) -> Any:
     if value is None or (isinstance(value, int | float) and abs(value) < _EXACT_NUMBERS):
         return value
-    text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
+    text = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
     if len(text) > MAX_CELL_CHARACTERS:
         raise InputError(
             f"a cell of {len(text):,} characters does not fit in a workbook, whose limit is "

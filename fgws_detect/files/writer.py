@@ -1,7 +1,6 @@
 """Writing rows so that a file is either whole or not there."""
 
 import csv
-import gzip
 import io
 import json
 import os
@@ -11,24 +10,22 @@ import shutil
 import stat
 import sys
 import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
-from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.files import formats
 
-from .cells import as_json, as_text, as_texts
+from . import formats, stores
+from .cells import as_json, as_text, as_texts, escape_unseen
+from .compression import compressing
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
+from .stores import atomic_file as atomic_file
 
 _DEFAULTS = WriteOptions()
-_CONTROLS = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
-)
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
 
 class Writer:
@@ -48,6 +45,7 @@ class Writer:
         types: Mapping[str, Any] | None = None,
         line_column: str | None = None,
         exact_csv: bool = False,
+        on_terminal: bool | None = None,
     ) -> None:
         if format == "txt" and line_column is None:
             raise InputError("one text a line cannot hold the columns: write .csv or .jsonl")
@@ -59,7 +57,7 @@ class Writer:
         self._columns = dict.fromkeys(columns)
         self._line_column = line_column or ""
         self._inert = not exact_csv
-        self._on_terminal = stream.isatty()
+        self._on_terminal = stream.isatty() if on_terminal is None else on_terminal
         if self._on_terminal and format in ("parquet", "xlsx"):
             raise InputError(f"will not write {format} to a terminal: redirect standard output")
 
@@ -93,7 +91,7 @@ class Writer:
 
     def _emit(self, text: str) -> None:
         if self._on_terminal:
-            text = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+            text = escape_unseen(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
         # Half of a surrogate pair has no UTF-8 form. In JSON, its escape reads back as itself.
         self._stream.write(text.encode(errors="backslashreplace"))
 
@@ -115,8 +113,18 @@ class Writer:
         delimiter = "," if self.format == "csv" else "\t"
         for batch in chain([[{name: name for name in names}]], self._held()):
             columns = (as_texts([row.get(name) for row in batch], inert=self._inert) for name in names)
-            csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(zip(*columns, strict=True))
+            rows = list(zip(*columns, strict=True))
+            csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=self._quoting(rows)).writerows(
+                rows
+            )
             self._emit(text.getvalue())
+
+    def _quoting(self, rows: Sequence[Sequence[str]]) -> Any:
+        """In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes."""
+        is_ambiguous = self.format == "tsv" and any(
+            "\n" in cell or "\r" in cell for row in rows if "\t" in "".join(row) for cell in row
+        )
+        return csv.QUOTE_ALL if is_ambiguous else csv.QUOTE_MINIMAL
 
 
 @contextmanager
@@ -128,45 +136,57 @@ def open_writer(
     columns: Sequence[str] = (),
     inputs: Iterable[str | os.PathLike[str]] = (),
     line_column: str | None = None,
+    whole: bool = False,
 ) -> Iterator[Writer]:
-    """Write a local file, which appears only if the block succeeds, or standard output for ``-``.
+    """Write a file or object, which appears only if the block succeeds, or standard output for ``-``.
 
     The columns start with those of the table ``like``, with their types, and then ``columns``.
     Neither that table nor any of ``inputs`` may be overwritten. ``line_column`` is the one that
-    a file of one text a line holds; without it, that format is refused.
+    a file of one text a line holds; without it, that format is refused. With ``whole``, standard
+    output too gets nothing unless the block succeeds.
     """
     path = os.fspath(path)
     piped = path == STANDARD_STREAM
     format = options.format or ("jsonl" if piped else formats.require_format(path, option="--output-format"))
-    refuse_to_overwrite(path, [*inputs, *([like.path] if like else [])])
+    refuse_to_overwrite(path, [*inputs, *(like.paths if like else [])])
+    on_disk = not piped and stores.is_local(path) and not stores.is_device(path)
     with ExitStack() as stack:
-        if piped:
-            stream, folder = sys.stdout.buffer, None
-        else:
-            stream = stack.enter_context(atomic_file(path))
-            folder = None if _is_device(Path(path)) else Path(path).resolve().parent
-        if formats.is_gzipped(path):
-            zipped = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
-            stream = cast(IO[bytes], stack.enter_context(zipped))
-        types = like.types if like else {}
+        stream = stack.enter_context(_standard_output(whole) if piped else atomic_file(path))
+        folder = os.path.dirname(stores.resolved(path)) if on_disk else None
         writer = Writer(
-            stream,
+            compressing(stream, path, stack),
             format,
             spool=stack.enter_context(tempfile.TemporaryFile(dir=folder)),
             columns=[*(like.columns if like else ()), *columns],
-            types={name: found for name, found in types.items() if name not in columns},
             line_column=line_column,
             exact_csv=options.exact_csv,
+            on_terminal=(sys.stdout.buffer if piped else stream).isatty(),
         )
         yield writer
+        kept = {name: kind for name, kind in like.types.items() if name not in columns} if like else {}
+        writer.types = kept | writer.types
         writer.finish()
 
 
 @contextmanager
-def json_file(path: str, *, inputs: Iterable[str] = ()) -> Iterator[Callable[[Any], object]]:
+def _standard_output(whole: bool) -> Iterator[IO[bytes]]:
+    if not whole:
+        yield sys.stdout.buffer
+        return
+    with tempfile.TemporaryFile() as held:
+        yield held
+        held.seek(0)
+        shutil.copyfileobj(held, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def json_file(
+    path: str, *, inputs: Iterable[str] = (), create: Callable[[str], Any] = atomic_file
+) -> Iterator[Callable[[Any], object]]:
     """Yields what writes one JSON value. The file is opened first, so that a bad path does not cost a run."""
     refuse_to_overwrite(path, inputs)
-    with nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else atomic_file(path) as stream:
+    with nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else create(path) as stream:
         yield lambda content: stream.write(json.dumps(content, indent=1).encode() + b"\n")
 
 
@@ -178,45 +198,12 @@ def refuse_to_overwrite(path: str, inputs: Iterable[str | os.PathLike[str]]) -> 
         raise InputError(f"{name} is also an input, and would be overwritten; write elsewhere")
 
 
-def _identity(path: str | os.PathLike[str], standard: IO[str]) -> tuple[int, int] | None:
+def _identity(path: str | os.PathLike[str], standard: IO[str]) -> object:
     """None for what is no regular file, and so cannot be overwritten."""
+    if not stores.is_local(os.fspath(path)):
+        return path
     try:
-        found = os.fstat(standard.fileno()) if path == STANDARD_STREAM else os.stat(path)
+        found = os.fstat(standard.fileno()) if path == STANDARD_STREAM else os.stat(stores.absolute(path))
     except OSError:
         return None
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not path.is_file()
-
-
-@contextmanager
-def atomic_file(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[IO[bytes]]:
-    """A stream whose bytes take the place of ``path`` once all are written and, if ``durable``, on the disk."""
-    try:
-        if _is_device(Path(path)):  # Renaming would replace /dev/null or a named pipe.
-            with open(path, "wb") as stream:
-                yield stream
-        else:
-            yield from _replacing(Path(path).resolve(), durable)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
-
-
-def _replacing(target: Path, durable: bool) -> Iterator[IO[bytes]]:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".fgws-{uuid.uuid4().hex[:12]}.partial")
-    try:
-        with open(partial, "xb") as stream:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield stream
-            if durable:
-                stream.flush()
-                os.fsync(stream.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

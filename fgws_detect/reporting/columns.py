@@ -1,13 +1,10 @@
-"""The fgws_* columns that `fgws detect` and every Beam transform add to a row."""
+"""The fgws_* columns that `fgws detect`, frames, Beam and Spark add to a row."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells, Row
-
-if TYPE_CHECKING:
-    from fgws_detect.inspection import Inspection
 
 COLUMNS = (
     "fgws_flag",
@@ -18,44 +15,67 @@ COLUMNS = (
     "fgws_repaired_text",
     "fgws_repaired_prediction",
     "fgws_error",
+    "fgws_reason",
 )
-REPAIRED_PAIR = "fgws_repaired_pair"
-_SUSPECT = ("start", "end", "word", "replacement", "field")
+PAIR_COLUMNS = (*COLUMNS[:-1], "fgws_repaired_pair", COLUMNS[-1])
+REPAIR_COLUMNS = ("fgws_label", "fgws_verdict", "fgws_confidence")
+LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
+SUSPECT_FIELDS = {"start": int, "end": int, "word": str, "replacement": str, "field": int, "kind": str}
+SCALAR_TYPES = {"fgws_flag": bool, "fgws_score": float, "fgws_p_value": float, "fgws_confidence": float}
+"""The columns that hold neither labels, nor spans, nor text."""
 BATCH_ROWS = 1024
 """Enough rows for a transformer to find texts of like length, and to spread a pipeline's cost per call."""
 
 
-def column_names(*, pairs: bool) -> tuple[str, ...]:
-    return (*COLUMNS, REPAIRED_PAIR) if pairs else COLUMNS
+def column_names(*, pairs: bool, repair: bool = False) -> tuple[str, ...]:
+    return (PAIR_COLUMNS if pairs else COLUMNS) + (REPAIR_COLUMNS if repair else ())
 
 
 def check_pairing(*, calibrated_on_pairs: bool, pairs: bool) -> None:
     """A threshold set on pairs says nothing of single texts, nor the other way round."""
     if calibrated_on_pairs and not pairs:
         raise InputError(
-            "the detector was calibrated on sentence pairs: name the second text with --pair-column"
+            "the detector was calibrated on sentence pairs: "
+            "name the second text with --pair-column or pair_column"
         )
     if pairs and not calibrated_on_pairs:
         raise InputError("the detector was calibrated on single texts, not on sentence pairs")
 
 
-def inspection_columns(found: "Inspection") -> Cells:
-    """Plain Python values only, which every writer and coder takes."""
+def error_columns(error: str) -> Cells:
+    return {**dict.fromkeys(COLUMNS), "fgws_error": error}
+
+
+def inspection_columns(found: Any) -> Cells:
+    """An `Inspection` as plain Python values, which every writer and coder takes."""
     if found.error is not None:
-        return {**dict.fromkeys(COLUMNS), "fgws_error": found.error}
+        return error_columns(found.error)
+    repaired = found.repaired_text
     columns: Cells = {
         "fgws_flag": found.flag,
         "fgws_score": found.score,
         "fgws_p_value": found.p_value,
         "fgws_prediction": found.prediction,
-        "fgws_suspects": [{name: getattr(one, name) for name in _SUSPECT} for one in found.suspects],
-        "fgws_repaired_text": found.repaired_text,
+        "fgws_suspects": [{name: getattr(one, name) for name in SUSPECT_FIELDS} for one in found.suspects],
+        "fgws_repaired_text": _plain(repaired[0] if isinstance(repaired, tuple) else repaired),
         "fgws_repaired_prediction": found.repaired_prediction,
         "fgws_error": None,
     }
-    if isinstance(found.repaired_text, tuple):
-        columns["fgws_repaired_text"], columns[REPAIRED_PAIR] = found.repaired_text
+    if isinstance(repaired, tuple):
+        columns["fgws_repaired_pair"] = _plain(repaired[1])
+    columns["fgws_reason"] = found.reason
     return columns
+
+
+def _plain(text: str) -> str:
+    """Without the other cells that a text for a model over frames carries."""
+    return text if type(text) is str else "".join(text)
+
+
+def verdict_columns(verdict: Any) -> Cells:
+    """The same for a guard's `Verdict`."""
+    values = verdict.label, verdict.verdict, verdict.confidence
+    return inspection_columns(verdict.inspection) | dict(zip(REPAIR_COLUMNS, values, strict=True))
 
 
 class List:
@@ -74,11 +94,15 @@ def joined(rows: Sequence[Row], added: Iterable[Cells]) -> list[Cells]:
     ]
 
 
-def arrow_types(classes: Sequence[Any]) -> dict[str, Any]:
-    """The columns' types for Parquet, the same whether or not a file has flagged or failed rows."""
+def arrow_types(classes: Sequence[Any], *, multi_label: bool) -> dict[str, Any]:
+    """The columns' types, the same whether or not any row is flagged or has failed."""
     import pyarrow as pa
 
-    label, text, offset = pa.array(list(classes)).type, pa.string(), pa.int64()
-    suspect = pa.struct({"start": offset, "end": offset, "word": text, "replacement": text, "field": offset})
-    types = (pa.bool_(), pa.float64(), pa.float64(), label, pa.list_(suspect), text, label, text, text)
-    return dict(zip((*COLUMNS, REPAIRED_PAIR), types, strict=True))
+    arrow = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+    label = pa.array(list(classes)).type
+    suspect = pa.struct({name: arrow[kind] for name, kind in SUSPECT_FIELDS.items()})
+    return (
+        {name: arrow[SCALAR_TYPES.get(name, str)] for name in (*PAIR_COLUMNS, *REPAIR_COLUMNS)}
+        | dict.fromkeys(LABEL_COLUMNS, pa.list_(label) if multi_label else label)
+        | {"fgws_suspects": pa.list_(suspect)}
+    )

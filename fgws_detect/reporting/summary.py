@@ -2,61 +2,66 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from fgws_detect.errors import FGWSError
 from fgws_detect.files.records import Cells
 
 _DISTINCT_KEPT = 20_000
 _WORDS_SHOWN = 10
 _NUMBERS = re.compile(r"\d(?:[\d,]*\d)?")
+_WHOLE_PASSAGES = ("padding", "hidden text", "unreadable")
 
 
 @dataclass
 class Summary:
     """Counts of rows. Words are counted once for each flagged row in which they are suspected."""
 
-    rates: Mapping[Any, float]
-    """The false-alarm rate for each predicted class."""
+    highest_rate: float
+    """The detector's false-alarm rate; the highest, if it has one for each class."""
     rows: int = 0
     flagged: int = 0
     failed: int = 0
-    predictions: Counter[Any] = field(default_factory=Counter)
+    queries: int = 0
+    expected_false_alarms: float = 0.0
+    """How many rows would be flagged if all were clean and like the calibration sample."""
+    reasons: Counter[str] = field(default_factory=Counter)
+    verdicts: Counter[str] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
 
     @property
-    def expected_false_alarms(self) -> float:
-        """How many rows would be flagged if all were clean and like the calibration sample."""
-        return sum(rate * self.predictions[label] for label, rate in self.rates.items())
+    def scored(self) -> int:
+        return self.rows - self.failed
 
     @property
     def fpr(self) -> float:
-        """The mean rate over the scored rows."""
-        scored = self.rows - self.failed
-        return round(self.expected_false_alarms / scored, 12) if scored else max(self.rates.values())
+        """The mean false-alarm rate over the scored rows."""
+        return round(self.expected_false_alarms / self.scored, 9) if self.scored else self.highest_rate
 
-    def add(self, rows: Iterable[Cells]) -> None:
+    def add(self, rows: Iterable[Cells], *, queries: int, expected_false_alarms: float) -> None:
+        self.queries += queries
+        self.expected_false_alarms += expected_false_alarms
         for row in rows:
             self.rows += 1
-            self.predictions[row["fgws_prediction"]] += 1
             if row["fgws_flag"]:
-                self.flagged += 1
-                suspected = (suspect["word"][:40].lower() for suspect in row["fgws_suspects"])
-                self.words.update(dict.fromkeys(suspected, 1))
+                self._add_flagged(row)
             elif row["fgws_flag"] is None:
                 self.failed += 1
                 self.errors[_NUMBERS.sub("N", row["fgws_error"])[:200]] += 1
         self._trim()
 
+    def _add_flagged(self, row: Cells) -> None:
+        self.flagged += 1
+        self.reasons[row["fgws_reason"] or "unspecified"] += 1
+        if row["fgws_reason"] not in _WHOLE_PASSAGES:
+            self.words.update({suspect["word"][:40].lower() for suspect in row["fgws_suspects"]})
+
     def merge(self, other: "Summary") -> None:
-        self.rows += other.rows
-        self.flagged += other.flagged
-        self.failed += other.failed
-        self.predictions.update(other.predictions)
-        self.words.update(other.words)
-        self.errors.update(other.errors)
+        for name in (one.name for one in fields(self) if one.name != "highest_rate"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
         self._trim()
 
     def _trim(self) -> None:
@@ -66,43 +71,58 @@ class Summary:
                 for rare, _ in counts.most_common()[_DISTINCT_KEPT:]:
                     del counts[rare]
 
+    def check_failures(self, max_failed: float | None) -> None:
+        """Fail the run if more than this share of its rows have failed."""
+        if max_failed is not None and self.failed and not self.failed / self.rows <= max_failed:
+            ((error, count),) = _commonest(self.errors, 1)
+            raise FGWSError(
+                f"{self.failed:,} of {self.rows:,} rows failed, more than --max-failed {max_failed:g} allows, "
+                f"so nothing was written. The commonest error ({count:,}): {error}"
+            )
+
     def is_excessive(self) -> bool:
         """Whether the flags are over twice the expected false alarms, and too many for chance."""
         from scipy.special import bdtrc
 
         if self.flagged <= 2 * self.expected_false_alarms:
             return False
-        return bool(bdtrc(self.flagged - 1, self.rows - self.failed, self.fpr) < 0.001)
+        return bool(bdtrc(self.flagged - 1, self.scored, self.fpr) < 0.001)
 
     def as_dict(self) -> dict[str, Any]:
         return {
             "rows": self.rows,
             "flagged": self.flagged,
+            "reasons": dict(_commonest(self.reasons)),
+            **({"verdicts": dict(_commonest(self.verdicts))} if self.verdicts else {}),
             "failed": self.failed,
+            "queries": self.queries,
             "fpr": self.fpr,
             "expected_false_alarms": round(self.expected_false_alarms, 2),
             "excessive": self.is_excessive(),
-            "suspect_words": dict(_commonest(self.words, _WORDS_SHOWN)),
-            "errors": dict(_commonest(self.errors, _WORDS_SHOWN)),
+            "suspect_words": dict(_commonest(self.words)),
+            "errors": dict(_commonest(self.errors)),
         }
 
     def lines(self) -> list[str]:
         lines = [f"{self.rows:,} rows: {self.flagged:,} flagged, {self.failed:,} failed."]
-        if self.rows > self.failed:
+        if self.scored:
             lines.append(
                 f"Expected false alarms at a rate of {self.fpr * 100:.3g}%: about {self.expected_false_alarms:,.0f}."
             )
-        if self.words:
-            words = (f"{word} ({count:,})" for word, count in _commonest(self.words, _WORDS_SHOWN))
-            lines.append(f"Commonest suspect words: {', '.join(words)}")
+        tallies = {"Reasons": self.reasons, "Verdicts": self.verdicts, "Commonest suspect words": self.words}
+        for title, counts in tallies.items():
+            if counts:
+                lines.append(f"{title}: " + ", ".join(f"{name} ({n:,})" for name, n in _commonest(counts)))
         lines += [f"Not scored ({count:,}): {error}" for error, count in _commonest(self.errors, 3)]
+        lines.append(f"The model scored {self.queries:,} texts.")
         if self.is_excessive():
             lines.append(
-                f"Warning: {self.flagged / (self.rows - self.failed):.1%} of the scored rows are flagged, far more "
-                "than the calibrated rate. This is an attack, or the text has drifted from the calibration sample."
+                f"Warning: {self.flagged / self.scored:.1%} of the scored rows are flagged, far more than the "
+                "calibrated rate. This is an attack, or the text has drifted from the calibration sample "
+                "(see `fgws recalibrate`)."
             )
         return lines
 
 
-def _commonest(counts: Counter[str], limit: int) -> list[tuple[str, int]]:
+def _commonest(counts: Counter[str], limit: int = _WORDS_SHOWN) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit]

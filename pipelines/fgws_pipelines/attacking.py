@@ -1,12 +1,10 @@
 """Attacks over a large collection. No other module here imports attack code."""
 
-import tempfile
 import threading
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -16,34 +14,39 @@ from fgws_attacks.engine import AttackResult
 from fgws_attacks.recipes import get_recipe
 from fgws_attacks.reporting.records import to_record
 from fgws_attacks.settings import Settings
-from fgws_detect import as_model
-from fgws_detect.files.reader import cell
+from fgws_detect.batch import fetched, portable_model
 from fgws_detect.files.records import Cells
+from fgws_detect.models import as_model
+from fgws_detect.reporting.annotator import Annotations, isolating_failures
 
-from . import metrics, storage
-from .annotators import apart
+from . import metrics
 from .batching import BatchingDoFn
 from .dask_check import check_if_on_dask
 from .elements import Layout
-from .loading import portable_model
+from .storage import store_of
 from .workers import Once
 
 Labelled = tuple[Any, Any]
 
 
 class _Attacking:
-    def __init__(self, model: Any, recipe: str, settings: Settings) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="fgws-")
-        if isinstance(model, str):
-            model = storage.fetch(model, Path(self._scratch.name))
-        self._model = as_model(model, device=settings.device, precision=settings.precision)
+    def __init__(self, model: Any, recipe: str, settings: Settings, label_column: str) -> None:
+        self._model = as_model(fetched(model, store_of), device=settings.device, precision=settings.precision)
+        self._label_column = label_column
         self._attack = partial(attack_rows, self._model, recipe=recipe, settings=settings)
         self._recipe, self._lock = recipe, threading.Lock()
         list(self._attack([]))  # What the recipe lacks must fail the job, and not each row.
 
-    def annotate(self, rows: Sequence[Labelled]) -> list[Cells]:
+    def other_columns(self) -> tuple[str, ...]:
+        return self._label_column, *self._model.other_columns
+
+    def annotate(self, texts: Sequence[Any], others: Sequence[Cells]) -> Annotations:
+        rows = [
+            (self._model.row(text, cells) if isinstance(text, str) else text, cells[self._label_column])
+            for text, cells in zip(texts, others, strict=True)
+        ]
         with self._lock:
-            return [_record(result) for result in apart(self._results, rows, self._skipped)]
+            return Annotations(list(map(_record, isolating_failures(self._results, rows, self._skipped))))
 
     def _results(self, rows: Sequence[Labelled]) -> list[AttackResult]:
         return list(self._attack((_number(text), text, label) for text, label in rows))
@@ -64,13 +67,6 @@ def _record(result: AttackResult) -> Cells:
 
 
 class _AttackDoFn(BatchingDoFn):
-    def __init__(self, annotator: Once[Any], layout: Layout, batch_size: int, label_column: str) -> None:
-        super().__init__(annotator, layout, batch_size)
-        self._label_column = label_column
-
-    def _input(self, element: Any) -> Labelled:
-        return self._layout.text(element), cell(self._layout.cells(element), self._label_column)
-
     def _output(self, element: Any, columns: Cells) -> Any:
         row = {**self._layout.cells(element), **columns}
         return (element[0], row) if self._layout.has_key(element) else row
@@ -86,13 +82,37 @@ class _AttackDoFn(BatchingDoFn):
 class AttackTexts(beam.PTransform):
     """Attack each element, and give a dict of its columns and those of `fgws attack`.
 
-    Args:
-      model: Anything that `as_model` takes, or such a file or folder on any Beam file system.
-      recipe: The name of the attack.
-      label_column: The key or field that holds the label. Without one, the model's prediction is attacked.
-      settings: Those of `fgws_attacks.attack`, such as `seed`, `target` and `budget`.
+    Parameters
+    ----------
+    model
+        Anything that `as_model` takes, or such a file or folder on any Beam file system.
+    recipe : str, default "pwws"
+        The name of the attack.
+    text_column : str, default "text"
+        The key or field that holds the text; ``a.b`` is the field b of a.
+    pair_column : str, optional
+        The one that holds the second text of a sentence pair.
+    label_column : str, default "label"
+        The key or field that holds the label. Without one, the model's prediction is attacked.
+    keyed : bool, default True
+        Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
+    batch_size : int, default 256
+        The most elements handled together.
+    threads : int, optional
+        Threads for torch and BLAS. By default, the worker's share of the cores.
+    **settings
+        Those of `fgws_attacks.attack`, such as ``seed``, ``target`` and ``budget``.
 
-    The other arguments are those of `DetectDoFn`.
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_pipelines import LocalRunner
+    >>> def model(texts):
+    ...     return [[0.1, 0.9] if "good" in text else [0.8, 0.2] for text in texts]
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create(["a good film"]) | AttackTexts(model, "deepwordbug")
+    ...     _ = rows | beam.Map(lambda row: print(row["outcome"]))
+    success
     """
 
     def __init__(
@@ -110,9 +130,9 @@ class AttackTexts(beam.PTransform):
     ) -> None:
         super().__init__()
         get_recipe(recipe)
-        once = Once(partial(_Attacking, portable_model(model), recipe, Settings(**settings)), threads=threads)
+        build = partial(_Attacking, portable_model(model), recipe, Settings(**settings), label_column)
         layout = Layout(text_column=text_column, pair_column=pair_column, keyed=keyed)
-        self._dofn = _AttackDoFn(once, layout, batch_size, label_column)
+        self._dofn = _AttackDoFn(Once(build, threads=threads), layout, batch_size)
 
     def expand(self, elements: Any) -> Any:
         check_if_on_dask(elements.pipeline)

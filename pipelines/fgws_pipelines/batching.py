@@ -8,10 +8,11 @@ from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.windowed_value import WindowedValue
 
 from fgws_detect.errors import InputError
+from fgws_detect.files.reader import length_of
 from fgws_detect.files.records import Cells
 from fgws_detect.garbage_collection import rare_collections
+from fgws_detect.reporting.annotator import other_cells
 
-from .annotators import Annotator
 from .elements import Layout
 from .schemas import output_type
 from .workers import Once
@@ -23,6 +24,7 @@ class BatchingDoFn(beam.DoFn):
     """One output for each element, in the element's own window and with its timestamp.
 
     Nothing is held past the end of a bundle. A list is taken as a batch of elements, as `BatchElements` makes.
+    The `annotator` has the methods `annotate` and `other_columns` of `fgws_detect`'s `Annotator`.
     """
 
     def __init__(self, annotator: Once[Any], layout: Layout, batch_size: int) -> None:
@@ -31,7 +33,7 @@ class BatchingDoFn(beam.DoFn):
         self._once, self._layout, self._batch_size = annotator, layout, batch_size
 
     def setup(self) -> None:
-        self._annotator: Annotator = self._once.get()
+        self._annotator = self._once.get()
 
     def start_bundle(self) -> None:
         self._waiting: list[tuple[Any, ...]] = []
@@ -47,8 +49,8 @@ class BatchingDoFn(beam.DoFn):
     ) -> Iterator[Any]:
         for one in element if type(element) is list else (element,):
             self._waiting.append((one, timestamp, window, pane))
-            self._inputs.append(text := self._input(one))
-            self._characters += len(text) if type(text) is str else 0
+            self._inputs.append(text := self._layout.text(one))
+            self._characters += length_of(text)
             if len(self._waiting) >= self._batch_size or self._characters >= _BATCH_CHARACTERS:
                 yield from self._flush()
 
@@ -61,7 +63,8 @@ class BatchingDoFn(beam.DoFn):
         self.start_bundle()
         if not waiting:
             return []
-        answers = self._annotator.annotate(inputs)
+        rows = (self._layout.cells(element) for element, *_ in waiting)
+        answers = self._annotator.annotate(inputs, other_cells(self._annotator, rows)).columns
         self._report(answers)
         return [
             WindowedValue(self._output(element, columns), timestamp, (window,), pane)
@@ -72,13 +75,10 @@ class BatchingDoFn(beam.DoFn):
         return IOTypeHints.empty()  # or the annotations of `process` would overrule `infer_output_type`
 
     def infer_output_type(self, input_type: Any) -> Any:
-        return output_type(input_type, self._layout, self._column_types())
+        return output_type(input_type, self._layout, self._column_types)
 
     def _column_types(self) -> dict[str, Any]:
         raise NotImplementedError
-
-    def _input(self, element: Any) -> Any:
-        return self._layout.text(element)
 
     def _output(self, element: Any, columns: Cells) -> Any:
         return self._layout.with_columns(element, columns)

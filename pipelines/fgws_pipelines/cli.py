@@ -1,17 +1,18 @@
 """`fgws beam`: `fgws detect` as a Beam job."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import click
 
-from fgws_detect.cli.detect import detector_options, summary_file
+from fgws_detect.batch import DetectorSource
 from fgws_detect.cli.file_options import read_options
+from fgws_detect.cli.scoring_options import scoring_options, summary_file
 from fgws_detect.cli.terminal import console, progress, say
 from fgws_detect.errors import InputError, require
-from fgws_detect.files import ReadOptions
+from fgws_detect.files import ReadOptions, stores
 from fgws_detect.reporting.columns import column_names
 
 
@@ -20,7 +21,7 @@ from fgws_detect.reporting.columns import column_names
     "arguments", metavar="INPUT... [BEAM OPTIONS]", nargs=-1, required=True, type=click.UNPROCESSED
 )
 @click.option("--out", required=True, metavar="FOLDER", help="Where the shards go.")
-@detector_options
+@scoring_options
 @read_options
 @click.option(
     "--output-format", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Of the shards."
@@ -29,7 +30,6 @@ from fgws_detect.reporting.columns import column_names
 @click.option("--workers", type=click.IntRange(min=0), help="Processes on this machine; 0 is one a core.")
 @click.option("--one-per-machine", is_flag=True, help="A machine's workers share one detector, as for a GPU.")
 @click.option("--normalize", is_flag=True, help="Also add the columns of `fgws normalize`.")
-@click.option("--repair", is_flag=True, help="Also add a final fgws_label, fgws_verdict and fgws_confidence.")
 def command(
     *,
     arguments: Sequence[str],
@@ -41,7 +41,8 @@ def command(
     workers: int | None,
     one_per_machine: bool,
     normalize: bool,
-    repair: bool,
+    guarding: dict[str, Any] | None,
+    max_failed: float | None,
     **loading: Any,
 ) -> None:
     """Score every row of INPUT in a Beam job, and write shards with the fgws_* columns added.
@@ -49,61 +50,54 @@ def command(
     INPUT is files, folders or globs. They, the detector and the output may be on any Beam file system.
     Other options, such as --runner, go to Beam. The output is complete once it has a file called _SUCCESS.
     """
-    logging.getLogger().addHandler(
-        logging.NullHandler()
-    )  # or importing Beam adds one that prints every record
+    # Without a handler, importing Beam adds one that prints every record.
+    logging.getLogger().addHandler(logging.NullHandler())
     require("apache_beam", "beam")
     from . import storage
     from .job.launching import is_on_a_service, pipeline_options
     from .job.run import checked_inputs, run_job
     from .job.staging import Staging
     from .job.steps import Plan
-    from .loading import DetectorSource
     from .workers import Once
 
     patterns, flags = _split(arguments)
     options = pipeline_options(flags, workers=workers)
     if is_on_a_service(options):  # whose log has the job's address and state
         logging.basicConfig(level=logging.INFO, force=True)
-    out = storage.absolute(out)
-    inputs = checked_inputs(patterns, reading, out)
-    if inputs.ignored:
-        say(
-            f"Left out {len(inputs.ignored):,} file(s), empty or of no known format, such as {inputs.ignored[0]}"
-        )
-    source = DetectorSource(**loading)
-    if not storage.walk(source.detector):
+    out = stores.absolute(out)
+    files = checked_inputs(patterns, reading, out)
+    source = DetectorSource(**loading, store_of=storage.store_of)
+    if not storage.store_of(source.detector).walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
-    build, names = _work(source, pairs=reading.pair_column is not None, normalize=normalize, repair=repair)
+    build = partial(source.annotator, guarding=guarding, normalize=normalize)
     plan = Plan(
-        files=inputs.files,
+        files=files,
         reading=reading,
         staging=Staging.inside(out),
         annotator=Once(build, per_machine=one_per_machine),
-        added_columns=names,
+        added_columns=_added_columns(reading, repair=guarding is not None, normalize=normalize),
         format=output_format,
         shard_rows=shard_rows,
     )
     with (
-        summary_file(summary_path, inputs=inputs.files, out=out, create=storage.create) as report,
+        summary_file(summary_path, inputs=files, out=out, create=storage.create) as report,
         progress("Rows scored") as advance,
     ):
-        summary = run_job(plan, out, options, advance if console().is_terminal else None)
+        shown = advance if console().is_terminal else None
+        summary = run_job(plan, out, options, max_failed=max_failed, advance=shown)
         report(summary)
     for line in summary.lines():
         say(line)
 
 
-def _work(source: Any, *, pairs: bool, normalize: bool, repair: bool) -> tuple[Callable[[], Any], list[str]]:
-    """How a worker builds its annotator, and the columns that this adds."""
+def _added_columns(reading: ReadOptions, *, repair: bool, normalize: bool) -> tuple[str, ...]:
+    pairs = reading.pair_column is not None
+    names = column_names(pairs=pairs, repair=repair)
+    if not normalize:
+        return names
     from fgws_detect.defences import columns as normalization
 
-    from .annotators import REPAIR_COLUMNS, Detecting, Repairing
-
-    kind: Any = partial(Repairing, guarding={}) if repair else Detecting
-    names = [*column_names(pairs=pairs), *(REPAIR_COLUMNS if repair else ())]
-    names += normalization.column_names(pairs=pairs) if normalize else ()
-    return partial(kind, source, normalize=normalize), names
+    return names + normalization.column_names(pairs=pairs)
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,42 +1,70 @@
 """Detection, normalising and repair as DoFns. Each takes strings, dicts, keyed pairs and schema rows."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from fgws_detect import TextNormalizer
+from fgws_detect.batch import REPAIR_POLICIES, DetectorSource
+from fgws_detect.defences import TextNormalizer
+from fgws_detect.defences.columns import normalized_columns
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells
+from fgws_detect.reporting.annotator import Annotations
 from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics, schemas
-from .annotators import Detecting, Normalizing, Repairing
 from .batching import BatchingDoFn
 from .elements import Layout
-from .loading import DetectorSource
+from .storage import store_of
 from .workers import Once
 
 
 class DetectDoFn(BatchingDoFn):
     """Add the fgws_* columns of `fgws detect` to each element.
 
-        rows | beam.ParDo(DetectDoFn("gs://bucket/guard", text_column="review"))
+    Parameters
+    ----------
+    detector : str, path or detector
+        A saved detector's folder on any Beam file system, or a fitted detector, which travels by pickle.
+    text_column : str, default "text"
+        The key or field that holds the text; ``a.b`` is the field b of a.
+    pair_column : str, optional
+        The one that holds the second text of a sentence pair.
+    keyed : bool, default True
+        Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
+    model : optional
+        The classifier, in place of the one that the folder records.
+    trust : bool, default False
+        Open the folder's model even if that runs code.
+    fpr : float, optional
+        The false-alarm rate, in place of the saved one.
+    device, precision : str, default "auto"
+        Where a transformer runs, and at what precision.
+    model_options : dict, optional
+        Arguments of `as_model`, such as ``concurrency`` and ``rate_limit``. They apply to each worker process.
+    batch_size : int, default 1024
+        The most elements handled together.
+    one_per_machine : bool, default False
+        Share one detector among a machine's worker processes, as a GPU may need.
+    threads : int, optional
+        Threads for torch and BLAS. By default, the worker's share of the cores.
 
-    Args:
-      detector: A saved detector's folder on any Beam file system, or a fitted detector.
-      text_column: The key or field that holds the text.
-      pair_column: The one that holds the second text of a sentence pair.
-      keyed: Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
-      model: The classifier, in place of the one that the folder records.
-      trust: Open the folder's model even if that runs code.
-      fpr: The false-alarm rate, in place of the saved one.
-      device: Where a transformer runs.
-      precision: The precision at which it runs.
-      batch_size: The most elements scored together.
-      one_per_machine: Share one detector among a machine's worker processes, as a GPU may need.
-      threads: Threads for torch and BLAS. By default, the worker's share of the cores.
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_detect import FGWSDetector
+    >>> from fgws_pipelines import LocalRunner
+    >>> def model(texts):
+    ...     return [[0.1, 0.9] if "good" in text else [0.8, 0.2] for text in texts]
+    >>> detector = FGWSDetector(model, fpr=0.2).fit([f"a good film, part {n}" for n in range(40)])
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create([{"id": 7, "text": "a good film"}]) | beam.ParDo(DetectDoFn(detector))
+    ...     _ = rows | beam.Map(lambda row: print(row["id"], row["fgws_flag"], row["fgws_prediction"]))
+    7 False 1
     """
+
+    _guarding: Mapping[str, Any] | None = None
 
     def __init__(
         self,
@@ -50,23 +78,31 @@ class DetectDoFn(BatchingDoFn):
         fpr: float | None = None,
         device: str = "auto",
         precision: str = "auto",
+        model_options: Mapping[str, Any] | None = None,
         batch_size: int = BATCH_ROWS,
         one_per_machine: bool = False,
         threads: int | None = None,
     ) -> None:
-        source = DetectorSource(
-            detector=detector, model=model, trust=trust, fpr=fpr, device=device, precision=precision
+        self._source = DetectorSource(
+            detector=detector,
+            model=model,
+            trust=trust,
+            fpr=fpr,
+            device=device,
+            precision=precision,
+            model_options=model_options or {},
+            store_of=store_of,
         )
-        once = Once(self._builder(source), per_machine=one_per_machine, threads=threads)
-        super().__init__(
-            once, Layout(text_column=text_column, pair_column=pair_column, keyed=keyed), batch_size
-        )
-
-    def _builder(self, source: DetectorSource) -> Callable[[], Detecting]:
-        return partial(Detecting, source)
+        build = partial(self._source.annotator, guarding=self._guarding)
+        layout = Layout(text_column=text_column, pair_column=pair_column, keyed=keyed)
+        super().__init__(Once(build, per_machine=one_per_machine, threads=threads), layout, batch_size)
 
     def _column_types(self) -> dict[str, Any]:
-        return schemas.detection_types(pairs=self._layout.pair_column is not None)
+        return schemas.detection_types(
+            pairs=self._layout.pair_column is not None,
+            repair=self._guarding is not None,
+            multi_label=self._source.is_multi_label(),
+        )
 
     def _report(self, answers: Sequence[Cells]) -> None:
         metrics.report_detections(answers)
@@ -75,44 +111,90 @@ class DetectDoFn(BatchingDoFn):
 class RepairDoFn(DetectDoFn):
     """Add the columns of `DetectDoFn`, and the `fgws_label`, `fgws_verdict` and `fgws_confidence` of a guard.
 
-    Args:
-      detector: As for `DetectDoFn`, or a fitted `GuardedClassifier`.
-      review_below: A label with a lower probability gets the verdict "review". By default, the guard's own.
-      normalize: Whether the text is normalised before it is classified. By default, as the guard does.
-      options: Those of `DetectDoFn`.
+    Parameters
+    ----------
+    detector : str, path, detector or GuardedClassifier
+        As for `DetectDoFn`, or a fitted guard. The next three parameters are by default the guard's own.
+    repair : {"all", "disguises", "none"}, optional
+        Which repairs may change a label without review.
+    review_below : float, optional
+        A label with a lower probability gets the verdict "review".
+    normalize : bool, optional
+        Whether the text is normalised before it is classified.
+    **options
+        Those of `DetectDoFn`.
+
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_detect import FGWSDetector
+    >>> from fgws_pipelines import LocalRunner
+    >>> def model(texts):
+    ...     return [[0.1, 0.9] if "good" in text else [0.8, 0.2] for text in texts]
+    >>> detector = FGWSDetector(model, fpr=0.2).fit([f"a good film, part {n}" for n in range(40)])
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create(["a good film"]) | beam.ParDo(RepairDoFn(detector, repair="disguises"))
+    ...     _ = rows | beam.Map(lambda row: print(row["fgws_label"], row["fgws_verdict"]))
+    1 clean
     """
 
     def __init__(
         self,
         detector: Any,
         *,
+        repair: str | None = None,
         review_below: float | None = None,
         normalize: bool | None = None,
         **options: Any,
     ) -> None:
-        given = {"review_below": review_below, "normalize": normalize}
+        if repair not in (None, *REPAIR_POLICIES):
+            raise InputError(f"repair must be one of {', '.join(REPAIR_POLICIES)}, not {repair!r}")
+        given = {"repair": repair, "review_below": review_below, "normalize": normalize}
         self._guarding = {name: value for name, value in given.items() if value is not None}
         super().__init__(detector, **options)
-
-    def _builder(self, source: DetectorSource) -> Callable[[], Detecting]:
-        return partial(Repairing, source, guarding=self._guarding)
-
-    def _column_types(self) -> dict[str, Any]:
-        return super()._column_types() | {"fgws_label": str, "fgws_verdict": str, "fgws_confidence": float}
 
     def _report(self, answers: Sequence[Cells]) -> None:
         super()._report(answers)
         metrics.count(**Counter(f"verdict_{columns['fgws_verdict']}" for columns in answers))
 
 
+class _Normalizing:
+    def __init__(self, normalizer: TextNormalizer) -> None:
+        self._normalizer = normalizer
+
+    def other_columns(self) -> tuple[str, ...]:
+        return ()
+
+    def annotate(self, texts: Sequence[Any], others: Sequence[Cells]) -> Annotations:
+        return Annotations(normalized_columns(self._normalizer, texts))
+
+
 class NormalizeDoFn(BatchingDoFn):
     """Add the columns of `fgws normalize`. Detect first, on the raw text: normalising erases the evidence.
 
-    Args:
-      normalizer: A `TextNormalizer` or `SpellingCorrector`, fitted or not. By default, the language's own.
-      language: "en" or "zh", if no normaliser is given.
+    Parameters
+    ----------
+    normalizer : TextNormalizer or SpellingCorrector, optional
+        Fitted or not. By default, the language's own.
+    language : str, optional
+        The language's code, if no normaliser is given. By default "en".
+    text_column : str, default "text"
+        The key or field that holds the text; ``a.b`` is the field b of a.
+    pair_column : str, optional
+        The one that holds the second text of a sentence pair.
+    keyed : bool, default True
+        Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
+    batch_size : int, default 1024
+        The most elements handled together.
 
-    The other arguments are those of `DetectDoFn`.
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_pipelines import LocalRunner
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create(["a w0nderful film"]) | beam.ParDo(NormalizeDoFn())
+    ...     _ = rows | beam.Map(lambda row: print(row["fgws_normalized_text"]))
+    a wonderful film
     """
 
     def __init__(
@@ -130,7 +212,7 @@ class NormalizeDoFn(BatchingDoFn):
         elif not hasattr(normalizer, "explain") or language not in (None, normalizer.language):
             raise InputError("pass either a TextNormalizer or language=...")
         layout = Layout(text_column=text_column, pair_column=pair_column, keyed=keyed)
-        super().__init__(Once(partial(Normalizing, normalizer)), layout, batch_size)
+        super().__init__(Once(partial(_Normalizing, normalizer)), layout, batch_size)
 
     def _output(self, element: Any, columns: Cells) -> Any:
         earlier = self._layout.cells(element).get("fgws_error")  # the detector's, which must stay

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 
-from fgws_detect.files.reader import cell
+from fgws_detect.files.columns import cell
 from fgws_detect.files.records import Cells
-from fgws_detect.reporting.columns import cell_text
+from fgws_detect.reporting.columns import LABEL_COLUMNS, cell_text
 from fgws_detect.text.corrections import Correction
-
-LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
 
 
 class SuspectRow(NamedTuple):
@@ -20,6 +18,7 @@ class SuspectRow(NamedTuple):
     word: str
     replacement: str
     field: int
+    kind: str
 
 
 # Named tuples, since Beam's Arrow conversion, and so WriteToParquet, takes no nested beam.Row.
@@ -78,10 +77,14 @@ class Layout:
 
 def _for_schema(columns: Cells) -> Cells:
     """A schema is fixed before any model is loaded, so its labels are strings whatever the model's are."""
-    labels = {name: str(columns[name]) for name in LABEL_COLUMNS if columns.get(name) is not None}
+    labels = {name: _as_strings(columns[name]) for name in LABEL_COLUMNS if columns.get(name) is not None}
     spans = {
         name: [kind(**span) for span in columns[name]]
         for name, kind in SPAN_COLUMNS.items()
         if columns.get(name)
     }
     return columns | labels | spans
+
+
+def _as_strings(prediction: Any) -> str | list[str]:
+    return list(map(str, prediction)) if isinstance(prediction, list) else str(prediction)

@@ -1,25 +1,56 @@
 """A detector as a model for `RunInference`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
+from fgws_detect.batch import DetectorSource
+from fgws_detect.reporting.annotator import Annotator, other_cells
 from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics
-from .annotators import Detecting
 from .elements import Layout
-from .loading import DetectorSource
+from .storage import store_of
 from .workers import with_threads, worker_threads
 
 
-class DetectorHandler(ModelHandler[Any, PredictionResult, Detecting]):
+class DetectorHandler(ModelHandler[Any, PredictionResult, Annotator]):
     """`RunInference(DetectorHandler("guard"))` gives `PredictionResult(example, the fgws_* columns)`.
 
     A bad row gets an `fgws_error`, so it never takes its batch to the dead letters. For keys, wrap this in
-    `KeyedModelHandler`: a bare 2-tuple is a sentence pair. The options are those of `DetectDoFn`.
+    `KeyedModelHandler`: a bare 2-tuple is a sentence pair.
+
+    Parameters
+    ----------
+    detector : str, path or detector
+        A saved detector's folder on any Beam file system, or a fitted detector, which travels by pickle.
+    text_column : str, default "text"
+        The key or field that holds the text; ``a.b`` is the field b of a.
+    pair_column : str, optional
+        The one that holds the second text of a sentence pair.
+    batch_size : int, default 1024
+        The most elements handled together.
+    one_per_machine : bool, default False
+        Share one detector among a machine's worker processes, as a GPU may need.
+    threads : int, optional
+        Threads for torch and BLAS. By default, the worker's share of the cores.
+    **loading
+        ``model``, ``trust``, ``fpr``, ``device``, ``precision`` and ``model_options``, as for `DetectDoFn`.
+
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from apache_beam.ml.inference.base import RunInference
+    >>> from fgws_detect import FGWSDetector
+    >>> from fgws_pipelines import LocalRunner
+    >>> def model(texts):
+    ...     return [[0.1, 0.9] if "good" in text else [0.8, 0.2] for text in texts]
+    >>> detector = FGWSDetector(model, fpr=0.2).fit([f"a good film, part {n}" for n in range(40)])
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     results = pipeline | beam.Create(["a good film"]) | RunInference(DetectorHandler(detector))
+    ...     _ = results | beam.Map(lambda result: print(result.example, result.inference["fgws_flag"]))
+    a good film False
     """
 
     def __init__(
@@ -34,18 +65,19 @@ class DetectorHandler(ModelHandler[Any, PredictionResult, Detecting]):
         **loading: Any,
     ) -> None:
         super().__init__(max_batch_size=batch_size, large_model=one_per_machine)
-        self._source = DetectorSource(detector=detector, **loading)
+        self._source = DetectorSource(detector=detector, store_of=store_of, **loading)
         self._layout = Layout(text_column=text_column, pair_column=pair_column, keyed=False)
         self._threads = threads
 
-    def load_model(self) -> Detecting:
+    def load_model(self) -> Annotator:
         share = None if self.share_model_across_processes() else worker_threads()
-        return with_threads(partial(Detecting, self._source), self._threads or share)
+        return with_threads(self._source.annotator, self._threads or share)
 
     def run_inference(
-        self, batch: Sequence[Any], model: Detecting, inference_args: Mapping[str, Any] | None = None
+        self, batch: Sequence[Any], model: Annotator, inference_args: Mapping[str, Any] | None = None
     ) -> Iterable[PredictionResult]:
-        answers = model.annotate([self._layout.text(example) for example in batch])
+        texts = [self._layout.text(example) for example in batch]
+        answers = model.annotate(texts, other_cells(model, map(self._layout.cells, batch))).columns
         metrics.report_detections(answers)
         return [PredictionResult(example, columns) for example, columns in zip(batch, answers, strict=True)]
 

@@ -1,6 +1,6 @@
 """The Beam types of the added columns, so that schema rows come out with a schema."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, get_type_hints
 
 from apache_beam import typehints
@@ -8,7 +8,8 @@ from apache_beam.typehints.row_type import RowTypeConstraint
 from apache_beam.typehints.schemas import named_fields_from_element_type
 from apache_beam.typehints.typehints import TupleConstraint
 
-from fgws_detect.defences.columns import EDITS, column_names
+from fgws_detect.defences import columns as normalization
+from fgws_detect.reporting import columns
 
 from .elements import SPAN_COLUMNS, Layout
 
@@ -18,36 +19,29 @@ def _spans(column: str) -> Any:
     return typehints.Sequence[RowTypeConstraint.from_fields(list(fields.items()))]
 
 
-def detection_types(*, pairs: bool) -> dict[str, Any]:
-    types = {
-        "fgws_flag": bool,
-        "fgws_score": float,
-        "fgws_p_value": float,
-        "fgws_prediction": str,
-        "fgws_suspects": _spans("fgws_suspects"),
-        "fgws_repaired_text": str,
-        "fgws_repaired_prediction": str,
-        "fgws_error": str,
-    }
-    return types | {"fgws_repaired_pair": str} if pairs else types
+def detection_types(*, pairs: bool, repair: bool, multi_label: bool) -> dict[str, Any]:
+    known = columns.SCALAR_TYPES | {"fgws_suspects": _spans("fgws_suspects")}
+    known |= dict.fromkeys(columns.LABEL_COLUMNS, typehints.Sequence[str] if multi_label else str)
+    return {name: known.get(name, str) for name in columns.column_names(pairs=pairs, repair=repair)}
 
 
 def normalization_types(*, pairs: bool) -> dict[str, Any]:
-    return {name: _spans(EDITS) if name == EDITS else str for name in column_names(pairs=pairs)}
+    names = normalization.column_names(pairs=pairs)
+    return {name: _spans(name) if name == normalization.EDITS else str for name in names}
 
 
-def output_type(input_type: Any, layout: Layout, added: Mapping[str, Any]) -> Any:
-    """The input's type with `added`, all nullable. A key keeps its type, and so its coder."""
+def output_type(input_type: Any, layout: Layout, added: Callable[[], Mapping[str, Any]]) -> Any:
+    """The input's type with the `added` columns, all nullable. A key keeps its type, and so its coder."""
     if layout.keyed and isinstance(input_type, TupleConstraint) and len(input_type.tuple_types) == 2:
         key, value = input_type.tuple_types
         return typehints.Tuple[key, _extended(value, added)]
     return _extended(input_type, added)
 
 
-def _extended(value_type: Any, added: Mapping[str, Any]) -> Any:
+def _extended(value_type: Any, added: Callable[[], Mapping[str, Any]]) -> Any:
     try:
         fields = dict(named_fields_from_element_type(value_type))
     except (TypeError, ValueError):  # no schema
         return typehints.Any
-    fields |= {name: typehints.Optional[kind] for name, kind in added.items()}
+    fields |= {name: typehints.Optional[kind] for name, kind in added().items()}
     return RowTypeConstraint.from_fields(list(fields.items()))

@@ -4,134 +4,84 @@ Local paths go to the operating system instead: Beam would read the brackets in 
 and does not wait for a file to reach the disk.
 """
 
-import glob
-import os
+import re
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import IO
 
 from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
-from fgws_detect.errors import InputError, summarize
-from fgws_detect.files.writer import atomic_file
+from fgws_detect.errors import InputError
+from fgws_detect.files import stores
+from fgws_detect.files.stores import reaching
+
+_UPLOAD_BLOCK = 8 << 20
 
 
-def is_local(path: str) -> bool:
-    return FileSystems.get_scheme(path) is None
+class BeamStore(stores.Store):
+    """Beam's own file systems, which take their settings from the pipeline's options."""
 
+    def is_file(self, path: str) -> bool:
+        if path == stores.bucket_of(path):  # Asked about a bucket, Beam's S3 client retries for minutes.
+            return False
+        with reaching(path):
+            return bool(FileSystems.exists(path))
 
-def absolute(path: str | os.PathLike[str]) -> str:
-    """A path that means the same to a worker with another working directory."""
-    path = os.fspath(path).removeprefix("file://")
-    return os.path.abspath(path) if is_local(path) else path.rstrip("/")
+    def size(self, path: str) -> int:
+        with reaching(path):
+            return int(FileSystems.get_filesystem(path).size(path))
 
+    def walk(self, folder: str) -> list[str]:
+        with reaching(folder):  # Beam lists only by pattern, and has no way to escape a wildcard.
+            (result,) = FileSystems.match([re.sub(r"[*[]", "?", folder) + "/**"])
+        paths = (found.path for found in result.metadata_list)
+        return sorted(path for path in paths if path.startswith(folder + "/") and not path.endswith("/"))
 
-def join(folder: str, *names: str) -> str:
-    return os.path.join(folder, *names) if is_local(folder) else "/".join([folder, *names])
-
-
-def relative(path: str, folder: str) -> list[str]:
-    """The names that lead from `folder` down to `path`."""
-    return path[len(folder) :].replace(os.sep, "/").strip("/").split("/")
-
-
-@contextmanager
-def _reaching(path: str) -> Iterator[None]:
-    """Each file system's client has exceptions of its own."""
-    try:
-        yield
-    except Exception as error:
-        raise InputError(f"cannot reach {path}: {summarize(error)}") from error
-
-
-def match(pattern: str) -> list[str]:
-    """The files that a name or a glob stands for."""
-    if is_local(pattern):
-        found = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
-        return sorted(path for path in found if not os.path.isdir(path))
-    with _reaching(pattern):
-        (result,) = FileSystems.match([pattern])
-    return sorted(found.path for found in result.metadata_list if not found.path.endswith("/"))
-
-
-def walk(folder: str) -> list[str]:
-    """Every file in and below `folder`."""
-    if not is_local(folder):
-        return match(f"{folder}/**")
-    walked = os.walk(folder, onerror=_unless_gone, followlinks=True)
-    return sorted(os.path.join(parent, name) for parent, _, names in walked for name in names)
-
-
-def _unless_gone(error: OSError) -> None:
-    """A folder that may not be listed must not pass for an empty one."""
-    if not isinstance(error, FileNotFoundError | NotADirectoryError):
-        raise error
-
-
-def size(path: str) -> int:
-    with _reaching(path):
-        return FileSystems.get_filesystem(path).size(path)
-
-
-@contextmanager
-def read(path: str) -> Iterator[IO[bytes]]:
-    with _reaching(path):
-        stream = FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
-    with closing(stream):
-        yield stream
-
-
-@contextmanager
-def create(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
-    if is_local(path):
-        with atomic_file(path, durable=durable) as stream:
+    @contextmanager
+    def read(self, path: str) -> Iterator[IO[bytes]]:
+        with reaching(path):
+            stream = FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
+        with closing(stream):
             yield stream
-        return
-    with _reaching(path):
-        stream = FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED)
-    with closing(stream):
-        yield stream
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[IO[bytes]]:
+        """Closing an upload commits it, also after an error. So nothing is sent until the file is whole."""
+        with tempfile.TemporaryFile() as whole:
+            yield whole
+            whole.seek(0)
+            with (
+                reaching(path),
+                closing(FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED)) as upload,
+            ):
+                shutil.copyfileobj(whole, upload, _UPLOAD_BLOCK)
+
+    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        if not sources:
+            return
+        with reaching(targets[0]):
+            FileSystems.copy(list(sources), list(targets))
+        folder = targets[0].rpartition("/")[0]
+        if lost := set(targets) - set(self.walk(folder)):  # On S3, a copy that fails does not raise.
+            raise InputError(f"cannot write {min(lost)}")
+
+    def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        if sources:
+            with reaching(targets[0]):
+                FileSystems.rename(list(sources), list(targets))
+
+    def delete(self, paths: Sequence[str]) -> None:
+        if paths:
+            with reaching(paths[0]):
+                FileSystems.delete(list(paths))
 
 
-def rename(sources: Sequence[str], targets: Sequence[str]) -> None:
-    if sources:
-        with _reaching(targets[0]):
-            FileSystems.rename(list(sources), list(targets))
+def store_of(path: str) -> stores.Store:
+    return stores.LocalStore() if stores.is_local(path) else BeamStore()
 
 
-def delete(paths: Sequence[str]) -> None:
-    if paths and not is_local(paths[0]):
-        with _reaching(paths[0]):
-            FileSystems.delete(list(paths))
-        return
-    for path in paths:
-        Path(path).unlink(missing_ok=True)
-
-
-def delete_folder(folder: str) -> None:
-    if is_local(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-    else:
-        delete(walk(folder))
-
-
-def fetch(path: str, scratch: Path) -> str:
-    """A local copy of a remote file or folder, made under `scratch`. Anything else is given back as it is."""
-    if is_local(path):
-        return path
-    copy = scratch / path.rpartition("/")[2]
-    files = walk(path) or match(path)
-    if not files:
-        raise InputError(f"there is nothing at {path}")
-    for remote in files:
-        names = relative(remote, path)
-        if ".." in names:
-            raise InputError(f"{remote} would lie outside its folder")
-        target = copy.joinpath(*names)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with read(remote) as source, open(target, "wb") as stream:
-            shutil.copyfileobj(source, stream)
-    return str(copy)
+def create(path: str) -> AbstractContextManager[IO[bytes]]:
+    return store_of(path).create(path.removeprefix("file://"))

@@ -14,9 +14,25 @@ class DetectAdversarial(beam.PTransform):
 
     There is one output, with one element for each that came in. Schema rows come out with a schema.
 
-    Args:
-      detector: A saved detector's folder on any Beam file system, or a fitted detector.
-      options: Those of `DetectDoFn`.
+    Parameters
+    ----------
+    detector : str, path or detector
+        A saved detector's folder on any Beam file system, or a fitted detector, which travels by pickle.
+    **options
+        Those of `DetectDoFn`.
+
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_detect import FGWSDetector
+    >>> from fgws_pipelines import LocalRunner
+    >>> def model(texts):
+    ...     return [[0.1, 0.9] if "good" in text else [0.8, 0.2] for text in texts]
+    >>> detector = FGWSDetector(model, fpr=0.2).fit([f"a good film, part {n}" for n in range(40)])
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create([(7, "a good film")]) | DetectAdversarial(detector)
+    ...     _ = rows | beam.MapTuple(lambda key, row: print(key, row["fgws_flag"]))
+    7 False
     """
 
     def __init__(self, detector: Any, **options: Any) -> None:
@@ -40,7 +56,19 @@ def _verdict(element: Any, _partitions: int) -> int:
 
 
 class SplitByVerdict(beam.PTransform):
-    """Split detected elements into `.clean`, `.flagged` and `.failed`. DaskRunner cannot, and is refused."""
+    """Split detected elements by their ``fgws_flag``. DaskRunner cannot, and is refused.
+
+    The result is a named tuple of three collections: ``clean``, ``flagged`` and ``failed``.
+
+    Examples
+    --------
+    >>> import apache_beam as beam
+    >>> from fgws_pipelines import LocalRunner
+    >>> with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
+    ...     rows = pipeline | beam.Create([{"id": 1, "fgws_flag": False}, {"id": 2, "fgws_flag": None}])
+    ...     _ = (rows | SplitByVerdict()).failed | beam.Map(print)
+    {'id': 2, 'fgws_flag': None}
+    """
 
     def expand(self, detected: Any) -> Verdicts:
         check_if_on_dask(detected.pipeline)

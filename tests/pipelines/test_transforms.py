@@ -19,6 +19,7 @@ from apache_beam.transforms.window import FixedWindows, TimestampedValue
 from apache_beam.typehints.schemas import named_fields_from_element_type
 
 from fgws_detect import FGWSDetector, GuardedClassifier
+from fgws_detect.detectors import saving
 from fgws_detect.errors import InputError
 from fgws_pipelines import (
     DetectAdversarial,
@@ -29,7 +30,6 @@ from fgws_pipelines import (
     ReadRows,
     RepairDoFn,
     SplitByVerdict,
-    loading,
 )
 
 EXAMPLES = Path(__file__).parents[2] / "pipelines" / "examples"
@@ -55,8 +55,8 @@ def without(row, *names):
 
 
 def test_dofn_batches_and_loads_once(guard, rows, expected, monkeypatch):
-    loads, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
+    loads, load = [], saving.load
+    monkeypatch.setattr(saving, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
     with local(direct_running_mode="multi_threading", direct_num_workers=3) as pipeline:
         detect = beam.ParDo(DetectDoFn(guard.folder, trust=True, batch_size=8))
         assert_that(pipeline | beam.Create(rows) | detect, equal_to(expected))

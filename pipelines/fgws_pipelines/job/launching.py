@@ -3,7 +3,7 @@
 import logging
 import pkgutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import apache_beam as beam
@@ -79,7 +79,12 @@ def launch(plan: Plan, options: PipelineOptions) -> None:
 
 
 def _wait(result: Any) -> None:
-    state = result.wait_until_finish()
+    try:
+        state = result.wait_until_finish()
+    except KeyboardInterrupt:
+        with suppress(Exception):  # A cluster would go on with a job that nobody publishes.
+            result.cancel()
+        raise
     if state != PipelineState.DONE:
         raise FGWSError(f"the job ended in the state {state}")
 

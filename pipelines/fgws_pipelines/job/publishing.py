@@ -1,58 +1,98 @@
-"""From the staging folder to an output that is complete, or that plainly is not."""
+"""From the staging folder to an output that is complete, or that plainly is not.
 
+An object store cannot swap many files at once. So the earlier output is first copied to a folder of its own, and at
+every moment either that folder or the output has a marker over a whole set of shards.
+"""
+
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fgws_detect.errors import FGWSError
-from fgws_detect.files.parquet import settle_types, write_parquet
+from fgws_detect.files import stores
+from fgws_detect.files.parquet import read_batches, settle_types, write_parquet
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.summary import Summary
 
 from .. import storage
-from .staging import PREFIX, Receipt, Staging, fetch_record
+from .staging import PREFIX, Receipt, Staging
 from .steps import Plan
 
 MARKER = "_SUCCESS"
+PREVIOUS = "_fgws-previous"
 _SHARD = re.compile(r"fgws-\d{5,}-of-\d{5,}\.(jsonl|parquet)")
 
 
-def publish(plan: Plan, out: str) -> Summary:
-    """Replace an earlier run's shards with this run's. The marker goes first and comes back last."""
+def publish(plan: Plan, out: str, *, max_failed: float | None) -> Summary:
+    """Replace an earlier run's shards with this run's, if they are whole and few enough rows have failed."""
     receipts = _checked_receipts(plan)
-    shards = [receipt.shard for receipt in receipts]
-    if plan.format == "parquet":
-        shards = _under_one_schema(shards, plan.staging)
-    storage.delete(storage.match(storage.join(out, MARKER)))
-    storage.delete(
-        [path for path in storage.walk(out) if _SHARD.fullmatch("/".join(storage.relative(path, out)))]
-    )
-    names = (f"fgws-{number:05}-of-{len(shards):05}.{plan.format}" for number in range(len(shards)))
-    storage.rename(shards, [storage.join(out, name) for name in names])
-    with storage.create(storage.join(out, MARKER)):
-        pass
-    summary = Summary(receipts[0].summary.rates)
+    summary = Summary(receipts[0].summary.highest_rate)
     for receipt in receipts:
         summary.merge(receipt.summary)
+    summary.check_failures(max_failed)
+    rows = {receipt.shard: receipt.summary.rows for receipt in receipts if receipt.shard}
+    shards = _under_one_schema(list(rows), plan.staging) if plan.format == "parquet" else list(rows)
+    names = [f"fgws-{number:05}-of-{len(shards):05}.{plan.format}" for number in range(len(shards))]
+    manifest = {"shards": dict(zip(names, rows.values(), strict=True)), "summary": summary.as_dict()}
+    _replace(out, shards, names, json.dumps(manifest, indent=1).encode() + b"\n")
     return summary
+
+
+def _replace(out: str, shards: Sequence[str], names: Sequence[str], manifest: bytes) -> None:
+    store, marker = storage.store_of(out), stores.join(out, MARKER)
+    try:
+        if store.is_file(marker):
+            _copy_output(out, stores.join(out, PREVIOUS))
+            store.delete([marker])
+        store.delete(_shards_in(out))
+        store.move(shards, [stores.join(out, name) for name in names])
+        with store.create(marker) as stream:
+            stream.write(manifest)
+    finally:
+        with suppress(FGWSError, OSError):  # The next run tries again.
+            settle(out)
+
+
+def settle(out: str) -> None:
+    """Put the earlier output back if its replacement was cut short, and remove the copy of it."""
+    store, previous = storage.store_of(out), stores.join(out, PREVIOUS)
+    if store.is_file(stores.join(previous, MARKER)):
+        if not store.is_file(stores.join(out, MARKER)):
+            store.delete(_shards_in(out))
+            _copy_output(previous, out)
+        store.delete([stores.join(previous, MARKER)])
+    store.delete_folder(previous)
+
+
+def _copy_output(source: str, target: str) -> None:
+    for paths in (_shards_in(source), [stores.join(source, MARKER)]):
+        copies = [stores.join(target, *stores.relative(path, source)) for path in paths]
+        storage.store_of(source).copy(paths, copies)
+
+
+def _shards_in(folder: str) -> list[str]:
+    paths = storage.store_of(folder).walk(folder)
+    return [path for path in paths if _SHARD.fullmatch("/".join(stores.relative(path, folder)))]
 
 
 def remove_staging(out: str) -> None:
     """Also that of earlier runs which were killed."""
-    tops = {storage.relative(path, out)[0] for path in storage.walk(out)}
-    for name in tops:
+    store = storage.store_of(out)
+    for name in {stores.relative(path, out)[0] for path in store.walk(out)}:
         if name.startswith(PREFIX):
-            storage.delete_folder(storage.join(out, name))
+            store.delete_folder(stores.join(out, name))
 
 
 def _checked_receipts(plan: Plan) -> list[Receipt]:
     chunks = plan.staging.chunks(len(plan.files))
     expected, written = sum(chunk.rows for chunk in chunks), plan.staging.rows_done()
     if written == expected:
-        receipts = [fetch_record(plan.staging.receipt(chunk)) for chunk in chunks]
+        receipts = [plan.staging.get(plan.staging.receipt(chunk)) for chunk in chunks]
         written = sum(receipt.summary.rows for receipt in receipts)
     if written != expected:
         raise FGWSError(f"the runner scored {written:,} of {expected:,} rows, so nothing was published")
@@ -73,17 +113,17 @@ def _under_one_schema(shards: Sequence[str], staging: Staging) -> list[str]:
     for shard, schema in zip(shards, schemas, strict=True):
         result.append(shard if schema == pa.schema(types) else staging.new_shard())
         if result[-1] != shard:
-            with storage.create(result[-1]) as stream:
+            with staging.create(result[-1], durable=True) as stream:
                 write_parquet(stream, list(types), types, partial(_rows, shard))
     return result
 
 
 def _schema(shard: str) -> pa.Schema:
-    with storage.read(shard) as stream:
+    with storage.store_of(shard).read(shard) as stream:
         return pq.read_schema(stream)
 
 
 def _rows(*shards: str) -> Iterator[list[Cells]]:
     for shard in shards:
-        with storage.read(shard) as stream:
-            yield from (batch.to_pylist() for batch in pq.ParquetFile(stream).iter_batches(2048))
+        with storage.store_of(shard).read(shard) as stream:
+            yield from read_batches(pq.ParquetFile(stream))

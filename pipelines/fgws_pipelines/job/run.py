@@ -7,49 +7,56 @@ from contextlib import contextmanager, suppress
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from fgws_detect.errors import FGWSError, InputError
-from fgws_detect.files import ReadOptions
+from fgws_detect.files import ReadOptions, stores
+from fgws_detect.files.finding import find_inputs, is_inside
+from fgws_detect.files.reader import open_file
 from fgws_detect.reporting.summary import Summary
 
-from .. import storage
-from ..sources import Inputs, find_inputs, is_inside, open_input
+from ..storage import store_of
 from .launching import launch
-from .publishing import publish, remove_staging
-from .staging import Staging, put_record
+from .publishing import publish, remove_staging, settle
+from .staging import Staging
 from .steps import Plan
 
 _SECONDS_BETWEEN_LOOKS = 1
 
 
-def checked_inputs(patterns: Sequence[str], reading: ReadOptions, out: str) -> Inputs:
+def checked_inputs(patterns: Sequence[str], reading: ReadOptions, out: str) -> list[str]:
     """The input files. What a glance shows to be wrong is refused here, before any worker starts."""
     if "-" in patterns:
         raise InputError("workers cannot share standard input: name a file, or use `fgws detect`")
-    if storage.match(out) == [out]:
+    if store_of(out).is_file(out):
         raise InputError(f"--out must be a folder, and {out} is a file")
-    for pattern in map(storage.absolute, patterns):
-        if is_inside(storage.join(pattern, "file"), out):
+    for pattern in map(stores.absolute, patterns):
+        if is_inside(stores.join(pattern, "file"), out):
             raise InputError(
                 f"the input {pattern} is in the output folder; give the output a folder of its own"
             )
-    inputs = find_inputs(patterns, reading, outside=out)
-    with open_input(inputs.files[0], reading):
-        return inputs
+    files = find_inputs(patterns, reading, outside=out, store_of=store_of)
+    with open_file(files[0], reading, store_of):
+        return files
 
 
-def run_job(plan: Plan, out: str, options: PipelineOptions, advance: Callable[[int], None] | None) -> Summary:
+def run_job(
+    plan: Plan,
+    out: str,
+    options: PipelineOptions,
+    *,
+    max_failed: float | None,
+    advance: Callable[[int], None] | None,
+) -> Summary:
     """Score the plan's files into `out`. `advance` is called with each number of rows done."""
     try:
-        put_record(
-            storage.join(plan.staging.folder, "started"), None
-        )  # fails early if `out` cannot be written
+        plan.staging.make()  # fails early if `out` cannot be written
+        settle(out)
         with _watching(plan.staging, advance):
             launch(plan, options)
-        summary = publish(plan, out)
+        summary = publish(plan, out, max_failed=max_failed)
         remove_staging(out)
         return summary
     finally:
-        with suppress(FGWSError):
-            storage.delete_folder(plan.staging.folder)
+        with suppress(FGWSError, OSError):
+            plan.staging.store.delete_folder(plan.staging.folder)
 
 
 @contextmanager

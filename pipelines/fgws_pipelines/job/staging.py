@@ -3,11 +3,12 @@
 import pickle
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
 
 from fgws_detect.errors import FGWSError, summarize
+from fgws_detect.files import stores
 from fgws_detect.reporting.summary import Summary
 
 from .. import storage
@@ -22,46 +23,70 @@ class Chunk(NamedTuple):
     number: int
     rows: int
 
-    @property
-    def name(self) -> str:
-        return f"{self.file}-{self.number}-{self.rows}"
-
 
 @dataclass(frozen=True)
 class Receipt:
     """Says that a shard is whole. Each attempt at a chunk writes a shard of its own, and the receipt names one."""
 
-    shard: str
+    shard: str | None
     summary: Summary
 
 
 @dataclass(frozen=True)
 class Staging:
+    """Only the launcher makes the folder. Once it has removed it, a worker that lives on cannot bring it back."""
+
     folder: str
 
     @classmethod
     def inside(cls, out: str) -> Self:
-        return cls(storage.join(out, PREFIX + uuid.uuid4().hex[:12]))
+        return cls(stores.join(out, PREFIX + uuid.uuid4().hex[:12]))
+
+    @property
+    def store(self) -> stores.Store:
+        return storage.store_of(self.folder)
+
+    def make(self) -> None:
+        with self.store.create(self._path("started")) as stream:
+            stream.write(b"\n")
+
+    def create(self, path: str, *, durable: bool = False) -> AbstractContextManager[IO[bytes]]:
+        if stores.is_local(path):
+            return stores.LocalStore(make_folders=False, durable=durable).create(path)
+        if not self.store.is_file(self._path("started")):
+            raise FGWSError("the job has ended")
+        return self.store.create(path)
+
+    def _path(self, *parts: object) -> str:
+        return stores.join(self.folder, "-".join(map(str, parts)))
 
     def chunk(self, file: int, number: int) -> str:
-        return storage.join(self.folder, "chunks", f"{file}-{number}")
+        return self._path("chunk", file, number)
 
     def manifest(self, file: int) -> str:
-        return storage.join(self.folder, "manifests", str(file))
+        return self._path("manifest", file)
 
     def receipt(self, chunk: Chunk) -> str:
-        return storage.join(self.folder, "receipts", chunk.name)
+        return self._path("receipt", *chunk)
 
     def new_shard(self) -> str:
         """Without an extension, so that no glob for the output finds it."""
-        return storage.join(self.folder, "shards", uuid.uuid4().hex)
+        return self._path("shard", uuid.uuid4().hex)
+
+    def put(self, path: str, record: Any) -> None:
+        with self.create(path) as stream:
+            stream.write(pickle.dumps(record))
+
+    def get(self, path: str) -> Any:
+        with self.store.read(path) as stream:
+            return pickle.loads(stream.read())
 
     def chunks(self, files: int) -> list[Chunk]:
-        return [chunk for file in range(files) for chunk in fetch_record(self.manifest(file))]
+        return [chunk for file in range(files) for chunk in self.get(self.manifest(file))]
 
     def rows_done(self) -> int:
-        names = (path.rpartition("-")[2] for path in storage.walk(storage.join(self.folder, "receipts")))
-        return sum(int(rows) for rows in names if rows.isdigit())
+        receipts = (path for path in self.store.walk(self.folder) if path.startswith(self._path("receipt")))
+        return sum(int(path.rpartition("-")[2]) for path in receipts)
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
@@ -71,21 +96,11 @@ class Staging:
         except Exception as error:
             message = str(error) if isinstance(error, FGWSError) else f"a worker failed: {summarize(error)}"
             with suppress(FGWSError, OSError):
-                put_record(storage.join(self.folder, "error"), message)
+                self.put(self._path("error"), message)
             raise
 
     def noted_error(self) -> str | None:
         with suppress(FGWSError, OSError, EOFError):
-            for path in storage.match(storage.join(self.folder, "error")):
-                return fetch_record(path)
+            if self.store.is_file(self._path("error")):
+                return str(self.get(self._path("error")))
         return None
-
-
-def put_record(path: str, record: Any) -> None:
-    with storage.create(path, durable=False) as stream:
-        stream.write(pickle.dumps(record))
-
-
-def fetch_record(path: str) -> Any:
-    with storage.read(path) as stream:
-        return pickle.loads(stream.read())

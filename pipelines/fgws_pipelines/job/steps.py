@@ -5,17 +5,17 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any
+from typing import IO, Any
 
-from fgws_detect.files import ReadOptions, Row, Table, Writer
-from fgws_detect.files.records import Cells
+from fgws_detect.files import ReadOptions, Row, Table, Writer, stores
+from fgws_detect.files.reader import open_file
 from fgws_detect.garbage_collection import rare_collections
-from fgws_detect.reporting import columns
+from fgws_detect.reporting.annotator import score_rows
+from fgws_detect.reporting.columns import BATCH_ROWS
 
 from .. import metrics, storage
-from ..sources import open_input
 from ..workers import Once
-from .staging import Chunk, Receipt, Staging, put_record
+from .staging import Chunk, Receipt, Staging
 
 _FEWEST_ROWS, _MOST_ROWS = 512, 65_536
 _MOST_BYTES = 64 << 20
@@ -42,7 +42,7 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
     way every format is split alike, and read exactly as `fgws detect` reads it.
     """
     chunks: list[Chunk] = []
-    with plan.staging.noting_errors(), open_input(plan.files[file], plan.reading) as table:
+    with plan.staging.noting_errors(), open_file(plan.files[file], plan.reading, storage.store_of) as table:
         batches, done = table.batches(min(plan.shard_rows or _READ_AT_ONCE, _READ_AT_ONCE)), 0
         for number in count():
             first = next(batches, [])
@@ -50,57 +50,52 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
                 break
             # The file's length is unknown. Growing chunks split a small one, and keep a large one's shards few.
             wanted = plan.shard_rows or min(max(done // 8, _FEWEST_ROWS), _MOST_ROWS)
-            rows = _stage(plan.staging.chunk(file, number), table, chain([first], batches), wanted)
+            with plan.staging.create(plan.staging.chunk(file, number)) as stream:
+                rows = _stage(stream, table, chain([first], batches), wanted)
             chunks.append(Chunk(file, number, rows))
             done += rows
-        put_record(plan.staging.manifest(file), chunks)
+        plan.staging.put(plan.staging.manifest(file), chunks)
     yield from chunks
 
 
-def _stage(path: str, table: Table, batches: Iterator[list[Row]], wanted: int) -> int:
+@rare_collections()
+def _stage(stream: IO[bytes], table: Table, batches: Iterator[list[Row]], wanted: int) -> int:
     rows = size = 0
-    with rare_collections(), storage.create(path, durable=False) as stream:
-        stream.write(pickle.dumps((table.columns, table.types)))
-        for batch in batches:
-            stream.write(data := pickle.dumps([tuple(row) for row in batch]))
-            rows, size = rows + len(batch), size + len(data)
-            if rows >= wanted or size >= _MOST_BYTES:
-                break
+    stream.write(pickle.dumps((table.columns, table.all_columns, table.types)))
+    for batch in batches:
+        stream.write(data := pickle.dumps([tuple(row) for row in batch]))
+        rows, size = rows + len(batch), size + len(data)
+        if rows >= wanted or size >= _MOST_BYTES:
+            break
     return rows
 
 
 @rare_collections()
 def score(chunk: Chunk, plan: Plan) -> None:
-    with plan.staging.noting_errors(), storage.read(plan.staging.chunk(chunk.file, chunk.number)) as staged:
+    staging = plan.staging
+    with staging.noting_errors(), staging.store.read(staging.chunk(chunk.file, chunk.number)) as staged:
         annotator = plan.annotator.get()
-        receipt = Receipt(
-            plan.staging.new_shard(), annotator.start_summary(pairs=plan.reading.pair_column is not None)
-        )
-        names, types = pickle.load(staged)
-        if plan.format == "parquet":
-            types = {**types, **annotator.arrow_types()}
-        with storage.create(receipt.shard) as stream, tempfile.TemporaryFile() as spool:
-            writer = Writer(
-                stream, plan.format, spool=spool, columns=[*names, *plan.added_columns], types=types
-            )
-            for rows in _batches(staged, chunk.rows):
-                scored = _scored(rows, annotator)
-                writer.write(scored)
-                receipt.summary.add(scored)
-            writer.finish()
-        put_record(plan.staging.receipt(chunk), receipt)
+        names, all_names, types = pickle.load(staged)
+        annotator.check(pairs=plan.reading.pair_column is not None, names=all_names)
+        # Beam cannot write an object of no bytes to S3.
+        has_shard = chunk.rows or plan.format == "parquet" or stores.is_local(staging.folder)
+        receipt = Receipt(staging.new_shard() if has_shard else None, annotator.new_summary())
+        if receipt.shard:
+            with staging.create(receipt.shard, durable=True) as stream, tempfile.TemporaryFile() as spool:
+                types = {**types, **annotator.arrow_types()} if plan.format == "parquet" else {}
+                names = [*names, *plan.added_columns]
+                writer = Writer(stream, plan.format, spool=spool, columns=names, types=types)
+                for rows in _batches(staged, chunk.rows):
+                    writer.write(scored := score_rows(annotator, rows, receipt.summary))
+                    metrics.report_detections(scored)
+                writer.finish()
+        staging.put(staging.receipt(chunk), receipt)
 
 
-def _batches(staged: Any, remaining: int) -> Iterator[list[Row]]:
+def _batches(staged: IO[bytes], remaining: int) -> Iterator[list[Row]]:
     while remaining:
         rows: list[Row] = []
-        while len(rows) < min(remaining, columns.BATCH_ROWS):
+        while len(rows) < min(remaining, BATCH_ROWS):
             rows += map(Row._make, pickle.load(staged))
         remaining -= len(rows)
         yield rows
-
-
-def _scored(rows: list[Row], annotator: Any) -> list[Cells]:
-    answers = annotator.annotate([columns.cell_text(row.text) for row in rows])
-    metrics.report_detections(answers)
-    return columns.joined(rows, answers)

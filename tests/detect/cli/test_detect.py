@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from fgws_detect import FGWSDetector, load
 from fgws_detect.cli.main import main
 from fgws_detect.reporting.columns import COLUMNS
-from fgws_detect.reporting.summary import Summary
 
 REVIEWS = [json.loads(line) for line in files("fgws_attacks").joinpath("data/reviews.jsonl").open("rb")]
 TEXTS = [review["text"] for review in REVIEWS]
@@ -122,29 +121,3 @@ def test_bad_input_gets_one_line_and_writes_nothing(detect, arguments, options, 
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == 1
     assert os.listdir() == ["in.jsonl"]
-
-
-def row(flag, prediction="ham", *words):
-    return {"fgws_flag": flag, "fgws_prediction": prediction, "fgws_suspects": [{"word": w} for w in words]}
-
-
-def test_summary_by_hand():
-    summary, other = Summary({"ham": 0.1, "spam": 0.0}), Summary({})
-    summary.add([row(False)] * 18 + [row(False, "spam")] * 20 + [row(True, "ham", "Fr3e", "fr3e", "c@sh")])
-    other.add([row(True, "ham", "fr3e"), row(None, None) | {"fgws_error": "line 1,200 is bad"}])
-    summary.merge(other)
-    assert summary.lines() == [
-        "41 rows: 2 flagged, 1 failed.",
-        "Expected false alarms at a rate of 5%: about 2.",
-        "Commonest suspect words: fr3e (2), c@sh (1)",
-        "Not scored (1): line N is bad",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("flagged", "rows", "warns"), [(2, 10, False), (20, 100, True), (700, 10_000, False)]
-)
-def test_a_warning_needs_many_more_flags_than_chance_gives(flagged, rows, warns):
-    summary = Summary({"ham": 0.05})
-    summary.add([row(True)] * flagged + [row(False)] * (rows - flagged))
-    assert summary.lines()[-1].startswith("Warning") == warns

@@ -1,0 +1,94 @@
+"""The options that `fgws detect` and `fgws beam` share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from fgws_detect.batch import REPAIR_POLICIES
+from fgws_detect.errors import InputError
+from fgws_detect.files import stores
+from fgws_detect.files.writer import json_file
+from fgws_detect.reporting.summary import Summary
+
+from . import options
+from .file_options import Command, gathered
+
+_SAVED = (
+    click.option("--detector", required=True, metavar="DIR", help="A folder saved by `fgws calibrate`."),
+    click.option(
+        "--model", metavar="M", help=f"The classifier, in place of the recorded one: {options.MODEL_FORMS}."
+    ),
+    click.option("--trust", is_flag=True, help="Open the folder's model even if that runs code."),
+    click.option(
+        "--fpr",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        help="The false-alarm rate, in place of the saved one.",
+    ),
+    options.device,
+    options.precision,
+    options.call_options,
+)
+_RUN = (
+    click.option(
+        "--max-failed",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="With a greater share of failed rows, fail and write nothing.",
+    ),
+    click.option("--summary", "summary_path", metavar="FILE", help="Also write the summary as JSON."),
+)
+_REPAIR = {
+    "repair": click.option(
+        "--repair", is_flag=True, help="Also add a final fgws_label, fgws_verdict and fgws_confidence."
+    ),
+    "repair_policy": click.option(
+        "--repair-policy",
+        type=click.Choice(REPAIR_POLICIES),
+        help="Which repairs may change a label without review. Implies --repair.  "
+        "[default: disguises if a class is guarded, else all]",
+    ),
+    "review_below": click.option(
+        "--review-below",
+        type=click.FloatRange(0, 1),
+        metavar="P",
+        help="Send a label with a lower probability to review. Implies --repair.",
+    ),
+}
+
+
+def saved_detector_options(command: Command) -> Command:
+    """The arguments of a `DetectorSource`, each under its own name."""
+    for option in reversed(_SAVED):
+        command = option(command)
+    return command
+
+
+def scoring_options(command: Command) -> Command:
+    """Those, with ``max_failed``, ``summary_path`` and ``guarding``: a guard's parameters, or None for no repair."""
+    for option in reversed(_RUN):
+        command = option(command)
+    return saved_detector_options(gathered(command, _REPAIR, "guarding", _guarding))
+
+
+def _guarding(
+    *, repair: bool, repair_policy: str | None, review_below: float | None
+) -> dict[str, Any] | None:
+    given = {"repair": repair_policy, "review_below": review_below}
+    parameters = {name: value for name, value in given.items() if value is not None}
+    return parameters if repair or parameters else None
+
+
+@contextmanager
+def summary_file(
+    path: str | None, *, inputs: Sequence[str], out: str, create: Callable[[str], Any] = stores.atomic_file
+) -> Iterator[Callable[[Summary], object]]:
+    """Yields what writes the summary. The file is opened first, so that a bad path does not cost the run."""
+    if path is None:
+        yield lambda summary: None
+        return
+    if stores.resolved(path) == stores.resolved(out):
+        raise InputError("--summary and --out name the same file")
+    with json_file(path, inputs=inputs, create=create) as write:
+        yield lambda summary: write(summary.as_dict())

@@ -1,0 +1,126 @@
+"""JSON: one object a line, or one document that holds the rows."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from fgws_detect.errors import InputError
+
+from .columns import find_column, nested_names
+from .lines import LongLine, too_long
+from .records import MAX_NESTING, MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+
+_ROWS_SEARCHED_FOR_COLUMNS = 1000
+_TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
+
+
+def parse_json(lines: Iterator[str], options: ReadOptions, *, source: str) -> Parsed:
+    """Rows may differ in their keys, so the columns are those seen until all named ones are."""
+    records = _records(lines, options.text_column, source)
+    wanted = [name for name in (options.text_column, options.pair_column, options.label_column) if name]
+    head: list[Record] = []
+    columns: dict[str, None] = {}
+    nested: dict[str, None] = {}
+    for cells, error in islice(records, _ROWS_SEARCHED_FOR_COLUMNS):
+        head.append((cells, error))
+        if error is None:
+            columns.update(dict.fromkeys(cells))
+            nested.update(dict.fromkeys(nested_names(cells)))
+            if all(find_column(name, columns | nested) is not None for name in wanted):
+                break
+    if not head:
+        columns = dict.fromkeys(wanted)
+    elif all(error for _, error in head):
+        raise InputError(f"{source} has no rows of JSON, each an object: {head[0][1]}")
+    return Parsed(list(columns), chain(head, records), nested=list(nested))
+
+
+def _records(lines: Iterator[str], text_column: str, source: str) -> Iterator[Record]:
+    numbered: Iterator[tuple[int, str]] = (pair for pair in enumerate(lines, 1) if not pair[1].isspace())
+    head = list(islice(numbered, 2))
+    numbered = chain(head, numbered)
+    if head and _starts_document([line for _, line in head]):
+        rows = _rows_of(_document(numbered, source))
+        return (_record(row, f"item {number}", text_column) for number, row in enumerate(rows, 1))
+    return (_line_record(line, number, text_column) for number, line in numbered)
+
+
+def _starts_document(head: list[str]) -> bool:
+    """By the first two lines. A file's only line is one, if it is an array or a table as pandas writes it."""
+    first = head[0].strip()
+    if len(head) == 2:
+        return first == "{" or (first[0] == "[" and _parsed(first)[1] is not None)
+    return first[0] == "[" or type(head[0]) is LongLine or _is_by_column(_parsed(first)[0])
+
+
+def _document(numbered: Iterable[tuple[int, str]], source: str) -> Any:
+    parts, size, previous = [], 0, 1
+    for number, line in numbered:
+        size += len(line)
+        if type(line) is LongLine or size > MAX_ROW_CHARACTERS:
+            raise InputError(
+                f"{source} is one JSON document of over {MAX_ROW_CHARACTERS:,} characters; "
+                "save it as JSON Lines, one object a line"
+            )
+        parts.append("\n" * (number - previous) + line.rstrip("\r\n"))
+        previous = number
+    try:
+        return json.loads("".join(parts))
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{source} is not valid JSON: {error}") from None
+
+
+def _is_by_column(value: Any) -> bool:
+    """Whether this is ``{column: {row: cell}}``, with the same numbered rows in each column."""
+    if not isinstance(value, dict) or not value or not all(type(cells) is dict for cells in value.values()):
+        return False
+    first, *others = value.values()
+    is_numbered = all(key.isdigit() for key in first)
+    return all(cells.keys() == first.keys() for cells in others) and (is_numbered or bool(others))
+
+
+def _rows_of(document: Any) -> list[Any]:
+    if _is_by_column(document):
+        keys = next(iter(document.values()))
+        return [{name: cells[key] for name, cells in document.items()} for key in keys]
+    return document if isinstance(document, list) else [document]
+
+
+def _record(value: Any, place: str, text_column: str) -> Record:
+    if _is_too_deep(value):
+        return {text_column: None}, f"{place} {_TOO_DEEP}"
+    return (
+        (value, None) if isinstance(value, dict) else ({text_column: value}, f"{place} is not a JSON object")
+    )
+
+
+def _line_record(line: str, number: int, text_column: str) -> Record:
+    if type(line) is LongLine:
+        return {text_column: str(line)}, too_long(number)
+    value, problem = _parsed(line)
+    if problem is None and not isinstance(value, dict):
+        problem = "is not a JSON object"
+    elif line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
+        problem = _TOO_DEEP
+    return ({text_column: line.rstrip("\r\n")}, f"line {number} {problem}") if problem else (value, None)
+
+
+def _parsed(line: str) -> tuple[Any, str | None]:
+    """The value on a line, or what is wrong with the line."""
+    try:
+        return json.loads(line), None
+    except RecursionError:
+        return None, _TOO_DEEP
+    except ValueError as error:
+        return None, f"is not valid JSON ({getattr(error, 'msg', 'a number is too long')})"
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        if not level:
+            break
+        children = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [child for child in chain.from_iterable(children) if isinstance(child, dict | list)]
+    return bool(level)

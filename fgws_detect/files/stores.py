@@ -1,0 +1,328 @@
+"""Files on this machine or in an object store, behind one interface."""
+
+import glob
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from fgws_detect.errors import FGWSError, InputError, summarize
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://[^/]*")
+_WILDCARD = re.compile(r"[*?[]")
+_READ_AHEAD = 8 << 20
+
+
+def is_local(path: str) -> bool:
+    return _URL.match(path) is None or path.startswith("file://")
+
+
+def bucket_of(url: str) -> str:
+    """The scheme and the bucket, as in ``s3://bucket``."""
+    return "/".join(url.split("/")[:3])
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """A path that means the same to a process with another working folder."""
+    path = os.fspath(path)
+    return os.path.abspath(path.removeprefix("file://")) if is_local(path) else path.rstrip("/")
+
+
+def resolved(path: str) -> str:
+    """The same for all names of one file."""
+    return os.path.realpath(absolute(path)) if is_local(path) else absolute(path)
+
+
+def join(folder: str, *names: str) -> str:
+    return os.path.join(folder, *names) if is_local(folder) else "/".join([folder, *names])
+
+
+def relative(path: str, folder: str) -> list[str]:
+    """The names that lead from `folder` down to `path`."""
+    return path[len(folder) :].replace(os.sep, "/").strip("/").split("/")
+
+
+@contextmanager
+def reaching(path: str) -> Iterator[None]:
+    """Each store's client has exceptions of its own."""
+    try:
+        yield
+    except FGWSError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot reach {path}: {summarize(error)}") from error
+
+
+class Store(ABC):
+    """A place that holds files. Paths are taken literally, except by `match`."""
+
+    @abstractmethod
+    def is_file(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def size(self, path: str) -> int: ...
+
+    @abstractmethod
+    def walk(self, folder: str) -> list[str]:
+        """Every file in and below `folder`, sorted."""
+
+    @abstractmethod
+    def read(self, path: str) -> AbstractContextManager[IO[bytes]]: ...
+
+    @abstractmethod
+    def create(self, path: str) -> AbstractContextManager[IO[bytes]]:
+        """A stream whose bytes take the place of `path` only if the block succeeds."""
+
+    @abstractmethod
+    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def delete(self, paths: Sequence[str]) -> None:
+        """Remove files that exist."""
+
+    def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        self.copy(sources, targets)
+        self.delete(sources)
+
+    def delete_folder(self, folder: str) -> None:
+        self.delete(self.walk(folder))
+
+    def match(self, pattern: str) -> tuple[str, list[str]]:
+        """The folder in which a glob's wildcards begin, and the files that it stands for."""
+        folder = bucket_of(pattern) if not is_local(pattern) else Path(pattern).anchor
+        *parents, last = relative(pattern, folder)
+        while parents and (not _WILDCARD.search(parents[0]) or self._is_folder(join(folder, parents[0]))):
+            folder = join(folder, parents.pop(0))
+        rest = "/".join([*parents, last])
+        return folder, self._glob(folder, rest) if _WILDCARD.search(rest) else []
+
+    def _is_folder(self, path: str) -> bool:
+        return bool(self.walk(path))
+
+    def _glob(self, folder: str, pattern: str) -> list[str]:
+        def fits(names: list[str]) -> bool:
+            if "**" in pattern:
+                return fnmatchcase("/".join(names), pattern.replace("**/", "*"))
+            parts = pattern.split("/")
+            return len(names) == len(parts) and all(map(fnmatchcase, names, parts))
+
+        return [path for path in self.walk(folder) if fits(relative(path, folder))]
+
+    def fetch(self, path: str, scratch: Path) -> str:
+        """A local copy of a file or folder, made under `scratch`."""
+        copy = scratch / path.rpartition("/")[2]
+        files = self.walk(path) or ([path] if self.is_file(path) else [])
+        if not files:
+            raise InputError(f"there is nothing at {path}")
+        for remote in files:
+            names = relative(remote, path)
+            if ".." in names:
+                raise InputError(f"{remote} would lie outside its folder")
+            target = copy.joinpath(*names)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with self.read(remote) as source, open(target, "wb") as stream, reaching(remote):
+                shutil.copyfileobj(source, stream)
+        return str(copy)
+
+
+class LocalStore(Store):
+    """This machine's disks. Without `make_folders`, a file cannot be made in a folder that has been removed."""
+
+    def __init__(self, *, make_folders: bool = True, durable: bool = True) -> None:
+        self._make_folders, self._durable = make_folders, durable
+
+    def is_file(self, path: str) -> bool:
+        return os.path.exists(path) and not os.path.isdir(path)
+
+    def size(self, path: str) -> int:
+        return os.path.getsize(path)
+
+    def walk(self, folder: str) -> list[str]:
+        walked = os.walk(folder, onerror=_unless_gone, followlinks=True)
+        return sorted(os.path.join(parent, name) for parent, _, names in walked for name in names)
+
+    @contextmanager
+    def read(self, path: str) -> Iterator[IO[bytes]]:
+        try:
+            stream = open(path, "rb")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        with stream:
+            yield stream
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[IO[bytes]]:
+        try:
+            if is_device(path):  # Renaming would replace /dev/null or a named pipe.
+                with open(path, "wb") as stream:
+                    yield stream
+            else:
+                yield from self._replacing(Path(path).resolve())
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+    def _replacing(self, target: Path) -> Iterator[IO[bytes]]:
+        if self._make_folders:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".fgws-{uuid.uuid4().hex[:12]}.partial")
+        try:
+            with open(partial, "xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield stream
+                if self._durable:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        for source, target in zip(sources, targets, strict=True):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            try:
+                os.link(source, target)  # which takes no time and no room
+            except OSError:
+                shutil.copyfile(source, target)
+
+    def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        for source, target in zip(sources, targets, strict=True):
+            os.replace(source, target)
+
+    def delete(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            Path(path).unlink(missing_ok=True)
+
+    def delete_folder(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            os.rename(folder, doomed := f"{folder}-{uuid.uuid4().hex[:6]}")  # out of any writer's reach
+            shutil.rmtree(doomed, ignore_errors=True)
+
+    def _is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def _glob(self, folder: str, pattern: str) -> list[str]:
+        found = (os.path.join(folder, name) for name in glob.glob(pattern, root_dir=folder, recursive=True))
+        return sorted(filter(self.is_file, found))
+
+    def fetch(self, path: str, scratch: Path) -> str:
+        return path
+
+
+def is_device(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _unless_gone(error: OSError) -> None:
+    """A folder that may not be listed must not pass for an empty one."""
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error
+
+
+class ObjectStore(Store):
+    """A bucket on any file system of `pyarrow.fs`, which takes its settings from the environment."""
+
+    def __init__(self, bucket: str) -> None:
+        from pyarrow import fs
+
+        with reaching(bucket):
+            self._system, root = fs.FileSystem.from_uri(bucket)
+        self._bucket, self._root = bucket, root.rstrip("/")
+
+    def _key(self, path: str) -> str:
+        return self._root + path.removeprefix(self._bucket)
+
+    def is_file(self, path: str) -> bool:
+        with reaching(path):
+            return bool(self._system.get_file_info(self._key(path)).is_file)
+
+    def size(self, path: str) -> int:
+        with reaching(path):
+            return int(self._system.get_file_info(self._key(path)).size)
+
+    def walk(self, folder: str) -> list[str]:
+        from pyarrow import fs
+
+        everything = fs.FileSelector(self._key(folder), allow_not_found=True, recursive=True)
+        with reaching(folder):
+            found = self._system.get_file_info(everything)
+        return sorted(self._bucket + one.path.removeprefix(self._root) for one in found if one.is_file)
+
+    @contextmanager
+    def read(self, path: str) -> Iterator[IO[bytes]]:
+        with reaching(path):
+            stream = self._system.open_input_stream(self._key(path), None, _READ_AHEAD)
+        with stream:
+            yield stream
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[IO[bytes]]:
+        """Closing an upload commits it, also after an error. So nothing is sent until the file is whole."""
+        from pyarrow import fs
+
+        with reaching(path):
+            if self._system.get_file_info(self._root).type == fs.FileType.NotFound:
+                raise InputError(f"cannot write {path}: there is no bucket {self._bucket}")
+        with tempfile.NamedTemporaryFile(prefix="fgws-") as whole:
+            yield whole
+            whole.flush()
+            with reaching(path):
+                fs.copy_files(whole.name, self._key(path), destination_filesystem=self._system)
+
+    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        for source, target in zip(sources, targets, strict=True):
+            with reaching(target):
+                self._system.copy_file(self._key(source), self._key(target))
+
+    def delete(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            with reaching(path):
+                self._system.delete_file(self._key(path))
+
+
+StoreOf = Callable[[str], Store]
+_object_store = cache(ObjectStore)
+
+
+def store_of(path: str) -> Store:
+    return LocalStore() if is_local(path) else _object_store(bucket_of(path))
+
+
+def atomic_file(path: str | os.PathLike[str]) -> AbstractContextManager[IO[bytes]]:
+    """A stream whose bytes take the place of a file or an object once all are written."""
+    path = os.fspath(path).removeprefix("file://")
+    return store_of(path).create(path)
+
+
+@contextmanager
+def local_copy(path: str | os.PathLike[str]) -> Iterator[str]:
+    """A local path as it is, or a temporary copy of a file or folder in an object store."""
+    if is_local(path := os.fspath(path)):
+        yield path.removeprefix("file://")
+        return
+    with tempfile.TemporaryDirectory(prefix="fgws-") as scratch:
+        yield store_of(path).fetch(absolute(path), Path(scratch))
+
+
+@contextmanager
+def local_folder(path: str | os.PathLike[str], *, last: str) -> Iterator[str]:
+    """Where to write a folder. For an object store, a temporary one that is sent afterwards, the file `last` last."""
+    if is_local(path := os.fspath(path)):
+        yield path.removeprefix("file://")
+        return
+    store, path = store_of(path), absolute(path)
+    with tempfile.TemporaryDirectory(prefix="fgws-") as scratch:
+        yield (folder := os.path.join(scratch, "folder"))
+        for file in sorted(LocalStore().walk(folder), key=lambda file: relative(file, folder) == [last]):
+            with open(file, "rb") as source, store.create(join(path, *relative(file, folder))) as stream:
+                shutil.copyfileobj(source, stream)

@@ -1,0 +1,96 @@
+"""Adding the fgws_* columns to a pandas, Polars or Arrow frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals as nw
+import pyarrow as pa
+
+from fgws_detect.errors import InputError
+from fgws_detect.files.columns import cell, find_column, missing_column
+from fgws_detect.files.parquet import as_array
+from fgws_detect.files.records import Cells
+from fgws_detect.garbage_collection import rare_collections
+
+from . import columns
+from .annotator import Annotator, other_cells
+
+_ROWS_AT_ONCE = 8 * columns.BATCH_ROWS
+
+
+def annotate(detector: Any, frame: Any, *, text_column: str = "text", pair_column: str | None = None) -> Any:
+    """A frame of the same kind with the columns of `fgws detect` added. `Detector.annotate` documents it."""
+    if isinstance(frame, pa.RecordBatch):
+        table = annotate(
+            detector, pa.Table.from_batches([frame]), text_column=text_column, pair_column=pair_column
+        )
+        return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
+    wrapped = _wrapped(frame)
+    added = added_columns(Annotator(detector), wrapped, text_column=text_column, pair_column=pair_column)
+    if wrapped.implementation.is_pandas():
+        return frame.assign(**{name: _for_pandas(added[name]) for name in added.column_names})
+    new = nw.from_arrow(added, backend=wrapped.implementation)
+    return wrapped.with_columns(*new.iter_columns()).to_native()
+
+
+def _wrapped(frame: Any) -> Any:
+    try:
+        return nw.from_native(frame, eager_only=True)
+    except TypeError:
+        raise InputError(
+            f"expected a pandas, Polars or Arrow frame, not a {type(frame).__name__}; collect a lazy frame first"
+        ) from None
+    except nw.exceptions.DuplicateError:
+        raise InputError("the frame has two columns of the same name; rename one") from None
+
+
+@rare_collections()
+def added_columns(annotator: Annotator, frame: Any, *, text_column: str, pair_column: str | None) -> pa.Table:
+    """The fgws_* columns for each row of a frame. Only the columns that are scored are converted."""
+    frame = _wrapped(frame)
+    sides = [text_column] if pair_column is None else [text_column, pair_column]
+    read = columns_read(annotator, frame.columns, text_column=text_column, pair_column=pair_column)
+    types = annotator.arrow_types()
+    schema = pa.schema([(name, types[name]) for name in columns.column_names(pairs=len(sides) == 2)])
+    batches = []
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        values = [frame.get_column(name)[start : start + _ROWS_AT_ONCE].to_list() for name in read]
+        rows = [dict(zip(read, row, strict=True)) for row in zip(*values, strict=True)]
+        answers = annotator.annotate(
+            [_text(row, sides) for row in rows], other_cells(annotator, rows)
+        ).columns
+        arrays = [as_array([answer.get(field.name) for answer in answers], field.type) for field in schema]
+        batches.append(pa.record_batch(arrays, schema=schema))
+    return pa.Table.from_batches(batches, schema)
+
+
+def columns_read(
+    annotator: Annotator, names: Sequence[str], *, text_column: str, pair_column: str | None
+) -> list[str]:
+    """Those of a frame's columns that hold its texts and what else the model reads. A lacking one is refused."""
+    annotator.check(pairs=pair_column is not None, names=names)
+    read = [find_column(name, names) for name in annotator.other_columns()]
+    for option, wanted in (("text_column", text_column), ("pair_column", pair_column)):
+        if wanted is not None:
+            found = find_column(wanted, names)
+            read.append(find_column(str(wanted).partition(".")[0], names) if found is None else found)
+            if read[-1] is None:
+                raise missing_column(wanted, names, source="the frame", option=option)
+    return [name for name in dict.fromkeys(read) if name is not None]
+
+
+def _text(row: Cells, sides: Sequence[str]) -> Any:
+    first = cell(row, sides[0])
+    if len(sides) == 2:
+        return first, cell(row, sides[1])
+    return columns.List() if isinstance(first, list | tuple) else first
+
+
+def _for_pandas(column: Any) -> Any:
+    """With types that can hold a null, so that one failed row does not turn flags or labels into something else."""
+    import pandas as pd
+
+    if pa.types.is_list(column.type):
+        return pd.Series(column.to_pylist(), dtype=object).array
+    nullable = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
+    return column.to_pandas(types_mapper=nullable.get).array
