@@ -1,4 +1,6 @@
-"""Detection, normalising and repair in Apache Beam."""
+"""Detection, normalising and repair in Apache Beam, and detection in Apache Spark."""
+
+import importlib
 
 import lazy_loader
 
@@ -7,6 +9,8 @@ _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> object:
+    if name == "spark":
+        return importlib.import_module(".spark", __name__)
     if name in __all__:
         from fgws_detect.errors import require
 
