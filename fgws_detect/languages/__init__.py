@@ -1,6 +1,7 @@
 """One folder for each language. Another package adds one with an entry point in the group `fgws.languages`."""
 
 import pkgutil
+import re
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -22,7 +23,7 @@ def get_language(code: str) -> Language:
     ----------
     code : str
         A code that `wordfreq` has, such as "en", "de" or "zh", the name of a plug-in, or "auto" for mixed
-        traffic. "auto:de,en" is "auto" fitted to German and English.
+        traffic. "auto:de,en" is "auto" fitted to German and English. A region, as in "pt-BR", is ignored.
 
     Returns
     -------
@@ -43,6 +44,8 @@ def get_language(code: str) -> Language:
     if code in plugins.names:
         return plugins[code].load()()
     if code not in counted_languages():
+        if (plain := re.split("[-_]", code.lower())[0]) in counted_languages():
+            return get_language(plain)
         known = ", ".join(sorted({*counted_languages(), *plugins.names}))
         raise InputError(f"unknown language {code!r}; choose from auto, {known}")
     from .generic.language import MECAB_DICTIONARIES, GenericLanguage, MecabLanguage

@@ -25,6 +25,23 @@ class AutoLanguage(Language):
     English. Questions about a lone word are put to every expected language.
 
     A tag is the code of a language, a colon, and that language's tag. A learned vocabulary is keyed likewise.
+
+    Parameters
+    ----------
+    code : str
+    get_language : callable
+        Gives the language of a code.
+
+    Attributes
+    ----------
+    members : list of Language
+        The expected languages, from the commonest down.
+
+    Examples
+    --------
+    >>> from fgws_detect.languages import get_language
+    >>> get_language("auto:de,en").identify(["Vielen Dank", "Thank you", "Спасибо вам большое"])
+    ['de', 'en', 'und']
     """
 
     def __init__(self, code: str, get_language: Callable[[str], Language]) -> None:
@@ -38,7 +55,8 @@ class AutoLanguage(Language):
         self.steps = tuple(dict.fromkeys(step for member in self.members for step in member.steps))
         recipes = (member.calibration_recipes for member in self.members)
         self.calibration_recipes = min(recipes, key=lambda names: names != Language.calibration_recipes)
-        self._identify = lru_cache(maxsize=4096)(self._identify_start)
+        self._cut_alike = bool(self._expected) and all(m.has_spaces and m.code != "tr" for m in self.members)
+        self._identify = lru_cache(maxsize=10_000)(self._identify_start)
 
     def fitted_to(self, texts: Sequence[Text]) -> Language:
         if self._expected:
@@ -61,10 +79,15 @@ class AutoLanguage(Language):
         return max(self.members, key=lambda member: member.has_spaces) if code == UNKNOWN else self._get(code)
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
-        return self.language_of(text).segment(text, field)
+        return self._segmenter(text).segment(text, field)
+
+    def _segmenter(self, text: str) -> Language:
+        """Identifying a text takes far longer than cutting it, and most languages cut most texts alike."""
+        is_alike = self._cut_alike and "'" not in text and "’" not in text
+        return self.members[0] if is_alike else self.language_of(text)
 
     def lowercase_words(self, text: str) -> list[str]:
-        return self.language_of(text).lowercase_words(text)
+        return self._segmenter(text).lowercase_words(text)
 
     def tags(self, text: str, words: Sequence[Word]) -> list[str]:
         language = self.language_of(text)
@@ -108,18 +131,31 @@ class AutoLanguage(Language):
     def alphabet(self) -> str:
         return "".join(sorted({letter for member in self.members for letter in member.alphabet}))
 
-    def frequencies(self) -> Mapping[str, float]:
-        return _Highest([member.frequencies() for member in self.members])
+    def _writing(self, word: str) -> list[Language]:
+        """The languages whose alphabets lack the fewest of a word's letters."""
+        letters = set(word)
+        shared = [len(letters.intersection(member.alphabet)) for member in self.members]
+        return [member for member, count in zip(self.members, shared, strict=True) if count == max(shared)]
 
-    def dictionary(self) -> frozenset[str]:
-        return self._dictionary
+    def alphabet_of(self, word: str) -> str:
+        return "".join(dict.fromkeys("".join(member.alphabet for member in self._writing(word))))
+
+    def frequencies(self) -> Mapping[str, float]:
+        return self._frequencies
 
     @cached_property
-    def _dictionary(self) -> frozenset[str]:
-        return frozenset().union(*(member.dictionary() for member in self.members))
+    def _frequencies(self) -> Mapping[str, float]:
+        return _Highest([member.frequencies() for member in self.members])
+
+    def counted(self, words: Sequence[str]) -> list[str]:
+        found = {word for member in self.members for word in member.counted(words)}
+        return list(filter(found.__contains__, words))
+
+    def dictionary(self) -> Collection[str]:
+        return _Union([member.dictionary() for member in self.members])
 
     def is_well_formed(self, word: str) -> bool:
-        return any(member.is_well_formed(word) for member in self.members)
+        return any(member.is_well_formed(word) for member in self._writing(word))
 
     def is_offensive(self, word: str) -> bool:
         return self._likeliest(word.lower()).is_offensive(word)
@@ -170,6 +206,22 @@ class AutoLanguage(Language):
             return [] if code == UNKNOWN else list(normalize(text, passes_of(code)).corrections)
 
         return [by_language]
+
+
+class _Union(Collection[str]):
+    """Several lists of words as one, without a copy of them."""
+
+    def __init__(self, lists: Sequence[Collection[str]]) -> None:
+        self._lists = lists
+
+    def __contains__(self, word: object) -> bool:
+        return any(word in words for words in self._lists)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(set().union(*self._lists))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class _Highest(Mapping[str, float]):

@@ -98,6 +98,14 @@ class Language(ABC):
         """Zipf values of lower-case words in the language at large."""
         return zipf_frequencies(self.code)
 
+    def counted(self, words: Sequence[str]) -> list[str]:
+        """Those of many lower-case strings that `frequencies` has."""
+        return list(filter(self.frequencies().__contains__, words))
+
+    def alphabet_of(self, word: str) -> str:
+        """The letters that a typo in `word` may have taken away. Only "auto" has more than one alphabet."""
+        return self.alphabet
+
     def dictionary(self) -> Collection[str]:
         """Correctly spelt lower-case words, names aside."""
         return ()

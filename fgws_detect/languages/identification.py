@@ -31,13 +31,16 @@ _COUNTED_AS = {
     "pcm": "en",
 }
 _MOST_CHARACTERS = 1000
-_CHUNK = regex.compile(r"[\p{L}\p{M}\p{N}@$*'’]++")
+_IN_WORD = r"[\p{L}\p{M}\p{N}@$*']"
 # Two letters or more of one kind of script. A disguised word would only mislead the identifier.
-_PLAIN_WORD = regex.compile(r"(?V1)[\p{Latin}\p{M}'’]{2,}|[[\p{L}\p{M}'’]--\p{Latin}]{2,}")
-_ELISION = regex.compile(r"\b\p{L}{1,2}['’](?=[aeiouhàâéèêîô])")
+_PLAIN_WORD = regex.compile(
+    rf"(?V1)(?<!{_IN_WORD})(?:[\p{{Latin}}\p{{M}}']{{2,}}+|[[\p{{L}}\p{{M}}']--\p{{Latin}}]{{2,}}+)(?!{_IN_WORD})"
+)
+_ELISION = regex.compile(r"\b(\p{L}{1,2})'(?=[aeiouhàâéèêîô])")
 _CANDIDATES = 3
 _UNLISTED = 2.5
 _WEIGHT_OF_LETTERS = 2.0
+_ENOUGH_WORDS, _NEARLY_ALL, _USUAL_ZIPF = 5, 0.75, 5.0
 # Another language must explain a text this much better than those that were expected.
 _DECISIVE = 4.0
 # One that `wordfreq` lacks must be this probable, with this many words that are not common in an expected one.
@@ -52,6 +55,8 @@ def identify(text: str, expected: Sequence[str]) -> str:
     words = _plain_words(text)
     if not words:
         return expected[0]
+    if plain := _plain_language(words, expected):
+        return plain
     probabilities = _probabilities(words)
     scores = _scores(words, probabilities, expected)
     best = max(expected, key=scores.__getitem__)
@@ -77,11 +82,25 @@ def languages_in(texts: Sequence[str]) -> list[str]:
     return [code for rank, (code, count) in enumerate(counts) if count >= least or rank == 0]
 
 
+def _plain_language(words: list[str], expected: Sequence[str]) -> str | None:
+    """The expected language in which nearly all the words are common, if there is one. Most texts need no more."""
+    if len(words) < _ENOUGH_WORDS:
+        return None
+    scores = {code: _by_words(words, code) for code in expected}
+    best, *others = sorted(expected, key=scores.__getitem__, reverse=True)
+    is_common = sum(map(common_words(best).__contains__, words)) >= _NEARLY_ALL * len(words)
+    is_clear = not others or scores[best] - scores[others[0]] > _DECISIVE
+    return best if is_common and is_clear and scores[best] > _USUAL_ZIPF * len(words) else None
+
+
+def _by_words(words: list[str], code: str) -> float:
+    return sum(map(common_words(code).get, words, repeat(_UNLISTED)))
+
+
 def _scores(words: list[str], probabilities: dict[str, float], expected: Sequence[str]) -> dict[str, float]:
     candidates = [code for code in list(probabilities)[:_CANDIDATES] if code in counted_languages()]
     return {
-        code: sum(map(common_words(code).get, words, repeat(_UNLISTED)))
-        + _WEIGHT_OF_LETTERS * math.log10(probabilities.get(code, 0.0) + 1e-4)
+        code: _by_words(words, code) + _WEIGHT_OF_LETTERS * math.log10(probabilities.get(code, 0.0) + 1e-4)
         for code in dict.fromkeys((*expected, *candidates))
     }
 
@@ -100,10 +119,10 @@ def _plain_words(text: str) -> list[str]:
     """The undisguised words at the start of a text, in lower case and without addresses or mentions."""
     text = text[:_MOST_CHARACTERS]
     for step in (find_invisible, find_styled):
-        text = apply_edits(text, [correction.edit for correction in step(text)])
-    text = _ELISION.sub(lambda match: match[0][:-1].ljust(len(match[0])), text)
-    chunks = (chunk for start, end in open_spans(text) for chunk in _CHUNK.findall(text, start, end))
-    return [chunk.lower().replace("’", "'") for chunk in chunks if _PLAIN_WORD.fullmatch(chunk)]
+        if corrections := step(text):
+            text = apply_edits(text, [correction.edit for correction in corrections])
+    text = " ".join(text[start:end] for start, end in open_spans(text)).lower().replace("’", "'")
+    return _PLAIN_WORD.findall(_ELISION.sub(r"\1 ", text) if "'" in text else text)
 
 
 def _probabilities(words: list[str]) -> dict[str, float]:

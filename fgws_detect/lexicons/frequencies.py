@@ -44,16 +44,16 @@ def zipf_frequencies(code: str) -> dict[str, float]:
     import wordfreq
 
     # The list holds one bucket of words for each hundredth of a power of ten, from the commonest down.
-    buckets = wordfreq.get_frequency_list(code)
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages("best")[code])
     return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
 
 
 @cache
 def common_words(code: str) -> dict[str, float]:
-    """The Zipf values of the words that occur once in a million or more. Far less to load than all of them."""
+    """The Zipf values of the words that occur three times in a million or more: some 20,000 of them."""
     import wordfreq
 
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])[:550]
     return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
 
 

@@ -58,7 +58,19 @@ def find_hownet(folder: str | os.PathLike[str] | None = None) -> Path | None:
 
 
 def load_hownet(folder: str | os.PathLike[str] | None = None, *, language: str = "en") -> HowNet:
-    """OpenHowNet's files are pickles, which can run code: point only to a folder that you trust."""
+    """Read HowNet. OpenHowNet's files are pickles, which can run code: point only to a folder that you trust.
+
+    Parameters
+    ----------
+    folder : str or path-like, optional
+        OpenHowNet's `resources` folder, or the one that holds it. By default where `OpenHowNet.download()` leaves it.
+    language : {"en", "zh"}, default "en"
+
+    Returns
+    -------
+    HowNet
+        A thesaurus, for `synonyms`.
+    """
     if language not in ("en", "zh"):
         raise InputError(f"HowNet covers en and zh, not {language!r}")
     resources = find_hownet(folder)

@@ -36,7 +36,26 @@ class LibreOfficeThesaurus:
 
 
 def load_thesaurus(path: str | os.PathLike[str]) -> LibreOfficeThesaurus:
-    """Read a `.dat` file, whose first line names its encoding. Its `.idx` file is not needed."""
+    """Read a `.dat` file, whose first line names its encoding. Its `.idx` file is not needed.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Such as /usr/share/mythes/th_de_DE_v2.dat.
+
+    Returns
+    -------
+    LibreOfficeThesaurus
+        Takes the place of the path wherever `synonyms` is asked for.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "th.dat").write_text("UTF-8\\ndumm|1\\n-|doof|klug (Antonym)\\n")
+    ...     load_thesaurus(Path(folder, "th.dat")).synonyms("dumm", "ADJ")
+    ['doof']
+    """
     try:
         file = Path(path).expanduser().resolve()
         return _load(file, file.stat().st_mtime_ns)

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TextIO
 
@@ -128,7 +128,7 @@ class EncoderNeighbors(_Space):
 
     def __init__(self, encoder: "SentenceEncoder", language: str = "en") -> None:
         self._encoder = encoder
-        common = (word for word in zipf_frequencies(language) if word.isalpha())
+        common = (word for word in _commonest(language) if word.isalpha())
         self._common = list(islice(common, COMMON_WORDS))
         self._rows = {word: row for row, word in enumerate(self._common)}
 
@@ -146,6 +146,12 @@ class EncoderNeighbors(_Space):
         return self._common, self._matrix
 
 
+def _commonest(language: str) -> Iterable[str]:
+    """The words of a language from the commonest down. Those of "auto:de,en" take turns."""
+    codes = ["en"] if language == "auto" else language.removeprefix("auto:").split(",")
+    return dict.fromkeys(chain.from_iterable(zip(*map(zipf_frequencies, codes), strict=False)))
+
+
 def load_neighbors(
     source: str | os.PathLike[str], *, language: str = "en", device: str = "auto"
 ) -> Neighbors:
@@ -153,6 +159,26 @@ def load_neighbors(
 
     A `.json` file maps each word to its neighbours. Any other has a word and its vector on each line, as
     GloVe, fastText and word2vec write them.
+
+    Parameters
+    ----------
+    source : str or path-like
+    language : str, default "en"
+        Whose common words an encoder's neighbours are drawn from.
+    device : str, default "auto"
+        Where an encoder runs.
+
+    Returns
+    -------
+    Neighbors
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "v.txt").write_text("good 1 0\\nfine 0.9 0.1\\ncold 0 1\\n")
+    ...     load_neighbors(Path(folder, "v.txt")).nearest(["good"], count=1)
+    {'good': ['fine']}
     """
     path = Path(source)
     if not path.is_file():

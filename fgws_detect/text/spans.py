@@ -127,6 +127,7 @@ def find_words(text: str, field: int = 0) -> list[Word]:
 
 def find_lowercase_words(text: str) -> list[str]:
     """The words of `find_words` in lower case. Several times faster, for when positions are not needed."""
-    if text.isascii() and not _MAY_BE_PROTECTED.search(text):
-        return _ASCII_WORD.findall(text.lower())
-    return [word.text.lower() for word in find_words(text)]
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    if not _MAY_BE_PROTECTED.search(text):
+        return pattern.findall(text.lower())
+    return [word.lower() for start, end in open_spans(text) for word in pattern.findall(text, start, end)]

@@ -1,9 +1,8 @@
 """A language's word frequencies in a fifth of the memory that a dictionary of them would take."""
 
-from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -32,23 +31,27 @@ class Frequencies(Mapping[str, float]):
             for zipf in [_zipf(i)]
             for word in words
         }
-        rare = buckets[cut:]
-        hashes = np.fromiter(map(hash, chain.from_iterable(rare)), np.int64)
+        hashes = np.fromiter(map(hash, chain.from_iterable(buckets)), np.int64)
         order = np.argsort(hashes)
-        positions = np.repeat(np.arange(cut, cut + len(rare), dtype=np.int16), list(map(len, rare)))
-        self._hashes = array("q", hashes[order].tobytes())
-        self._positions = array("h", positions[order].tobytes())
-        self._rare = ["\n".join(words) for words in rare if words]
+        self._hashes = hashes[order]
+        self._buckets = np.repeat(np.arange(len(buckets), dtype=np.int16), list(map(len, buckets)))[order]
+        self._rare = ["\n".join(words).encode() for words in buckets[cut:] if words]
+        self._letters = frozenset("".join(chain.from_iterable(buckets[:400])))
 
     def get(self, word: str, default: Any = None) -> Any:
         if zipf := self.common.get(word):
             return zipf
-        if not word.isascii():
+        if not (word.isascii() or self._letters.issuperset(word)):
             word = preprocess_text(word.replace("’", "'"), self._code)
-            if zipf := self.common.get(_as_written(word)):
-                return zipf
-        at = bisect_left(self._hashes, key := hash(word))
-        return _zipf(self._positions[at]) if at < len(self._hashes) and self._hashes[at] == key else default
+        hashes, key = self._hashes.data, hash(word)
+        at = bisect_left(hashes, key)
+        return _zipf(self._buckets.data[at]) if at < len(hashes) and hashes[at] == key else default
+
+    def among(self, words: Sequence[str]) -> list[str]:
+        """Those of many words that were counted, as they stand but for letter case."""
+        keys = np.fromiter(map(hash, map(str.casefold, words)), np.int64, len(words))
+        found = self._hashes.take(self._hashes.searchsorted(keys), mode="clip") == keys
+        return list(compress(words, found.tolist()))
 
     def __getitem__(self, word: str) -> float:
         if zipf := self.get(word):
@@ -61,10 +64,10 @@ class Frequencies(Mapping[str, float]):
     def __iter__(self) -> Iterator[str]:
         yield from self.common
         for words in self._rare:
-            yield from map(_as_written, words.split("\n"))
+            yield from map(_as_written, words.decode().split("\n"))
 
     def __len__(self) -> int:
-        return len(self.common) + len(self._hashes)
+        return len(self._hashes)
 
 
 def _zipf(bucket: int) -> float:

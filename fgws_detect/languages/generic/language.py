@@ -12,7 +12,7 @@ from fgws_detect.lexicons.frequencies import common_letters
 from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech
 from fgws_detect.text import Word, encodable, find_words
-from fgws_detect.text.spans import open_spans
+from fgws_detect.text.spans import find_lowercase_words, open_spans
 
 from .frequencies import Frequencies
 from .word_forms import WordForms
@@ -28,6 +28,16 @@ class GenericLanguage(Language):
     """A language that puts spaces between its words. Its commonest words count as its function words.
 
     It has no tagger, so a word's tag is "function" or "content", and a content word may be of any class.
+
+    Parameters
+    ----------
+    code : str
+        A code that `wordfreq` has.
+
+    Examples
+    --------
+    >>> GenericLanguage("de").is_well_formed("kaffeetassenhalter")
+    True
     """
 
     negations: frozenset[str] = frozenset()
@@ -57,6 +67,9 @@ class GenericLanguage(Language):
     def frequencies(self) -> Frequencies:
         return self._frequencies
 
+    def counted(self, words: Sequence[str]) -> list[str]:
+        return self._frequencies.among(words)
+
     def dictionary(self) -> frozenset[str]:
         """Only the common words. `is_well_formed` knows the rest."""
         return self._forms.common
@@ -64,9 +77,7 @@ class GenericLanguage(Language):
     def fold(self, text: str) -> str:
         if not text.isascii():
             text = unicodedata.normalize("NFC", text)
-        if self.code == "tr":
-            text = text.replace("İ", "i").replace("I", "ı")
-        return super().fold(text)
+        return (_dotted(text) if self.code == "tr" else text).lower().replace("’", "'")
 
     def is_well_formed(self, word: str) -> bool:
         return self._is_well_formed(self.fold(word))
@@ -77,13 +88,20 @@ class GenericLanguage(Language):
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         words = find_words(text, field)
-        if self.code not in _ELIDING or ("'" not in text and "’" not in text):
+        if not self._elides(text):
             return words
         return [
             Word(*piece.span(), piece[0], field)
             for word in words
             for piece in _PIECE.finditer(text, *word[:2])
         ]
+
+    def lowercase_words(self, text: str) -> list[str]:
+        words = find_lowercase_words(_dotted(text) if self.code == "tr" else text)
+        return _PIECE.findall("'".join(words)) if self._elides(text) else words
+
+    def _elides(self, text: str) -> bool:
+        return self.code in _ELIDING and ("'" in text or "’" in text)
 
     def tags(self, text: str, words: Sequence[Word]) -> list[str]:
         return ["function" if self.fold(word.text) in self.stop_words else "content" for word in words]
@@ -94,6 +112,11 @@ class GenericLanguage(Language):
     def analyses(self, word: str, tag: str | None = None) -> list[Analysis]:
         """The word as it stands, since there is no way to inflect a synonym."""
         return [] if tag == "function" else [Analysis(word, pos, "content") for pos in PARTS_OF_SPEECH]
+
+
+def _dotted(text: str) -> str:
+    """Turkish keeps or lacks the dot of an i in both cases."""
+    return text.replace("İ", "i").replace("I", "ı")
 
 
 class MecabLanguage(GenericLanguage):
@@ -116,3 +139,6 @@ class MecabLanguage(GenericLanguage):
                     if token[0].isalnum():
                         words.append(Word(start, position, text[start:position], field))
         return words
+
+    def lowercase_words(self, text: str) -> list[str]:
+        return [word.text.lower() for word in self.segment(text)]

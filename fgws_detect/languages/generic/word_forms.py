@@ -22,6 +22,10 @@ _LINKS = {
     "nl": ("", "s", "en"),
     "sv": ("", "s"),
 }
+# These heap affixes on a word, so that no list has all its forms.
+_AGGLUTINATIVE = ("hu", "id", "ms", "ta", "tr")
+_SHORTEST_AFFIXED, _RUN = 9, 5
+_ELIDED = 5.5
 _SHORTEST_PART = 4
 _LONGEST_WORD = 40
 # A word that no dictionary confirms must be this common to count as spelt rightly.
@@ -66,8 +70,17 @@ class WordForms:
             return False
         if "'" in word:  # an elision, or an ending after a name
             parts = word.split("'")
-            return self._is_listed(word) or any(len(p) > 2 and self.is_well_formed(p) for p in parts)
-        return self._is_listed(word) or self._lacks_accents(word) or self._is_compound(word)
+            return (
+                self._is_listed(word)
+                or any(len(part) > 2 and self.is_well_formed(part) for part in parts)
+                or all(self._frequencies.get(part, 0.0) > _ELIDED for part in parts)
+            )
+        return (
+            self._is_listed(word)
+            or self._lacks_accents(word)
+            or self._is_compound(word)
+            or (self._code in _AGGLUTINATIVE and self._has_usual_affixes(word))
+        )
 
     def _is_listed(self, word: str) -> bool:
         return word in self.common or self.lemma(word) is not None
@@ -88,6 +101,17 @@ class WordForms:
         return respelt in self.common or any(
             all(typed in (due, _unaccented(due)) for typed, due in zip(word, full, strict=False))
             for full in self._accented.get(_unaccented(word), ())
+        )
+
+    @cached_property
+    def _running_text(self) -> str:
+        return f" {' '.join(self._frequencies.common)} "
+
+    def _has_usual_affixes(self, word: str) -> bool:
+        """Whether a long word has no run of letters that the common words lack. A typo nearly always makes one."""
+        spaced = f" {word} "
+        return len(word) >= _SHORTEST_AFFIXED and all(
+            spaced[at : at + _RUN] in self._running_text for at in range(len(spaced) - _RUN + 1)
         )
 
     def _is_compound(self, word: str) -> bool:

@@ -140,4 +140,4 @@ def test_the_article_follows_the_new_word(text, new, expected):
 
 def test_unknown_language():
     with pytest.raises(InputError, match="choose from en, zh"):
-        get_language("fr")
+        get_language("xx")
