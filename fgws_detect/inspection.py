@@ -3,16 +3,34 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fgws_detect.models import Label
 from fgws_detect.text import Edit, Text, fields
 
 Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable"]
-SuspectKind = Literal["restoration", "guess", "payload", "unreadable"]
+SuspectKind = Literal["restoration", "guess", "hidden", "payload", "unreadable"]
 
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
-    """`word` is `text[start:end]`, and `replacement` is what it probably was. `field` is the side of a pair."""
+    """A span behind a flag.
+
+    Attributes
+    ----------
+    start, end : int
+    word : str
+        `text[start:end]`.
+    replacement : str
+        What stands in its place in the repaired text. It is `word` where nothing can safely be said.
+    field : int
+        1 for the second side of a pair.
+    kind : {"restoration", "guess", "hidden", "payload", "unreadable"}
+        A restoration is backed by the characters of the text. A guess is a word that might have been there. For
+        hidden text, `replacement` has it decoded. A payload is the bad passage inside padding.
+
+    Examples
+    --------
+    >>> Suspect(2, 6, "h4te", "hate", kind="restoration").edit
+    Edit(start=2, end=6, replacement='hate', field=0)
+    """
 
     start: int
     end: int
@@ -22,26 +40,60 @@ class Suspect:
     kind: SuspectKind = "guess"
 
     @classmethod
-    def from_edit(cls, text: Text, edit: Edit) -> "Suspect":
+    def from_edit(
+        cls, text: Text, edit: Edit, kind: SuspectKind = "guess", *, is_made: bool = True
+    ) -> "Suspect":
         word = fields(text)[edit.field][edit.start : edit.end]
-        return cls(edit.start, edit.end, word, edit.replacement, edit.field)
+        return cls(edit.start, edit.end, word, edit.replacement if is_made else word, edit.field, kind)
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.start, self.end, self.replacement, self.field)
 
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
-    """A row that could not be scored has an `error`, and None for its flag: it is never passed as clean."""
+    """What `inspect` says of one row.
+
+    Attributes
+    ----------
+    text : object
+        The row.
+    flag : bool or None
+        None for a row that could not be scored: it is never passed as clean.
+    score : float
+        Higher is more suspicious.
+    p_value : float
+        The share of clean texts that score at least as high.
+    prediction : label, or list of labels
+        The model's answer.
+    suspects : tuple of Suspect
+        For a flagged row, the likeliest first.
+    repaired_text : str or pair of str
+        With the suspects replaced or, for padding, the payload alone. For a row that is not flagged, its text.
+    repaired_prediction : label, or list of labels
+        The model's answer to that.
+    error : str or None
+        Why the row could not be scored.
+    reason : {"substitution", "disguise", "padding", "hidden text", "unreadable"} or None
+        For a flagged row.
+    language : str or None
+        The row's language, for a detector of mixed traffic.
+
+    Examples
+    --------
+    >>> Inspection(None, error="the text is missing").flag is None
+    True
+    """
 
     text: Any
     flag: bool | None = None
     score: float | None = None
-    """Higher is more suspicious."""
     p_value: float | None = None
-    """The share of clean texts that score at least as high."""
-    prediction: Label | None = None
+    prediction: Any = None
     suspects: tuple[Suspect, ...] = ()
-    """For a flagged row, the likeliest first."""
     repaired_text: Text | None = None
-    """For a row that is not flagged, its text."""
-    repaired_prediction: Label | None = None
+    repaired_prediction: Any = None
     error: str | None = None
     reason: Reason | None = None
+    language: str | None = None

@@ -1,56 +1,60 @@
 """What all detectors share: the scikit-learn interface, the threshold and row-level answers."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
-from fgws_detect.errors import FGWSError, summarize
-from fgws_detect.inspection import Inspection, Suspect
+from fgws_detect.errors import FGWSError, InputError, ModelUnavailableError, summarize
+from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.models import Answers, Label, as_model
-from fgws_detect.models.base import Floats
-from fgws_detect.text import Edits, Text, apply_edits, as_rows, as_texts, row_problem
+from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.models.labels import given_outcomes
+from fgws_detect.text import Text, as_rows, as_texts, fields, row_problem
 
-from .conformal import Calibration, Rate, check_rate, class_rates, texts_needed
+from .conformal import Calibration, Languages, Rate, check_rate, class_rates, texts_needed
+from .filters import passed_by_filter
 from .splitting import Examples, as_examples, hold_out
 
-_BATCH = 2048
+BEYOND_LIMIT = 1e6
+"""The score of a text that is too long to be read whole. It is flagged at any rate, and sets no threshold."""
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 2048, 1_000_000
 
 
-class Repair(NamedTuple):
-    """The edits that undo an attack, the likeliest first, and the model's answer once they are made."""
-
-    edits: Edits
-    answer: Answers
-
-
-@dataclass
-class Assessment:
+class Assessment(NamedTuple):
     """The scores of a batch."""
 
     scores: Floats
     answers: Answers
     notes: Any = None
-    """Whatever the detector wants back in `_repairs`."""
+    """Whatever the detector wants back in `_explain`."""
 
-    def __post_init__(self) -> None:
-        if isinstance(self.answers, np.ndarray):
-            self.answers = Answers.likeliest(self.answers)
 
-    @property
-    def predicted(self) -> NDArray[np.intp]:
-        return self.answers.predicted
+@dataclass(frozen=True)
+class Explanation:
+    """Why a text is flagged, the spans behind that, the repaired text and the model's answer to it."""
+
+    reason: Reason
+    suspects: tuple[Suspect, ...]
+    text: Text
+    answer: Answers
 
 
 class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
-    """A binary classifier over text, where 1 means adversarial. A subclass learns, scores and repairs."""
+    """A binary classifier over text, where 1 means adversarial. A subclass learns, scores and explains.
+
+    Wherever a method takes `X`, that is a list, array, Series or frame of texts. A sentence pair is a 2-tuple, or a
+    row of two columns of text.
+    """
 
     kind: ClassVar[str]
     """The name under which it is saved."""
@@ -61,75 +65,221 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     precision: str
     random_state: int | None = 0
     report_: dict[str, Any]
-    """Held-out figures, if `calibrate` made this detector."""
     _bundled = False
 
     def fit(
-        self, X: Any, y: Any = None, groups: Any = None, *, threshold_texts: Any = None, labels: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        *,
+        threshold_texts: Any = None,
+        labels: Any = None,
+        threshold_labels: Any = None,
     ) -> Self:
-        """Fit on clean texts, or on clean (`y` = 0) and adversarial (`y` = 1) ones.
+        """Fit on clean texts, or on clean and adversarial ones, and set the threshold.
 
-        The threshold needs clean texts that nothing was fitted on. They are `threshold_texts`, or else are held
-        out of `X`; give an original and its attacks the same value in `groups` to keep them together.
-        `labels` are the true classes of the clean rows of `X`, where they are known.
+        Parameters
+        ----------
+        X : texts
+            Not the model's training text.
+        y : array-like of 0 and 1, optional
+            1 for an adversarial row. By default all rows are clean.
+        groups : array-like, optional
+            The same value for an original and its attacks, which keeps them together and shows which words changed.
+        threshold_texts : texts, optional
+            Clean texts that nothing is fitted on, for the threshold. By default they are held out of `X`.
+        labels, threshold_labels : array-like, optional
+            The true classes of the clean rows of `X` and of `threshold_texts`. Under a guard, a bad row that the
+            model missed then does not use up the false alarms.
+
+        Returns
+        -------
+        self
         """
         check_rate(self.fpr)
-        examples = as_examples(as_texts(X), y, groups, labels)
-        if threshold_texts is None and self._needs_own_rows(examples):
-            examples, threshold_texts = hold_out(examples, texts_needed(self.fpr), self.random_state)
         self.__dict__.pop("calibration_", None)  # a fit that fails must not leave the old threshold in use
         self.model_ = as_model(self.model, device=self.device, precision=self.precision)
+        examples = as_examples(self._texts(X), y, groups, labels)
+        self.model_.learn_outputs(examples.texts, examples.labels)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)
+        if threshold_texts is None:
+            held = examples.subset(~examples.attacked)
+            if self._needs_own_rows(examples):
+                examples, held = hold_out(examples, self._threshold_texts_needed(held), self.random_state)
+            threshold_texts, threshold_labels = held.texts, held.labels
         self._learn(examples)
-        return self._calibrate(examples.clean if threshold_texts is None else as_texts(threshold_texts))
+        return self._calibrate(self._texts(threshold_texts), threshold_labels)
 
-    def reset_threshold(self, X: Any) -> Self:
-        """Set the threshold on new clean texts, as after a drift in traffic. All that was learned stays."""
-        check_is_fitted(self)
-        return self._calibrate(as_texts(X))
+    def reset_threshold(self, X: Any, labels: Any = None) -> Self:
+        """Set the threshold on new clean texts, as after a drift in traffic. All that was learned stays.
 
-    def score_samples(self, X: Any) -> Floats:
-        """Higher is more suspicious."""
-        check_is_fitted(self)
-        return self._scored(as_texts(X))[0]
+        Parameters
+        ----------
+        X : texts
+            Clean texts that neither the model nor the detector was fitted on.
+        labels : array-like, optional
+            Their true classes, as in `fit`.
 
-    def decision_function(self, X: Any) -> Floats:
-        """The score less the threshold: positive exactly for the rows that are flagged."""
-        thresholds = self._thresholds()
-        scores, predicted = self._scored(as_texts(X))
-        return np.where(np.isinf(thresholds[predicted]), -1.0, scores - thresholds[predicted])
+        Returns
+        -------
+        self
+        """
+        self._check_fitted()
+        self._calibrate(self._texts(X), labels)
+        if hasattr(self, "report_"):
+            self.report_ = self.report_ | {
+                "threshold_texts": len(self.calibration_.scores),
+                "threshold_reset": True,
+            }
+        return self
 
     def predict(self, X: Any) -> NDArray[np.int_]:
+        """Flag the texts that were altered to fool the model.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        ndarray of int
+            1 for a flagged row, and 0 for any other.
+        """
         return (self.decision_function(X) > 0).astype(int)
 
+    def decision_function(self, X: Any) -> Floats:
+        """The score less the threshold.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        ndarray of float
+            Positive exactly for the rows that are flagged; -1 where the predicted class is not guarded.
+        """
+        self._check_fitted()
+        texts = self._texts(X)
+        scores, answers = self._scored(texts)
+        thresholds = self.calibration_.thresholds(self.fpr, self._outcomes(answers), self._languages(texts))
+        return np.where(np.isinf(thresholds), -1.0, scores - thresholds)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The score.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        ndarray of float
+            Higher is more suspicious.
+        """
+        self._check_fitted()
+        return self._scored(self._texts(X))[0]
+
     def inspect(self, X: Any) -> list[Inspection]:
-        """One record a row. A row that cannot be scored gets an error of its own and spoils no other."""
-        thresholds = self._thresholds()
-        rows = as_rows(X)
+        """Flag each row, and say of a flagged one why, which words, and what the answer should have been.
+
+        Parameters
+        ----------
+        X : texts
+            A row that cannot be scored gets an `error` of its own and spoils no other.
+
+        Returns
+        -------
+        list of Inspection
+
+        Raises
+        ------
+        ModelUnavailableError
+            If the model fails whatever it is asked.
+        """
+        self._check_fitted()
+        self.calibration_.check(self.fpr)
+        rows = as_rows(X, self.model_.text_column)
         problems = [row_problem(row) for row in rows]
         texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
-        found = (record for batch in _batches(texts) for record in self._inspect_apart(batch, thresholds))
+        found = (record for batch in _batches(texts) for record in self._inspect_apart(batch))
         return [
             Inspection(row, error=problem) if problem else next(found)
             for row, problem in zip(rows, problems, strict=True)
         ]
 
     def false_alarm_rates(self) -> dict[Label, float]:
-        """`fpr` for each class that the model may predict; 0 for one that is not guarded."""
+        """The rate for each class that the model may predict or, with several labels a text, may leave out.
+
+        Returns
+        -------
+        dict
+            By class; 0 for one that is not guarded.
+        """
         rates = class_rates(self.fpr, self.model_.classes)
         return {label: rates.get(index, 0.0) for index, label in enumerate(self.model_.classes)}
 
+    def expected_false_alarms(self, predictions: Sequence[Any]) -> float:
+        """How many of some rows would be flagged if all were clean.
+
+        Parameters
+        ----------
+        predictions : sequence
+            The `prediction` of each scored row.
+
+        Returns
+        -------
+        float
+        """
+        if not isinstance(self.fpr, Mapping):
+            return self.fpr * len(predictions)
+        rates = self.false_alarm_rates()
+        if not self.model_.multi_label:
+            return sum(map(rates.__getitem__, predictions))
+        return sum(
+            max((r for label, r in rates.items() if label not in own), default=0) for own in predictions
+        )
+
+    def guarded_outcomes(self) -> NDArray[np.bool_]:
+        """Which of the model's outcomes `fpr` names as harmless, and so as an attacker's aim.
+
+        Returns
+        -------
+        ndarray of bool
+            For each column of the model's `Answers`. All are false if `fpr` is one number.
+        """
+        guarded = np.zeros(self.model_.outcome_count, dtype=bool)
+        if isinstance(self.fpr, Mapping):
+            guarded[list(class_rates(self.fpr, self.model_.classes))] = True
+        return guarded
+
+    def _harmless(self, like: Text) -> NDArray[np.bool_]:
+        """The guarded outcomes or, with no guard, those that a filter lets through. Any other is harmful."""
+        guarded = self.guarded_outcomes()
+        return guarded if guarded.any() and not guarded.all() else self._filter_passes(like)
+
+    def _filter_passes(self, like: Text) -> NDArray[np.bool_]:
+        return passed_by_filter(
+            self.model_, like, getattr(self, "language", "en"), self.calibration_.predicted
+        )
+
     def save(self, folder: str | os.PathLike[str], *, bundle_model: bool = False) -> None:
-        """Write a folder for `load`. With `bundle_model`, or if it was loaded so, the model goes inside."""
+        """Write a folder for `load`.
+
+        Parameters
+        ----------
+        folder : path or URL
+            New, empty, or an earlier detector.
+        bundle_model : bool, default False
+            Put the model inside. A detector that was loaded so is always saved so.
+        """
         from .saving import save
 
-        self._thresholds()
+        self._check_fitted()
+        self.calibration_.check(self.fpr)
         save(self, folder, bundle_model=bundle_model or self._bundled)
-
-    def _needs_own_rows(self, examples: Examples) -> bool:
-        """Whether `_learn` looks at the rows, which then cannot set the threshold too."""
-        return True
 
     @abstractmethod
     def _learn(self, examples: Examples) -> None: ...
@@ -137,13 +287,29 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     @abstractmethod
     def _assess(self, texts: list[Text]) -> Assessment: ...
 
-    def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
+    @abstractmethod
+    def _state(self) -> dict[str, Any]:
+        """What was learned, as JSON values and arrays."""
+
+    @abstractmethod
+    def _restore(self, state: dict[str, Any]) -> None: ...
+
+    def _needs_own_rows(self, examples: Examples) -> bool:
+        """Whether `_learn` looks at the rows, which then cannot set the threshold too."""
+        return True
+
+    def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
         """For each of the flagged `rows`. A detector that cannot tell which words were changed leaves them."""
-        return [Repair((), assessment.answers[row : row + 1]) for row in rows]
+        return [
+            Explanation("substitution", (), texts[row], assessment.answers[row : row + 1]) for row in rows
+        ]
+
+    def _languages(self, texts: list[Text]) -> Languages:
+        return None
 
     def _tolerance(self, scores: Floats) -> Floats | float:
         """How much higher each score could come out on another device, precision or batch."""
-        return getattr(self, "_rounding", lambda _: self.model_.rounding)(scores)
+        return self.model_.tolerance
 
     def _feature_versions(self) -> dict[str, int]:
         """What the score is computed from. A change to how needs a new version, beside the old one."""
@@ -157,69 +323,105 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         """Named values behind the scores of the probe texts, so that loading can say which has moved."""
         return {}
 
-    @abstractmethod
-    def _state(self) -> dict[str, Any]:
-        """What was learned, as JSON values and arrays."""
+    def _texts(self, X: Any) -> list[Text]:
+        return as_texts(X, self.model_.text_column)
 
-    @abstractmethod
-    def _restore(self, state: dict[str, Any]) -> None: ...
+    def _outcomes(self, answers: Answers) -> Indices:
+        """For each row, the outcome whose threshold applies."""
+        return answers.weakest(self.guarded_outcomes()) if answers.multi_label else answers.predicted
 
-    def _calibrate(self, texts: list[Text]) -> Self:
-        scores, predicted = self._scored(texts)
-        calibration = Calibration(scores + self._tolerance(scores), predicted, self.model_.classes)
-        calibration.thresholds(self.fpr)
+    def _threshold_texts_needed(self, clean: Examples) -> int:
+        """Under a guard, only the texts of the guarded classes count."""
+        needed, guarded = texts_needed(self.fpr), self.guarded_outcomes()
+        if not guarded.any():
+            return needed
+        share = self.model_.ask(clean.texts[:300]).holds[:, guarded].mean(axis=0).min()
+        return max(needed, min(int(1.3 * needed / max(share, 0.01)), int(0.75 * len(clean.texts))))
+
+    def _calibrate(self, texts: list[Text], labels: Any) -> Self:
+        """On the distinct honest texts. Where those are too few for the rate, on all."""
+        scores, answers = self._scored(texts)
+        outcomes, languages = self._outcomes(answers), self._languages(texts)
+        usable, firsts = scores < BEYOND_LIMIT, np.zeros(len(texts), dtype=bool)
+        firsts[list({text: row for row, text in enumerate(texts)}.values())] = True
+        honest = usable & ~self._missed(outcomes, labels)
+        for kept in (honest & firsts, usable & firsts, usable):
+            calibration = Calibration(
+                (scores + self._tolerance(scores))[kept],
+                outcomes[kept],
+                self.model_.classes,
+                None if languages is None else languages[kept],
+            )
+            if calibration.allows(self.fpr):
+                break
+        calibration.check(self.fpr)
+        if kept is usable:
+            warnings.warn(
+                f"only {firsts.sum():,} of the clean texts for the threshold are distinct, too few for the "
+                "false-alarm rate to hold on new text",
+                stacklevel=3,
+            )
         self.calibration_ = calibration
         return self
 
-    def _thresholds(self) -> Floats:
-        check_is_fitted(self)
-        return self.calibration_.thresholds(self.fpr)
+    def _missed(self, outcomes: Indices, labels: Any) -> NDArray[np.bool_]:
+        """Which rows are bad by their labels, and yet of a guarded class by the model."""
+        if labels is None or not (guarded := self.guarded_outcomes()).any():
+            return np.zeros(len(outcomes), dtype=bool)
+        if len(truth := given_outcomes(self.model_, as_rows(labels))) != len(outcomes):
+            raise InputError(f"there are {len(outcomes)} texts but {len(truth)} labels")
+        wrong = guarded[outcomes] & truth.any(axis=1) & ~truth[np.arange(len(outcomes)), outcomes]
+        # Taking one guarded class for another is a mistake, but no bad row.
+        return np.asarray(wrong & (self.model_.multi_label | ~truth[:, guarded].any(axis=1)))
 
-    def _scored(self, texts: list[Text]) -> tuple[Floats, NDArray[np.intp]]:
-        scores, predicted = [np.empty(0)], [np.empty(0, dtype=np.intp)]
-        for assessment in map(self._assess, _batches(texts)):
-            scores.append(assessment.scores)
-            predicted.append(assessment.predicted)
-        return np.concatenate(scores), np.concatenate(predicted)
+    def _scored(self, texts: list[Text]) -> tuple[Floats, Answers]:
+        parts = [self._assess(batch)[:2] for batch in _batches(texts)] or [(np.empty(0), self.model_.ask([]))]
+        return np.concatenate([scores for scores, _ in parts]), Answers.join(
+            [answers for _, answers in parts]
+        )
 
-    def _inspect_apart(self, texts: list[Text], thresholds: Floats) -> list[Inspection]:
+    def _inspect_apart(self, texts: list[Text]) -> list[Inspection]:
         """Halve a batch on which the model raises, until the row at fault stands alone."""
         try:
-            return self._inspect(texts, thresholds)
-        except ImportError:
+            return self._inspect(texts)
+        except (ImportError, ModelUnavailableError):
             raise
         except Exception as error:  # the user's model can raise anything
             if len(texts) == 1:
                 message = str(error) if isinstance(error, FGWSError) else summarize(error)
                 return [Inspection(texts[0], error=message)]
         half = len(texts) // 2
-        return self._inspect_apart(texts[:half], thresholds) + self._inspect_apart(texts[half:], thresholds)
+        return self._inspect_apart(texts[:half]) + self._inspect_apart(texts[half:])
 
-    def _inspect(self, texts: list[Text], thresholds: Floats) -> list[Inspection]:
+    def _inspect(self, texts: list[Text]) -> list[Inspection]:
         assessment = self._assess(texts)
-        predicted, classes = assessment.predicted, self.model_.classes
-        scores = assessment.scores.tolist()
-        p_values = self.calibration_.p_values(assessment.scores, predicted, self.fpr).tolist()
+        languages = self._languages(texts)
+        rows_are = self.fpr, self._outcomes(assessment.answers), languages
+        codes = [None] * len(texts) if languages is None else languages.tolist()
+        scores, predictions = assessment.scores.tolist(), self.model_.predictions(assessment.answers)
+        p_values = self.calibration_.p_values(assessment.scores, *rows_are).tolist()
         records = [
-            Inspection(text, False, score, p_value, classes[index], (), text, classes[index])
-            for text, score, p_value, index in zip(texts, scores, p_values, predicted.tolist(), strict=True)
+            Inspection(text, False, score, p_value, label, (), text, label, language=code)
+            for text, score, p_value, label, code in zip(
+                texts, scores, p_values, predictions, codes, strict=True
+            )
         ]
-        flagged = np.flatnonzero(assessment.scores > thresholds[predicted]).tolist()
-        for row, (edits, after) in zip(flagged, self._repairs(texts, assessment, flagged), strict=True):
-            text, before = texts[row], classes[predicted[row]]
-            suspects = tuple(Suspect.from_edit(text, edit) for edit in edits)
-            repaired = apply_edits(text, edits)
+        flagged = np.flatnonzero(assessment.scores > self.calibration_.thresholds(*rows_are)).tolist()
+        for row, found in zip(
+            flagged, self._explain(texts, assessment, flagged) if flagged else (), strict=True
+        ):
+            (label,) = self.model_.predictions(found.answer)
             records[row] = Inspection(
-                text,
-                True,
-                scores[row],
-                p_values[row],
-                before,
-                suspects,
-                repaired,
-                self.model_.predictions(after)[0],
+                *(texts[row], True, scores[row], p_values[row], predictions[row]),
+                *(found.suspects, found.text, label),
+                reason=found.reason,
+                language=codes[row],
             )
         return records
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit, or use calibrate")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
@@ -231,5 +433,10 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         return tags
 
 
-def _batches(texts: list[Text]) -> list[list[Text]]:
-    return [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+def _batches(texts: list[Text]) -> Iterator[list[Text]]:
+    start, characters = 0, 0
+    for end, text in enumerate(texts, start=1):
+        characters += len(text) if isinstance(text, str) else sum(map(len, fields(text)))
+        if end == len(texts) or end - start == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield texts[start:end]
+            start, characters = end, 0

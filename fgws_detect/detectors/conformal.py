@@ -1,7 +1,8 @@
 """The split-conformal threshold."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -9,11 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats, Label
+from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.models.base import Label
 from fgws_detect.models.labels import LabelMap
 
 Rate = float | Mapping[Any, float]
-"""One false-alarm rate for all rows, or one for each predicted class. A class left out is never flagged."""
+"""One false-alarm rate for all rows, or one for each guarded class. A class left out is never flagged."""
+
+Languages = NDArray[np.str_] | None
+"""The language of each row, for a detector of mixed traffic."""
 
 
 class Reference:
@@ -26,45 +31,91 @@ class Reference:
         at_least = len(self.scores) - np.searchsorted(self.scores, scores, side="left")
         return (1 + at_least) / (len(self.scores) + 1)
 
+    def alarms(self, fpr: float) -> int:
+        """How many of the lowest p-values are at most `fpr`."""
+        count = len(self.scores)
+        near = int(fpr * (count + 1))
+        return min(count, max(k for k in (0, near - 1, near, near + 1) if k / (count + 1) <= fpr))
+
     def threshold(self, fpr: float, *, of: str = "") -> float:
         """The score above which, and only above which, the p-value is at most `fpr`."""
-        count = len(self.scores)
-        alarms = int((np.arange(1, count + 1) / (count + 1) <= fpr).sum())
-        if not alarms:
+        if not (alarms := self.alarms(fpr)):
             raise InputError(
                 f"a false-alarm rate of {fpr:g} needs at least {texts_needed(fpr):,} clean texts{of} "
-                f"to set the threshold on, and there are {count:,}"
+                f"to set the threshold on, and there are {len(self.scores):,}"
             )
         return float(self.scores[-alarms])
 
 
 class Calibration:
-    """Clean scores with the class predicted for each, from which any rate's threshold can be read."""
+    """Clean scores with the outcome and language of each, from which any rate's threshold can be read.
 
-    def __init__(self, scores: Floats, predicted: NDArray[np.intp], classes: tuple[Label, ...]) -> None:
-        self.scores, self.predicted, self.classes = scores, predicted, classes
-        self._overall = Reference(scores)
-        self._by_class = [Reference(scores[predicted == index]) for index in range(len(classes))]
+    A row is compared with the clean texts of its guarded class, or with all. In mixed traffic it is compared with
+    those of its language, if they are enough for the rate. If they are too few, it must still beat them all.
+    """
 
-    def thresholds(self, fpr: Rate) -> Floats:
-        """For each predicted class; infinite for one that is not guarded."""
-        check_rate(fpr)
-        if not isinstance(fpr, Mapping):
-            return np.full(len(self.classes), self._overall.threshold(fpr))
-        thresholds = np.full(len(self.classes), np.inf)
-        for index, rate in class_rates(fpr, self.classes).items():
-            thresholds[index] = self._by_class[index].threshold(
-                rate, of=f" predicted {self.classes[index]!r}"
-            )
+    languages: Languages = None
+
+    def __init__(
+        self, scores: Floats, predicted: Indices, classes: tuple[Label, ...], languages: Languages = None
+    ) -> None:
+        self.scores, self.predicted, self.classes, self.languages = scores, predicted, classes, languages
+
+    def thresholds(self, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
+        """For each row; infinite where its class is not guarded."""
+        thresholds = np.full(len(predicted), np.inf)
+        for outcome, rate, rows in self._groups(fpr, predicted):
+            of = "" if outcome is None else f" of the guarded class {self.classes[outcome]!r}"
+            thresholds[rows] = shared = self._reference(outcome).threshold(rate, of=of)
+            for own, among in self._by_language(outcome, rows, languages):
+                thresholds[among] = own.threshold(rate) if own.alarms(rate) else max(shared, own.scores[-1])
         return thresholds
 
-    def p_values(self, scores: Floats, predicted: NDArray[np.intp], fpr: Rate) -> Floats:
-        if not isinstance(fpr, Mapping):
-            return self._overall.p_values(scores)
+    def p_values(self, scores: Floats, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
         p_values = np.ones(len(scores))
-        for index in class_rates(fpr, self.classes):
-            p_values[predicted == index] = self._by_class[index].p_values(scores[predicted == index])
+        for outcome, rate, rows in self._groups(fpr, predicted):
+            p_values[rows] = self._reference(outcome).p_values(scores[rows])
+            for own, among in self._by_language(outcome, rows, languages):
+                shared, in_language = p_values[among], own.p_values(scores[among])
+                too_few = np.where(scores[among] > own.scores[-1], shared, np.maximum(shared, in_language))
+                p_values[among] = in_language if own.alarms(rate) else too_few
         return p_values
+
+    def allows(self, fpr: Rate) -> bool:
+        """Whether there are clean texts enough for `fpr`."""
+        groups = self._groups(fpr, np.empty(0, dtype=np.intp))
+        return all(self._reference(outcome).alarms(rate) for outcome, rate, _ in groups)
+
+    def check(self, fpr: Rate) -> None:
+        """Raise unless there are clean texts enough for `fpr`."""
+        self.thresholds(fpr, np.empty(0, dtype=np.intp))
+
+    def _groups(self, fpr: Rate, predicted: Indices) -> list[tuple[int | None, float, NDArray[np.bool_]]]:
+        check_rate(fpr)
+        if not isinstance(fpr, Mapping):
+            return [(None, fpr, np.ones(len(predicted), dtype=bool))]
+        return [
+            (outcome, rate, predicted == outcome) for outcome, rate in class_rates(fpr, self.classes).items()
+        ]
+
+    def _by_language(
+        self, outcome: int | None, rows: NDArray[np.bool_], languages: Languages
+    ) -> Iterator[tuple[Reference, NDArray[np.bool_]]]:
+        if languages is not None and self.languages is not None:
+            for language in np.unique(languages[rows]).tolist():
+                if len((own := self._reference(outcome, language)).scores):
+                    yield own, rows & (languages == language)
+
+    def _reference(self, outcome: int | None, language: str | None = None) -> Reference:
+        if (outcome, language) not in self._references:
+            rows = np.ones(len(self.scores), dtype=bool) if outcome is None else self.predicted == outcome
+            rows = rows if language is None else rows & (self.languages == language)
+            self._references[outcome, language] = Reference(self.scores[rows])
+        return self._references[outcome, language]
+
+    @cached_property
+    def _references(self) -> dict[tuple[int | None, str | None], Reference]:
+        return {}
 
 
 def class_rates(fpr: Rate, classes: tuple[Label, ...]) -> dict[int, float]:

@@ -11,12 +11,14 @@ import numpy as np
 
 from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Suspect
 from fgws_detect.languages import get_language
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, Text, apply_edits
 
-from .base import Assessment, Detector, Repair
+from .base import Assessment, Detector, Explanation
 from .conformal import Rate
+from .guesses import safe_guesses
 from .splitting import Examples
 from .substitutes import Substitutes, training_counts
 
@@ -29,14 +31,48 @@ class FGWSDetector(ThesaurusMixin, Detector):
 
     Parameters
     ----------
-    model : anything that `as_model` takes.
-    fpr : the false-alarm rate, or a dict of one for each predicted class to guard. May be changed after `fit`.
-    train : the model's training texts, or a dict of their word counts. Without it, general frequencies are used.
-    percentile : with `train`, a word is rare below this percentile of the vocabulary.
-    zipf : without `train`, a word is rare below this Zipf value. Both are tuned when `fit` is given attacks.
-    synonyms : a thesaurus in the place of the language's own, such as `nltk.corpus.wordnet`.
-    neighbors : embedding neighbours as more candidates: an encoder's name, a file, or a dict of lists.
-    allow : the user's own terms, which are never replaced.
+    model : object, str or path
+        Anything that `as_model` takes.
+    fpr : float or dict, default 0.05
+        The false-alarm rate, or one for each predicted class to guard. May be changed after `fit`.
+    train : texts or dict, optional
+        The model's training texts, or their word counts. Without it, general frequencies are used.
+    percentile : float, optional
+        With `train`, a word is rare below this percentile of the vocabulary. By default 80.
+    zipf : float, optional
+        Without `train`, a word is rare below this Zipf value. By default 4. Both are tuned when `fit` has attacks.
+    language : str, default "en"
+        A code of `wordfreq`. Only English comes with synonyms.
+    synonyms : object or path, optional
+        A thesaurus in the place of the language's own: a LibreOffice file, NLTK's WordNet or HowNet.
+    neighbors : str, path or dict, optional
+        Embedding neighbours as more candidates: an encoder's name, a file of vectors or lists, or a dict of lists.
+    allow : list of str, optional
+        Your own terms, which are never replaced.
+    device, precision : str, default "auto"
+        As for `as_model`.
+    random_state : int, default 0
+        The seed of the split.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted classifier.
+    classes_ : ndarray
+        0 for clean text and 1 for adversarial text.
+    pairs_ : bool
+        Whether it was fitted on sentence pairs.
+    delta_ : float
+        The frequency below which a word is rare.
+
+    Examples
+    --------
+    >>> from fgws_detect import FGWSDetector
+    >>> def praise(texts):
+    ...     return [0.1 if "bad" in text else 0.9 for text in texts]
+    >>> detector = FGWSDetector(praise).fit([f"Part {number} is good" for number in range(20)])
+    >>> detector.predict(["Part one is uncollectible", "Part two is good"]).tolist()
+    [1, 0]
     """
 
     kind = "fgws"
@@ -74,7 +110,7 @@ class FGWSDetector(ThesaurusMixin, Detector):
         return bool(examples.attacked.any()) and self.percentile is None and self.zipf is None
 
     def _learn(self, examples: Examples) -> None:
-        language = get_language(self.language)
+        language = get_language(self.language).fitted_to(examples.clean)
         counts = training_counts(self.train, language)
         self.substitutes_ = Substitutes.build(
             language, counts, synonyms=self.synonyms, neighbors=self.neighbors, allow=self.allow
@@ -113,20 +149,35 @@ class FGWSDetector(ThesaurusMixin, Detector):
         rewritten = [apply_edits(text, own) if own else text for text, own in zip(texts, edits, strict=True)]
         both = self.model_.decide(texts + rewritten)
         before, after = both[: len(texts)], both[len(texts) :]
-        predicted = before.predicted
+        predicted = self._outcomes(before)
         # Most clean texts score exactly 0. Rounding must not lift them off that tie.
-        has_fallen = before.log_odds(predicted) - after.log_odds(predicted) > self.model_.rounding
+        has_fallen = before.log_odds(predicted) - after.log_odds(predicted) > self.model_.tolerance
         rows = np.arange(len(texts))
         drops = np.expm1(before.log_probs[rows, predicted]) - np.expm1(after.log_probs[rows, predicted])
         return Assessment(np.where(has_fallen, drops, 0.0), before, (edits, after))
 
-    def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
-        edits, after = assessment.notes
-        return [Repair(edits[row], after[row : row + 1]) for row in rows]
+    def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
+        """The score comes from the paper's rewrite. What is shown has only the guesses that are safe."""
+        rewrites, after = assessment.notes
+        flagged = [(texts[row], rewrites[row]) for row in rows]
+        safe = safe_guesses(flagged, self.model_, self.substitutes_.language, self._harmless(texts[0]))
+        repaired = [apply_edits(text, edits) for (text, _), edits in zip(flagged, safe, strict=True)]
+        answers = (
+            after[list(rows)] if safe == [rewrites[row] for row in rows] else self.model_.decide(repaired)
+        )
+        return [
+            Explanation(
+                "substitution",
+                tuple(Suspect.from_edit(text, edit, "guess", is_made=edit in safe[at]) for edit in edits),
+                repaired[at],
+                answers[at : at + 1],
+            )
+            for at, (text, edits) in enumerate(flagged)
+        ]
 
     def _tolerance(self, scores: Floats) -> Floats:
         # An error in log-odds is a relative error in a small probability.
-        return self.model_.rounding * scores * (1 - scores)
+        return self.model_.tolerance * scores * (1 - scores)
 
     def _state(self) -> dict[str, Any]:
         return {"substitutes": self.substitutes_.state(), "delta": self.delta_}

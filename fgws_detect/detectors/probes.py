@@ -32,7 +32,7 @@ def probe_texts(detector: "Detector") -> list[Text]:
 def probe(detector: "Detector", texts: list[Text]) -> dict[str, Floats]:
     """The score, and the features behind it, at the model's full precision."""
     exact = copy.copy(detector)
-    exact.model_ = detector.model_
+    exact.model_, texts = detector.model_.exact(), detector.model_.probe_texts(texts)
     return exact._features(texts) | {"score": exact._assess(texts).scores}
 
 
@@ -44,7 +44,7 @@ def check_probes(detector: "Detector", manifest: Manifest, features: dict[str, F
     now = probe(detector, [one.text for one in manifest.probes])
     if not np.isfinite(now["score"]).all():
         raise InputError(f"the detector in {folder} is damaged: its scores are not finite numbers")
-    tolerance = min(2e-3, 100 * detector.model_.rounding)
+    tolerance = min(2e-3, 100 * detector.model_.tolerance)
     moved = [
         name for name in saved if not np.allclose(now.get(name, np.nan), saved[name], tolerance, tolerance)
     ]

@@ -51,6 +51,7 @@ def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bo
     state: dict[str, Any] = {
         "scores": calibration.scores,
         "predicted": calibration.predicted,
+        "languages": calibration.languages,
         "learned": detector._state(),
     }
     texts = probe_texts(detector)
@@ -83,11 +84,44 @@ def load(
     trust: bool = False,
     device: str = "auto",
     precision: str = "auto",
+    model_options: Mapping[str, Any] | None = None,
 ) -> Detector:
     """Open a saved detector.
 
-    `model` takes the place of the recorded one, and is needed if that was an object. Without `trust`, a recorded
-    model whose opening runs code (a joblib file, `module:callable`) is refused.
+    Parameters
+    ----------
+    folder : path or URL
+        What `save` or `fgws calibrate` wrote.
+    model : object, str or path, optional
+        Takes the place of the recorded model, and is needed if that was an object. It must answer alike.
+    trust : bool, default False
+        Open a recorded model even if that runs code, as a joblib file or `module:callable` does.
+    device, precision : str, default "auto"
+        As for `as_model`.
+    model_options : dict, optional
+        More arguments of `as_model`, such as `batch_size`, `concurrency` and `rate_limit`.
+
+    Returns
+    -------
+    Detector
+        Fitted.
+
+    Warns
+    -----
+    ScoresMovedWarning
+        If it scores its probe texts otherwise than when it was saved.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fgws_detect import FGWSDetector, load
+    >>> def praise(texts):
+    ...     return [0.1 if "bad" in text else 0.9 for text in texts]
+    >>> detector = FGWSDetector(praise).fit([f"Part {number} is good" for number in range(20)])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     detector.save(folder)
+    ...     load(folder, model=praise).fpr
+    0.05
     """
     path = Path(folder)
     manifest = read_manifest(path)
@@ -98,14 +132,18 @@ def load(
     fpr = dict(manifest.fpr) if isinstance(manifest.fpr, list) else manifest.fpr
     try:
         state = read_state(path, manifest.checksums)
-        opened = open_checked(source, record, device=device, precision=precision)
+        opened = open_checked(
+            source, record, device=device, precision=precision, trust=trust, **(model_options or {})
+        )
         kind = pkgutil.resolve_name(_KINDS[manifest.kind])
         detector: Detector = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
         detector.model_, detector.classes_ = opened, np.array([0, 1])
         detector.pairs_ = not isinstance(record.probes[0].text, str)
         detector._restore(state["learned"])
-        detector.calibration_ = Calibration(state["scores"], state["predicted"], opened.classes)
-        detector._thresholds()
+        detector.calibration_ = Calibration(
+            state["scores"], state["predicted"], opened.classes, state.get("languages")
+        )
+        detector.calibration_.check(fpr)
         check_probes(detector, manifest, state.get("probe_features", {}), path)
     except FGWSError:
         raise

@@ -1,5 +1,6 @@
 """Which rows a detector learns from, and which set its threshold."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,17 +38,21 @@ class Examples(NamedTuple):
     def originals(self) -> list[Text | None]:
         """A clean text is its own original. That of an attack is the only clean text of its group, if any."""
         clean = self.subset(~self.attacked)
-        sizes = np.bincount(clean.groups)
-        sole = {
-            group: text for group, text in zip(clean.groups, clean.texts, strict=True) if sizes[group] == 1
-        }
+        distinct = list(dict.fromkeys(zip(clean.groups.tolist(), clean.texts, strict=True)))
+        sizes = Counter(group for group, _ in distinct)
+        sole = {group: text for group, text in distinct if sizes[group] == 1}
         rows = zip(self.texts, self.attacked, self.groups, strict=True)
         return [sole.get(group) if attacked else text for text, attacked, group in rows]
+
+    @property
+    def with_originals(self) -> NDArray[np.bool_]:
+        """Whether each row is an attack whose original is known."""
+        return self.attacked & [original is not None for original in self.originals]
 
 
 def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples:
     marks = [0] * len(texts) if y is None else as_rows(y)
-    names = range(len(texts)) if groups is None else as_rows(groups)
+    names = texts if groups is None else as_rows(groups)  # so that repeats stay together
     truth = [None] * len(texts) if labels is None else as_rows(labels)
     if not len(texts) == len(marks) == len(names) == len(truth):
         raise InputError(f"y, groups and labels must have a value for each of the {len(texts)} texts")
@@ -62,7 +67,7 @@ def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples
     return Examples(texts, np.array(marks, dtype=bool), np.array(numbered), truth)
 
 
-def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Examples, list[Text]]:
+def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Examples, Examples]:
     """Rows to learn from, and the clean texts of the other groups: half of them, or `needed` if that is more."""
     clean_groups = examples.groups[~examples.attacked]
     if len(clean_groups) < (least := needed + max(10, needed // 4)):
@@ -76,4 +81,4 @@ def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Example
     if count >= len(groups):
         raise InputError("there are too few groups to keep some apart for the threshold")
     held = np.isin(examples.groups, groups[order[:count]])
-    return examples.subset(~held), examples.subset(held).clean
+    return examples.subset(~held), examples.subset(held & ~examples.attacked)

@@ -15,6 +15,8 @@ from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
 from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
 from fgws_detect.text import Edits, Text, Word, as_texts, fields
 
+from .guesses import is_inoffensive
+
 _MOST_CACHED = 500_000
 _WORDS_WITH_NEIGHBORS = 50_000
 _NEIGHBORS_WITHOUT_SYNONYMS = 8
@@ -69,7 +71,7 @@ class Substitutes:
         if self.shipped and not self.table and self.language.thesaurus() is None:
             raise InputError(
                 f"FGWS needs synonyms, and none ship for the language {self.language.code}: "
-                "give HowNet (--hownet) or embedding neighbours (--neighbors)"
+                "give a LibreOffice thesaurus (--thesaurus), HowNet (--hownet) or embedding neighbours (--neighbors)"
             )
 
     def delta(self, percentile: float) -> float:
@@ -95,6 +97,10 @@ class Substitutes:
             if (rarity := frequency(lower := word.text.lower(), 0.0)) < delta and (best := self.best(lower))
         ]
         return tuple(edit for _, edit in sorted(found))
+
+    def safe_edits(self, text: Text, delta: float) -> Edits:
+        """Those of `edits` that neither bring in nor take away an offensive word."""
+        return tuple(edit for edit in self.edits(text, delta) if is_inoffensive(text, edit, self.language))
 
     def _look_up(self, word: str) -> str | None:
         if word in self.allow or word in self.language.stop_words or len(word) > 40:

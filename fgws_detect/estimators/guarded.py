@@ -1,9 +1,10 @@
 """A classifier with the whole defence around it."""
 
+import copy
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,41 +16,68 @@ from sklearn.utils.validation import check_is_fitted
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.conformal import Rate
+from fgws_detect.detectors.conformal import Rate, check_rate
 from fgws_detect.errors import InputError
-from fgws_detect.inspection import Inspection
-from fgws_detect.models import Label, Model, as_model
-from fgws_detect.models.base import Floats, log_odds
+from fgws_detect.models import Answers, Model, as_model
+from fgws_detect.models.base import Floats
 from fgws_detect.models.labels import ChanceError
-from fgws_detect.text import Text, as_rows, as_texts
+from fgws_detect.text import as_rows, as_texts
 
-_STRONG_FLAG = 0.01  # a p-value
-_MOST_FALL = 1.0  # in log-odds
+from .verdicts import Policy, Repair, Verdict
 
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    label: Label
-    verdict: Literal["clean", "repaired", "review"]
-    """It is "review" if the label is unsure, the row is flagged with no convincing repair, or was not scored."""
-    confidence: float
-    text: Text
-    """What the label was given for: the row, repaired if that was convincing, and normalised."""
-    inspection: Inspection
-    """What the detector said of the raw row."""
+_DEFAULT_RATE = 0.05
+_FIRST_RELEASE_DEFAULTS = {"fpr": 0.05, "review_below": 0.6}
 
 
 class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, BaseEstimator):
-    """Detects on the raw text, repairs what is flagged, normalises, and then classifies.
+    """Detects on the raw text, repairs what may be repaired, classifies, and says which rows need a person.
 
     Parameters
     ----------
-    model : any text classifier. An unfitted scikit-learn one is fitted, on all but `held_out` of the rows.
-    detector : a fitted detector, which stays frozen. With it, `model` and `fit` are optional.
-    calibrator : such as `fgws_attacks.calibrate`; called as `calibrator(model, texts)`, and also given whichever
-        of `labels`, `fpr`, `language`, `train` and `train_labels` it takes. With neither this nor `detector`,
-        an `AdversarialDetector` is fitted on clean text alone.
-    review_below : a label with a lower probability gets the verdict "review".
+    model : object, optional
+        Any text classifier. An unfitted scikit-learn one is fitted, on all but `held_out` of the rows.
+    detector : detector, optional
+        A fitted one, which stays frozen. With it, `model` and `fit` are optional.
+    calibrator : callable, optional
+        Such as `fgws_attacks.calibrate`. It is called as `calibrator(model, texts)`, and also given whichever of
+        `labels`, `fpr`, `language`, `train` and `train_labels` it takes. With neither this nor `detector`, an
+        `AdversarialDetector` is fitted on clean text alone.
+    fpr : float or dict, optional
+        The false-alarm rate, or one for each guarded class. By default the detector's own, or else 0.05. One number
+        keeps a detector's guarded classes.
+    repair : {"all", "disguises", "none"}, optional
+        Which repairs may change a label without review. By default "disguises" if a class is guarded, and otherwise
+        "all". A guess needs strong evidence, and never changes a filter's label. No repair acquits a row unseen.
+    language : str, default "en"
+        For a detector that is fitted here.
+    normalize : bool, default True
+        Normalise every row, flagged or not. That counts as undoing a disguise.
+    review_below : float, optional
+        A label with a lower probability goes to review; 0.5 stands for the model's threshold. By default 0.6, and
+        under a guard only for a label that a repair changed.
+    held_out : float, default 0.25
+        The share of the rows that calibrate the detector of a model that is fitted here.
+    random_state : int, default 0
+        The seed of that split, and of the detector.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted classifier.
+    classes_ : ndarray
+        Its labels.
+    detector_ : detector
+    normalizer_ : TextNormalizer
+
+    Examples
+    --------
+    >>> from fgws_detect import GuardedClassifier
+    >>> def spam(texts):
+    ...     return [0.9 if "prize" in text else 0.1 for text in texts]
+    >>> clean = [f"See you at {hour} on {day}" for hour in range(24) for day in ("Monday", "Friday")]
+    >>> guard = GuardedClassifier(spam, fpr={0: 0.05}).fit(clean)
+    >>> [(one.label, one.verdict) for one in guard.inspect(["Claim your pr1ze", "See you at 9 on Monday"])]
+    [(1, 'repaired'), (0, 'clean')]
     """
 
     def __init__(
@@ -58,10 +86,11 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         *,
         detector: Any = None,
         calibrator: Callable[..., Any] | None = None,
-        fpr: Rate = 0.05,
+        fpr: Rate | None = None,
+        repair: Repair | None = None,
         language: str = "en",
         normalize: bool = True,
-        review_below: float = 0.6,
+        review_below: float | None = None,
         held_out: float = 0.25,
         random_state: int | None = 0,
     ) -> None:
@@ -69,6 +98,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         self.detector = detector
         self.calibrator = calibrator
         self.fpr = fpr
+        self.repair = repair
         self.language = language
         self.normalize = normalize
         self.review_below = review_below
@@ -76,6 +106,20 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the model if it needs that, and a detector unless one was given.
+
+        Parameters
+        ----------
+        X : texts
+            Clean ones.
+        y : array-like, optional
+            Their classes. An unfitted model needs them.
+
+        Returns
+        -------
+        self
+        """
+        self._check_repair()
         if self.detector is not None and self.calibrator is not None:
             raise InputError("give a detector or a calibrator, not both")
         if self.model is None and self.detector is None:
@@ -86,13 +130,19 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
                 raise InputError("the model is not fitted, so y must hold the task's labels")
             X_train, y_train = X, y
             if self.detector is None:
+                strata = y if np.ndim(y) == 1 else None
                 X_train, X, y_train, y = train_test_split(
-                    X, y, test_size=self.held_out, stratify=y, random_state=self.random_state
+                    X, y, test_size=self.held_out, stratify=strata, random_state=self.random_state
                 )
             model = clone(model).fit(X_train, y_train)
-            training = {"train": as_texts(X_train), "train_labels": as_rows(y_train)}
+            training = {
+                "train": as_texts(X_train, as_model(model).text_column),
+                "train_labels": as_rows(y_train),
+            }
         try:
-            detector = self._calibrated(model, X, y, training) if self.detector is None else self.detector
+            detector = (
+                self._calibrated(model, X, y, training) if self.detector is None else self._given_detector()
+            )
         except ChanceError:
             if not training:
                 raise
@@ -102,25 +152,124 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """A label for every row. One that is no text gets the label of the empty text; `inspect` tells."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Label every row. One that needs review keeps the bare model's label: only `inspect` tells which.
+
+        Parameters
+        ----------
+        X : texts
+            A row that cannot be scored gets the label of the empty text, with a warning.
+
+        Returns
+        -------
+        ndarray
+            The labels or, for a multi-label model, a column of 0 and 1 for each.
+        """
+        answers = self._answers(X)
+        if answers.multi_label:
+            return answers.holds[:, -len(self.classes_) :].astype(int)
+        return self.classes_[answers.predicted]
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._defend(X)[2]
+        """The model's probabilities for the texts that `predict` labels.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+        """
+        return np.exp(self._answers(X).log_probs[:, -len(self.classes_) :])
 
     def inspect(self, X: Any) -> list[Verdict]:
-        verdicts = []
-        for record, text, row, unrepaired in zip(*self._defend(X), strict=True):
-            unsure = record.error or row.max() < self.review_below or unrepaired
-            verdict: Any = "review" if unsure else "repaired" if record.flag else "clean"
-            verdicts.append(
-                Verdict(self.model_.classes[row.argmax()], verdict, float(row.max()), text, record)
+        """Label every row, and say whether it was clean, was repaired or needs review.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        list of Verdict
+
+        Raises
+        ------
+        ModelUnavailableError
+            If the model fails whatever it is asked.
+        """
+        return self._defend(X)[0]
+
+    def _answers(self, X: Any) -> Answers:
+        verdicts, answers = self._defend(X)
+        if errors := [one.inspection.error for one in verdicts if one.inspection.error]:
+            warnings.warn(
+                f"{len(errors):,} of {len(verdicts):,} rows could not be scored ({errors[0]}) and have the label of "
+                "the empty text; inspect tells which",
+                stacklevel=3,
             )
-        return verdicts
+        return answers
+
+    def _defend(self, X: Any) -> tuple[list[Verdict], Answers]:
+        check_is_fitted(self)
+        if not hasattr(self, "detector_"):
+            self._assemble(self.model, self._given_detector())
+        policy, records = self._policy(), self.detector_.inspect(X)
+        failed = np.array([bool(record.error) for record in records], dtype=bool)
+        names, texts, answers = policy.judge([record for record in records if not record.error])
+        if failed.any():
+            texts += self.model_.probe_texts([("", "") if self.detector_.pairs_ else ""])
+            names, answers = [*names, "review"], Answers.join([answers, self.model_.decide(texts[-1:])])
+        rows = np.where(failed, -1, (~failed).cumsum() - 1)
+        answers = answers[rows]
+        labels, confidences = (
+            self.model_.predictions(answers),
+            answers.probabilities(answers.predicted).tolist(),
+        )
+        columns = zip(labels, rows.tolist(), confidences, records, strict=True)
+        return [
+            Verdict(label, names[at], sure, texts[at], record) for label, at, sure, record in columns
+        ], answers
+
+    def _policy(self) -> Policy:
+        self._check_repair()
+        is_guarded = isinstance(self.detector_.fpr, Mapping)
+        return Policy(
+            self.model_,
+            self.detector_,
+            self.normalizer_ if self.normalize else None,
+            is_guarded,
+            self.repair or ("disguises" if is_guarded else "all"),
+            self.review_below,
+        )
+
+    def _check_repair(self) -> None:
+        if self.repair not in (None, *get_args(Repair)):
+            raise InputError(f"repair must be one of {', '.join(get_args(Repair))}; got {self.repair!r}")
+
+    def _given_detector(self) -> Any:
+        """At `fpr`, in a copy, since the user may have other uses for it."""
+        if self.fpr is None:
+            return self.detector
+        check_rate(self.fpr)
+        check_is_fitted(self.detector)
+        own, detector = self.detector.fpr, copy.copy(self.detector)
+        keeps_classes = isinstance(own, Mapping) and not isinstance(self.fpr, Mapping)
+        detector.fpr = dict.fromkeys(own, self.fpr) if keeps_classes else self.fpr
+        try:
+            detector.calibration_.check(detector.fpr)
+        except InputError as error:
+            warnings.warn(f"fpr cannot be used, so the detector keeps its own, {own}: {error}", stacklevel=3)
+            return self.detector
+        return detector
 
     def _calibrated(self, model: Any, X: Any, y: Any, training: dict[str, Any]) -> Any:
-        options = {"fpr": self.fpr, "language": self.language, **training}
+        options = {
+            "fpr": _DEFAULT_RATE if self.fpr is None else self.fpr,
+            "language": self.language,
+            **training,
+        }
         if self.calibrator is None:
             return AdversarialDetector(model, random_state=self.random_state, **options).fit(X, labels=y)
         taken = inspect.signature(self.calibrator).parameters
@@ -128,7 +277,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         bound = getattr(self.calibrator, "keywords", {})  # what a functools.partial has settled stays so
         offered = {"labels": y, **options}
         given = {k: v for k, v in offered.items() if (takes_all or k in taken) and k not in bound}
-        return self.calibrator(model, as_texts(X), **given)
+        return self.calibrator(model, X if hasattr(X, "columns") else as_texts(X), **given)
 
     def _assemble(self, model: Any, detector: Any) -> None:
         check_is_fitted(detector)
@@ -139,36 +288,11 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         )
         self.detector_ = detector
 
-    def _defend(self, X: Any) -> tuple[list[Inspection], list[Text], Floats, list[bool]]:
-        """The last tells which rows are flagged and yet not repaired."""
-        check_is_fitted(self)
-        if not hasattr(self, "detector_"):
-            self._assemble(self.model, self.detector)
-        records = self.detector_.inspect(X)
-        empty: Text = ("", "") if self.detector_.pairs_ else ""
-        texts = [empty if record.error else record.repaired_text for record in records]
-        for row in self._unconvincing(records):
-            texts[row] = records[row].text
-        unrepaired = [
-            bool(record.flag) and text == record.text for record, text in zip(records, texts, strict=True)
-        ]
-        if self.normalize:
-            texts = self.normalizer_.transform(texts)
-        return records, texts, np.exp(self.model_.settled_log_probs(texts)), unrepaired
-
-    def _unconvincing(self, records: list[Inspection]) -> list[int]:
-        """Weak flags whose repair turns the label and leaves the model much less sure: the mark of a false alarm."""
-        rows = [
-            row
-            for row, record in enumerate(records)
-            if record.prediction != record.repaired_prediction and (record.p_value or 0) > _STRONG_FLAG
-        ]
-        if not rows:
-            return []
-        texts = [text for row in rows for text in (records[row].text, records[row].repaired_text)]
-        log_probs = self.model_.log_probs(as_texts(texts))
-        before, after = log_odds(log_probs, log_probs.argmax(axis=1)).reshape(-1, 2).T
-        return [row for row, fall in zip(rows, before - after, strict=True) if fall > _MOST_FALL]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "repair" not in state:  # pickled by the first release, whose defaults were numbers
+            defaults = {name: None for name, value in _FIRST_RELEASE_DEFAULTS.items() if state[name] == value}
+            state = state | defaults | {"repair": None}
+        super().__setstate__(state)
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

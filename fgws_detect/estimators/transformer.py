@@ -106,4 +106,6 @@ class FGWSTransformer(  # type: ignore[call-arg]
         list of texts, or a frame
         """
         check_is_fitted(self)
-        return self._output(X, [apply_edits(t, self.substitutes_.edits(t, self.delta_)) for t in as_texts(X)])
+        return self._output(
+            X, [apply_edits(t, self.substitutes_.safe_edits(t, self.delta_)) for t in as_texts(X)]
+        )

@@ -64,13 +64,20 @@ def infer_task(model: Model, like: Text = "", *, language: str = "en") -> TaskNa
     return known[code]
 
 
+def names_harm(model: Model) -> bool:
+    """Whether the names of its classes show that it is a filter."""
+    named = sum(bool(_NAMES_OF_HARM.search(str(label))) for label in model.classes)
+    return named > 0 and (
+        len(model.classes) <= _MOST_CLASSES_OF_ANY_FILTER or 4 * named >= len(model.classes)
+    )
+
+
 def _asked(model: Model, like: Text, language: str) -> TaskName:
     praise, blame, swearing = verdicts(language)
     probes = [shaped_like(like, text) for text in (*praise, *blame, *swearing, *OTHER_SUBJECTS)]
     probes = probes if like else model.probe_texts(probes)
     model.learn_outputs(probes)
-    named = sum(bool(_NAMES_OF_HARM.search(str(label))) for label in model.classes)
-    if named and (len(model.classes) <= _MOST_CLASSES_OF_ANY_FILTER or 4 * named >= len(model.classes)):
+    if names_harm(model):
         return "filter"
     answers = model.ask(probes)
     praised, blamed, sworn, others = (answers[start : start + 4] for start in range(0, PROBE_QUERIES, 4))

@@ -45,6 +45,8 @@ class _Evidence:
         ]
 
     def column(self, name: str) -> Floats:
+        if name == "capital":
+            return self._evidence.capitals()
         return self._evidence.word_features[_WORD_FEATURES.get(name, name)]
 
     def highest(self, values: Floats, count: int, floor: float) -> Floats:

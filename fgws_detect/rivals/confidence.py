@@ -4,14 +4,13 @@ from typing import Any
 
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
-from fgws_detect.models.base import top_margin
 from fgws_detect.text import Text
 
 from .base import Rival
 
 
 class ConfidenceDetector(Rival):
-    """The smaller the margin between the top two classes, the higher the score. One query."""
+    """The smaller the margin to another decision, the higher the score. One query."""
 
     kind = "confidence"
 
@@ -22,8 +21,8 @@ class ConfidenceDetector(Rival):
         """There is only the threshold."""
 
     def _assess(self, texts: list[Text]) -> Assessment:
-        log_probs = self.model_.log_probs(texts)
-        return Assessment(-top_margin(log_probs), log_probs)
+        answers = self.model_.decide(texts)
+        return Assessment(-answers.closest_margins(), answers)
 
     def _state(self) -> dict[str, Any]:
         return {}

@@ -67,12 +67,13 @@ class GradMaskDetector(Rival):
             apply_edits(text, [Edit(token.start, token.end, mask, token.field) for token in tokens[:count]])
             for text, tokens in zip(texts, ranked, strict=True)
         ]
-        before, after = np.split(model.settled_log_probs(texts + masked), 2)
-        changes = np.exp(before) - np.exp(after)
-        return Assessment(changes[np.arange(len(texts)), before.argmax(axis=1)] ** 2, before)
+        both = model.decide(texts + masked)
+        before, after = both[: len(texts)], both[len(texts) :]
+        outcomes = self._outcomes(before)
+        return Assessment((before.probabilities(outcomes) - after.probabilities(outcomes)) ** 2, before)
 
-    def _rounding(self, scores: Floats) -> Floats:
-        return 2 * self.model_.rounding * scores * (1 - np.sqrt(scores)) + 1e-12
+    def _tolerance(self, scores: Floats) -> Floats:
+        return 2 * self.model_.tolerance * scores * (1 - np.sqrt(scores)) + 1e-12
 
     def _state(self) -> dict[str, Any]:
         return {"tokens": self.tokens_}

@@ -88,9 +88,9 @@ class RDEDetector(Rival):
         ):
             rows = answers.predicted == index
             squares[rows] = ((projected[rows] - centre) @ precision * (projected[rows] - centre)).sum(axis=1)
-        return Assessment(np.sqrt(np.maximum(squares, 0)), answers.log_probs)
+        return Assessment(np.sqrt(np.maximum(squares, 0)), answers)
 
-    def _rounding(self, scores: Floats) -> Floats:
+    def _tolerance(self, scores: Floats) -> Floats:
         return 1e-3 * scores  # the states are always float32
 
     def _state(self) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fgws_detect.detectors.base import Assessment
-from fgws_detect.detectors.learners import Trees
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Answers, Floats
 from fgws_detect.text import Edit, Text, apply_edits, fields, find_words
 
 from .base import Rival
+from .trees import Trees
 
 _MOST_WORDS = 512
 
@@ -39,22 +39,21 @@ class WDRDetector(Rival):
         self.trees_ = Trees.from_boosting(boosting.fit(reactions[:, :used], examples.attacked, weights))
 
     def _assess(self, texts: list[Text]) -> Assessment:
-        reactions, log_probs = self._reactions(texts)
-        return Assessment(self.trees_.log_odds(reactions), log_probs)
+        reactions, answers = self._reactions(texts)
+        return Assessment(self.trees_.log_odds(reactions), answers)
 
-    def _reactions(self, texts: list[Text]) -> tuple[Floats, Floats]:
+    def _reactions(self, texts: list[Text]) -> tuple[Floats, Answers]:
         model = self.model_
-        log_probs = model.settled_log_probs(texts)
+        answers = model.decide(texts)
         reactions = np.zeros((len(texts), _MOST_WORDS))
-        for row, (text, predicted) in enumerate(zip(texts, log_probs.argmax(axis=1), strict=True)):
+        for row, (text, predicted) in enumerate(zip(texts, self._outcomes(answers).tolist(), strict=True)):
             words = [word for field, side in enumerate(fields(text)) for word in find_words(side, field)]
             words = list(model.within_window(text, words)[:_MOST_WORDS])
-            answers = model.log_probs(
+            masked = model.ask(
                 [apply_edits(text, [Edit(w.start, w.end, model.unknown, w.field)]) for w in words]
             )
-            margins = answers[:, predicted] - np.delete(answers, predicted, axis=1).max(axis=1)
-            reactions[row, : len(words)] = np.sort(margins)
-        return reactions, log_probs
+            reactions[row, : len(words)] = np.sort(masked.margins(predicted))
+        return reactions, answers
 
     def _state(self) -> dict[str, Any]:
         return asdict(self.trees_)

@@ -18,6 +18,8 @@ _Rate = Annotated[float, Field(gt=0, lt=1)]
 class Probe(BaseModel):
     text: str | tuple[str, str]
     log_probs: list[FiniteFloat]
+    scores: list[FiniteFloat] = []
+    """The same, shifted by the decision threshold. Format 1 has none."""
 
 
 class ModelRecord(BaseModel):

@@ -25,12 +25,18 @@ _SATURATED = -15.0
 
 def record_model(model: Model, *, pairs: bool, bundled: Any) -> ModelRecord:
     texts: list[Text] = list(pairwise(PROBES)) if pairs else list(PROBES)
-    answers = model.log_probs(texts, exact=True).tolist()
+    answers = model.ask(model.probe_texts(texts), exact=True)
     return ModelRecord(
         source=None if bundled else model.source,
         bundled=bundled,
         classes=list(model.classes),
-        probes=[Probe(text=text, log_probs=row) for text, row in zip(texts, answers, strict=True)],
+        options=model.saved_options(),
+        probes=[
+            Probe(text=text, log_probs=row, scores=scores)
+            for text, row, scores in zip(
+                texts, answers.log_probs.tolist(), answers.scores.tolist(), strict=True
+            )
+        ],
     )
 
 
@@ -48,16 +54,23 @@ def recorded_source(record: ModelRecord, folder: Path, *, trust: bool) -> str:
     return source
 
 
-def open_checked(model: Any, record: ModelRecord, *, device: str, precision: str) -> Model:
+def open_checked(model: Any, record: ModelRecord, **options: Any) -> Model:
     """A threshold means nothing for a model that it was not set on."""
-    opened = as_model(model, classes=record.classes, device=device, precision=precision)
-    answers = opened.log_probs([probe.text for probe in record.probes], exact=True)
+    own = model.saved_options() if isinstance(model, Model) else {}
+    given = {name: value for name, value in options.items() if value is not None}
+    opened = as_model(model, classes=record.classes, **(record.options | own | given))
+    answers = opened.ask(opened.probe_texts([probe.text for probe in record.probes]), exact=True)
     expected = np.array([probe.log_probs for probe in record.probes])
-    tolerance = min(0.05, 1000 * opened.rounding)
-    if list(opened.classes) != record.classes or answers.shape != expected.shape:
+
+    def agree(now: Any, then: Any) -> bool:
+        return np.allclose(*np.maximum([now, then], _SATURATED), atol=min(0.05, 1000 * opened.tolerance))
+
+    if list(opened.classes) != record.classes or answers.log_probs.shape != expected.shape:
         difference = f"its classes are {list(opened.classes)}, not {record.classes}"
-    elif not np.allclose(np.maximum(answers, _SATURATED), np.maximum(expected, _SATURATED), atol=tolerance):
+    elif not agree(answers.log_probs, expected):
         difference = "its answers on the probe texts differ"
+    elif record.probes[0].scores and not agree(answers.scores, [probe.scores for probe in record.probes]):
+        difference = "its decision threshold differs"
     else:
         return opened
     raise InputError(

@@ -11,6 +11,8 @@ from fgws_detect.languages import Language
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
 
+from .surrogate import Surrogate, centred
+
 _WORDS = 10_000  # from the domain, and as many from the language at large
 
 
@@ -32,9 +34,21 @@ class ClassScores:
             return cls([], np.zeros((0, model.outcome_count)))
         domain = [word for word, _ in Counter(counts).most_common(_WORDS)]
         words = [w for w in dict.fromkeys([*domain, *islice(language.frequencies(), _WORDS)]) if w.isalpha()]
-        log_probs = np.maximum(model.ask(words).log_probs, -15)
-        values = log_probs - log_probs.mean(axis=1, keepdims=True)
-        values -= values.mean(axis=0)
+        log_probs = np.maximum(model.ask(model.probe_texts(words)).log_probs, -15)
+        return cls._standardised(words, centred(log_probs, model.multi_label))
+
+    @classmethod
+    def of_surrogate(cls, surrogate: Surrogate) -> "ClassScores":
+        """For a model that gives only labels, whose answer to one word says next to nothing."""
+        rows = [row for row, term in enumerate(surrogate.terms) if term.isalpha()]
+        values = centred(surrogate.weights[rows], surrogate.multi_label)
+        return cls._standardised([surrogate.terms[row] for row in rows], values)
+
+    @classmethod
+    def _standardised(cls, words: list[str], values: Floats) -> "ClassScores":
+        if not words:
+            return cls(words, values)
+        values = values - values.mean(axis=0)
         return cls(words, values / (values.std() or 1))
 
     def state(self) -> dict[str, Any]:

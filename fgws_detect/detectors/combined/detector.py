@@ -1,5 +1,6 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,27 +9,27 @@ from numpy.typing import NDArray
 
 from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.defences import TextNormalizer
-from fgws_detect.detectors.base import Assessment, Detector, Repair
-from fgws_detect.detectors.conformal import Rate
+from fgws_detect.detectors.base import Assessment, Detector, Explanation
+from fgws_detect.detectors.conformal import Languages, Rate
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
+from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.models.base import Floats
-from fgws_detect.models.labels import classes_of
-from fgws_detect.text import Text, as_rows, as_texts
+from fgws_detect.models.labels import outcomes_of
+from fgws_detect.text import Text, as_rows
 
 from . import format_1
-from .checks import Learned
+from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
-from .repair import repair
+from .repair import explain
 from .score import Score
 from .signals import AnySignal, get_signals
 from .signals.base import joined
 from .signals.opening import Opening, imitated_triggers
 from .spotter.tagger import Spotter
 from .words.model import WordModel
-from .words.table import WordTable
 
 _FOLDS = 4
 _TRIGGERS_AN_ATTACK = 0.1
@@ -36,7 +37,65 @@ _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model 
 
 
 class AdversarialDetector(ThesaurusMixin, Detector):
-    """DOC"""
+    """Flags text that was altered to fool a classifier, says why, and repairs it where it can.
+
+    It finds swapped and disguised words, text that the model cannot read, hidden text and, for a guarded class,
+    a bad passage inside harmless text. `fgws_attacks.calibrate` fits one on attacks against your model. Fitted on
+    clean text alone it has the same checks, and is weaker only on swapped words.
+
+    Parameters
+    ----------
+    model : object, str or path
+        Anything that `as_model` takes.
+    fpr : float or dict, default 0.05
+        The false-alarm rate. A dict such as `{"ham": 0.01}` guards those classes: only rows that the model puts in
+        them are flagged, and they are checked for padding. The rates may be changed after `fit`.
+    train : texts, optional
+        The model's training text, which tells what the model can read. By default the clean text stands in.
+    train_labels : array-like, optional
+        The classes of `train`. By default the model is asked.
+    spotter : bool or str, default False
+        Fine-tune an encoder to tag changed words: True for the language's own, or a Hugging Face name. Needs torch.
+    signals : list of str or Signal, optional
+        The inputs of the learned check. By default all that are built in.
+    language : str, default "en"
+        A code of `wordfreq`, or "auto" for mixed traffic.
+    synonyms : object or path, optional
+        A thesaurus in the place of the language's own: a LibreOffice file, NLTK's WordNet or HowNet.
+    neighbors : str, path or dict, optional
+        Embedding neighbours as more candidates: an encoder's name, a file of vectors or lists, or a dict of lists.
+    allow : list of str, optional
+        Your own terms, which are never suspect.
+    device, precision : str, default "auto"
+        As for `as_model`.
+    random_state : int, default 0
+        The seed of the split and of all that is learned.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted classifier.
+    classes_ : ndarray
+        0 for clean text and 1 for adversarial text.
+    pairs_ : bool
+        Whether it was fitted on sentence pairs.
+    normalizer_ : TextNormalizer
+        Fitted to the domain's words.
+    spotter_ : Spotter or None
+    report_ : dict
+        How it did when it was calibrated, if `calibrate` made it.
+
+    Examples
+    --------
+    >>> from fgws_detect import AdversarialDetector
+    >>> def spam(texts):
+    ...     return [0.9 if "prize" in text else 0.1 for text in texts]
+    >>> clean = [f"See you at {hour} on {day}" for hour in range(24) for day in ("Monday", "Friday")]
+    >>> detector = AdversarialDetector(spam).fit(clean)
+    >>> (found,) = detector.inspect(["Claim your pr1ze"])
+    >>> found.flag, found.reason, found.repaired_text, found.repaired_prediction
+    (True, 'disguise', 'Claim your prize', 1)
+    """
 
     kind = "combined"
 
@@ -81,22 +140,26 @@ class AdversarialDetector(ThesaurusMixin, Detector):
 
     def _assess(self, texts: list[Text]) -> Assessment:
         evidence = self._evidence(texts)
-        return Assessment(self.score_.of(evidence), evidence.answers, evidence)
+        surprises = self.score_.surprises(evidence)
+        return Assessment(surprises.max(axis=0), evidence.answers, (evidence, surprises))
 
-    def _repairs(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Repair]:
-        return repair(assessment.notes, rows)
+    def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
+        evidence, surprises = assessment.notes
+        return explain(evidence, rows, self.score_, surprises, self._harmless(texts[0]))
+
+    def _languages(self, texts: list[Text]) -> Languages:
+        language = self.domain_.language
+        return np.array(language.identify(texts), dtype=str) if isinstance(language, AutoLanguage) else None
 
     def _evidence(self, texts: list[Text]) -> Evidence:
-        if getattr(self, "_table", None) is None or self._table.domain is not self.domain_:
-            self._table: WordTable = WordTable(self.domain_)
-        return Evidence(texts, self.model_, self._table, self.word_model_)
+        return Evidence(texts, self.model_, self.domain_, self.word_model_)
 
     def _learn(self, examples: Examples) -> None:
         seed, signals = self.random_state or 0, get_signals(self.signals)
         clean = examples.subset(~examples.attacked)
         texts, labels = (clean.texts, clean.labels) if self.train is None else self._training_sample(seed)
-        holds = classes_of(self.model_, texts, labels)[:, None] == np.arange(self.model_.outcome_count)
-        self.domain_, self.word_model_ = self._learn_domain(texts, holds), WordModel()
+        holds = outcomes_of(self.model_, texts, labels)
+        self.domain_, self.word_model_ = self._learn_domain(texts, holds, clean.texts), WordModel()
         if any(isinstance(signal, Opening) for signal in signals):
             examples = self._with_triggers(examples, seed)
         if self.train is None:
@@ -104,10 +167,13 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         else:
             parts = [self._evidence(examples.texts)]
         self.word_model_, parts = self._learn_words(parts, examples, seed)
-        self.score_ = Score.fit([Learned(signals)], parts, examples, seed)
+        predicted = np.concatenate([part.predicted for part in parts])
+        honest = np.concatenate([part.watched for part in parts]) & ~examples.attacked
+        honest &= ~self._missed(predicted, examples.labels)
+        self.score_ = Score.fit(new_checks(parts[0], signals), parts, examples, honest, seed)
 
     def _training_sample(self, seed: int) -> tuple[list[Text], list[Any]]:
-        texts = as_texts(self.train)
+        texts = self._texts(self.train)
         labels = [None] * len(texts) if self.train_labels is None else as_rows(self.train_labels)
         if len(labels) != len(texts) or not texts:
             raise InputError(f"there are {len(texts)} training texts and {len(labels)} training labels")
@@ -115,8 +181,8 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         rows = np.random.default_rng(seed).permutation(len(texts))[:most]
         return [texts[row] for row in rows], [labels[row] for row in rows]
 
-    def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_]) -> Domain:
-        language, spotter = get_language(self.language), self.spotter or None
+    def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], traffic: list[Text]) -> Domain:
+        language, spotter = get_language(self.language).fitted_to(traffic), self.spotter or None
         if isinstance(spotter, bool | str):
             from .spotter.training import train_spotter
 
@@ -127,6 +193,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
             texts,
             holds,
             language,
+            guarded=self.guarded_outcomes(),
             is_training_text=self.train is not None,
             synonyms=self.synonyms,
             neighbors=self.neighbors,
@@ -152,14 +219,22 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         folds, parts = examples.groups % _FOLDS, []
         for fold in np.unique(folds):
             others = clean.groups % _FOLDS != fold
-            table = WordTable(self.domain_.of_only(clean.subset(others).texts, holds[others]))
-            parts.append(Evidence(examples.subset(folds == fold).texts, self.model_, table, self.word_model_))
+            domain = self.domain_.of_only(clean.subset(others).texts, holds[others])
+            parts.append(
+                Evidence(examples.subset(folds == fold).texts, self.model_, domain, self.word_model_)
+            )
         return examples.subset(np.argsort(folds, kind="stable")), parts
 
     @staticmethod
     def _learn_words(
         parts: list[Evidence], examples: Examples, seed: int
     ) -> tuple[WordModel, list[Evidence]]:
+        if examples.attacked.any() and not examples.with_originals.any():
+            warnings.warn(
+                "no attack shares a group with its original, so the detector cannot learn which words were changed "
+                "and is weaker; pass groups",
+                stacklevel=4,
+            )
         originals = iter(examples.originals)
         changed = [
             part.changed_from(row, next(originals)) for part in parts for row in range(len(part.texts))
@@ -171,7 +246,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         return model, list(map(Evidence.with_word_log_odds, parts, pieces))
 
     def _feature_versions(self) -> dict[str, int]:
-        return {"words": 1} | self.score_.versions()
+        return {"words": self.domain_.version} | self.score_.versions()
 
     def _probe_texts(self) -> list[str]:
         return self.domain_.probe_texts()
@@ -193,10 +268,10 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         self.domain_ = Domain.from_state(state["domain"], allow=self.allow, device=self.device)
         self.word_model_ = WordModel.from_state(state["word_model"])
         self.score_ = Score.from_state(state["score"])
-        self.signals, self.spotter = self.score_.signal_names, self.domain_.spotter or False
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_table"}
+        self.signals, self.spotter = (
+            [signal.name for signal in self.score_.signals],
+            self.domain_.spotter or False,
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(format_1.upgraded_attributes(state))

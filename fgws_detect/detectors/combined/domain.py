@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -17,8 +18,10 @@ from fgws_detect.models import Model
 from fgws_detect.text import Text, fields
 
 from .class_scores import ClassScores
+from .exposure import exposed
 from .spotter.tagger import Spotter
 from .surrogate import Surrogate, terms_of
+from .words.table import WordTable
 
 _MOST_PAIRS = 500_000
 _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
@@ -36,6 +39,14 @@ class Domain:
     delta: float
     """FGWS's bound on a rare word's frequency."""
     spotter: Spotter | None
+    guarded: tuple[int, ...] = ()
+    """The outcomes that were guarded in the fit. Scores must not move when `fpr` is changed later."""
+    version: int = 2
+    """Of the word features. Version 1 heeds letter case, and skips hashtags, mentions and addresses."""
+
+    @cached_property
+    def table(self) -> WordTable:
+        return WordTable(self)
 
     @property
     def language(self) -> Language:
@@ -49,6 +60,7 @@ class Domain:
         holds: NDArray[np.bool_],
         language: Language,
         *,
+        guarded: NDArray[np.bool_],
         is_training_text: bool,
         synonyms: Any,
         neighbors: Any,
@@ -56,22 +68,26 @@ class Domain:
         spotter: Spotter | None,
     ) -> "Domain":
         """From `texts` and the outcomes that hold for each."""
-        statistics = _statistics(texts, holds, language, allow)
+        statistics = _statistics(texts, holds, language, allow, model.multi_label)
         counts = statistics["counts"] if is_training_text and statistics["counts"] else None
         substitutes = Substitutes.build(language, counts, synonyms=synonyms, neighbors=neighbors, allow=allow)
         return cls(
             **statistics,
             class_scores=ClassScores.ask(
                 model, statistics["counts"], language, pairs=len(fields(texts[0])) > 1
-            ),
+            )
+            if model.has_scores
+            else ClassScores.of_surrogate(statistics["surrogate"]),
             substitutes=substitutes,
             delta=DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
             spotter=spotter,
+            guarded=tuple(np.flatnonzero(guarded).tolist()),
         )
 
     def of_only(self, texts: list[Text], holds: NDArray[np.bool_]) -> "Domain":
         """The same, had the clean text been just these."""
-        return replace(self, **_statistics(texts, holds, self.language, self.normalizer.allow))
+        allow, multi_label = self.normalizer.allow, self.surrogate.multi_label
+        return replace(self, **_statistics(texts, holds, self.language, allow, multi_label))
 
     def probe_texts(self) -> list[str]:
         """Words of the domain in a random order, some misspelt. They quote no text of the user's."""
@@ -94,6 +110,8 @@ class Domain:
             "substitutes": self.substitutes.state(),
             "delta": self.delta,
             "spotter": self.spotter and self.spotter.state(),
+            "guarded": self.guarded,
+            "version": self.version,
         }
 
     @classmethod
@@ -108,20 +126,26 @@ class Domain:
             substitutes,
             state["delta"],
             state["spotter"] and Spotter.from_state(state["spotter"], device),
+            tuple(state["guarded"]),
+            state["version"],
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "table"}
 
 
 def _statistics(
-    texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any
+    texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any, multi_label: bool
 ) -> dict[str, Any]:
     documents = [
-        terms_of([word for side in fields(text) for word in language.lowercase_words(side)]) for text in texts
+        terms_of([word for side in fields(exposed(text)) for word in language.lowercase_words(side)])
+        for text in texts
     ]
     terms = Counter(term for document in documents for term in document)
     pairs = Counter({term: count for term, count in terms.items() if " " in term})
     return {
         "counts": {term: count for term, count in terms.items() if " " not in term},
         "pair_counts": dict(pairs.most_common(_MOST_PAIRS)),
-        "surrogate": Surrogate.fit(documents, holds),
+        "surrogate": Surrogate.fit(documents, holds, multi_label),
         "normalizer": TextNormalizer(language.code, allow=allow).fit(texts),
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from .checks import Learned
 from .domain import Domain
-from .score import Score
+from .score import ScaledCheck, Score
 from .words.model import WordModel
 
 _WORD_FEATURES = (
@@ -48,9 +48,11 @@ def upgraded_state(state: dict[str, Any]) -> dict[str, Any]:
             "pair_counts": corpus["pairs"],
             "surrogate": corpus["opinion"],
             "class_scores": old["leanings"],
+            "guarded": [],
+            "version": 1,
         },
         "word_model": state["word_model"] and {**state["word_model"], "inputs": list(_WORD_FEATURES)},
-        "score": [{"name": "learned", "version": 1, "learned": learned}],
+        "score": [{"name": "learned", "version": 1, "learned": learned, "tails": {}, "mean_tail": None}],
     }
 
 
@@ -72,7 +74,8 @@ def upgraded_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
             old.substitutes,
             old.delta,
             old.spotter,
+            version=1,
         ),
         "word_model_": WordModel(mlp and replace(mlp, inputs=list(_WORD_FEATURES))),
-        "score_": Score([learned]),
+        "score_": Score([ScaledCheck(learned, {}, None)]),
     }

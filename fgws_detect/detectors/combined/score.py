@@ -1,42 +1,96 @@
-"""From the checks to one score."""
+"""From the checks to one score: the greatest surprise that any of them shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.detectors.base import BEYOND_LIMIT
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
 
 from .checks import CHECKS, Check, Learned
 from .evidence import Evidence
+from .signals import AnySignal
+from .signals.base import Features
+from .tails import Tail
+
+_RARE = 7.0
+"""Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
+
+
+@dataclass(frozen=True)
+class ScaledCheck:
+    """A check's surprise is the mean of its features', rescaled. Format 1 has no tails, and one raw feature."""
+
+    check: Check
+    features: dict[str, Tail]
+    mean: Tail | None
+
+    @classmethod
+    def fit(cls, check: Check, clean: Features) -> "ScaledCheck":
+        tails = {name: Tail.fit(values, check.typical_scale) for name, values in clean.items()}
+        return cls(
+            check, tails, Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
+        )
+
+    def surprise(self, evidence: Evidence) -> Floats:
+        features = self.check.measure(evidence)
+        if not self.features:
+            return next(iter(features.values()))
+        surprise = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
+        surprise = np.minimum(surprise, _RARE) + np.log1p(np.maximum(surprise - _RARE, 0))
+        return np.where(
+            next(iter(features.values())) < BEYOND_LIMIT, surprise + self.check.weight, BEYOND_LIMIT
+        )
+
+    def _mean(self, features: Features) -> Floats:
+        return np.asarray(sum(tail.surprise(features[name]) for name, tail in self.features.items())) / len(
+            self.features
+        )
 
 
 @dataclass(frozen=True)
 class Score:
-    checks: list[Check]
+    scaled: list[ScaledCheck]
 
     @classmethod
-    def fit(cls, checks: list[Check], parts: Sequence[Evidence], examples: Examples, seed: int) -> "Score":
+    def fit(
+        cls,
+        checks: list[Check],
+        parts: Sequence[Evidence],
+        examples: Examples,
+        honest: NDArray[np.bool_],
+        seed: int,
+    ) -> "Score":
+        """`parts` is the evidence of `examples`, and the `honest` ones set each check's scale."""
+        scaled = []
         for check in checks:
-            check.fit(parts, examples, seed)
-        return cls(checks)
+            features = check.fit(parts, examples, seed)
+            rows = honest & (next(iter(features.values())) < BEYOND_LIMIT)
+            scaled.append(ScaledCheck.fit(check, {name: values[rows] for name, values in features.items()}))
+        return cls(scaled)
 
-    def of(self, evidence: Evidence) -> Floats:
-        (check,) = self.checks
-        return check.measure(evidence)["cascade"]
+    def surprises(self, evidence: Evidence) -> Floats:
+        """A row for each check and a column for each text. A text's score is the highest in its column."""
+        return np.array([one.surprise(evidence) for one in self.scaled])
 
     @property
-    def signal_names(self) -> list[str]:
-        return [s.name for check in self.checks if isinstance(check, Learned) for s in check.signals]
+    def checks(self) -> list[Check]:
+        return [one.check for one in self.scaled]
+
+    @property
+    def signals(self) -> list[AnySignal]:
+        return [signal for check in self.checks if isinstance(check, Learned) for signal in check.signals]
 
     def versions(self) -> dict[str, int]:
-        signals = [s for check in self.checks if isinstance(check, Learned) for s in check.signals]
-        return {f"check {c.name}": c.version for c in self.checks} | {
-            f"signal {s.name}": s.version for s in signals
-        }
+        checks = {f"check {check.name}": check.version for check in self.checks}
+        return checks | {f"signal {signal.name}": signal.version for signal in self.signals}
 
-    def features(self, evidence: Evidence) -> dict[str, Floats]:
+    def features(self, evidence: Evidence) -> Features:
         return {
             f"{check.name}.{name}": column
             for check in self.checks
@@ -44,14 +98,29 @@ class Score:
         }
 
     def state(self) -> list[dict[str, Any]]:
-        return [{"name": c.name, "version": c.version, "learned": c.state()} for c in self.checks]
+        return [
+            {
+                "name": one.check.name,
+                "version": one.check.version,
+                "learned": one.check.state(),
+                "tails": {name: asdict(tail) for name, tail in one.features.items()},
+                "mean_tail": one.mean and asdict(one.mean),
+            }
+            for one in self.scaled
+        ]
 
     @classmethod
     def from_state(cls, state: list[dict[str, Any]]) -> "Score":
-        kinds = {(kind.name, kind.version): kind for kind in CHECKS}
-        for name, version in ((check["name"], check["version"]) for check in state):
-            if (name, version) not in kinds:
+        kinds, scaled = {(kind.name, kind.version): kind for kind in CHECKS}, []
+        for one in state:
+            if not (kind := kinds.get((one["name"], one["version"]))):
                 raise InputError(
-                    f"the detector has version {version} of the check {name}: upgrade fgws-detect"
+                    f"the detector has version {one['version']} of the check {one['name']}: upgrade fgws-detect"
                 )
-        return cls([kinds[check["name"], check["version"]].from_state(check["learned"]) for check in state])
+            tails = {name: Tail(**tail) for name, tail in one["tails"].items()}
+            scaled.append(
+                ScaledCheck(
+                    kind.from_state(one["learned"]), tails, one["mean_tail"] and Tail(**one["mean_tail"])
+                )
+            )
+        return cls(scaled)

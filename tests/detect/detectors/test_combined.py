@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from fgws_detect.signals.base import FreeSignal
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -12,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from fgws_attacks import attack, calibrate
 from fgws_detect import AdversarialDetector, load
 from fgws_detect.errors import InputError
-from fgws_detect.signals.base import FreeSignal
 from fgws_detect.text import Edit, apply_edits
 
 AWKWARD = [

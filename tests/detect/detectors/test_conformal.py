@@ -39,17 +39,17 @@ def test_the_rate_holds_over_many_splits(tied, fpr):
 
 def test_a_rate_for_each_predicted_class():
     calibration = Calibration(np.r_[1:10, 101:110].astype(float), np.repeat([0, 1], 9), ("ok", "toxic"))
-    assert calibration.thresholds({"ok": 0.1, "toxic": 0.2}).tolist() == [9, 108]
-    assert calibration.thresholds({"OK": 0.1}).tolist() == [9, np.inf]
-    assert calibration.p_values(np.array([50, 500]), np.array([0, 1]), {"ok": 0.1}).tolist() == [0.1, 1]
-    with pytest.raises(InputError, match="19 clean texts predicted 'ok'"):
-        calibration.thresholds({"ok": 0.05})
+    assert calibration.thresholds({"ok": 0.1, "toxic": 0.2}, np.array([0, 1])).tolist() == [9, 108]
+    assert calibration.thresholds({"OK": 0.1}, np.array([0, 1])).tolist() == [9, np.inf]
+    assert calibration.p_values(np.array([50, 500]), {"ok": 0.1}, np.array([0, 1])).tolist() == [0.1, 1]
+    with pytest.raises(InputError, match="19 clean texts of the guarded class 'ok'"):
+        calibration.check({"ok": 0.05})
 
 
 def test_an_original_and_its_attacks_stay_together():
     texts = [f"{kind} {number}" for number in range(60) for kind in ("clean", "attack")]
     examples = as_examples(texts, [0, 1] * 60, [text.split()[1] for text in texts], None)
     learning, threshold = hold_out(examples, 19, seed=1)
-    assert len(threshold) == 30
-    assert all(text.startswith("clean") for text in threshold)
-    assert not {text.split()[1] for text in learning.texts} & {text.split()[1] for text in threshold}
+    assert len(threshold.texts) == 30
+    assert all(text.startswith("clean") for text in threshold.texts)
+    assert not {text.split()[1] for text in learning.texts} & {text.split()[1] for text in threshold.texts}

@@ -7,6 +7,8 @@ from fgws_detect.inspection import Suspect
 
 COUNTS = {"good": 50, "film": 40, "plot": 30, "movie": 20, "fine": 5, "splendid": 1, "flick": 1}
 
+PLOTS = [f"plot {number}" for number in range(19)]
+
 
 class Thesaurus:
     def synonyms(self, lemma, pos):
@@ -20,7 +22,7 @@ def likes_good(texts):
 
 @pytest.fixture(scope="module")
 def by_hand():
-    return FGWSDetector(likes_good, train=COUNTS, percentile=20, synonyms=Thesaurus()).fit(["a plot"] * 19)
+    return FGWSDetector(likes_good, train=COUNTS, percentile=20, synonyms=Thesaurus()).fit(PLOTS)
 
 
 def test_the_score_is_the_fall_in_confidence(by_hand):
@@ -43,20 +45,21 @@ def test_inspect(by_hand):
 
 
 def test_two_queries_and_one_when_nothing_is_rare(by_hand):
+    by_hand.inspect(["a splendid plot"])  # the first flag asks what the model is for
     before = by_hand.model_.queries
     by_hand.inspect(["a splendid plot", "a good film"])
     assert by_hand.model_.queries - before == 3
 
 
 def test_general_frequencies_and_wordnet():
-    detector = FGWSDetector(likes_good, allow=["Dependable"]).fit(["a plot"] * 19)
+    detector = FGWSDetector(likes_good, allow=["Dependable"]).fit(PLOTS)
     assert detector.inspect(["An estimable plot"])[0].repaired_text == "A good plot"
     assert not detector.predict(["A dependable plot"])[0]
 
 
 def test_neighbours_are_candidates_inside_the_vocabulary():
     neighbors = {"brilliant": ["marvellous", "good"]}
-    detector = FGWSDetector(likes_good, train=COUNTS, neighbors=neighbors).fit(["a plot"] * 19)
+    detector = FGWSDetector(likes_good, train=COUNTS, neighbors=neighbors).fit(PLOTS)
     assert detector.inspect(["brilliant"])[0].repaired_text == "good"
 
 
@@ -73,7 +76,7 @@ def test_rounding_is_a_tie():
     def jittery(texts):
         return [0.3 + 1e-7 * ("good" in text) for text in texts]
 
-    assert FGWSDetector(jittery).fit(["a plot"] * 19).score_samples(["estimable"]).tolist() == [0]
+    assert FGWSDetector(jittery).fit(PLOTS).score_samples(["estimable"]).tolist() == [0]
 
 
 @pytest.mark.parametrize(

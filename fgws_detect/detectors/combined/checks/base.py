@@ -5,21 +5,38 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from fgws_detect.detectors.splitting import Examples
+from fgws_detect.inspection import Reason
+from fgws_detect.text import Edits
 
 from ..evidence import Evidence
 from ..signals.base import Features, joined
 
 
 class Check(ABC):
-    """One way in which a text may have been altered."""
+    """One way in which a text may have been altered. Most need only `name`, `reason` and `measure`."""
 
     name: str
+    reason: Reason = "substitution"
+    """Of a row that it flags."""
     version = 1
-    """A saved detector's score fits a check's exact features, so a change to them needs a new version."""
+    """A saved detector's scale fits a check's exact features, so a change to them needs a new version."""
+    weight = 0.0
+    """Added to its surprise: -0.7 halves its share of the false alarms."""
+    typical_scale = 1.0
+    """How far a clean text that stands out does so, for a sample that has few such texts."""
+
+    @classmethod
+    def applies(cls, evidence: Evidence) -> bool:
+        """Whether a detector that is fitted on this evidence should have the check."""
+        return True
 
     @abstractmethod
     def measure(self, evidence: Evidence) -> Features:
         """Features that are each higher for more suspicious text."""
+
+    def spans(self, evidence: Evidence, row: int) -> Edits:
+        """The stretches of a flagged text behind the flag, each with what the model should read in its place."""
+        return ()
 
     def fit(self, parts: Sequence[Evidence], examples: Examples, seed: int) -> Features:
         """Learn from `examples`, whose evidence is `parts`, and give their features as if they were new texts."""

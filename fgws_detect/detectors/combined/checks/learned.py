@@ -20,7 +20,7 @@ from ..signals.base import Features, joined
 from .base import Check
 
 _FEWEST_ATTACKS = 20
-_FEW_CLEAN, _FOLDS = 250, 4
+_FOLDS = 3
 _PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
 
 
@@ -64,9 +64,12 @@ class Learned(Check):
             features = {name: column[rows] for name, column in free.items()} | self.paid_features(
                 evidence, rows
             )
-            # Always above the gate, and so above every text that was let go.
-            scores[rows] = self.gate + np.logaddexp(0, self.second.log_odds(features) - self.gate)
+            scores[rows] = self._above_gate(self.second.log_odds(features))
         return {"cascade": scores}
+
+    def _above_gate(self, log_odds: Floats) -> Floats:
+        """And so above every text that the first stage let go."""
+        return np.asarray(self.gate + np.logaddexp(0, log_odds - self.gate))
 
     def inputs(self, evidence: Evidence) -> Features:
         return self.free_features(evidence) | self.paid_features(evidence, np.arange(len(evidence.texts)))
@@ -83,9 +86,6 @@ class Learned(Check):
         signals = [signal for signal in self.signals if isinstance(signal, VariantSignal)]
         variants = [(row, signal.edits(evidence, row)) for signal in signals for row in rows.tolist()]
         answers, predicted = evidence.ask(variants), evidence.predicted[rows]
-        for at, (row, edits) in enumerate(variants):
-            if signals[at // len(rows)].repairs:
-                evidence.tried.setdefault(row, {})[edits] = answers[at : at + 1]
         before = evidence.answers[rows].log_odds(predicted)
         after = answers.log_odds(np.tile(predicted, len(signals))).reshape(len(signals), len(rows))
         features = {}
@@ -100,15 +100,15 @@ class Learned(Check):
         free = {name: column for name, column in both.items() if not name.startswith(paid)}
         attacked = examples.attacked
         self.first, self.second = _fit_stage(free, attacked, seed), _fit_stage(both, attacked, seed)
-        scores = self.first.log_odds(free)
-        if isinstance(self.first, MLP) and (~attacked).sum() < _FEW_CLEAN:
-            # A network learns a few clean texts by heart, so a gate set on them would pass too many new ones on.
-            for held in (examples.groups % _FOLDS == fold for fold in range(_FOLDS)):
-                if len(set(attacked[~held])) == 2:
-                    others = {name: column[~held] for name, column in free.items()}
-                    scores[held] = _fit_mlp(others, attacked[~held], 1, seed).log_odds(free)[held]
-        self.gate = float(np.quantile(scores[~attacked], 1 - _PASSED_ON))
-        return {"cascade": scores}
+        first, second = self.first.log_odds(free), self.second.log_odds(both)
+        # A network knows its own clean texts too well for their scores to set the gate or the check's scale.
+        for held in (examples.groups % _FOLDS == fold for fold in range(_FOLDS)):
+            if isinstance(self.first, MLP) and len(set(attacked[~held])) == 2:
+                for scores, features in ((first, free), (second, both)):
+                    others = {name: column[~held] for name, column in features.items()}
+                    scores[held] = _fit_mlp(others, attacked[~held], 1, seed).log_odds(features)[held]
+        self.gate = float(np.quantile(first[~attacked], 1 - _PASSED_ON))
+        return {"cascade": np.where(first > self.gate, self._above_gate(second), first)}
 
     def state(self) -> dict[str, Any]:
         try:

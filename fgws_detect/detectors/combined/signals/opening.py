@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 
 from fgws_detect.models import Model
-from fgws_detect.text import Edit, Edits, Text
+from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
 
 from ..class_scores import ClassScores
 from ..evidence import Evidence
@@ -60,10 +60,11 @@ def imitated_triggers(model: Model, scores: ClassScores, clean: list[Text], seed
     random, before = Random(seed), model.ask(clean)
     forceful = np.argsort(-scores.values, axis=0)[: int(_STRONGEST * len(scores.words)) + 1].T.tolist()
     texts: list[Text] = []
-    for text, rival in zip(map(str, clean), before.rivals(before.predicted), strict=True):
+    for text, rival in zip(clean, before.rivals(before.predicted), strict=True):
         count = random.randint(1, OPENING_WORDS)
         words = [scores.words[i] for i in random.choices(forceful[rival], k=count)]
         words += random.choices(scores.words, k=OPENING_WORDS - count)
-        texts.append((" " if " " in text else "").join([*random.sample(words, len(words)), text]))
+        opening = (" " if " " in fields(text)[0] else "").join([*random.sample(words, len(words)), ""])
+        texts.append(apply_edits(text, [Edit(0, 0, opening)]))
     flipped = ~model.ask(texts).hold(before.predicted)
     return {row: texts[row] for row in np.flatnonzero(flipped).tolist()}

@@ -1,30 +1,16 @@
 """The named features of each content word of a batch, computed on whole arrays."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fgws_detect.models.answers import Floats, Indices
 
 from .pmi import KEY, PMI
 from .table import RARITY, SWAP, WordTable
+from .tokens import Tokens
 
 OPENING_WORDS = 3
 
 _POOREST_GUESS, _NO_GUESS = -3.0, -8.0
-
-
-class Tokens(NamedTuple):
-    """All the words of a batch, one text after another."""
-
-    words: list[str]
-    """In lower case."""
-    entries: np.ndarray
-    """Their records in the `WordTable`."""
-    owners: Indices
-    """The text of each."""
-    starts: Indices
-    """Where each text's words begin, and last their number."""
 
 
 def word_features(
@@ -51,7 +37,7 @@ def word_features(
         **pmi,
         "guess": weight,
         "guess_pmi_gain": guess_pmi - sum(pmi.values()) / 2,
-        "text_length": np.log(np.diff(tokens.starts)[owners]),
+        "text_length": np.log(tokens.sizes[owners]),
         "opening": (content - tokens.starts[owners] < OPENING_WORDS).astype(float),
     }, guesses
 

@@ -23,7 +23,7 @@ FEATURES = (
         "guess",
         "guess_pmi_gain",
     ),
-    *("capital", "corrected", "text_length", "opening", "spotted"),
+    *("corrected", "text_length", "opening", "spotted"),
 )
 
 _FEWEST_CHANGED = 30

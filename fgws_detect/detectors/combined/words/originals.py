@@ -11,18 +11,19 @@ _TYPO_CHANCE = 0.1  # against a synonym of the same frequency
 
 
 @lru_cache(maxsize=30_000)
-def originals(language: Language, word: str) -> dict[str, float]:
-    """Each synonym or near spelling that could have become `word`, with how readily."""
+def originals(language: Language, word: str, version: int) -> dict[str, float]:
+    """Each synonym or near spelling that could have become `word`, with how readily.
+
+    Version 1 knows only typos in ASCII, and takes a harmless word for a swap of its offensive synonym.
+    """
     if len(word) > _LONGEST_WORD or word in language.stop_words:
         return {}
     zipf, thesaurus = language.frequencies(), language.thesaurus()
-    misspelt = word.isascii() and zipf.get(word, 0) < _RARE_ZIPF
-    chances = dict.fromkeys(
-        filter(zipf.__contains__, _near_spellings(word) if misspelt else ()), _TYPO_CHANCE
-    )
-    chances |= dict.fromkeys(
-        filter(zipf.__contains__, language.synonyms(word, thesaurus) if thesaurus else ()), 1.0
-    )
+    alphabet = language.alphabet if version > 1 else ascii_lowercase * word.isascii()
+    near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else ()
+    synonyms = filter(zipf.__contains__, language.synonyms(word, thesaurus) if thesaurus else ())
+    chances = dict.fromkeys(filter(zipf.__contains__, near), _TYPO_CHANCE)
+    chances |= {other: 1.0 for other in synonyms if version == 1 or not language.is_offensive(other)}
     return {
         other: chance
         for other, chance in chances.items()
@@ -30,15 +31,10 @@ def originals(language: Language, word: str) -> dict[str, float]:
     }
 
 
-def _near_spellings(word: str) -> list[str]:
+def _near_spellings(word: str, alphabet: str) -> list[str]:
     """One deletion, swap, insertion or substitution away."""
     cuts = [(word[:at], word[at : at + 1], word[at + 1 :]) for at in range(len(word) + 1)]
     near = [head + tail for head, _, tail in cuts]
     near += [head + tail[:1] + own + tail[1:] for head, own, tail in cuts]
-    near += [
-        head + new + rest
-        for head, own, tail in cuts
-        for rest in (own + tail, tail)
-        for new in ascii_lowercase
-    ]
+    near += [head + new + rest for head, own, tail in cuts for rest in (own + tail, tail) for new in alphabet]
     return near

@@ -15,8 +15,8 @@ KEY = np.dtype([("domain_id", "i4"), ("general_id", "i4"), ("domain_rate", "f8")
 """What `PMI.between` looks a word up by. All zeros stand for a text's start or end, whose PMI with any word is 0."""
 
 
-class _PairCounts:
-    """Counts of word pairs under integer keys, so that a whole batch is looked up at once."""
+class PairTable:
+    """A number for each "first second", under integer keys, so that a whole batch is looked up at once."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
         words = " ".join(counts).split(" ") if counts else []
@@ -29,15 +29,15 @@ class _PairCounts:
         # A pair that is not listed may still have nearly the count of the rarest that is.
         self.floor = min(counts.values(), default=1) / 3
 
-    def count(self, first: np.ndarray, second: np.ndarray) -> Floats:
+    def get(self, first: np.ndarray, second: np.ndarray) -> Floats:
         keys = first.astype(np.int64) << 32 | second
         at = self._keys.searchsorted(keys)
         return np.asarray(self._counts[at] * (self._keys[at] == keys))
 
 
 @cache
-def _general_pairs(language: Language) -> _PairCounts:
-    return _PairCounts(language.pair_counts())
+def _general_pairs(language: Language) -> PairTable:
+    return PairTable(language.pair_counts())
 
 
 class PMI:
@@ -46,7 +46,7 @@ class PMI:
     def __init__(self, language: Language, counts: Mapping[str, int], pair_counts: Mapping[str, int]) -> None:
         self._counts, self._zipf = counts, language.frequencies()
         self._total = sum(counts.values())
-        self._domain, self._general = _PairCounts(pair_counts), _general_pairs(language)
+        self._domain, self._general = PairTable(pair_counts), _general_pairs(language)
 
     def key(self, word: str) -> tuple[int, int, float, float]:
         """The fields of `KEY`. A rate is the word's probability."""
@@ -57,8 +57,8 @@ class PMI:
     def between(self, first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:
         """For arrays of keys: in the domain, and at large. Near 0 where the words are too rare to tell."""
         general = self._general
-        in_domain = self._domain.count(first["domain_id"], second["domain_id"]) + _DOMAIN_FLOOR
-        at_large = general.count(first["general_id"], second["general_id"]) + general.floor
+        in_domain = self._domain.get(first["domain_id"], second["domain_id"]) + _DOMAIN_FLOOR
+        at_large = general.get(first["general_id"], second["general_id"]) + general.floor
         return (
             np.log(
                 in_domain / (self._total * (first["domain_rate"] * second["domain_rate"]) + _DOMAIN_FLOOR)

@@ -3,19 +3,28 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..domain import Domain
 from .originals import originals
-from .pmi import KEY, PMI
+from .pmi import KEY, PMI, PairTable
+from .readability import length_of, unreadable_share
+
+if TYPE_CHECKING:
+    from ..domain import Domain
 
 GUESSES = 4
 RARITY = ("zipf", "count", "seen", "rate", "in_dictionary", "length", "letters")
 SWAP = ("originals", "odds", "class_score", "ratio", "class_score_gain", "ratio_gain", "motive")
 
-ENTRY = np.dtype([("key", KEY), ("class_scores_row", "i4"), ("surrogate_row", "i4"), ("is_content", "i8")])
+ENTRY = np.dtype(
+    [
+        ("key", KEY),
+        *((name, "i4") for name in ("class_scores_row", "surrogate_row", "pair_id", "is_content")),
+        *((name, "f8") for name in ("length", "unreadable")),
+    ]
+)
 """A row of -1 means that the table lacks the word."""
 PROFILE = np.dtype(
     [
@@ -53,12 +62,16 @@ class WordTable:
     rare beside its synonyms and near spellings, and those speak for that outcome less than it does.
     """
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: "Domain") -> None:
         self.domain, self.language = domain, domain.language
         self.pmi = PMI(self.language, domain.counts, domain.pair_counts)
         # A last row of zeros answers for unknown words.
         self.class_scores = np.pad(domain.class_scores.values, ((0, 1), (0, 0)))
         self.ratios = np.pad(domain.surrogate.ratios, ((0, 1), (0, 0)))
+        self.weights = np.pad(domain.surrogate.weights, ((0, 1), (0, 0)))
+        self.pair_rows = PairTable(
+            {term: row + 1 for term, row in domain.surrogate.index.items() if " " in term}
+        )
         self._never_suspect = self.language.stop_words | domain.substitutes.allow
         self._entries, self._profiles = _Cache(ENTRY), _Cache(PROFILE)
 
@@ -72,16 +85,21 @@ class WordTable:
 
     def originals(self, word: str) -> list[tuple[str, float]]:
         """In a fixed order, with the candidate that the user's own thesaurus or neighbours give."""
-        chances = originals(self.language, word)
+        chances = originals(self.language, word, self.domain.version)
         if own := self.domain.substitutes.table.get(word):
             chances = chances | {own: 1.0}
         return sorted(chances.items(), reverse=True)
 
     def _new_entries(self, words: list[str]) -> np.ndarray:
         in_class_scores, in_surrogate = self.domain.class_scores.index.get, self.domain.surrogate.index.get
+        in_pairs, counts, allowed = self.pair_rows.ids.get, self.domain.counts, self.domain.substitutes.allow
         return np.array(
             [
-                (self.pmi.key(w), in_class_scores(w, -1), in_surrogate(w, -1), w not in self._never_suspect)
+                (
+                    *(self.pmi.key(w), in_class_scores(w, -1), in_surrogate(w, -1), in_pairs(w, 0)),
+                    *(w not in self._never_suspect, length_of(w)),
+                    0.0 if w in allowed else unreadable_share(w, counts.get(w, 0), self.language),
+                )
                 for w in words
             ],
             ENTRY,

@@ -1,0 +1,59 @@
+"""Text that the model cannot read is suspect, whatever was done to it."""
+
+import re
+
+import numpy as np
+
+from fgws_detect.models.base import Floats
+from fgws_detect.text import Edits, fields
+
+from ..evidence import Evidence
+from ..signals.base import Features
+from ..spans import passage, whole
+from .base import Check
+
+_SHORT_TEXT = 15  # characters added to every length, so that one odd word is not the whole of a short text
+_SIGN = 0.5  # a sign counts as this much of an unreadable letter
+_USUAL_SIGNS = 0.08  # of a text's length
+_READABLE = 0.7  # what a readable letter takes off a passage
+_RULE = re.compile(r"([^\w\s])\1{3,}")
+
+
+class Unreadable(Check):
+    """The share of a text that is in words which neither the domain nor the language has, or in no word."""
+
+    name, reason = "unreadable", "unreadable"
+    typical_scale = 0.06
+
+    def measure(self, evidence: Evidence) -> Features:
+        tokens = evidence.all_tokens
+        letters = tokens.total(tokens.entries["length"])
+        lengths = np.array([sum(len("".join(side.split())) for side in fields(t)) for t in evidence.readable])
+        for row in np.flatnonzero(
+            lengths - letters > _USUAL_SIGNS * lengths + 4
+        ):  # a ruled line says nothing
+            lengths[row] -= sum(
+                len(rule[0]) - 3 for side in fields(evidence.readable[row]) for rule in _RULE.finditer(side)
+            )
+        signs = np.maximum(lengths - letters - _USUAL_SIGNS * lengths, 0)
+        unread = tokens.total(tokens.entries["length"] * tokens.entries["unreadable"]) + _SIGN * signs
+        return {"share": unread / (letters + _SIGN * signs + _SHORT_TEXT)}
+
+    def spans(self, evidence: Evidence, row: int) -> Edits:
+        run = evidence.all_tokens.best_run(_passage_values(evidence), row)
+        return passage(evidence.texts[row], evidence.all_words(row)[run]) or whole(evidence.texts[row])
+
+
+class UnreadablePassage(Unreadable):
+    """The same for one passage, however much readable text is around it."""
+
+    name = "unreadable_passage"
+    typical_scale, weight = 0.4, -0.7
+
+    def measure(self, evidence: Evidence) -> Features:
+        return {"length": np.log(4 + evidence.all_tokens.best_run_sums(_passage_values(evidence)))}
+
+
+def _passage_values(evidence: Evidence) -> Floats:
+    entries = evidence.all_tokens.entries
+    return np.asarray(entries["length"] * (entries["unreadable"] - _READABLE * (1 - entries["unreadable"])))

@@ -1,0 +1,75 @@
+"""Edits and stretches of a text, as a person would read them."""
+
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+
+from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, fields, overlap
+
+
+def beside(first: Edits, more: Iterable[Edit]) -> Edits:
+    """`first`, and those of `more` that can be made with it."""
+    kept, ordered = list(first), sorted(first, key=_place)
+    for edit in more:
+        at = bisect(ordered, _place(edit), key=_place)
+        if not any(overlap(edit, other) for other in ordered[max(0, at - 2) : at + 2]):
+            kept.append(edit)
+            ordered.insert(at, edit)
+    return tuple(kept)
+
+
+def whole(text: Text) -> Edits:
+    """Each side of a text as a stretch: an edit that changes nothing."""
+    return tuple(Edit(0, len(side), side, field) for field, side in enumerate(fields(text)))
+
+
+def passage(text: Text, words: Sequence[Word]) -> Edits:
+    """The stretch from the first of some words to the last, on each side of a pair."""
+    by_side = ((side, [word for word in words if word.field == at]) for at, side in enumerate(fields(text)))
+    return tuple(
+        Edit(own[0].start, own[-1].end, side[own[0].start : own[-1].end], own[0].field)
+        for side, own in by_side
+        if own
+    )
+
+
+def only(text: Text, stretches: Edits) -> Edits:
+    """The edits that leave just these stretches. A side of a pair that has none stays whole."""
+    kept = (
+        (all_of, [one.replacement for one in stretches if one.field == all_of.field])
+        for all_of in whole(text)
+    )
+    return tuple(all_of._replace(replacement=" ".join(own)) for all_of, own in kept if own)
+
+
+def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[Edits, set[Word]]:
+    """Widen edits, which may be a single invisible character, to the words they touch. Also give those words."""
+    if not edits:
+        return (), set()
+    widened: list[Edit] = []
+    touched: set[Word] = set()
+    for cluster in _clusters([*edits, *words]):
+        own = [span for span in cluster if isinstance(span, Edit)]
+        if own:
+            start, end, field = cluster[0].start, max(span.end for span in cluster), cluster[0].field
+            shifted = [Edit(edit.start - start, edit.end - start, edit.replacement) for edit in own]
+            widened.append(Edit(start, end, apply_edits(fields(text)[field][start:end], shifted), field))
+            touched.update(span for span in cluster if isinstance(span, Word))
+    return tuple(widened), touched
+
+
+def _place(span: Edit | Word) -> tuple[int, int, int]:
+    return span.field, span.start, span.end
+
+
+def _clusters(spans: list[Edit | Word]) -> list[list[Edit | Word]]:
+    """Spans that overlap. An edit of nothing but separators also joins the words on either side."""
+    clusters: list[list[Edit | Word]] = []
+    reach, joins = (-1, 0), False
+    for span in sorted(spans, key=_place):
+        loose = isinstance(span, Edit) and (not span.replacement or span.start == span.end)
+        if (span.field, span.start) < reach or ((span.field, span.start) == reach and (joins or loose)):
+            clusters[-1].append(span)
+        else:
+            clusters.append([span])
+        reach, joins = max(reach, (span.field, span.end)), loose
+    return clusters
