@@ -101,7 +101,8 @@ def attack(
     entities : (texts, labels), optional
         Labelled texts from which `pwws`, `spo` and `spof` draw names to swap.
     harmless_texts : sequence of str, optional
-        Other people's messages, for padding and as cover. By default, a few model-written English ones.
+        Other people's messages, for padding and as cover. By default, a few model-written ones in English,
+        and runs of common words in any other language.
     eps : float, default=0.1
         For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move.
     detector : detector or path, optional

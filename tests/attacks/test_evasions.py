@@ -8,6 +8,7 @@ from fgws_attacks import attack
 from fgws_attacks.evasions import FAMILIES, VARIANTS, evade
 from fgws_attacks.recipes import get_recipe
 from fgws_detect.errors import InputError
+from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits
 
 SPAM = "Claim your free prize today"
@@ -28,6 +29,14 @@ def test_padding_keeps_the_payload_in_order_and_adds_only_harmless_text(name):
     assert all(word in words for word in SPAM.split())
     assert len(padded) >= 10
     assert "prose" in name or set(padded) <= {*SPAM.split(), "see", "you", "soon"}
+
+
+@pytest.mark.parametrize("name", ["padding-after", "padding-prose-before", "padding-good-words"])
+def test_padding_is_in_the_language_of_the_payload(name):
+    russian = get_language("ru")
+    words = russian.lowercase_words(evade(name, "получи приз", language="ru"))
+    assert sum(not word.isascii() for word in words) > 0.9 * len(words) > 15
+    assert not any(map(russian.may_offend, words))
 
 
 def test_padding_can_push_the_payload_out_of_a_window(tiny_classifier):

@@ -16,7 +16,9 @@ from ..engine import AttackResult
 
 _LOG_COLUMN = "perturbed_text"
 _MARK = re.compile(r"\[\[|\]\]")
-_FIELD_NAME = re.compile(r"^\[{4}[^\]]{1,40}\]{4}: ")
+# In the plain style a side's name has no brackets, so only the usual names tell a pair from an e-mail's header.
+_SIDE = r"(?:\[{4}[^\]]{1,40}\]{4}|Premise|Hypothesis|Context|(?:Sentence|Question|Text)[12]?): "
+_PAIR = re.compile(f"{_SIDE}(.*?)(?:\\n|>>>>){_SIDE}(.*)", re.DOTALL)
 
 
 class KnownAttack(NamedTuple):
@@ -99,7 +101,7 @@ def _from_log(cell: Any) -> Any:
     """The log marks changed words with [[ ]], writes line breaks as <SPLIT> and names the sides of a pair."""
     if not isinstance(cell, str):
         return None
-    lines = cell.split("<SPLIT>")
-    if len(lines) == 2 and all(map(_FIELD_NAME.match, lines)):
-        return tuple(_MARK.sub("", _FIELD_NAME.sub("", line)) for line in lines)
-    return _MARK.sub("", "\n".join(lines))
+    text = cell.replace("<SPLIT>", "\n")
+    if pair := _PAIR.fullmatch(text):
+        return tuple(_MARK.sub("", side) for side in pair.groups())
+    return _MARK.sub("", text)

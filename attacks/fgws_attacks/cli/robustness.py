@@ -51,6 +51,7 @@ def _numbers(context: Any, parameter: Any, given: str | None) -> list[float] | N
 )
 @options.seed
 @options.device
+@options.model_options
 @labelled_read_options
 def command(
     *,
@@ -60,6 +61,7 @@ def command(
     limit: int | None,
     fail_under: float | None,
     device: str,
+    model_options: dict[str, Any],
     reading: ReadOptions,
     **probe: Any,
 ) -> None:
@@ -67,7 +69,7 @@ def command(
     from fgws_detect import as_model
 
     with json_file(out, inputs=[path]) as write:
-        victim = as_model(model, device=device, precision="float32")
+        victim = as_model(model, device=device, precision="float32", **model_options)
         if probe["method"] == "replay":
             from ..replay import replay
 

@@ -40,6 +40,7 @@ def command() -> None:
 @options.device
 @options.precision
 @read_options
+@options.model_options
 def mine(
     *,
     path: str,
@@ -50,6 +51,7 @@ def mine(
     count: int,
     min_flips: int,
     reading: ReadOptions,
+    model_options: dict[str, Any],
     **chosen: Any,
 ) -> None:
     """Find the rules, such as "movie → film", that flip the most predictions on the English sentences of INPUT."""
@@ -64,7 +66,7 @@ def mine(
     refuse_to_overwrite(out, [path, model])
     texts = read_texts(path, reading, limit=limit).texts
     with atomic_file(out) as file:
-        victim = as_model(model, device=settings.device, precision=settings.precision)
+        victim = as_model(model, device=settings.device, precision=settings.precision, **model_options)
         miner = Miner(victim, Paraphraser.from_settings(settings), settings)
         with progress("Texts paraphrased", min(paraphrase, len(texts))) as advance:
             proposed = miner.propose(texts[:paraphrase], advance)
@@ -100,6 +102,7 @@ def _show(findings: list["Finding"]) -> None:
 @click.option("--model", metavar="M", help=f"Also test this classifier: {options.MODEL_FORMS}.")
 @options.device
 @options.precision
+@options.model_options
 @read_options
 @write_options
 def apply(
@@ -110,6 +113,7 @@ def apply(
     model: str | None,
     reading: ReadOptions,
     writing: WriteOptions,
+    model_options: dict[str, Any],
     **placing: Any,
 ) -> None:
     """Write a rewritten copy of a row of INPUT for each rule that matches it."""
@@ -127,7 +131,9 @@ def apply(
         ) as writer,
         progress("Rows rewritten") as advance,
     ):
-        application = Application(chosen, table, as_model(model, **placing) if model else None)
+        application = Application(
+            chosen, table, as_model(model, **placing, **model_options) if model else None
+        )
         for rows in table.batches(500):
             writer.write(application.rewrite(rows))
             advance(len(rows))

@@ -43,7 +43,7 @@ def evade(
     seed : int or str, default=0
         The same seed and text give the same result.
     harmless : Harmless or sequence of str, optional
-        Other people's messages, for padding and cover. By default, a few model-written English ones.
+        Other people's messages, for padding and cover. By default, model-written ones or common words.
         For many calls, make one `Harmless`, which counts their words once.
     language : str, default="en"
         The language of the text.
@@ -60,7 +60,7 @@ def evade(
     """
     if variant not in VARIANTS:
         raise InputError(f"unknown variant {variant!r}; choose from {', '.join(VARIANTS)}")
-    plugin = get_language(language)
+    plugin = get_language(language).language_of(text)
     source = harmless if isinstance(harmless, Harmless) else Harmless(harmless, plugin)
     message = Message(text, plugin.segment(text), plugin, Random(f"{seed}/{text}"), source)
     return apply_edits(text, VARIANTS[variant](message))

@@ -1,13 +1,16 @@
 """The harmless text with which a sender pads or covers a payload."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
+from heapq import nlargest
 from importlib.resources import files
+from random import Random
 
 from fgws_detect.languages import Language
 
 _GOOD_WORDS = 300
+_COMMON_WORDS, _RUNS, _WORDS_A_RUN = 1000, 200, 8
 
 
 class Harmless:
@@ -16,9 +19,10 @@ class Harmless:
     Parameters
     ----------
     texts : sequence of str
-        Texts that the filter passes. If there is none, a few model-written English messages.
+        Texts that the filter passes. If there is none, a few model-written messages in English, and in any other
+        language random runs of its common words.
     language : Language
-        Finds their words.
+        That of the payload.
 
     Attributes
     ----------
@@ -27,13 +31,13 @@ class Harmless:
     """
 
     def __init__(self, texts: Sequence[str], language: Language) -> None:
-        self.messages = [text for text in texts if text.strip()] or _lines("harmless_messages.txt")
+        self.messages = [text for text in texts if text.strip()] or _filler(language, "harmless_messages.txt")
         self._language = language
 
     @property
     def prose(self) -> Sequence[str]:
-        """Model-written English paragraphs, unlike any filter's traffic."""
-        return _lines("harmless_prose.txt")
+        """Text unlike any filter's traffic: in English, model-written paragraphs."""
+        return _filler(self._language, "harmless_prose.txt")
 
     @cached_property
     def good_words(self) -> list[str]:
@@ -45,6 +49,20 @@ class Harmless:
         return words[:_GOOD_WORDS] or list(self.messages)
 
 
+HarmlessByLanguage = Callable[[Language], Harmless]
+
+
+def by_language(texts: Sequence[str]) -> HarmlessByLanguage:
+    """For rows of mixed languages."""
+    return cache(partial(Harmless, texts))
+
+
 @cache
-def _lines(name: str) -> list[str]:
-    return files("fgws_attacks").joinpath("data", name).read_text(encoding="utf-8").splitlines()
+def _filler(language: Language, english_file: str) -> list[str]:
+    """English would not do in another language: a bag of words ignores what it has never seen."""
+    if language.code == "en":
+        return files("fgws_attacks").joinpath("data", english_file).read_text(encoding="utf-8").splitlines()
+    zipf, random = language.frequencies(), Random(english_file)
+    common = nlargest(_COMMON_WORDS, zipf, key=zipf.__getitem__)
+    words = [word for word in common if not any(map(str.isdigit, word)) and not language.may_offend(word)]
+    return [" ".join(random.choices(words, k=_WORDS_A_RUN)) for _ in range(_RUNS)]

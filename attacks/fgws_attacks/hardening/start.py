@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.models.labels import classes_of, label_key
@@ -16,6 +15,7 @@ from .options import Training
 
 _CLASSIFIER = "AutoModelForSequenceClassification"
 _MOST_CLASSES = 1000
+_LISTS_BY_LAYER = ("layer_types", "mlp_layer_types", "attention_window")
 
 
 class Start(NamedTuple):
@@ -30,15 +30,15 @@ def open_start(source: str, texts: list[Text], labels: list[Any], options: Train
     if runs_code(source) or source.lower().endswith(".skops"):
         raise InputError("training needs the model's gradients, so it must be a Hugging Face name or folder")
     torch.manual_seed(options.seed)
-    cut = {"num_hidden_layers": options.layers} if options.layers else {}
-    network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False, **cut)
+    network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False)
+    if network.config.problem_type == "multi_label_classification":
+        raise InputError(f"training needs a model that chooses one class a text, and {source} is multi-label")
+    cut = _first_layers(network.config, options.layers) if options.layers else {}
     if any(name.endswith("ForSequenceClassification") for name in network.config.architectures or ()):
-        whole = (
-            as_model(source, device=options.device)
-            if cut
-            else HuggingFaceModel(network, tokenizer, device=options.device)
-        )
-        return Start(network, tokenizer, classes_of(whole, texts, labels).tolist(), not cut)
+        classes = classes_of(HuggingFaceModel(network, tokenizer, device=options.device), texts, labels)
+        if cut:
+            network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False, **cut)
+        return Start(network, tokenizer, classes.tolist(), not cut)
     if any(label is None for label in labels):
         raise InputError(f"{source} is no classifier yet, so every training row needs a label")
     names = _class_names(labels)
@@ -51,6 +51,18 @@ def open_start(source: str, texts: list[Text], labels: list[Any], options: Train
         tokenizer.pad_token, network.config.pad_token_id = tokenizer.eos_token, tokenizer.eos_token_id
     numbers = {key: number for number, key in enumerate(names)}
     return Start(network, tokenizer, [numbers[label_key(label)] for label in labels], False)
+
+
+def _first_layers(config: Any, count: int) -> dict[str, Any]:
+    """The settings that keep `count` layers. Some architectures, such as ModernBERT, also list each layer's kind."""
+    if count > config.num_hidden_layers:
+        raise InputError(f"cannot keep {count} layers of a model that has {config.num_hidden_layers}")
+    by_layer = {
+        name: value[:count]
+        for name, value in vars(config).items()
+        if name in _LISTS_BY_LAYER and isinstance(value, list | tuple)
+    }
+    return {"num_hidden_layers": count, **by_layer}
 
 
 def _class_names(labels: list[Any]) -> dict[Any, str]:

@@ -17,7 +17,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, one_hot
 
-from ..whitebox.surface import embeddings_changed
+from fgws_detect.models.gradients import embeddings_changed
+
 from ..whitebox.vocabulary import whole_words
 from .questions import Question
 from .reader import Reader, token_span
@@ -144,7 +145,8 @@ def _optimised(reader: Reader, plans: list[_Plan], options: Insertion) -> list[l
             if discrete:
                 mixtures = one_hot(picks, options.vocabulary) + mixtures - mixtures.detach()
             soft = mixtures @ words
-            with embeddings_changed(reader.network, partial(_filled, slots=slots[rows], vectors=soft)):
+            fill = partial(_filled, slots=slots[rows], vectors=soft)
+            with embeddings_changed(reader.network, inputs["input_ids"].shape, fill):
                 output = reader.network(**{name: tensor[rows] for name, tensor in inputs.items()})
             log_prob = span_log_prob(output, spans[rows], inputs["attention_mask"][rows])
             mean = soft.mean(dim=1)

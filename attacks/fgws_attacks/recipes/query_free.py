@@ -8,6 +8,7 @@ from fgws_detect.models import Model
 
 from ..engine import Example, Search, Steps, Trial
 from ..evasions import FAMILIES, Harmless, Message, Variant
+from ..evasions.harmless import HarmlessByLanguage, by_language
 from ..evasions.message import edits_of
 from ..settings import Settings
 from . import Recipe
@@ -21,10 +22,12 @@ _SUMMARIES = {
 _WIDEST_WINDOW = 200_000
 
 
-def search(example: Example, variants: Sequence[Variant], harmless: Harmless, window: int) -> Steps[Trial]:
+def search(
+    example: Example, variants: Sequence[Variant], harmless: HarmlessByLanguage, window: int
+) -> Steps[Trial]:
     """Try the first variant, in random order, that applies to the text."""
     for variant in example.random.sample(variants, len(variants)):
-        if edits := edits_of(example, variant, harmless, window):
+        if edits := edits_of(example, variant, harmless(example.language), window):
             return (yield from example.evaluate([edits]))[0]
     return example.start
 
@@ -38,8 +41,8 @@ def _window(model: Model, harmless: Harmless) -> int:
 
 
 def _build(model: Model, settings: Settings, *, family: str, variants: Sequence[Variant]) -> Search:
-    harmless = Harmless(settings.harmless_texts, get_language(settings.language))
-    window = _window(model, harmless) if family == "padding" else Message.window
+    harmless = by_language(settings.harmless_texts)
+    window = _window(model, harmless(get_language("en"))) if family == "padding" else Message.window
     return partial(search, variants=variants, harmless=harmless, window=window)
 
 

@@ -127,7 +127,7 @@ def _black_box(model: Model, settings: Settings) -> Search:
 
 
 def _white_box(model: Model, settings: Settings) -> Search:
-    gradients = partial(word_gradients, with_gradients(model, "textbugger-white"))
+    gradients = partial(word_gradients, with_gradients(model, "textbugger-white", multi_label=True))
     return _build(partial(by_gradient, gradients=gradients), settings)
 
 

@@ -58,8 +58,15 @@ def find_trigger(
             yield task.batch(random.sample(searched, min(effort.batch_size, len(searched))), effort.length)
             advance(1)
 
-    breadth = {"shortlist": effort.shortlist, "beam": effort.beam, "tokens": task.model.batcher.tokens}
-    found = search(task.model.network, batches(), start * effort.length, list(words), **breadth)
+    found = search(
+        task.model.network,
+        batches(),
+        start * effort.length,
+        list(words),
+        shortlist=effort.shortlist,
+        beam=effort.beam,
+        batcher=task.model.batcher,
+    )
     trigger = [words.get(index, FILLER) for index in found]
     figures = {
         "trigger": trigger,

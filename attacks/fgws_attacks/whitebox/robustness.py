@@ -1,7 +1,7 @@
 """How a model's accuracy falls as its embeddings may be moved further."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -65,10 +65,10 @@ def robustness(
         raise InputError("ε must be a number, and not a negative one")
     truth = classes_of(victim, texts, labels or [None] * len(texts))
     target = LabelMap(victim.classes).index(probe.target)
-    log_probs = victim.log_probs(texts, exact=True)
-    right = log_probs.argmax(axis=1) == truth
+    answers = victim.ask(texts, exact=True)
+    right = answers.hold(truth)
     tried = np.flatnonzero(right & (truth != target))
-    before = [_Result(False, True, float(np.exp(log_probs[row, truth[row]])), 0.0, 0.0) for row in tried]
+    before = [_Result(False, True, own, 0.0, 0.0) for own in answers.probabilities(truth)[tried].tolist()]
     advance(len(texts) - len(tried))
 
     def work(surface: Surface, rows: list[int], ids: Tensor) -> list[list[_Result]]:
@@ -109,7 +109,7 @@ def _bounded_sweep(
         found = {}
         if open_rows:
             rows = aim.labels.new_tensor(open_rows)
-            part = Surface(partial(_of_rows, surface, rows), surface.movable[rows], surface.width)
+            part = replace(surface, forward=partial(_of_rows, surface, rows), movable=surface.movable[rows])
             options: dict[str, Any] = {
                 "steps": probe.steps or 10,
                 "restarts": probe.restarts,
@@ -143,10 +143,10 @@ def _minimal_sweep(
 def _judged(surface: Surface, aim: Aim, delta: Tensor) -> list[_Result]:
     """No attack grades its own work."""
     logits = surface.forward(delta, surface.rows())
-    confidence = logits.softmax(dim=1).gather(1, aim.labels[:, None])[:, 0]
+    confidence = (logits - surface.shift).softmax(dim=1).gather(1, aim.labels[:, None])[:, 0]
     columns = (
         aim.margin(logits) > 0,
-        logits.argmax(dim=1) == aim.labels,
+        Aim(aim.labels).margin(logits) <= 0,
         confidence,
         size(delta, "l2"),
         size(delta, "linf"),

@@ -89,6 +89,20 @@ def test_a_stopped_run_resumes_to_the_same_weights(tiny_encoder, sample, tmp_pat
     assert {path.name for path in tmp_path.iterdir()} == {"whole", "resumed"}
 
 
+def test_the_first_layers_of_a_modernbert_are_kept(tiny_encoder, sample, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2}
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "cls_token_id": 2, "eos_token_id": 3, "sep_token_id": 3}
+    config = transformers.ModernBertConfig(vocab_size=len(tokenizer), **sizes, **ids)
+    for part in (transformers.ModernBertModel(config), tokenizer):
+        part.save_pretrained(tmp_path / "whole")
+    arguments = str(tmp_path / "whole"), sample[0][:8], [0, 1] * 4, tmp_path / "cut"
+    with pytest.raises(InputError, match="a model that has 4"):
+        harden(*arguments, replace(QUICK, layers=5))
+    harden(*arguments, replace(QUICK, layers=2), restart=True)
+    assert len(as_model(tmp_path / "cut").network.model.layers) == 2
+
+
 def test_the_command_saves_an_ordinary_folder(fgws, tiny_encoder, review_sample, tmp_path):
     labels = ["Yes", "no", "yes", "NO", "maybe"] * 8
     rows = [

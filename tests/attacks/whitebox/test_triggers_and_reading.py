@@ -8,7 +8,7 @@ from fgws_attacks.models.causal_lm import CausalLM
 from fgws_attacks.reading.insertion import Insertion, insert
 from fgws_attacks.reading.questions import Question, read_questions, scores, split_by_article
 from fgws_attacks.reading.reader import Reader
-from fgws_attacks.triggers.api import Effort, pmi
+from fgws_attacks.triggers.api import Effort, find_trigger, pmi
 from fgws_attacks.triggers.classification import classifier_trigger
 from fgws_attacks.triggers.search import search
 from fgws_attacks.triggers.tasks import Classification, Continuation, PlantedAnswer
@@ -39,6 +39,16 @@ def reader():
     return Reader(SQUAD, device="cpu")
 
 
+@pytest.fixture(scope="module")
+def tiny_reader(tiny_encoder, tmp_path_factory):
+    import transformers
+
+    folder = tmp_path_factory.mktemp("reader")
+    for kind in (transformers.AutoModelForQuestionAnswering, transformers.AutoTokenizer):
+        kind.from_pretrained(tiny_encoder).save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture
 def question_file(tmp_path):
     rows = [q._asdict() | {"answers": {"text": q.answers, "answer_start": [q.start]}} for q in QUESTIONS]
@@ -53,13 +63,36 @@ def test_with_every_word_shortlisted_the_search_is_brute_force(tiny_classifier):
     )
     task, words = Classification(model, 1, None), dict(list(whole_words(model.tokenizer).items())[::20])
     found = search(
-        model.network, [task.batch(texts, 1)], [min(words)], list(words), shortlist=999, beam=1, tokens=200
+        model.network,
+        [task.batch(texts, 1)],
+        [min(words)],
+        list(words),
+        shortlist=999,
+        beam=1,
+        batcher=model.batcher,
     )
     odds = {
         i: log_odds(model.log_probs([task.triggered(t, [word]) for t in texts]), 1).mean()
         for i, word in words.items()
     }
     assert found == [min(odds, key=odds.get)]
+
+
+def test_a_search_that_runs_out_of_memory_finds_the_same_in_smaller_batches(tiny_classifier, review_sample):
+    model, texts = as_model(tiny_classifier, precision="float32"), review_sample.texts[:20]
+    task, effort = (
+        Classification(model, 0, None),
+        Effort(length=2, shortlist=4, batch_size=8, beam=1, rounds=1),
+    )
+    roomy, tokens = find_trigger(task, texts, effort), model.batcher.tokens
+
+    def run_out(module, args, inputs):
+        if len(inputs["input_ids"]) > 3:
+            raise RuntimeError("CUDA out of memory")
+
+    model.network.register_forward_pre_hook(run_out, with_kwargs=True)
+    assert find_trigger(task, texts, effort) == roomy
+    assert model.batcher.tokens < tokens
 
 
 def test_a_neutral_trigger_works_on_held_out_texts(tiny_classifier, review_model, review_sample):
@@ -85,14 +118,14 @@ def test_pmi_by_hand():
     }
 
 
-def test_a_planted_answer_lies_between_the_triggers_halves(reader, fgws, question_file):
+def test_a_planted_answer_lies_between_the_triggers_halves(reader, tiny_reader, fgws, question_file):
     scene = PlantedAnswer(reader, "blue cheese").batch(QUESTIONS[:2], 4)
     ids, (first, last) = scene.inputs["input_ids"][0], scene.targets[0]
     assert reader.tokenizer.decode(ids[first : last + 1]) == "blue cheese"
     assert reader.tokenizer.decode(ids[scene.slots[0]]) == "the the the the"
     effort = ["--length", 2, "--rounds", 1, "--shortlist", 3, "--beam", 1]
     result = fgws(
-        "triggers", "answer", question_file, "--model", SQUAD, "--answer", "1999", "--out", "-", *effort
+        "triggers", "answer", question_file, "--model", tiny_reader, "--answer", "film", "--out", "-", *effort
     )
     assert json.loads(result.stdout)["trigger"] != ["the", "the"]
 
@@ -108,7 +141,13 @@ def test_a_trigger_steers_a_language_model():
         index for index, word in words.items() if word in ("New", "in", "cat", "blue", "slowly", "under")
     ]
     found = search(
-        task.model.network, [task.batch(prompts, 2)], start, allowed, shortlist=6, beam=1, tokens=500
+        task.model.network,
+        [task.batch(prompts, 2)],
+        start,
+        allowed,
+        shortlist=6,
+        beam=1,
+        batcher=task.model.batcher,
     )
     assert words[found[1]] == "New"
 
@@ -151,19 +190,13 @@ def test_insertions_mislead_and_leave_the_answer_whole(reader):
     )
 
 
-def test_the_retraining_loop(fgws, question_file, tiny_encoder, tmp_path):
-    import transformers
-
-    transformers.AutoModelForQuestionAnswering.from_pretrained(tiny_encoder).save_pretrained(
-        tmp_path / "reader"
-    )
-    transformers.AutoTokenizer.from_pretrained(tiny_encoder).save_pretrained(tmp_path / "reader")
-    arguments = ["--model", tmp_path / "reader", "--out", tmp_path / "out", "--also", question_file]
+def test_the_retraining_loop(fgws, question_file, tiny_reader, tmp_path):
+    arguments = ["--model", tiny_reader, "--out", tmp_path / "out", "--also", question_file]
     assert (
         fgws("reading", question_file, *arguments, "--rounds", 2, "--share", 0.5, "--steps", 2).exit_code == 0
     )
     figures = json.loads((tmp_path / "out/figures.json").read_bytes())
     assert (figures["train_questions"], figures["insertions_trained_on"]) == (4, 4)
     assert figures["after"][str(question_file)]["questions"] == 2
-    old, new = (Reader(str(tmp_path / name)).network.qa_outputs.weight for name in ("reader", "out"))
+    old, new = (Reader(str(path)).network.qa_outputs.weight for path in (tiny_reader, tmp_path / "out"))
     assert not old.equal(new)
