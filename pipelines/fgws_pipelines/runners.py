@@ -5,6 +5,7 @@ import queue
 import shlex
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,10 @@ from fgws_detect.errors import FGWSError
 from . import beam_internals
 
 _Hook = Callable[[threading.ExceptHookArgs], object]
+
+
+class WorkerDiedError(FGWSError):
+    """A worker process ended before its work did."""
 
 
 class LocalRunner(FnApiRunner):
@@ -41,6 +46,9 @@ class LocalRunner(FnApiRunner):
     a text
     """
 
+    _while_running = os.curdir
+    """A folder that exists for as long as the pipeline runs. Workers end when it is gone."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._provision = kwargs.pop("provision_info", None) or beam_internals.new_provision()
         super().__init__(*args, provision_info=self._provision, **kwargs)
@@ -58,7 +66,11 @@ class LocalRunner(FnApiRunner):
             except BaseException as error:
                 outcomes.put(error)
 
-        with beam_internals.loopback_servers(), _reporting_deaths(outcomes):
+        with (
+            beam_internals.loopback_servers(),
+            tempfile.TemporaryDirectory(prefix="fgws-") as self._while_running,
+            _reporting_deaths(outcomes),
+        ):
             threading.Thread(target=attempt, daemon=True).start()
             outcome = outcomes.get()
         if isinstance(outcome, BaseException):
@@ -66,7 +78,7 @@ class LocalRunner(FnApiRunner):
         return outcome
 
     def run_via_runner_api(self, pipeline_proto: Any, options: Any) -> Any:
-        program = [sys.executable, "-m", "fgws_pipelines.local_worker"]
+        program = [sys.executable, "-m", "fgws_pipelines.local_worker", self._while_running]
         command = f"exec {shlex.join(program)}" if os.name == "posix" else subprocess.list2cmdline(program)
         beam_internals.set_worker_command(pipeline_proto, command)
         return super().run_via_runner_api(pipeline_proto, options)
@@ -82,7 +94,7 @@ def _reporting_deaths(outcomes: queue.SimpleQueue[Any]) -> Iterator[None]:
         name = failure.thread.name if failure.thread else ""
         if name == beam_internals.WORKER_THREAD:
             died.set()
-            outcomes.put(FGWSError(f"a worker died, perhaps for lack of memory ({failure.exc_value})"))
+            outcomes.put(WorkerDiedError(f"a worker died, perhaps for lack of memory ({failure.exc_value})"))
         elif not isinstance(failure.exc_value, grpc.RpcError):  # other threads lose their connection to it
             usual(failure)
 

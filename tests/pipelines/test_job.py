@@ -1,26 +1,35 @@
 import gzip
-import io
 import json
 import os
-import shutil
+import re
+import resource
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from apache_beam.io.filesystem import FileMetadata, FileSystem
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
+from apache_beam.runners import create_runner
 
 from fgws_pipelines.job import launching
+from fgws_pipelines.runners import WorkerDiedError
 
-# A model that behaves as the real one but for two magic words.
+# A model that behaves as the real one but for three magic words.
 TROUBLE = """
 import os, signal, joblib
 real = joblib.load({model!r})
+down = False
 def model(texts):
+    global down
+    if down := down or "outage" in texts:
+        raise ConnectionError("refused")
     if "poison" in texts:
         raise RuntimeError("cannot score this")
-    if "fatal" in texts:
+    if "fatal" in texts and not os.path.exists("died"):
+        open("died", "w").close()
         os.kill(os.getpid(), signal.SIGKILL)
     return real.predict_proba(texts)
 """
@@ -156,89 +165,67 @@ def test_a_poison_row_fails_alone(guard, fgws_beam, tmp_path, monkeypatch):
     assert "cannot score this" in errors[1]
 
 
-def run_apart(guard, folder, *arguments, prelude=""):
-    program = f"{prelude}\nfrom fgws_detect.cli.main import main\nmain()"
-    fixed = ["--detector", guard.folder, "--trust", "--out", "out"]
-    command = [sys.executable, "-c", program, "beam", *arguments, *fixed]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=180)
-
-
-def test_a_killed_worker_ends_the_job_and_leaves_no_output(guard, tmp_path):
+def test_a_killed_worker_loses_no_row_and_repeats_none(guard, tmp_path):
     (tmp_path / "trouble.py").write_text(TROUBLE.format(model=guard.model))
-    write_rows(tmp_path / "a.jsonl", [{"text": text} for text in ("fine", "good", "nice", "fatal")])
-    result = run_apart(guard, tmp_path, "a.jsonl", "--model=trouble:model", "--workers=2", "--shard-rows=1")
-    assert result.returncode == 1
-    assert result.stderr.startswith("Error: a worker died")
-    assert [*tmp_path.glob("out/_SUCCESS"), *tmp_path.glob("out/**/*.jsonl")] == []
+    write_rows(tmp_path / "a.jsonl", [{"text": text} for text in ("fine", "good", "fatal", "nice")])
+    job = ["a.jsonl", "--model=trouble:model", "--shard-rows=1", "--direct_running_mode=multi_processing"]
+    command = [sys.executable, "-m", "fgws_detect", "beam", *job, "--detector", guard.folder, "--out", "out"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=180)
+    assert result.stderr.startswith("Warning: a worker died 1 time(s)")
+    assert (result.returncode, "Traceback" in result.stderr) == (0, False)
+    shards = sorted(tmp_path.glob("out/**/*.jsonl"))
+    assert [json.loads(shard.read_text())["text"] for shard in shards] == ["fine", "good", "fatal", "nice"]
 
 
-def test_running_out_of_room_leaves_no_output(guard, tmp_path):
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
-    result = run_apart(
-        guard, tmp_path, guard.csv, prelude=f"import sys; sys.dont_write_bytecode = True\n{limit}"
-    )
-    assert result.returncode == 1
+def test_workers_that_keep_dying_fail_the_job(guard, fgws_beam, tmp_path, monkeypatch):
+    attempts = []
+
+    def die(pipeline, plan):
+        attempts.append(pipeline)
+        raise WorkerDiedError("a worker died")
+
+    monkeypatch.setattr(launching, "_run", die)
+    assert fgws_beam(guard.csv).stderr == "Error: a worker died\n"
+    assert (len(attempts), os.listdir(tmp_path / "out")) == (2, [])
+
+
+def test_running_out_of_room_leaves_no_output(guard, fgws_beam, tmp_path):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    try:
+        result = fgws_beam(guard.csv)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert result.exit_code == 1
     assert "File too large" in result.stderr
     assert os.listdir(tmp_path / "out") == []
 
 
-class Bucket(FileSystem):
-    """An object store in memory: it has no folders, and an object appears when it is closed."""
-
-    objects: dict[str, bytes] = {}  # noqa: RUF012
-
-    scheme = classmethod(lambda cls: "bucket")
-    has_dirs = lambda self: False  # noqa: E731
-    join = split = mkdirs = copy = checksum = last_updated = None
-
-    def _list(self, prefix):
-        return [self.metadata(path) for path in self.objects if path.startswith(prefix)]
-
-    def metadata(self, path):
-        return FileMetadata(path, self.size(path))
-
-    def size(self, path):
-        return len(self.objects[path])
-
-    def exists(self, path):
-        return path in self.objects
-
-    def open(self, path, *_):
-        return io.BytesIO(self.objects[path])
-
-    def create(self, path, *_):
-        class Upload(io.BytesIO):
-            def close(upload):
-                if not upload.closed:
-                    self.objects[path] = upload.getvalue()
-                super().close()
-
-        return Upload()
-
-    def rename(self, sources, targets):
-        for source, target in zip(sources, targets, strict=True):
-            self.objects[target] = self.objects.pop(source)
-
-    def delete(self, paths):
-        for path in paths:
-            del self.objects[path]
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [("outage", ["--retries=0"], "refused"), ("poison", ["--max-failed=0.4"], "1 of 2 rows failed")],
+)
+def test_a_failed_run_keeps_the_last_output(
+    guard, fgws_beam, tmp_path, monkeypatch, text, arguments, message
+):
+    (tmp_path / f"{text}.py").write_text(TROUBLE.format(model=guard.model))
+    monkeypatch.syspath_prepend(tmp_path)
+    fgws_beam(guard.csv)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    path = write_rows(tmp_path / "a.jsonl", [{"text": "fine"}, {"text": text}])
+    result = fgws_beam(path, "--model", f"{text}:model", *arguments)
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
 
 
-@pytest.mark.parametrize("format", ["jsonl", "parquet"])
-def test_data_detector_and_output_on_another_file_system(guard, fgws_beam, tmp_path, format):
-    shutil.copytree(guard.folder, tmp_path / "guard")
-    Bucket.objects = {
-        f"bucket://b/{path.relative_to(tmp_path)}": path.read_bytes()
-        for path in tmp_path.rglob("*")
-        if path.is_file()
-    }
-    Bucket.objects["bucket://b/data/in.csv.gz"] = gzip.compress(Path(guard.csv).read_bytes())
-    Bucket.objects["bucket://b/out/fgws-00007-of-00008.jsonl"] = b"stale"
-    fgws_beam(
-        "bucket://b/data/", "--output-format", format, detector="bucket://b/guard", out="bucket://b/out"
-    )
-    marker, shard = sorted(path for path in Bucket.objects if path.startswith("bucket://b/out"))
-    assert marker == "bucket://b/out/_SUCCESS"
-    stream = io.BytesIO(Bucket.objects[shard])
-    rows = list(map(json.loads, stream)) if format == "jsonl" else pq.read_table(stream).to_pylist()
-    assert rows == guard.expected
+def test_the_manuals_cluster_commands_pass_beams_checks():
+    page = (Path(__file__).parents[2] / "docs/beam.md").read_text().replace("\\\n", " ")
+    commands = re.findall(r"^fgws beam .*? (--runner (Dataflow|Flink|Spark)Runner .*)", page, re.M)
+    assert [runner for _, runner in commands] == ["Dataflow", "Flink", "Spark"]
+    for line, runner in commands:
+        # Without a dry run, checking Dataflow's options would ask Google about the bucket.
+        options = PipelineOptions([*shlex.split(line, comments=True), "--dry_run=true"])
+        assert options.get_all_options(retain_unknown_options=True) == options.get_all_options()
+        assert launching.is_on_a_service(options)
+        assert PipelineOptionsValidator(options, create_runner(f"{runner}Runner")).validate() == []

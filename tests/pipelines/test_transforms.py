@@ -1,7 +1,6 @@
 import json
 import os
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,8 @@ import pytest
 from apache_beam.ml.inference.base import KeyedModelHandler, RunInference
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask.dask_runner import DaskRunner
+from apache_beam.runners.direct.direct_runner import BundleBasedDirectRunner
+from apache_beam.testing.test_stream import TestStream as Stream
 from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 from apache_beam.typehints.schemas import named_fields_from_element_type
@@ -125,6 +126,26 @@ def test_windows_and_timestamps_survive_batching(guard):
         assert_that(detected | beam.Map(place), equal_to([(at, at, at // 10 * 10) for at in range(25)]))
 
 
+def test_an_unbounded_stream_keeps_its_timestamps_and_windows(guard, expected):
+    first, second, late = ({"text": row["text"]} for row in expected[:3])
+    stream = (
+        Stream()
+        .add_elements([TimestampedValue(first, 3), TimestampedValue(second, 14)])
+        .advance_watermark_to(20)
+        .add_elements([TimestampedValue(late, 7)])
+        .advance_watermark_to_infinity()
+    )
+
+    def place(row, timestamp=beam.DoFn.TimestampParam, window=beam.DoFn.WindowParam):
+        return row, float(timestamp), float(window.start)
+
+    wanted = zip([without(row, "id") for row in expected[:3]], [3, 14, 7], [0, 10, 0], strict=True)
+    with beam.Pipeline(BundleBasedDirectRunner(), PipelineOptions([], streaming=True)) as pipeline:
+        detected = pipeline | stream | beam.WindowInto(FixedWindows(10)) | DetectAdversarial(guard.detector)
+        assert not detected.is_bounded
+        assert_that(detected | beam.Map(place), equal_to(list(wanted)))
+
+
 def test_split_and_metrics(guard, rows, expected):
     pipeline = local()
     parts = pipeline | beam.Create(rows) | DetectAdversarial(guard.detector) | SplitByVerdict()
@@ -158,11 +179,17 @@ def test_read_rows_keeps_what_it_cannot_parse(guard, rows):
         )
 
 
-def test_worker_processes_take_their_share_of_cores_and_only_loopback(guard, rows, expected, monkeypatch):
+def test_workers_take_their_share_of_cores_only_loopback_and_no_attack_code(
+    guard, rows, expected, monkeypatch
+):
     launcher = os.getpid()
 
     def surroundings(row):
         import threadpoolctl
+
+        import fgws_pipelines.job.run  # noqa: F401
+
+        assert "fgws_attacks" not in sys.modules
 
         listening = (
             found for found in psutil.Process(launcher).net_connections() if found.status == "LISTEN"
@@ -255,8 +282,3 @@ def test_repair_gives_the_guards_verdicts(guard, rows, expected, given):
     )
     with local() as pipeline:
         assert_that(pipeline | beam.Create(rows) | beam.ParDo(repair), equal_to(wanted))
-
-
-def test_a_detection_worker_loads_no_attack_code():
-    program = "import sys, fgws_pipelines.transforms, fgws_pipelines.job.run; sys.exit('fgws_attacks' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -2,6 +2,7 @@
 
 import logging
 import pkgutil
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -13,11 +14,12 @@ from apache_beam.runners.runner import PipelineState
 
 from fgws_detect.errors import FGWSError, InputError, require, summarize
 
-from ..runners import LocalRunner
+from ..runners import LocalRunner, WorkerDiedError
 from .steps import Plan, cut, score
 
 # DirectRunner would download Prism, and choose among several runners of its own.
 _LOCAL = ("", "direct", "fnapi", "local")
+_MOST_RESTARTS = 3
 
 
 def _runner_name(options: PipelineOptions) -> str:
@@ -67,15 +69,35 @@ def launch(plan: Plan, options: PipelineOptions) -> None:
     try:
         if name == "dask":
             _launch_on_dask(plan, options)
-            return
-        pipeline = beam.Pipeline(LocalRunner() if name in _LOCAL else None, options)
-        chunks = pipeline | beam.Create(range(len(plan.files))) | "Cut" >> beam.FlatMap(cut, plan)
-        _ = chunks | beam.Reshuffle() | "Score" >> beam.Map(score, plan)
-        _wait(pipeline.run())
+        elif name in _LOCAL:
+            _launch_here(plan, options)
+        else:
+            _run(beam.Pipeline(options=options), plan)
     except FGWSError as error:
         raise FGWSError(plan.staging.noted_error() or str(error).splitlines()[0]) from error
     except Exception as error:
         raise FGWSError(plan.staging.noted_error() or f"the job failed: {summarize(error)}") from error
+
+
+def _run(pipeline: Any, plan: Plan) -> None:
+    chunks = pipeline | beam.Create(range(len(plan.files))) | "Cut" >> beam.FlatMap(cut, plan)
+    _ = chunks | beam.Reshuffle() | "Score" >> beam.Map(score, plan)
+    _wait(pipeline.run())
+
+
+def _launch_here(plan: Plan, options: PipelineOptions) -> None:
+    """A cluster replaces a dead worker itself. Here the pipeline is run again, for as long as that gets further."""
+    done = -1
+    for restarts in range(_MOST_RESTARTS + 1):
+        try:
+            _run(beam.Pipeline(LocalRunner(), options), plan)
+            break
+        except WorkerDiedError:
+            before, done = done, plan.staging.rows_done()
+            if done == before or restarts == _MOST_RESTARTS:
+                raise
+    if restarts:
+        warnings.warn(f"a worker died {restarts} time(s), and new workers finished the job", stacklevel=2)
 
 
 def _wait(result: Any) -> None:

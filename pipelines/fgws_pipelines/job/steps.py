@@ -41,6 +41,9 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
     Byte ranges cannot split gzip, workbooks or quoted line breaks. Reading is far quicker than scoring, and this
     way every format is split alike, and read exactly as `fgws detect` reads it.
     """
+    if plan.staging.store.is_file(manifest := plan.staging.manifest(file)):  # by an earlier attempt
+        yield from plan.staging.get(manifest)
+        return
     chunks: list[Chunk] = []
     with plan.staging.noting_errors(), open_file(plan.files[file], plan.reading, storage.store_of) as table:
         batches, done = table.batches(min(plan.shard_rows or _READ_AT_ONCE, _READ_AT_ONCE)), 0
@@ -54,7 +57,7 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
                 rows = _stage(stream, table, chain([first], batches), wanted)
             chunks.append(Chunk(file, number, rows))
             done += rows
-        plan.staging.put(plan.staging.manifest(file), chunks)
+        plan.staging.put(manifest, chunks)
     yield from chunks
 
 
@@ -73,6 +76,8 @@ def _stage(stream: IO[bytes], table: Table, batches: Iterator[list[Row]], wanted
 @rare_collections()
 def score(chunk: Chunk, plan: Plan) -> None:
     staging = plan.staging
+    if staging.store.is_file(staging.receipt(chunk)):  # by an earlier attempt
+        return
     with staging.noting_errors(), staging.store.read(staging.chunk(chunk.file, chunk.number)) as staged:
         annotator = plan.annotator.get()
         names, all_names, types = pickle.load(staged)
