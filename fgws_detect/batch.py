@@ -2,10 +2,8 @@
 
 import copy
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -46,23 +44,23 @@ class DetectorSource:
             from fgws_detect.detectors import saving
 
             opened = saving.load(
-                fetched(self.detector, self.store_of),
-                model=fetched(self.model, self.store_of),
+                stores.fetched(self.detector, self.store_of),
+                model=stores.fetched(self.model, self.store_of),
                 trust=self.trust,
                 device=self.device,
                 precision=self.precision,
-                **({"model_options": dict(self.model_options)} if self.model_options else {}),
+                model_options=self.model_options,
             )
         else:
             opened = copy.copy(self.detector)
         if self.fpr is not None:
-            opened.fpr = self.fpr
+            opened.fpr = with_rate(opened.fpr, self.fpr)
         return opened
 
     def is_multi_label(self) -> bool:
         """Whether predictions are lists, found without opening a saved detector's model."""
         if isinstance(self.detector, str):
-            return bool(getattr(saved_manifest(self.detector, self.store_of).model, "multi_label", False))
+            return bool(saved_manifest(self.detector, self.store_of).model.options.get("multi_label"))
         detector = getattr(self.detector, "detector_", getattr(self.detector, "detector", self.detector))
         return bool(detector.model_.multi_label)
 
@@ -75,10 +73,16 @@ class DetectorSource:
             guard = (
                 detector if isinstance(detector, GuardedClassifier) else GuardedClassifier(detector=detector)
             )
-            detector = getattr(guard.set_params(**guarding), "detector_", guard.detector)
+            guard.set_params(**guarding).inspect([])  # which settles its detector and its rate
+            detector = guard.detector_
         if not hasattr(detector, "false_alarm_rates"):
             raise InputError(f"expected a detector, not a {type(detector).__name__}")
         return Annotator(detector, guard=guard, normalizer=_normalizer_of(detector) if normalize else None)
+
+
+def with_rate(own: Any, rate: Any) -> Any:
+    """A detector's `fpr` at another rate. One number keeps its guarded classes."""
+    return dict.fromkeys(own, rate) if isinstance(own, Mapping) and not isinstance(rate, Mapping) else rate
 
 
 def _normalizer_of(detector: Any) -> Any:
@@ -96,23 +100,12 @@ def saved_manifest(folder: str, store_of: stores.StoreOf = stores.store_of) -> A
 
     if stores.is_local(folder):
         return read_manifest(Path(folder.removeprefix("file://")))
-    return read_manifest(Path(fetched(stores.join(stores.absolute(folder), MANIFEST), store_of)).parent)
+    return read_manifest(
+        Path(stores.fetched(stores.join(stores.absolute(folder), MANIFEST), store_of)).parent
+    )
 
 
 def portable_model(model: Any) -> Any:
     """A model's path as a process with another working folder can open it. Names and objects stay."""
     is_path = isinstance(model, os.PathLike) or (isinstance(model, str) and os.path.exists(model))
     return stores.absolute(model) if is_path else model
-
-
-def fetched(source: Any, store_of: stores.StoreOf) -> Any:
-    """A local copy of a file or folder in an object store. Anything else is given back as it is."""
-    if not isinstance(source, str) or stores.is_local(source):
-        return source
-    return store_of(source).fetch(stores.absolute(source), Path(tempfile.mkdtemp(dir=_scratch().name)))
-
-
-@cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    """It lasts as long as the process, since a model's weights may be mapped from it."""
-    return tempfile.TemporaryDirectory(prefix="fgws-")

@@ -210,6 +210,39 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             for row, problem in zip(rows, problems, strict=True)
         ]
 
+    def annotate(self, frame: Any, text_column: str = "text", *, pair_column: str | None = None) -> Any:
+        """Add the columns of `fgws detect` to a frame.
+
+        Parameters
+        ----------
+        frame : pandas, Polars or Arrow frame
+            It is left as it is. A model that reads other columns beside the text gets them from here.
+        text_column : str, default "text"
+            The column that holds the text; ``a.b`` is the field b of the struct a.
+        pair_column : str, optional
+            The one that holds the second text of a sentence pair.
+
+        Returns
+        -------
+        frame
+            Of the same kind, with the same index, order and types. A row that cannot be scored has a null
+            `fgws_flag` and an `fgws_error`.
+
+        Examples
+        --------
+        >>> import pyarrow as pa
+        >>> from fgws_detect import FGWSDetector
+        >>> def praise(texts):
+        ...     return [0.1 if "bad" in text else 0.9 for text in texts]
+        >>> detector = FGWSDetector(praise).fit([f"Part {number} is good" for number in range(20)])
+        >>> detector.annotate(pa.table({"body": ["It is good", None]}), "body")["fgws_flag"].to_pylist()
+        [False, None]
+        """
+        from fgws_detect.reporting.frames import annotate
+
+        self._check_fitted()
+        return annotate(self, frame, text_column=text_column, pair_column=pair_column)
+
     def false_alarm_rates(self) -> dict[Label, float]:
         """The rate for each class that the model may predict or, with several labels a text, may leave out.
 

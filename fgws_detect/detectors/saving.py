@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
+from fgws_detect.files.stores import fetched
 from fgws_detect.storage.folder import MANIFEST, read_state, replacing, write_state
 from fgws_detect.storage.manifest import FORMAT, Manifest, ScoredProbe, read_manifest
 from fgws_detect.storage.model_record import open_checked, record_model, recorded_source
@@ -57,7 +58,7 @@ def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bo
     texts = probe_texts(detector)
     state["probe_features"] = features = probe(detector, texts)
     scores = features.pop("score").tolist()
-    with replacing(Path(folder)) as new:
+    with replacing(folder) as new:
         manifest = Manifest(
             format=FORMAT,
             kind=detector.kind,
@@ -123,7 +124,7 @@ def load(
     ...     load(folder, model=praise).fpr
     0.05
     """
-    path = Path(folder)
+    path = Path(fetched(folder))
     manifest = read_manifest(path)
     if manifest.kind not in _KINDS:
         raise InputError(f"the detector in {path} is of the unknown kind {manifest.kind!r}")

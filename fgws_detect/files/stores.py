@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 
@@ -215,9 +215,6 @@ class LocalStore(Store):
         found = (os.path.join(folder, name) for name in glob.glob(pattern, root_dir=folder, recursive=True))
         return sorted(filter(self.is_file, found))
 
-    def fetch(self, path: str, scratch: Path) -> str:
-        return path
-
 
 def is_device(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
@@ -304,25 +301,24 @@ def atomic_file(path: str | os.PathLike[str]) -> AbstractContextManager[IO[bytes
     return store_of(path).create(path)
 
 
-@contextmanager
-def local_copy(path: str | os.PathLike[str]) -> Iterator[str]:
-    """A local path as it is, or a temporary copy of a file or folder in an object store."""
-    if is_local(path := os.fspath(path)):
-        yield path.removeprefix("file://")
-        return
-    with tempfile.TemporaryDirectory(prefix="fgws-") as scratch:
-        yield store_of(path).fetch(absolute(path), Path(scratch))
+def fetched(source: Any, store_of: StoreOf = store_of) -> Any:
+    """A local copy of a file or folder in an object store. Anything else is given back as it is."""
+    if not isinstance(source, str) or is_local(source):
+        return source.removeprefix("file://") if isinstance(source, str) else source
+    return store_of(source).fetch(absolute(source), Path(tempfile.mkdtemp(dir=_scratch().name)))
 
 
-@contextmanager
-def local_folder(path: str | os.PathLike[str], *, last: str) -> Iterator[str]:
-    """Where to write a folder. For an object store, a temporary one that is sent afterwards, the file `last` last."""
-    if is_local(path := os.fspath(path)):
-        yield path.removeprefix("file://")
-        return
-    store, path = store_of(path), absolute(path)
-    with tempfile.TemporaryDirectory(prefix="fgws-") as scratch:
-        yield (folder := os.path.join(scratch, "folder"))
-        for file in sorted(LocalStore().walk(folder), key=lambda file: relative(file, folder) == [last]):
-            with open(file, "rb") as source, store.create(join(path, *relative(file, folder))) as stream:
-                shutil.copyfileobj(source, stream)
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as the process, since a model's weights may be mapped from it."""
+    return tempfile.TemporaryDirectory(prefix="fgws-")
+
+
+def upload_folder(folder: str, url: str, *, last: str) -> None:
+    """Make the objects under `url` those of a local folder. The file called `last` is sent after the others."""
+    store, files = store_of(url), LocalStore().walk(folder)
+    targets = {file: join(url, *relative(file, folder)) for file in files}
+    for file in sorted(files, key=lambda file: relative(file, folder) == [last]):
+        with open(file, "rb") as source, store.create(targets[file]) as stream:
+            shutil.copyfileobj(source, stream)
+    store.delete(sorted(set(store.walk(url)) - set(targets.values())))

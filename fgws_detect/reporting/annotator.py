@@ -13,6 +13,8 @@ from .summary import Summary
 
 T = TypeVar("T")
 R = TypeVar("R")
+_Answer = tuple[Cells, str | None]
+"""A row's columns, and its language if the detector tells languages apart."""
 
 _NO_PAIR = "the detector was calibrated on sentence pairs: pass pair_column, or keyed=False for 2-tuples"
 
@@ -21,8 +23,8 @@ class Annotations(NamedTuple):
     """The columns for each text of a batch, and what a summary needs to know besides."""
 
     columns: list[Cells]
-    queries: int = 0
-    expected_false_alarms: float = 0.0
+    counts: Mapping[str, Any] = {}
+    """The other arguments of `Summary.add`."""
 
 
 class Annotator:
@@ -74,21 +76,26 @@ class Annotator:
             ]
         with self._lock:
             before = model.queries
-            answers = self._answer(inputs)
+            answered = self._answer(inputs)
             queries = model.queries - before
+        answers = [answer for answer, _ in answered]
         for row in lone:
             answers[row]["fgws_error"] = _NO_PAIR
         predictions = [answer["fgws_prediction"] for answer in answers if answer["fgws_error"] is None]
-        expected = sum(map(self._detector.false_alarm_rates().get, predictions))
-        return Annotations(self._with_normalized(texts, answers), queries, expected)
+        counts = {
+            "queries": queries,
+            "expected_false_alarms": self._detector.expected_false_alarms(predictions),
+            "languages": [language for _, language in answered],
+        }
+        return Annotations(self._with_normalized(texts, answers), counts)
 
-    def _answer(self, texts: Sequence[Any]) -> list[Cells]:
+    def _answer(self, texts: Sequence[Any]) -> list[_Answer]:
         if self._guard is None:
-            return [columns.inspection_columns(found) for found in self._detector.inspect(texts)]
+            return [(columns.inspection_columns(one), one.language) for one in self._detector.inspect(texts)]
         return isolating_failures(self._verdicts, texts, _for_review)
 
-    def _verdicts(self, texts: Sequence[Any]) -> list[Cells]:
-        return [columns.verdict_columns(verdict) for verdict in self._guard.inspect(texts)]
+    def _verdicts(self, texts: Sequence[Any]) -> list[_Answer]:
+        return [(columns.verdict_columns(one), one.inspection.language) for one in self._guard.inspect(texts)]
 
     def _with_normalized(self, texts: Sequence[Any], answers: list[Cells]) -> list[Cells]:
         if self._normalizer is None:
@@ -99,8 +106,9 @@ class Annotator:
         return [answer | more | answer for answer, more in zip(answers, normalized, strict=True)]
 
 
-def _for_review(_text: Any, error: str) -> Cells:
-    return columns.error_columns(error) | dict.fromkeys(columns.REPAIR_COLUMNS) | {"fgws_verdict": "review"}
+def _for_review(_text: Any, error: str) -> _Answer:
+    verdict = dict.fromkeys(columns.REPAIR_COLUMNS) | {"fgws_verdict": "review"}
+    return columns.error_columns(error) | verdict, None
 
 
 def other_cells(annotator: Any, rows: Iterable[Mapping[str, Any]]) -> list[Cells]:
@@ -114,7 +122,7 @@ def score_rows(annotator: Annotator, rows: Sequence[Row], summary: Summary) -> l
     texts = [columns.cell_text(row.text) for row in rows]
     done = annotator.annotate(texts, other_cells(annotator, (row.cells for row in rows)))
     scored = columns.joined(rows, done.columns)
-    summary.add(scored, queries=done.queries, expected_false_alarms=done.expected_false_alarms)
+    summary.add(scored, **done.counts)
     summary.verdicts.update(answer["fgws_verdict"] for answer in done.columns if "fgws_verdict" in answer)
     return scored
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -29,6 +29,9 @@ class Summary:
     """How many rows would be flagged if all were clean and like the calibration sample."""
     reasons: Counter[str] = field(default_factory=Counter)
     verdicts: Counter[str] = field(default_factory=Counter)
+    scored_in: Counter[str] = field(default_factory=Counter)
+    flagged_in: Counter[str] = field(default_factory=Counter)
+    """These two are by language, for a detector of mixed traffic."""
     words: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
 
@@ -41,7 +44,14 @@ class Summary:
         """The mean false-alarm rate over the scored rows."""
         return round(self.expected_false_alarms / self.scored, 9) if self.scored else self.highest_rate
 
-    def add(self, rows: Iterable[Cells], *, queries: int, expected_false_alarms: float) -> None:
+    def add(
+        self,
+        rows: Sequence[Cells],
+        *,
+        queries: int,
+        expected_false_alarms: float,
+        languages: Sequence[str | None] = (),
+    ) -> None:
         self.queries += queries
         self.expected_false_alarms += expected_false_alarms
         for row in rows:
@@ -51,6 +61,10 @@ class Summary:
             elif row["fgws_flag"] is None:
                 self.failed += 1
                 self.errors[_NUMBERS.sub("N", row["fgws_error"])[:200]] += 1
+        for row, language in zip(rows, languages, strict=True) if any(languages) else ():
+            if language is not None:
+                self.scored_in[language] += 1
+                self.flagged_in[language] += row["fgws_flag"]
         self._trim()
 
     def _add_flagged(self, row: Cells) -> None:
@@ -94,6 +108,7 @@ class Summary:
             "flagged": self.flagged,
             "reasons": dict(_commonest(self.reasons)),
             **({"verdicts": dict(_commonest(self.verdicts))} if self.verdicts else {}),
+            **({"languages": self._by_language()} if self.scored_in else {}),
             "failed": self.failed,
             "queries": self.queries,
             "fpr": self.fpr,
@@ -102,6 +117,10 @@ class Summary:
             "suspect_words": dict(_commonest(self.words)),
             "errors": dict(_commonest(self.errors)),
         }
+
+    def _by_language(self) -> dict[str, dict[str, int]]:
+        commonest = _commonest(self.scored_in, len(self.scored_in))
+        return {code: {"rows": rows, "flagged": self.flagged_in[code]} for code, rows in commonest}
 
     def lines(self) -> list[str]:
         lines = [f"{self.rows:,} rows: {self.flagged:,} flagged, {self.failed:,} failed."]
@@ -113,6 +132,12 @@ class Summary:
         for title, counts in tallies.items():
             if counts:
                 lines.append(f"{title}: " + ", ".join(f"{name} ({n:,})" for name, n in _commonest(counts)))
+        if self.scored_in:
+            shares = (
+                f"{code} {one['flagged'] / one['rows']:.1%} ({one['flagged']:,} of {one['rows']:,})"
+                for code, one in self._by_language().items()
+            )
+            lines.append("Flagged by language: " + ", ".join(shares))
         lines += [f"Not scored ({count:,}): {error}" for error, count in _commonest(self.errors, 3)]
         lines.append(f"The model scored {self.queries:,} texts.")
         if self.is_excessive():

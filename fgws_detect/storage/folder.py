@@ -5,33 +5,49 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.files import stores
 
 MANIFEST, STATE, ARRAYS = "detector.json", "state.json.gz", "arrays.npz"
 BUNDLES = ("model", "model.joblib")
 _ARRAY = "$array"
 
 
-def check_writable(folder: Path) -> None:
+def check_writable(place: str | os.PathLike[str]) -> None:
     """Only an empty folder or a saved detector is ever replaced."""
+    if not stores.is_local(url := stores.absolute(place)):
+        _earlier_in_store(url)
+        return
+    folder = Path(os.fspath(place).removeprefix("file://"))
     if not folder.exists():
         return
     if not folder.is_dir():
         raise InputError(f"cannot save a detector as {folder}: it is a file")
-    names = {path.name for path in folder.iterdir()}
-    if foreign := names - {MANIFEST, STATE, ARRAYS, *_bundle_of(folder)}:
+    _refuse_foreign(folder, {path.name for path in folder.iterdir()}, _bundle_of(folder))
+    if folder.resolve() == Path.cwd():
+        raise InputError("cannot save a detector as the working folder; name a folder inside it")
+
+
+def _refuse_foreign(folder: Path | str, names: set[str], bundles: Iterable[str]) -> None:
+    if foreign := names - {MANIFEST, STATE, ARRAYS, *bundles}:
         raise InputError(
             f"{folder} holds {min(foreign)}, which saving there would remove; choose another folder"
         )
-    if folder.resolve() == Path.cwd():
-        raise InputError("cannot save a detector as the working folder; name a folder inside it")
+
+
+def _earlier_in_store(url: str) -> bool:
+    """Whether saving there replaces a detector."""
+    names = {stores.relative(path, url)[0] for path in stores.store_of(url).walk(url)}
+    manifest = stores.fetched(stores.join(url, MANIFEST)) if MANIFEST in names else None
+    _refuse_foreign(url, names, _bundle_of(Path(manifest).parent) if manifest else ())
+    return bool(names)
 
 
 def _bundle_of(folder: Path) -> list[str]:
@@ -43,10 +59,13 @@ def _bundle_of(folder: Path) -> list[str]:
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
-    """A new folder that takes the place of `folder` if the block ends well."""
-    check_writable(folder)
-    folder = folder.resolve()
+def replacing(place: str | os.PathLike[str]) -> Iterator[Path]:
+    """A new folder that takes the place of a local one, or of one in an object store, if the block ends well."""
+    if not stores.is_local(url := stores.absolute(place)):
+        yield from _replacing_in_store(url)
+        return
+    check_writable(place)
+    folder = Path(url).resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
@@ -59,6 +78,22 @@ def replacing(folder: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not folder.exists():
                 os.rename(old, folder)
+
+
+def _replacing_in_store(url: str) -> Iterator[Path]:
+    """A store cannot swap folders. Until the manifest has come, its checksums make `load` refuse the mixture."""
+    earlier = stores.fetched(url) if _earlier_in_store(url) else None
+    with tempfile.TemporaryDirectory(prefix="fgws-") as new:
+        yield Path(new)
+        try:
+            stores.upload_folder(new, url, last=MANIFEST)
+        except BaseException:
+            with suppress(InputError):
+                if earlier:
+                    stores.upload_folder(earlier, url, last=MANIFEST)
+                else:
+                    stores.store_of(url).delete_folder(url)
+            raise
 
 
 def write_state(folder: Path, state: dict[str, Any]) -> dict[str, str]:

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import uuid
 from types import SimpleNamespace
 
 import joblib
@@ -54,7 +56,7 @@ def dask_address():
     from distributed import LocalCluster
 
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         yield cluster.scheduler_address
 
@@ -71,3 +73,43 @@ def fgws_beam(guard, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    """moto's S3 on loopback, with made-up credentials."""
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield "http://{}:{}".format(*server.get_host_and_port())
+    server.stop()
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch, tmp_path):
+    """A new bucket. `flags` point Beam at it, and the environment points everything else."""
+    import boto3
+
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    settings = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
+    settings |= {"ENDPOINT_URL": s3_server, "EC2_METADATA_DISABLED": "true"}
+    settings |= dict.fromkeys(["CONFIG_FILE", "SHARED_CREDENTIALS_FILE"], str(tmp_path / "none"))
+    for name, value in settings.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # Beam makes a session for each request, which would take most of these tests' time.
+    session = boto3.Session()
+    monkeypatch.setattr(boto3.session, "Session", lambda: session)
+    bucket = session.resource("s3", endpoint_url=s3_server).create_bucket(Bucket=uuid.uuid4().hex)
+    return SimpleNamespace(
+        url=f"s3://{bucket.name}",
+        flags=[f"--s3_endpoint_url={s3_server}"],
+        put=lambda key, content: bucket.put_object(Key=key, Body=content),
+        files=lambda prefix="": {
+            one.key: one.get()["Body"].read()
+            for one in bucket.objects.filter(Prefix=prefix)
+            if not one.key.endswith("/")
+        },
+    )

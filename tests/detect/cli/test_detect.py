@@ -1,17 +1,24 @@
 import csv
 import json
 import os
+import signal
+import sys
+import threading
+import types
 from importlib.resources import files
+from pathlib import Path
 
 import joblib
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from fgws_detect import FGWSDetector, load
+from fgws_detect import FGWSDetector, GuardedClassifier, load
 from fgws_detect.cli.main import main
 from fgws_detect.reporting.columns import COLUMNS
 
@@ -121,3 +128,91 @@ def test_bad_input_gets_one_line_and_writes_nothing(detect, arguments, options, 
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == 1
     assert os.listdir() == ["in.jsonl"]
+
+
+def test_repair_gives_the_guards_verdicts(detect, saved):
+    texts = ["a w0nderful, be@utiful story", *TEXTS[:60]]
+    for flags, options in (["--repair"], {}), (["--repair-policy", "none"], {"repair": "none"}):
+        result = detect([{"text": text} for text in texts], *flags)
+        verdicts = GuardedClassifier(detector=load(saved, trust=True), **options).inspect(texts)
+        assert [(row["fgws_label"], row["fgws_verdict"], row["fgws_confidence"]) for row in result.rows] == [
+            (one.label, one.verdict, one.confidence) for one in verdicts
+        ]
+        assert "Verdicts: clean" in result.stderr
+
+
+def test_a_null_text_stays_a_failed_row_through_csv(detect, saved, fgws):
+    detect([{"text": None}, {"text": ""}], out="once.csv")
+    again = fgws("detect", "once.csv", "--detector", saved, "--trust", "--out", "-")
+    assert [json.loads(line)["fgws_flag"] for line in again.stdout.splitlines()] == [None, False]
+
+
+def test_too_many_failed_rows_keep_the_last_output(detect):
+    rows = [{"text": "fine"}] * 3 + [{"text": None}]
+    assert detect(rows, "--max-failed", "0.25", out="out.csv").exit_code == 0
+    before = Path("out.csv").read_bytes()
+    for out in ("out.csv", "-"):
+        result = detect(rows[1:], "--max-failed", "0.25", out=out)
+        assert (result.exit_code, result.stdout) == (1, "")
+        assert "1 of 3 rows failed" in result.stderr
+    assert (Path("out.csv").read_bytes(), sorted(os.listdir())) == (before, ["in.jsonl", "out.csv"])
+
+
+@pytest.fixture
+def troubled(saved, monkeypatch):
+    """`--model troubled:model` answers as the saved model does, and calls `on_magic` once it has seen "magic"."""
+    real, module = joblib.load(saved.parent / "m.joblib"), types.ModuleType("troubled")
+    module.calls = 0
+
+    def model(texts):
+        if module.calls or "magic" in texts:
+            module.calls += 1
+            module.on_magic()
+        return real.predict_proba(texts)
+
+    module.model = model
+    monkeypatch.setitem(sys.modules, "troubled", module)
+    return module
+
+
+def refuse():
+    raise ConnectionError("refused")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "message"),
+    [
+        (refuse, 1, "refused"),
+        (lambda: signal.raise_signal(signal.SIGTERM), 143, "Terminated"),
+        (lambda: signal.raise_signal(signal.SIGINT), 1, "Aborted"),
+    ],
+)
+def test_an_outage_or_a_signal_leaves_the_last_output_alone(detect, troubled, trouble, status, message):
+    if trouble is not refuse and threading.current_thread() is not threading.main_thread():
+        pytest.skip("only the main thread handles signals")
+    Path("out.csv").write_text("yesterday")
+    troubled.on_magic = trouble
+    rows = [{"text": text} for text in [*TEXTS, "magic"]]
+    result = detect(
+        rows, "--model", "troubled:model", "--retries", "0", "--summary", "run.json", out="out.csv"
+    )
+    assert result.exit_code == status
+    assert message in result.stderr
+    assert troubled.calls < 10
+    assert (Path("out.csv").read_text(), sorted(os.listdir())) == ("yesterday", ["in.jsonl", "out.csv"])
+
+
+def test_a_model_that_reads_other_columns(fgws, tmp_path):
+    frame = pd.DataFrame({"body": TEXTS, "stars": [1 + 4 * (one["label"] == "positive") for one in REVIEWS]})
+    features = make_column_transformer((TfidfVectorizer(), "body"), ("passthrough", ["stars"]))
+    model = make_pipeline(features, LogisticRegression()).fit(frame, frame["stars"] > 3)
+    FGWSDetector(model, fpr=0.2).fit(frame).save(tmp_path / "guard", bundle_model=True)
+    frame = pd.DataFrame({"stars": [1, 5], "body": "A film.", "note": "x"})
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    frame[["body"]].to_csv(tmp_path / "bare.csv", index=False)
+    options = ["--detector", tmp_path / "guard", "--trust", "--text-column", "body", "--out", "-"]
+    rows = map(json.loads, fgws("detect", tmp_path / "in.csv", *options, "--repair").stdout.splitlines())
+    assert [(row["fgws_prediction"], row["fgws_label"]) for row in rows] == [(False, False), (True, True)]
+    assert "reads the column 'stars'" in fgws("detect", tmp_path / "bare.csv", *options).stderr
+    annotated = load(tmp_path / "guard", trust=True).annotate(frame, text_column="body")
+    assert annotated["fgws_prediction"].tolist() == [False, True]

@@ -1,7 +1,10 @@
+import bz2
 import gzip
 import io
 import json
+import lzma
 import sys
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -201,3 +204,93 @@ def test_read_texts_leaves_out_unusable_rows_and_says_where_the_rest_were(tmp_pa
     assert (sample.texts, sample.labels) == (["a", "b"], [None, 0])
     assert (sample.source_rows, sample.skipped) == ([1, 4], 3)
     assert read_texts(path, limit=1).labels is None
+
+
+def texts_of(rows):
+    return [row.text for row in rows]
+
+
+def test_a_stray_quote_in_tsv_swallows_no_rows(read):
+    rows = read("a.tsv", 'id\ttext\n1\t"Best ever, he said\n2\tfine\n3\tmy TV is 55"\n4\t"two\nlines"\n')
+    assert texts_of(rows) == ['"Best ever, he said', "fine", 'my TV is 55"', "two\nlines"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_excels_text_formats_are_tables_once_a_column_is_named(read, encoding):
+    content = "id\ttext\r\n1\tcafé\r\n2\tdull\r\n".encode(encoding)
+    assert texts_of(read("a.txt", content, encoding=encoding, has_header=True)) == ["café", "dull"]
+    with pytest.raises(InputError, match="no column 'body'"):
+        read("a.txt", content, encoding=encoding, text_column="body", has_header=True)
+    with pytest.warns(UserWarning, match="--text-column"):
+        assert texts_of(read("a.txt", content, encoding=encoding)) == ["id\ttext", "1\tcafé", "2\tdull"]
+
+
+def test_a_byte_order_mark_gives_the_very_flag(read):
+    with pytest.raises(InputError, match=r"pass --encoding utf-16$"):
+        read("a.txt", "fine".encode("utf-16"))
+
+
+NESTED = [{"id": 1, "review": {"text": "a"}}, {"id": 2, "review": None}]
+
+
+def test_a_field_inside_a_column(read):
+    pq.write_table(pa.Table.from_pylist(NESTED), buffer := io.BytesIO())
+    for name, content in (("a.jsonl", "\n".join(map(json.dumps, NESTED))), ("a.parquet", buffer.getvalue())):
+        rows = read(name, content, text_column="review.text")
+        assert (texts_of(rows), [row.cells for row in rows]) == (["a", None], NESTED)
+        with pytest.raises(InputError, match=r"'review\.text'; name one"):
+            read(name, content)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"id": 1, "text": "a"}, {"id": 2, "text": "b"}],
+        {"id": {"0": 1, "1": 2}, "text": {"0": "a", "1": "b"}},
+    ],
+    ids=["array", "pandas"],
+)
+def test_rows_in_one_json_document(read, document, indent):
+    rows = read("a.json", json.dumps(document, indent=indent))
+    assert [row.cells for row in rows] == [{"id": 1, "text": "a"}, {"id": 2, "text": "b"}]
+
+
+def zipped(**members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(f"{name}.csv", content)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "compress"),
+    [
+        ("a.csv.bz2", bz2.compress),
+        ("a.csv.xz", lzma.compress),
+        ("a.csv.zst", lambda data: pa.compress(data, "zstd", asbytes=True)),
+        ("a.zip", lambda data: zipped(inner=data)),
+    ],
+)
+def test_compressed_files(read, name, compress):
+    assert read(name, compress(PLAIN.encode())) == read("a.csv", PLAIN)
+    with pytest.raises(InputError, match="cannot read"):
+        read(name, compress(PLAIN.encode())[:-12])
+
+
+def test_a_zip_of_two_files_is_refused(read):
+    with pytest.raises(InputError, match="holds 2 files"):
+        read("a.zip", zipped(one=PLAIN, two=PLAIN))
+
+
+def test_a_folder_a_glob_and_a_name_with_brackets(tmp_path):
+    (folder := tmp_path / "day [1]").mkdir()
+    for name, content in {"a[1].csv": "text\na\n", "a1.jsonl": '{"text": "b"}', "_SUCCESS": "{}"}.items():
+        (folder / name).write_text(content)
+    assert read_texts(folder).texts == read_texts(folder / "a*").texts == ["b", "a"]
+    assert read_texts(folder / "a[1].csv").texts == ["a"]
+
+
+def test_texts_carry_the_cells_that_a_model_reads(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text,links\nfine,3\n")
+    assert read_texts(path, with_cells=lambda text, cells: (text, cells["links"])).texts == [("fine", "3")]

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import resource
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -29,7 +30,7 @@ def cells(path):
         return [row.cells for row in table]
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.jsonl", "a.parquet", "a.xlsx"])
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.jsonl.zst", "a.parquet", "a.xlsx"])
 @settings(derandomize=True, max_examples=20, deadline=None)
 @given(texts=st.lists(st.text(st.sampled_from(',;"\t\r\n =\x00\x1b\x85\u2028é😀a'), min_size=1), max_size=6))
 def test_any_text_reads_back_as_it_was_written(tmp_path_factory, name, texts):
@@ -138,3 +139,30 @@ def test_a_terminal_is_shown_control_characters_escaped():
     writer.write([{"text": "a\x1b[2J\u202eb"}])
     writer.finish()
     assert terminal.getvalue() == b"text\r\na\\u001b[2J\\u202eb\r\n"
+
+
+def test_text_that_looks_like_a_workbooks_escape_stays(tmp_path):
+    path = write(tmp_path / "a.xlsx", [{"text": "a_x0041_b"}, {"text": "_x000D_"}])
+    with zipfile.ZipFile(path) as book:
+        assert any(b"a_x005F_x0041_b" in book.read(name) for name in book.namelist())
+    assert cells(path) == [{"text": "a_x0041_b"}, {"text": "_x000D_"}]
+
+
+def test_times_that_python_cannot_hold_pass_through(tmp_path):
+    at, until = pa.array([1_700_000_000_123_456_789], pa.timestamp("ns")), pa.array([3_000_000], pa.date32())
+    original = pa.table(
+        {"text": ["a"], "at": at, "until": until, "all": pa.ListArray.from_arrays([0, 1], until)}
+    )
+    pq.write_table(original, tmp_path / "in.parquet")
+    for name in ("out.parquet", "out.jsonl"):
+        with open_table(tmp_path / "in.parquet") as table:
+            write(tmp_path / name, [row.cells for row in table], like=table)
+    assert pq.read_table(tmp_path / "out.parquet").equals(pq.read_table(tmp_path / "in.parquet"))
+    (row,) = cells(tmp_path / "out.jsonl")
+    assert (row["at"], row["all"]) == ("2023-11-14T22:13:20.123456789", ["10183-09-21"])
+
+
+def test_invisible_characters_are_escaped_in_json(tmp_path):
+    path = write(tmp_path / "a.jsonl", rows := [{"text": "é\u200b\u202e\U000e0041"}])
+    assert path.read_text() == '{"text": "é\\u200b\\u202e\\udb40\\udc41"}\n'
+    assert cells(path) == rows
