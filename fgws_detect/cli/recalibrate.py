@@ -1,0 +1,69 @@
+"""`fgws recalibrate`: set a saved detector's threshold on fresh clean text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from fgws_detect.batch import DetectorSource, with_rate
+from fgws_detect.errors import InputError
+from fgws_detect.files import ReadOptions, read_texts, stores
+from fgws_detect.reporting.annotator import Annotator
+from fgws_detect.reporting.columns import check_pairing
+from fgws_detect.reporting.summary import Summary
+
+from .file_options import labelled_read_options
+from .scoring_options import saved_detector_options
+from .terminal import say
+
+
+@click.command("recalibrate")
+@click.argument("path", metavar="CLEAN")
+@click.option(
+    "--out", required=True, metavar="DIR2", help="Where to save the detector with its new threshold."
+)
+@saved_detector_options
+@labelled_read_options
+def command(*, path: str, out: str, reading: ReadOptions, **loading: Any) -> None:
+    """Set the threshold of a saved detector on CLEAN, as after a drift. Nothing is attacked, and nothing refitted.
+
+    CLEAN is recent traffic without attacks, on which the model was not trained. Attacks left in it raise the
+    threshold, and their like will pass.
+    """
+    from fgws_detect.storage.folder import check_writable
+
+    check_writable(out)
+    source = DetectorSource(**loading)
+    detector = replace(source, fpr=None).open()
+    check_pairing(calibrated_on_pairs=detector.pairs_, pairs=reading.pair_column is not None)
+    sample = read_texts(path, reading, with_cells=detector.model_.row)
+    if sample.skipped:
+        say(f"Left out {sample.skipped:,} rows without a usable text.")
+    before = _summary(detector, sample.texts)
+    if source.fpr is not None:
+        detector.fpr = with_rate(detector.fpr, source.fpr)
+    after = _summary(detector.reset_threshold(sample.texts, sample.labels), sample.texts)
+    # A model from an object store was opened from a temporary copy, which the folder cannot name.
+    detector.save(out, bundle_model=isinstance(source.model, str) and not stores.is_local(source.model))
+    for when, summary in (("Before", before), ("After", after)):
+        say(
+            f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
+            f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
+        )
+    if before.is_excessive():
+        reasons = ", ".join(f"{reason} ({count:,})" for reason, count in before.reasons.most_common())
+        say(
+            f"Warning: the old threshold flagged far more than its rate, for: {reasons}. "
+            "If those rows are attacks, the new threshold lets their like pass: read them before you use it."
+        )
+    say(f"Saved {out}.")
+
+
+def _summary(detector: Any, texts: Sequence[Any]) -> Summary:
+    annotator = Annotator(detector)
+    summary, done = annotator.new_summary(), annotator.annotate(texts)
+    summary.add(done.columns, **done.counts)
+    if summary.failed:
+        raise InputError(f"{summary.failed:,} texts cannot be scored: {summary.errors.most_common(1)[0][0]}")
+    return summary

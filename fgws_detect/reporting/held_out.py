@@ -1,0 +1,47 @@
+"""A detector's `report_` as lines for a terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_FEWEST_FOR_A_SHARE = 10
+
+
+def report_lines(report: Mapping[str, Any]) -> list[str]:
+    """What the detector was calibrated on, and how it did on held-out texts. Older reports have fewer parts."""
+    rows = {"clean (false alarms)": report["clean"]}
+    if len(languages := report.get("languages", {})) > 1:
+        rows |= {f"  in {code}": row for code, row in languages.items()}
+    families, attacks = report.get("families", {}), report["attacks"]
+    for family, row in families.items():
+        own = {f"  {name}": one for name, one in attacks.items() if one["family"] == family}
+        rows |= {family: row} | ({} if list(own) == [f"  {family}"] else own)
+    rows |= {name: row for name, row in attacks.items() if row.get("family") not in families}
+    width, queries = max(map(len, rows)), report.get("queries")
+    return [
+        f"Fitted on {report['fit_texts']:,} clean texts and {report['fit_attacks']:,} attacks; "
+        f"threshold set on {report['threshold_texts']:,} other{' distinct' * bool(queries)} clean texts.",
+        *(
+            [f"The model scored {queries['total']:,} texts, {queries['attacks']:,} of them for attacks."]
+            if queries
+            else []
+        ),
+        *report["notes"],
+        *(
+            ["The threshold was reset after these figures were taken."]
+            if report.get("threshold_reset")
+            else []
+        ),
+        f"{'Held out':<{width}}  texts  flagged   share  95% interval  AUROC",
+        *(f"{name:<{width}}{_cells(row)}".rstrip() for name, row in rows.items()),
+    ]
+
+
+def _cells(row: Mapping[str, Any]) -> str:
+    from scipy.stats import binomtest
+
+    texts, flagged = row["texts"], row["flagged"]
+    if texts < _FEWEST_FOR_A_SHARE:
+        return f"{texts:>7,}{flagged if texts else '':>9}"
+    low, high = binomtest(flagged, texts).proportion_ci(method="wilson")
+    auroc = "" if row.get("auroc") is None else f"{100 * row['auroc']:.1f}"
+    return f"{texts:>7,}{flagged:>9,}{flagged / texts:>8.1%}{f'{low:.0%} to {high:.0%}':>14}{auroc:>7}"
