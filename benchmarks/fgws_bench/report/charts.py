@@ -84,16 +84,17 @@ def _distributions(cells: Mapping[str, Cell]) -> Figure:
     figure = Figure((12.8, 2.1 * rows + 0.5), layout="constrained")
     for number, (name, cell) in enumerate(cells.items(), start=1):
         axes = figure.add_subplot(rows, columns, number)
-        bins = np.histogram_bin_edges([*cell.clean.scores, *cell.attacked.scores], 30).tolist()
-        for label, scored, color in (
-            ("Clean", cell.clean, "#7f7f7f"),
-            ("Attacked", cell.attacked, _COLORS[1]),
-        ):
-            axes.hist(scored.scores, bins, density=True, color=color, alpha=0.6, label=label)
+        # Scores rise without bound, so the far ones share the last bar.
+        low, high = min(cell.clean.scores), float(np.quantile(cell.clean.scores, 0.99))
+        limit = high + 3 * (high - low) if high > low else np.inf
+        scores = [np.clip(scored.scores, None, limit) for scored in (cell.clean, cell.attacked)]
+        bins = np.histogram_bin_edges(np.concatenate(scores), 30).tolist()
+        for label, own, color in zip(("Clean", "Attacked"), scores, ("#7f7f7f", _COLORS[1]), strict=True):
+            axes.hist(own, bins, density=True, color=color, alpha=0.6, label=label)
         if flagged := [
             r.score for r in (*cell.clean.records, *cell.attacked.records) if r.flag and r.score is not None
         ]:
-            axes.axvline(min(flagged), color="black", linestyle=":", label="Threshold")
+            axes.axvline(min(*flagged, limit), color="black", linestyle=":", label="Threshold")
         axes.set(title=name, yticks=[], xlabel="Score")
         axes.grid(False)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)

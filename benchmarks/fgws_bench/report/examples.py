@@ -18,6 +18,7 @@ _HIDDEN = regex.compile(r"\p{Default_Ignorable_Code_Point}{4,}")
 _SHOWN = 6
 _CONTEXT = 90
 _MOST_PIECES = 25
+_MANY_EDITS = 3
 
 
 class Piece(NamedTuple):
@@ -40,7 +41,7 @@ def examples(cells: Mapping[str, Cell], language: Language) -> dict[str, list[Sh
         for row, record in zip(cell.rows, cell.attacked.records, strict=True):
             if record.flag == flag and (original := row.original or row.text) not in shown:
                 shown.add(original)
-                attack = pieces(original, edits_between(original, row.text, language))
+                attack = pieces(original, _changes(original, row.text, language))
                 yield Shown(row.recipe or name, record, attack, _repair(record) if record.suspects else None)
 
     def from_each(flag: bool) -> list[Shown]:
@@ -56,6 +57,16 @@ def examples(cells: Mapping[str, Cell], language: Language) -> dict[str, list[Sh
     }
 
 
+def _changes(original: Text, text: Text, language: Language) -> list[Edit]:
+    """Word by word, unless most of the text is rewritten: the few words left in common are then a distraction."""
+    edits, sides = edits_between(original, text, language), fields(original)
+    if len(edits) < _MANY_EDITS or 2 * sum(edit.end - edit.start for edit in edits) < sum(map(len, sides)):
+        return edits
+    return [
+        Edit(0, len(sides[field]), fields(text)[field], field) for field in {edit.field for edit in edits}
+    ]
+
+
 def _repair(record: Inspection) -> list[Piece]:
     return pieces(record.text, [Edit(s.start, s.end, s.replacement, s.field) for s in record.suspects])
 
@@ -67,10 +78,9 @@ def pieces(text: Text, edits: Sequence[Edit]) -> list[Piece]:
         position = 0
         found += [Piece(" ‖ ")] * field
         for start, end, new, _ in sorted(edit for edit in edits if edit.field == field):
-            found.append(
-                Piece(_shortened(side[position:start]), _shortened(side[start:end]), _shortened(new))
-            )
-            position = end
+            if start >= position:  # of two suspects that overlap, the first is shown
+                found.append(Piece(*map(_shortened, (side[position:start], side[start:end], new))))
+                position = end
         found.append(Piece(_shortened(side[position:])))
     return found if len(found) <= _MOST_PIECES else [*found[:_MOST_PIECES], Piece(" …")]
 
