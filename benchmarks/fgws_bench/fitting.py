@@ -117,7 +117,7 @@ class Fitter:
             t for t, label in zip(*held, strict=True) if grid.guard is None or task.is_harmless(label)
         ]
         rows = range(len(part.texts))
-        settings = replace(self.settings, target=grid.guard, budget=_QUERIES_A_ROW)
+        settings = replace(self.settings, budget=_QUERIES_A_ROW, **task.goal)
         results = [
             result
             for recipe in fit.recipes

@@ -12,7 +12,9 @@ import regex
 from fgws_detect.errors import InputError, require, summarize
 from fgws_detect.files import ReadOptions, open_table, read_texts
 from fgws_detect.files.formats import format_by_extension
+from fgws_detect.models import Model
 from fgws_detect.text import Text, fields
+from fgws_detect.text.samples import with_text
 
 from .config import Grid
 
@@ -56,19 +58,19 @@ def split_files(folder: Path) -> dict[str, Path]:
 
 
 def open_splits(
-    source: Path, grid: Grid, reading: ReadOptions, *, trains: bool, develop: bool = False
+    source: Path, grid: Grid, reading: ReadOptions, *, model: Model | None, develop: bool = False
 ) -> Splits:
-    """From a file or a folder of splits. `trains` says whether a victim is yet to be trained on them.
+    """From a file or a folder of splits. With no `model`, a victim is yet to be trained on them.
 
     With `develop`, half of the calibration part is reported on in the place of the test part.
     """
     files = split_files(source) if source.is_dir() else {"all": source}
     if not files:
         raise InputError(f"{source} has no file called train, validation or test")
-    parts = {name: _read(path, reading, grid.max_words) for name, path in files.items()}
+    parts = {name: _read(path, reading, grid.max_words, model) for name, path in files.items()}
     train = parts.pop("train") if "train" in parts and len(parts) > 1 else Part([], [])
     notes = []
-    if trains and not train.texts:
+    if model is None and not train.texts:
         train, rest = _divided(_joined(parts.values()), 0.6, grid.seed)
         parts = {"all": rest}
     elif not train.texts:
@@ -130,15 +132,16 @@ def downloaded(name: str, folder: Path) -> Path:
     return target
 
 
-def _read(path: Path, reading: ReadOptions, max_words: int | None) -> Part:
+def _read(path: Path, reading: ReadOptions, max_words: int | None, model: Model | None) -> Part:
     with open_table(path, reading) as table:
         if reading.pair_column is None and "text_pair" in table.columns:
             reading = replace(reading, pair_column="text_pair")
         if reading.label_column is None and "labels" in table.columns and "label" not in table.columns:
             reading = replace(reading, label_column="labels")
-    sample = read_texts(path, reading)
+    sample = read_texts(path, reading, with_cells=model.row if model and model.frame else None)
     texts = [
-        " ".join(t.split(" ")[:max_words]) if max_words and isinstance(t, str) else t for t in sample.texts
+        with_text(t, " ".join(t.split(" ")[:max_words])) if max_words and isinstance(t, str) else t
+        for t in sample.texts
     ]
     return Part(texts, sample.labels or [None] * len(texts))
 

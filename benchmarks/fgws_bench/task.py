@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hownet import find_hownet, load_hownet
 from fgws_detect.lexicons.thesaurus import Thesaurus
 from fgws_detect.models.labels import outcomes_of
+from fgws_detect.text.samples import with_text
 
 from .caching import cached
 from .config import Grid
@@ -40,14 +41,16 @@ class Task:
     def __init__(self, context: Context, grid: Grid, data: str, victim: str) -> None:
         self.context, self.grid, self.store = context, grid, context.store
         self.data, self.victim = Path(data).name, victim
-        language, trains = get_language(grid.language), is_trained_here(victim)
+        language = get_language(grid.language)
+        placing = {"device": context.device, "precision": context.precision}
+        open_it = partial(open_victim, victim, grid=grid, folder=context.cache / "victims", **placing)
+        given = None if is_trained_here(victim) else open_it(Part([], []))
         parts = [
-            open_splits(source, grid, context.reading, trains=trains, develop=context.develop)
+            open_splits(source, grid, context.reading, model=given, develop=context.develop)
             for source in context.sources(data)
         ]
         splits = mixed(parts, grid.seed)
-        placing = {"device": context.device, "precision": context.precision}
-        opened = open_victim(victim, splits.train, grid, context.cache / "victims", **placing)
+        opened = given or open_it(splits.train)
         opened.learn_outputs(*splits.calibration)
         self.model, self.notes, self.train = cached(opened, self.store), splits.notes, splits.train
         self._guarded = None if grid.guard is None else self.model.guarded_outcome(grid.guard)
@@ -56,15 +59,17 @@ class Task:
         self.report = self._labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
         if unknown := set(grid.attack_options) - {field.name for field in fields(Settings)}:
             raise InputError(f"attack_options has no {min(unknown)}")
-        own = {"seed": grid.seed, "language": self.language.code, "target": grid.guard, **placing}
+        self.goal = {"remove" if self.model.multi_label else "target": grid.guard}
+        own = {"seed": grid.seed, "language": self.language.code, **self.goal, **placing}
         self.thesaurus = context.thesaurus_of(grid.language)
         self.settings = Settings(**own | {"synonyms": self.thesaurus} | grid.attack_options)
 
     @cached_property
     def key(self) -> str:
-        """Changes with the model and its threshold, whatever its name."""
+        """Changes with the model and its threshold, whatever its name, and with the other cells that it reads."""
         probes = self.model.ask(self.calibration.texts[: 16 if self.model.has_scores else 200], exact=True)
-        return digest(self.victim, self.model.precision, np.round(probes.scores, 2).tolist())
+        cells = repr([self.calibration.texts, self.report.texts]) if self.model.frame else None
+        return digest(self.victim, self.model.precision, np.round(probes.scores, 2).tolist(), cells)
 
     @cached_property
     def synonyms(self) -> Thesaurus | None:
@@ -128,7 +133,8 @@ class Task:
         # A rerun stops where the time ran out before, and so gives the same figures.
         count = self.store.kept(f"reached/{digest(list(keys.values()), limit)}", run) if limit else run()
         records = self.store.find([keys[row] for row in rows[:count]])
-        return [from_record(records[keys[row]]) for row in rows[:count]]
+        results = [(from_record(records[keys[row]]), part.texts[row]) for row in rows[:count]]
+        return [replace(result, original=row, text=with_text(row, result.text)) for result, row in results]
 
     def _judged_rightly(self, part: Part, *, harmless: bool) -> Part:
         both = zip(part.labels, self.predict(part.texts), strict=True)

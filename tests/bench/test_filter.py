@@ -4,11 +4,18 @@ import json
 from importlib.resources import files
 from types import SimpleNamespace
 
+import joblib
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from fgws_bench.attack_sets import suitable_attacks
+from fgws_bench.attack_sets import attack_set, suitable_attacks
 from fgws_bench.config import Grid
 from fgws_bench.context import Context
+from fgws_bench.experiment import Experiment
 from fgws_bench.task import Task
 
 MESSAGES = files("fgws_attacks").joinpath("data/messages.jsonl")
@@ -81,3 +88,32 @@ def test_a_model_without_scores_gets_the_word_attack_that_needs_none(tmp_path, m
     grid = Grid(attacks=["pwws", "spo", "padding", "chinese"], model_options={"classes": ["ham", "spam"]})
     task = Task(Context(tmp_path, tmp_path), grid, str(MESSAGES), "labels_only:predict")
     assert suitable_attacks(task) == ["hard-label", "padding"]
+
+
+def test_under_a_guard_a_label_of_several_is_removed(tmp_path):
+    rows = pd.read_json(MESSAGES, lines=True)
+    rows["labels"] = [
+        [one] * (one == "spam") + ["asks"] * ("?" in text) for text, one in rows[["text", "label"]].values
+    ]
+    rows[["text", "labels"]].to_json(tmp_path / "rows.jsonl", orient="records", lines=True)
+    task = Task(Context(tmp_path, tmp_path), Grid(guard="spam", attacked_rows=10), "rows.jsonl", "tfidf")
+    evasions = attack_set(task, "disguise-spaced").rows
+    assert evasions
+    assert all("spam" in row.label for row in evasions)
+    assert not any("spam" in labels for labels in task.predict([row.text for row in evasions]))
+
+
+def test_the_other_columns_of_a_frame_go_along(tmp_path):
+    rows = pd.read_json(MESSAGES, lines=True)
+    rows["digits"] = rows.text.str.count(r"\d") / 100
+    columns = make_column_transformer((TfidfVectorizer(), "text"), ("passthrough", ["digits"]))
+    model = make_pipeline(columns, LogisticRegression(C=20)).fit(
+        rows[["text", "digits"]][::2], rows.label[::2]
+    )
+    joblib.dump(model, tmp_path / "model.joblib")
+    rows[1::2].to_csv(tmp_path / "rows.csv", index=False)
+    grid = Grid(guard="ham", fpr=0.2, attacks=["disguise-spaced"], detectors=["confidence"], attacked_rows=10)
+    task = Task(Context(tmp_path, tmp_path), grid, "rows.csv", str(tmp_path / "model.joblib"))
+    [attack] = Experiment(task).run().attacks
+    assert attack.rows
+    assert all(row.text.cells == row.original.cells != {} for row in attack.rows)

@@ -17,18 +17,20 @@ from fgws_bench.victims import open_victim
 from fgws_detect import as_model
 from fgws_detect.files import ReadOptions
 
+MODEL = as_model(lambda texts: [0.5] * len(texts))
+
 
 def test_no_text_serves_twice(tmp_path):
     files = {"train": ["one", "two"], "Dev": ["three", "ONE!"], "test": ["four", "Three .", "four"]}
     for name, texts in files.items():
         (tmp_path / f"{name}.txt").write_text("\n".join(texts))
-    splits = open_splits(tmp_path, Grid(), ReadOptions(), trains=False)
+    splits = open_splits(tmp_path, Grid(), ReadOptions(), model=MODEL)
     assert (splits.calibration.texts, splits.report.texts) == (["three"], ["four"])
     assert splits.notes[0].endswith(": 3.")
 
 
 def test_one_file_is_divided_in_three(review_file):
-    splits = open_splits(review_file, Grid(), ReadOptions(), trains=True)
+    splits = open_splits(review_file, Grid(), ReadOptions(), model=None)
     parts = [set(map(identity, part.texts)) for part in (splits.train, splits.calibration, splits.report)]
     assert list(map(len, parts)) == [216, 72, 72]
     assert len(set.union(*parts)) == 360
@@ -37,7 +39,7 @@ def test_one_file_is_divided_in_three(review_file):
 def test_development_stays_off_the_test_part(tmp_path):
     for name in ("validation", "test"):
         (tmp_path / f"{name}.txt").write_text("\n".join(f"{name} {n}" for n in range(10)))
-    splits = open_splits(tmp_path, Grid(), ReadOptions(), trains=False, develop=True)
+    splits = open_splits(tmp_path, Grid(), ReadOptions(), model=MODEL, develop=True)
     assert len(splits.report.texts) == 5
     assert sorted([*splits.calibration.texts, *splits.report.texts]) == [f"validation {n}" for n in range(10)]
 
@@ -63,7 +65,7 @@ def test_a_class_called_minus_one_is_kept(tmp_path):
     rows = [{"text": f"text {n}", "label": label} for n, label in enumerate([-1, 0, 1, -1])]
     (tmp_path / "set/train.jsonl").write_text("\n".join(map(json.dumps, rows)))
     folder = downloaded(str(tmp_path / "set"), tmp_path / "downloads")
-    splits = open_splits(folder, Grid(), ReadOptions(), trains=False)
+    splits = open_splits(folder, Grid(), ReadOptions(), model=MODEL)
     assert sorted([*splits.calibration.labels, *splits.report.labels]) == [-1, -1, 0, 1]
 
 
