@@ -46,7 +46,7 @@ class Context:
     def thesaurus_of(self, language: str) -> str | None:
         """The user's LibreOffice thesaurus. In a folder, it is the one named for the language."""
         if self.thesaurus is None or self.thesaurus.is_file():
-            return self.thesaurus and str(self.thesaurus)
+            return str(self.thesaurus) if self.thesaurus else None
         return next(map(str, sorted(self.thesaurus.glob(f"th_{language}[_.]*dat"))), None)
 
     def hownet_data(self) -> str | None:

@@ -29,7 +29,11 @@ class Calibrated(NamedTuple):
 
     def options(self, task: Task) -> dict[str, Any]:
         """Its parameters for this task."""
-        options = {"language": task.grid.language, "synonyms": task.synonyms, "device": task.context.device}
+        options: dict[str, Any] = {
+            "language": task.grid.language,
+            "synonyms": task.synonyms,
+            "device": task.context.device,
+        }
         if self.method == "fgws" and task.thesaurus:  # it cannot work without one
             options["synonyms"] = task.thesaurus
         if self.given_train and task.train.texts:

@@ -93,7 +93,9 @@ class Fitter:
 
     def _calibrated(self, kind: Calibrated, fit: Fit) -> Detector:
         task, grid, default = self.task, self.grid, self.plan(fit.name)
-        options = kind.options(task) | ({"max_queries": grid.max_queries} if grid.max_queries else {})
+        options: dict[str, Any] = kind.options(task) | (
+            {"max_queries": grid.max_queries} if grid.max_queries else {}
+        )
         if fit != default:
             options["recipes"] = fit.recipes
             if kind.spotter:  # it learns from no attack, so one serves every fit

@@ -42,7 +42,7 @@ class Task:
         self.context, self.grid, self.store = context, grid, context.store
         self.data, self.victim = Path(data).name, victim
         language = get_language(grid.language)
-        placing = {"device": context.device, "precision": context.precision}
+        placing: dict[str, Any] = {"device": context.device, "precision": context.precision}
         open_it = partial(open_victim, victim, grid=grid, folder=context.cache / "victims", **placing)
         given = None if is_trained_here(victim) else open_it(Part([], []))
         parts = [
@@ -59,8 +59,8 @@ class Task:
         self.report = self._labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
         if unknown := set(grid.attack_options) - {field.name for field in fields(Settings)}:
             raise InputError(f"attack_options has no {min(unknown)}")
-        self.goal = {"remove" if self.model.multi_label else "target": grid.guard}
-        own = {"seed": grid.seed, "language": self.language.code, **self.goal, **placing}
+        self.goal: dict[str, Any] = {"remove" if self.model.multi_label else "target": grid.guard}
+        own: dict[str, Any] = {"seed": grid.seed, "language": self.language.code, **self.goal, **placing}
         self.thesaurus = context.thesaurus_of(grid.language)
         self.settings = Settings(**own | {"synonyms": self.thesaurus} | grid.attack_options)
 

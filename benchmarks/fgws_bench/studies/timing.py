@@ -27,7 +27,8 @@ def beside_bare(
     for work in runs.values():
         work(warm_up)
     figures = {}
-    for how, calls in {"in_a_batch": [batch], "one_at_a_time": [[text] for text in singles]}.items():
+    ways: dict[str, list[Any]] = {"in_a_batch": [batch], "one_at_a_time": [[text] for text in singles]}
+    for how, calls in ways.items():
         seconds = dict.fromkeys(runs, 0.0)
         for call in calls:  # in turns, so that a busy moment slows all alike
             for name, work in runs.items():
