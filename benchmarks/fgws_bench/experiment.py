@@ -52,6 +52,8 @@ class Experiment:
 
     def run(self) -> Outcome:
         task, grid = self.task, self.grid
+        for note in task.notes:
+            say(note)
         attacks = list(self._each(suitable_attacks(task), lambda name: attack_set(task, name)).values())
         if not attacks:
             raise InputError(f"none of the attacks can run on {task.data}. {' '.join(self.notes)}")

@@ -1,5 +1,6 @@
 """Three parts of a data set that share no text: for the model, for calibration, and for the report."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -25,6 +26,7 @@ _SPLITS = {
     "dev": "validation",
     "test": "test",
 }
+_ROWS_FOR_EACH_CLASS = 10
 _NOT_A_LETTER = regex.compile(r"[^\p{L}\p{N}]+")
 
 
@@ -67,9 +69,11 @@ def open_splits(
     files = split_files(source) if source.is_dir() else {"all": source}
     if not files:
         raise InputError(f"{source} has no file called train, validation or test")
-    parts = {name: _read(path, reading, grid.max_words, model) for name, path in files.items()}
+    notes: list[str] = []
+    parts = {name: _read(path, reading, grid.max_words, model, notes) for name, path in files.items()}
+    if model is None:
+        _refuse_stray_label(source, _joined(parts.values()).labels)
     train = parts.pop("train") if "train" in parts and len(parts) > 1 else Part([], [])
-    notes = []
     if model is None and not train.texts:
         train, rest = _divided(_joined(parts.values()), 0.6, grid.seed)
         parts = {"all": rest}
@@ -132,18 +136,36 @@ def downloaded(name: str, folder: Path) -> Path:
     return target
 
 
-def _read(path: Path, reading: ReadOptions, max_words: int | None, model: Model | None) -> Part:
+def _read(
+    path: Path, reading: ReadOptions, max_words: int | None, model: Model | None, notes: list[str]
+) -> Part:
+    """Adds to `notes`."""
     with open_table(path, reading) as table:
         if reading.pair_column is None and "text_pair" in table.columns:
             reading = replace(reading, pair_column="text_pair")
         if reading.label_column is None and "labels" in table.columns and "label" not in table.columns:
             reading = replace(reading, label_column="labels")
     sample = read_texts(path, reading, with_cells=model.row if model and model.frame else None)
+    if sample.skipped:
+        notes.append(
+            f"Rows of {path.name} left out because they are blank or unreadable: {sample.skipped:,}."
+        )
     texts = [
         with_text(t, " ".join(t.split(" ")[:max_words])) if max_words and isinstance(t, str) else t
         for t in sample.texts
     ]
     return Part(texts, sample.labels or [None] * len(texts))
+
+
+def _refuse_stray_label(source: Path, labels: list[Any]) -> None:
+    """A victim that is trained here would take a misspelt label for a class."""
+    counts = Counter(label for label in labels if isinstance(label, str | int | float))
+    strays = [label for label, count in counts.items() if count == 1]
+    if strays and len(labels) > _ROWS_FOR_EACH_CLASS * len(counts):
+        raise InputError(
+            f"only one row of {source.name} has the label {strays[0]!r}, which is too few to train a class on; "
+            "correct or remove it"
+        )
 
 
 def _joined(parts: Iterable[Part]) -> Part:

@@ -15,6 +15,7 @@ from fgws_bench.store import Store
 from fgws_bench.task import Task
 from fgws_bench.victims import open_victim
 from fgws_detect import as_model
+from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions
 
 MODEL = as_model(lambda texts: [0.5] * len(texts))
@@ -34,6 +35,15 @@ def test_one_file_is_divided_in_three(review_file):
     parts = [set(map(identity, part.texts)) for part in (splits.train, splits.calibration, splits.report)]
     assert list(map(len, parts)) == [216, 72, 72]
     assert len(set.union(*parts)) == 360
+
+
+def test_blank_rows_are_noted_and_a_stray_label_is_refused(tmp_path):
+    rows = ["text,label", ",ham", *(f"text {n},{label}" for n, label in enumerate(["ham", "spam"] * 20))]
+    (path := tmp_path / "rows.csv").write_text("\n".join(rows))
+    assert open_splits(path, Grid(), ReadOptions(), model=None).notes[0].endswith("unreadable: 1.")
+    path.write_text("\n".join([*rows, "one more,Ham."]))
+    with pytest.raises(InputError, match=r"only one row of rows\.csv has the label 'Ham\.'"):
+        open_splits(path, Grid(), ReadOptions(), model=None)
 
 
 def test_development_stays_off_the_test_part(tmp_path):
