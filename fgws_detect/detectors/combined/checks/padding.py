@@ -1,37 +1,76 @@
 """A bad passage inside harmless text. Mixed evidence is normal in other tasks, so this is for guarded classes."""
 
+import re
+
 import numpy as np
 
 from fgws_detect.models.answers import Floats
-from fgws_detect.text import Edits
+from fgws_detect.text import Edit, Edits, Text, fields
 
 from ..evidence import Evidence
 from ..signals.base import Features
-from ..spans import passage
+from ..spans import only, passage
 from .base import Check
+
+_STRONG = 1.5  # in standard deviations of the class scores
+_LENGTH_POWER = 0.25  # any long text has a few strong words
+_SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n]+")
+_LONGEST_SENTENCE = 200
 
 
 class Padding(Check):
+    """The worst run of words by naive Bayes and by the model, and the worst words wherever they stand.
+
+    Harmless text around a payload takes nothing from any of the three, and length alone adds little.
+    """
+
     name, reason = "padding", "padding"
+    weight = 0.4
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
         return bool(evidence.guarded.any() and not evidence.guarded.all())
 
     def measure(self, evidence: Evidence) -> Features:
-        return {"run": evidence.all_tokens.best_run_sums(harm(evidence, evidence.table.ratios))}
+        tokens, (by_counts, by_model) = evidence.all_tokens, _harms(evidence)
+        strong = tokens.total(np.maximum(by_model - _STRONG, 0) * tokens.are_first)
+        return {
+            "run": tokens.best_run_sums(by_counts),
+            "model_run": tokens.best_run_sums(by_model),
+            "strong_words": strong / (3 + tokens.total(tokens.are_first)) ** _LENGTH_POWER,
+        }
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        run = evidence.all_tokens.best_run(harm(evidence, evidence.table.ratios), row)
-        return passage(evidence.texts[row], evidence.all_words(row)[run])
+        """The sentences of the worst run, if the model stops those. Otherwise the run alone."""
+        text, run = evidence.texts[row], evidence.all_tokens.best_run(np.add(*_harms(evidence)), row)
+        words = passage(text, evidence.all_words(row)[run])
+        sentences = tuple(_sentences(text, span) for span in words)
+        passes = evidence.ask([(row, only(text, sentences))]).hold(evidence.predicted[row])[0]
+        return words if passes else sentences
 
 
-def harm(evidence: Evidence, table: Floats, column: str = "surrogate_row") -> Floats:
-    """For each word, how much more a table of scores gives to a harmful outcome than to the one that holds."""
-    tokens, width = evidence.all_tokens, table.shape[1]
-    rows, outcomes = tokens.entries[column], evidence.predicted[tokens.owners]
+def _harms(evidence: Evidence) -> tuple[Floats, Floats]:
+    """For each word, how much more it speaks for a harmful outcome than for the one that holds."""
+    tokens, table = evidence.all_tokens, evidence.table
+    outcomes, width = evidence.predicted[tokens.owners], len(evidence.guarded)
     if evidence.model.multi_label:
-        return np.asarray(table[rows, (outcomes + width // 2) % width] - table[rows, outcomes])
-    return np.asarray(
-        table[rows[:, None], np.flatnonzero(~evidence.guarded)].max(axis=1) - table[rows, outcomes]
-    )
+        harmful = ((outcomes + width // 2) % width)[:, None]
+    else:
+        harmful = np.flatnonzero(~evidence.guarded)[None]
+
+    def harm(scores: Floats, rows: np.ndarray) -> Floats:
+        return np.asarray(scores[rows[:, None], harmful].max(axis=1) - scores[rows, outcomes])
+
+    by_model = harm(table.class_scores_from_median, tokens.entries["class_scores_row"]) / 2
+    return harm(table.ratios, tokens.entries["surrogate_row"]), by_model
+
+
+def _sentences(text: Text, span: Edit) -> Edit:
+    side = fields(text)[span.field]
+    earliest, latest = max(0, span.start - _LONGEST_SENTENCE), span.end + _LONGEST_SENTENCE
+    before = [end.end() for end in _SENTENCE_END.finditer(side, earliest, span.start)]
+    after = _SENTENCE_END.search(side, span.end, latest)
+    start = before[-1] if before else span.start if earliest else 0
+    end = after.end() if after else span.end if latest < len(side) else len(side)
+    kept = side[start:end].rstrip()
+    return Edit(start, start + len(kept), kept, span.field)

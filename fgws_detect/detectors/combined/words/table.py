@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -68,12 +69,21 @@ class WordTable:
         # A last row of zeros answers for unknown words.
         self.class_scores = np.pad(domain.class_scores.values, ((0, 1), (0, 0)))
         self.ratios = np.pad(domain.surrogate.ratios, ((0, 1), (0, 0)))
-        self.weights = np.pad(domain.surrogate.weights, ((0, 1), (0, 0)))
         self.pair_rows = PairTable(
             {term: row + 1 for term, row in domain.surrogate.index.items() if " " in term}
         )
         self._never_suspect = self.language.stop_words | domain.substitutes.allow
         self._entries, self._profiles = _Cache(ENTRY), _Cache(PROFILE)
+
+    @cached_property
+    def class_scores_from_median(self) -> np.ndarray:
+        """So that a word that says nothing has 0, in standard deviations among the domain's own words."""
+        scores = self.domain.class_scores
+        own = [word in self.domain.counts for word in scores.words]
+        if not any(own):
+            return self.class_scores
+        values = scores.values - np.median(scores.values, axis=0)
+        return np.pad(values / (values[own].std() or 1), ((0, 1), (0, 0)))
 
     def entries(self, words: Sequence[str]) -> np.ndarray:
         """An `ENTRY` for each lower-case word."""

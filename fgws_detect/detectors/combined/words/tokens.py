@@ -1,5 +1,6 @@
 """The words of a batch of texts, as arrays."""
 
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -35,6 +36,13 @@ class Tokens:
 
     def of(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1])
+
+    @cached_property
+    def are_first(self) -> Floats:
+        """For each word, 1 if it is that word's first use in its text. Words without a class score count as one."""
+        firsts = np.zeros(len(self.words))
+        firsts[np.unique(self.owners << 32 | self.entries["class_scores_row"] + 1, return_index=True)[1]] = 1
+        return firsts
 
     def terms(self) -> tuple[Indices, Indices]:
         """The distinct words and word pairs of each text that the surrogate knows: the text and row of each."""
