@@ -19,10 +19,10 @@ def originals(language: Language, word: str, version: int) -> dict[str, float]:
     if len(word) > _LONGEST_WORD or word in language.stop_words:
         return {}
     zipf, thesaurus = language.frequencies(), language.thesaurus()
-    alphabet = language.alphabet if version > 1 else ascii_lowercase * word.isascii()
-    near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else ()
+    alphabet = language.alphabet_of(word) if version > 1 else ascii_lowercase * word.isascii()
+    near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else []
     synonyms = filter(zipf.__contains__, language.synonyms(word, thesaurus) if thesaurus else ())
-    chances = dict.fromkeys(filter(zipf.__contains__, near), _TYPO_CHANCE)
+    chances = dict.fromkeys(language.counted(near), _TYPO_CHANCE)
     chances |= {other: 1.0 for other in synonyms if version == 1 or not language.is_offensive(other)}
     return {
         other: chance
