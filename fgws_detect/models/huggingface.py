@@ -15,8 +15,8 @@ from fgws_detect.text import Text, encodable, fields
 from .base import Floats, Label
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .devices import choose_device, choose_precision, computing_in, is_available, is_quantized, private_copy
+from .half_precision import half_precision_copy, is_plain_encoder
 from .pretrained import NO_WINDOW, quiet_transformers, token_window
-from .shortcuts import half_precision_copy, is_plain_encoder
 from .tokenized import TokenizedModel, by_kind
 from .word_cache import WordCache
 
@@ -102,8 +102,8 @@ class HuggingFaceModel(TokenizedModel):
     @cached_property
     def _fast_network(self) -> Any:
         """`network` itself where it has no faster copy."""
-        half = half_precision_copy(self.network, self.precision) if self.is_approximate else None
-        return self.network if half is None else half
+        has_copy = self.is_approximate and is_plain_encoder(self.network)
+        return half_precision_copy(self.network, self.precision) if has_copy else self.network
 
     @cached_property
     def _word_cache(self) -> WordCache | None:

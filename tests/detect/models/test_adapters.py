@@ -1,8 +1,13 @@
+import dataclasses
+import shlex
+
+import click
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from click.testing import CliRunner
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -11,6 +16,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fgws_detect import as_model
+from fgws_detect.cli import options
 from fgws_detect.errors import InputError
 from fgws_detect.models.batching import Batcher
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
@@ -128,3 +134,68 @@ def test_batches_shrink_when_memory_runs_out():
 
     batches = Batcher("cpu").run(lengths, forward)
     assert sorted(row for rows, _ in batches for row in rows) == list(range(80))
+
+
+def test_a_skops_file_names_the_types_that_need_trust(tmp_path):
+    pipeline = make_pipeline(TfidfVectorizer(tokenizer=shlex.split, token_pattern=None), LogisticRegression())
+    skops.io.dump(pipeline.fit(TEXTS, COLOURS), path := tmp_path / "m.skops")
+    with pytest.raises(InputError, match=r"shlex\.split.*--trust"):
+        as_model(path)
+    assert np.exp(as_model(path, trust=True).log_probs(TEXTS)) == pytest.approx(pipeline.predict_proba(TEXTS))
+
+
+def test_a_callable_over_pairs_knows_its_classes_before_its_first_call():
+    assert as_model(lambda pairs: [[len(a), len(b), 2.0] for a, b in pairs]).classes == (0, 1, 2)
+
+
+def test_logits_stay_logits_in_a_row_that_looks_like_probabilities():
+    model = as_model(lambda texts: [{"far": [-2.0, 3.0], "near": [0.1, 0.9]}[text] for text in texts])
+    assert [model.ask([text]).margins(1)[0] for text in ("far", "near")] == pytest.approx([5, 0.8])
+
+
+def test_sigmoids_that_were_not_declared_are_pointed_out():
+    with pytest.warns(UserWarning, match="--multi-label"):
+        as_model(lambda texts: [[0.9, 0.8, 0.1]] * len(texts)).ask(["x"])
+
+
+@pytest.mark.parametrize(
+    ("threshold", "label", "odds"),
+    [(0.2, "spam", 12 / 7), (0.3, "spam", 1), ("ham=0.75", "spam", 9 / 7), ({"SPAM": 0.6}, "ham", 7 / 2)],
+)
+def test_the_margin_is_to_the_threshold(threshold, label, odds):
+    model = as_model(lambda texts: [0.3] * len(texts), classes=["ham", "spam"], threshold=threshold)
+    answers = model.ask(["x"])
+    assert model.predictions(answers) == [label]
+    assert np.exp(answers.closest_margins()) == pytest.approx([odds])
+    assert answers.probabilities(1) == pytest.approx([0.3])
+
+
+@pytest.mark.parametrize(
+    ("classifier", "threshold", "message"),
+    [
+        (LogisticRegression(), 0.3, "only between two classes"),
+        (LogisticRegression(), 1.5, "above 0 and below 1"),
+        (LinearSVC(), 0.3, "needs predict_proba"),
+    ],
+)
+def test_a_threshold_that_cannot_apply(classifier, threshold, message):
+    with pytest.raises(InputError, match=message):
+        as_model(make_pipeline(TfidfVectorizer(), classifier).fit(TEXTS, COLOURS), threshold=threshold)
+
+
+def test_options_never_change_an_adapter_that_others_hold(review_model):
+    plain = as_model(review_model)
+    assert as_model(plain) is plain
+    assert (as_model(plain, threshold=0.9).threshold, plain.threshold) == ([0.9], None)
+
+
+def test_the_flags_of_a_model():
+    @click.command()
+    @options.model_options
+    def command(model_options):
+        model = as_model(lambda texts: [[0.3, 0.6, 0.55]] * len(texts), **model_options)
+        click.echo(f"{model.predictions(model.ask(['x']))} {dataclasses.astuple(model.limits)}")
+
+    flags = "--multi-label --classes a,b,c --threshold a=0.2 --threshold b=0.7 "
+    flags += "--batch-size 4 --concurrency 2 --rate-limit 50 --retries 0"
+    assert CliRunner().invoke(command, flags).output == "[['a', 'c']] (4, 2, 50.0, 0)\n"

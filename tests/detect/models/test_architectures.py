@@ -13,7 +13,6 @@ from fgws_detect import as_model
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.models.gradients import GradientRequest, word_gradients
 from fgws_detect.models.hidden_states import pooled_states
-from fgws_detect.models.shortcuts import half_precision_copy
 from fgws_detect.rivals import GradMaskDetector
 from fgws_detect.text import find_words
 
@@ -79,13 +78,11 @@ def test_the_users_model_is_never_changed(name, dtype, pair):
     assert pickle.dumps(model)
 
 
-@pytest.mark.parametrize("name", ["bert", "roberta", "distilbert"])
-def test_the_layers_that_the_shortcuts_name_are_where_they_were(name, pair):
-    network, tokenizer = pair(name, num_hidden_layers=2, initializer_range=0.2)
-    inputs = tokenizer(TEXTS, padding=True, return_tensors="pt")
-    with torch.no_grad():
-        shortened = half_precision_copy(network, "float32")(**inputs).logits
-        assert shortened == pytest.approx(network(**inputs).logits, abs=1e-5)
+@pytest.mark.parametrize("name", ["bert", "roberta", "distilbert", "electra"])
+def test_half_precision_is_close_to_full(name, pair):
+    model = as_model(pair(name, num_hidden_layers=2, initializer_range=0.2), precision="bfloat16", device="cpu")
+    texts = [*TEXTS, "", ("It rains.", "It is wet."), "long " * 600]
+    assert 0 < np.abs(model.log_probs(texts) - model.log_probs(texts, exact=True)).max() < 0.05
 
 
 @pytest.mark.parametrize(("name", "window"), [("bert", 66), ("roberta", 64), ("gpt2", 66)])

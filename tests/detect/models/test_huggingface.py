@@ -55,15 +55,3 @@ def test_a_missing_device(distilbert_model):
 def test_a_gpu_agrees(distilbert_model):
     gpu = as_model((distilbert_model.network, distilbert_model.tokenizer), device="cuda")
     assert gpu.log_probs(TEXTS) == pytest.approx(distilbert_model.log_probs(TEXTS, exact=True), abs=0.15)
-
-
-@pytest.mark.parametrize("kind", ["bert", "roberta", "electra"])
-def test_half_precision_agrees_in_other_architectures(kind, distilbert_model):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    config = transformers.AutoConfig.for_model(kind, num_labels=3, initializer_range=0.2, **sizes)
-    network = transformers.AutoModelForSequenceClassification.from_config(config)
-    model = as_model((network, distilbert_model.tokenizer), precision="bfloat16", device="cpu")
-    texts = [*TEXTS, "long " * 600]
-    assert model.log_probs(texts) == pytest.approx(model.log_probs(texts, exact=True), abs=0.05)
-    assert network.training
