@@ -24,7 +24,7 @@ language = click.option(
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Same seed, same result.")
 
 _COUNT = click.IntRange(min=1)
-_DECISION = {
+_MODEL = {
     "threshold": {
         "multiple": True,
         "metavar": "[LABEL=]P",
@@ -39,6 +39,18 @@ _DECISION = {
     "outputs": {
         "type": click.Choice(["probabilities", "logits", "labels"]),
         "help": "What a callable returns, if its first answers leave that open.",
+    },
+    "max_length": {
+        "type": _COUNT,
+        "help": "The tokens after which a Hugging Face or ONNX model cuts a text.",
+    },
+    "hypothesis_template": {
+        "metavar": "TEXT",
+        "help": 'Such as "This is {}.": makes an inference model a zero-shot classifier of --classes.',
+    },
+    "trust": {
+        "is_flag": True,
+        "help": "Open a .skops model even if it holds types that skops does not trust.",
     },
 }
 _CALLS = {
@@ -77,7 +89,7 @@ def _gathered(flags: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-model_options = _gathered(_DECISION | _CALLS)
+model_options = _gathered(_MODEL | _CALLS)
 """For a command that takes a model."""
 call_options = _gathered(_CALLS)
 """For a command that takes a saved detector, which holds the model's other options."""

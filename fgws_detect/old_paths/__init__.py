@@ -32,6 +32,10 @@ _MOVED: dict[str, tuple[str | None, dict[str, str]]] = {
         "fgws_detect.lexicons.wordnet_table",
         {"shipped_wordnet": "fgws_detect.languages.english.wordnet:shipped_wordnet"},
     ),
+    "fgws_detect.models.helper": (
+        "fgws_detect.models.auxiliary",
+        {"Helper": "fgws_detect.models.auxiliary:AuxiliaryModel"},
+    ),
     "fgws_detect.signals": (None, {}),
     "fgws_detect.signals.base": (f"{__name__}.signals", {}),
     "fgws_detect.signals.builtin": (

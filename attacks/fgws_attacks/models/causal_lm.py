@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fgws_detect.models.helper import Helper
+from fgws_detect.models.auxiliary import AuxiliaryModel
 
 DEFAULT_CAUSAL_LM = "distilbert/distilgpt2"
 
@@ -18,7 +18,7 @@ class Likelihood(NamedTuple):
         return math.exp(-self.log_prob / max(1, self.tokens))
 
 
-class CausalLM(Helper):
+class CausalLM(AuxiliaryModel):
     auto_class = "AutoModelForCausalLM"
 
     def likelihoods(self, texts: Sequence[str]) -> list[Likelihood]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fgws_detect.models.helper import Helper
+from fgws_detect.models.auxiliary import AuxiliaryModel
 
 DEFAULT_TAGGER = "dslim/bert-base-NER"
 
@@ -14,7 +14,7 @@ class Entity(NamedTuple):
     kind: str
 
 
-class EntityTagger(Helper):
+class EntityTagger(AuxiliaryModel):
     languages = ("en",)
     auto_class = "AutoModelForTokenClassification"
     needs_offsets = True

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.helper import Encoded, Helper
+from fgws_detect.models.auxiliary import AuxiliaryModel, Encoded
 
 Span = tuple[int, int]
 
@@ -27,7 +27,7 @@ class _Guess(NamedTuple):
     log_prob: float
 
 
-class MaskedLM(Helper):
+class MaskedLM(AuxiliaryModel):
     auto_class = "AutoModelForMaskedLM"
     needs_offsets = True
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fgws_detect.models.helper import Helper
+from fgws_detect.models.auxiliary import AuxiliaryModel
 from fgws_detect.models.pretrained import quiet_transformers
 from fgws_detect.text import encodable
 
@@ -15,7 +15,7 @@ from .causal_lm import token_log_probs
 _BEAMS = 8
 
 
-class Translator(Helper):
+class Translator(AuxiliaryModel):
     """A model of one direction, such as Marian, or a T5 that is told the direction in a prefix."""
 
     auto_class = "AutoModelForSeq2SeqLM"

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from fgws_detect.models.helper import Helper
+from fgws_detect.models.auxiliary import AuxiliaryModel
 from fgws_detect.text import encodable
 
 from .questions import Question
@@ -14,7 +14,7 @@ _WINDOW, _STRIDE, _LONGEST_ANSWER = 384, 128, 30
 _LONGEST_QUESTION = 200  # characters
 
 
-class Reader(Helper):
+class Reader(AuxiliaryModel):
     auto_class = "AutoModelForQuestionAnswering"
     needs_offsets = True
 

@@ -18,7 +18,13 @@ ARCHITECTURES = {
     "roberta": WIDE,
     "electra": {**WIDE, "embedding_size": 16},
     "distilbert": {**SIZES, "hidden_dim": 32, "initializer_range": 0.5, "max_position_embeddings": 66},
-    "modernbert": {**WIDE, "classifier_pooling": "mean", "cls_token_id": 0, "sep_token_id": 2},
+    "modernbert": {
+        **WIDE,
+        "num_hidden_layers": 2,
+        "classifier_pooling": "mean",
+        "cls_token_id": 0,
+        "sep_token_id": 2,
+    },
     "longformer": {**WIDE, "attention_window": 8, "max_position_embeddings": 74},
     "llama": {**WIDE, "num_key_value_heads": 2},
     "gpt2": {**SIZES, "initializer_range": 0.5, "n_positions": 66},
@@ -92,9 +98,20 @@ def onnx_export(tmp_path_factory, make_network, make_tokenizer):
     network = make_network("bert", id2label={0: "ham", 1: "spam"}, attn_implementation="eager")
     tokenizer, folder = make_tokenizer(), tmp_path_factory.mktemp("onnx")
     inputs = dict(tokenizer(["A film.", "A much longer film."], padding=True, return_tensors="pt"))
+
+    class Exported(torch.nn.Module):
+        """With a ready mask, since not every version of transformers can be traced as it makes one."""
+
+        def __init__(self):
+            super().__init__()
+            self.network = network
+
+        def forward(self, ids, mask):
+            return self.network(ids, attention_mask=(mask[:, None, None, :] - 1) * 1e9).logits
+
     with warnings.catch_warnings(action="ignore"):  # the older exporter takes a tenth of the time
         torch.onnx.export(
-            network,
+            Exported().eval(),
             (inputs["input_ids"], inputs["attention_mask"]),
             folder / "model.onnx",
             input_names=list(inputs),
@@ -109,6 +126,8 @@ def onnx_export(tmp_path_factory, make_network, make_tokenizer):
 
 class Server(ThreadingHTTPServer):
     """Serves a model. `fault` gets a call's number and texts, and may return a status, "slow", "short" or "drop"."""
+
+    request_queue_size = 64
 
     def __init__(self, model):
         super().__init__(("127.0.0.1", 0), Handler)

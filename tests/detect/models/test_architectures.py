@@ -80,7 +80,9 @@ def test_the_users_model_is_never_changed(name, dtype, pair):
 
 @pytest.mark.parametrize("name", ["bert", "roberta", "distilbert", "electra"])
 def test_half_precision_is_close_to_full(name, pair):
-    model = as_model(pair(name, num_hidden_layers=2, initializer_range=0.2), precision="bfloat16", device="cpu")
+    model = as_model(
+        pair(name, num_hidden_layers=2, initializer_range=0.2), precision="bfloat16", device="cpu"
+    )
     texts = [*TEXTS, "", ("It rains.", "It is wet."), "long " * 600]
     assert 0 < np.abs(model.log_probs(texts) - model.log_probs(texts, exact=True)).max() < 0.05
 

@@ -23,6 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from fgws_attacks import attack
 from fgws_detect import as_model
 from fgws_detect.text.samples import FrameText
 
@@ -247,3 +248,11 @@ def test_decisions_are_the_models_own(kind):
 
 def test_it_survives_pickling(kind):
     assert decisions(pickle.loads(pickle.dumps(kind.model)), kind.rows) == kind.decisions
+
+
+def test_a_reported_success_really_fools_it(kind):
+    results = attack(kind.model, kind.rows[:10], recipe="deepwordbug", max_edits=0.8, budget=80)
+    wins = [result for result in results if result.outcome == "success"]
+    assert wins
+    for result, decision in zip(wins, kind.deployed.decide([win.text for win in wins]), strict=True):
+        assert result.prediction == decision != kind.decisions[result.source_row]
