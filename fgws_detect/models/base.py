@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, Text, Word, fields
@@ -285,21 +284,6 @@ def likeliest(log_probs: Floats, multi_label: bool) -> Answers:
     count = log_probs.shape[1] // 2
     given = log_probs[:, count:] >= log_probs[:, :count]
     return Answers(log_probs, log_probs, np.hstack([~given, given]), True)
-
-
-def top_margin(log_probs: Floats) -> Floats:
-    """The log-odds of each row's likeliest class against its runner-up."""
-    ordered = np.sort(log_probs, axis=1)
-    return ordered[:, -1] - ordered[:, -2]
-
-
-def log_odds(log_probs: Floats, classes: NDArray[np.intp] | int) -> Floats:
-    """ln(P / (1 − P)) of one class in each row."""
-    rows = np.arange(len(log_probs))
-    others = log_probs.copy()
-    others[rows, classes] = -np.inf
-    result: Floats = log_probs[rows, classes] - np.logaddexp.reduce(others, axis=1)
-    return result
 
 
 def normalize_logits(logits: Any) -> Floats:

@@ -204,6 +204,11 @@ class HuggingFaceModel(TokenizedModel):
         return self.encode([text]).encodings[0] if has_offsets else None
 
     def bundle(self, folder: Path) -> str:
+        if self.precision == "full" and not getattr(self.network.config, "quantization_config", None):
+            raise InputError(
+                "this network was quantised, cast or placed by hand, and would not open as it is now: "
+                "save the detector without the model, and pass the model to load"
+            )
         network = private_copy(self.network)
         if (config := network.config.get_text_config()).pad_token_id == _NO_PAD_TOKEN:
             config.pad_token_id = None

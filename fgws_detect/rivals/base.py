@@ -9,6 +9,8 @@ from fgws_detect.models.huggingface import HuggingFaceModel
 
 
 class Rival(Detector):
+    """A published detector. Each subclass describes the parameters."""
+
     def __init__(
         self,
         model: Any,
@@ -23,6 +25,12 @@ class Rival(Detector):
         self.device = device
         self.precision = precision
         self.random_state = random_state
+
+    def _check_has_scores(self) -> None:
+        if not self.model_.has_scores:
+            raise InputError(
+                f"{type(self).__name__} needs scores, and the model gives only labels; use AdversarialDetector"
+            )
 
     def _transformer(self) -> HuggingFaceModel:
         if not isinstance(self.model_, HuggingFaceModel):

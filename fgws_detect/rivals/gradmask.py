@@ -23,6 +23,33 @@ class GradMaskDetector(Rival):
     """The squared change in confidence once the tokens of largest gradient are masked.
 
     It masks one token, or whichever of one to three does best on the attacks given to `fit`.
+
+    Parameters
+    ----------
+    model : object, str or path
+        A Hugging Face classifier, in any form that `as_model` takes.
+    fpr : float or dict, default=0.05
+        The false-alarm rate, or one for each guarded class.
+    device, precision : str, default="auto"
+        As for `as_model`.
+    random_state : int or None, default=0
+        Seeds whatever `fit` draws at random.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted model.
+    calibration_ : Calibration
+        The clean scores behind the threshold.
+    tokens_ : int
+        How many tokens it masks.
+
+    Examples
+    --------
+    >>> model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    >>> clean = [f"Part {n} is {word}." for n in range(20) for word in ("good", "dull")]
+    >>> GradMaskDetector(model).fit(clean).score_samples(["Part 3 is not unfine."]).shape
+    (1,)
     """
 
     kind = "gradmask"

@@ -26,8 +26,38 @@ _TEXTS_A_COMPONENT = 4
 
 
 class RDEDetector(Rival):
-    """The last layer's [CLS] vector, kernel PCA, and the Mahalanobis distance to the predicted class under a
-    minimum-covariance-determinant estimate. It is fitted on `train`, the model's training text, where given.
+    """How far the vector that the model's head reads lies from those of the predicted class.
+
+    That is the Mahalanobis distance after kernel PCA, under a minimum-covariance-determinant estimate.
+
+    Parameters
+    ----------
+    model : object, str or path
+        A Hugging Face classifier, in any form that `as_model` takes.
+    fpr : float or dict, default=0.05
+        The false-alarm rate, or one for each guarded class.
+    train : texts, optional
+        The model's training text, to fit on. By default a part of the clean texts.
+    device, precision : str, default="auto"
+        As for `as_model`.
+    random_state : int or None, default=0
+        Seeds whatever `fit` draws at random.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted model.
+    calibration_ : Calibration
+        The clean scores behind the threshold.
+    arrays_ : dict of ndarray
+        The projection, and the centre and precision matrix of each class.
+
+    Examples
+    --------
+    >>> model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    >>> clean = [f"Part {n} is {word}." for n in range(20) for word in ("good", "dull")]
+    >>> RDEDetector(model).fit(clean).score_samples(["Part 3 is not unfine."]).shape
+    (1,)
     """
 
     kind = "rde"

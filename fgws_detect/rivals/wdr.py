@@ -23,11 +23,42 @@ _MOST_WORDS = 512
 
 
 class WDRDetector(Rival):
-    """The margin with each word in turn made unknown, sorted, into boosted trees. Needs attacks to fit on."""
+    """The margin with each word in turn made unknown, sorted, into boosted trees. Needs attacks to fit on.
+
+    Parameters
+    ----------
+    model : object, str or path
+        Anything that `as_model` takes and that gives scores.
+    fpr : float or dict, default=0.05
+        The false-alarm rate, or one for each guarded class.
+    device, precision : str, default="auto"
+        As for `as_model`.
+    random_state : int or None, default=0
+        Seeds whatever `fit` draws at random.
+
+    Attributes
+    ----------
+    model_ : Model
+        The adapted model.
+    calibration_ : Calibration
+        The clean scores behind the threshold.
+    trees_ : Trees
+        The boosted trees.
+
+    Examples
+    --------
+    >>> def model(texts):
+    ...     return [0.9 if "good" in text else 0.2 for text in texts]
+    >>> texts = [f"Part {n} is good" for n in range(60)] + [f"Part {n} is g00d" for n in range(20)]
+    >>> detector = WDRDetector(model).fit(texts, [0] * 60 + [1] * 20)
+    >>> detector.predict(["Part one is good", "Part one is g00d"]).tolist()
+    [0, 1]
+    """
 
     kind = "wdr"
 
     def _learn(self, examples: Examples) -> None:
+        self._check_has_scores()
         if not examples.attacked.any():
             raise InputError("WDR is trained on attacks: pass y")
         boosting = GradientBoostingClassifier(

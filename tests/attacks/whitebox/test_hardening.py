@@ -14,7 +14,6 @@ from fgws_attacks.hardening.trainer import ClassifierTrainer
 from fgws_attacks.whitebox.robustness import Probe, robustness
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import top_margin
 
 QUICK = Training(epochs=2, learning_rate=5e-3, device="cpu")
 
@@ -58,7 +57,7 @@ def test_a_distilled_model_is_served_at_temperature_one(tiny_classifier, sample,
         replace(QUICK, method="distill", epochs=1, learning_rate=1e-9),
     )
     teacher, student = (
-        top_margin(as_model(m).log_probs(sample[0], exact=True))
+        as_model(m).ask(sample[0], exact=True).closest_margins()
         for m in (tiny_classifier, tmp_path / "student")
     )
     assert student == pytest.approx(20 * teacher, abs=0.01)

@@ -16,7 +16,6 @@ from fgws_attacks.whitebox.vocabulary import whole_words
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
-from fgws_detect.models.base import log_odds
 
 SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 BUILT = {
@@ -72,7 +71,7 @@ def test_with_every_word_shortlisted_the_search_is_brute_force(tiny_classifier):
         batcher=model.batcher,
     )
     odds = {
-        i: log_odds(model.log_probs([task.triggered(t, [word]) for t in texts]), 1).mean()
+        i: model.ask([task.triggered(t, [word]) for t in texts]).log_odds(1).mean()
         for i, word in words.items()
     }
     assert found == [min(odds, key=odds.get)]

@@ -39,7 +39,7 @@ def test_confidence_is_the_margin(review_sample):
 def test_gradmask_masks_the_word_that_matters(distilbert_model):
     detector = GradMaskDetector(distilbert_model).fit(["A film."] * 19)
     texts = ["The film is boring.", "The film is [MASK]."]
-    before, after = np.exp(distilbert_model.settled_log_probs(texts))[:, 0]
+    before, after = np.exp(distilbert_model.decide(texts).log_probs)[:, 0]
     assert detector.score_samples(texts[:1])[0] == pytest.approx((before - after) ** 2, abs=0.02)
     assert before - after > 0.3
 
@@ -48,6 +48,12 @@ def test_gradmask_masks_the_word_that_matters(distilbert_model):
 def test_a_black_box_is_refused(kind, review_model, review_sample):
     with pytest.raises(InputError, match="must be a Hugging Face one"):
         kind(as_model(review_model)).fit(review_sample.texts)
+
+
+@pytest.mark.parametrize("kind", [ConfidenceDetector, WDRDetector])
+def test_a_model_that_gives_only_labels_is_refused(kind, review_model, review_sample):
+    with pytest.raises(InputError, match="needs scores"):
+        kind(review_model.predict).fit(review_sample.texts)
 
 
 def test_exported_trees_answer_as_scikit_learns():

@@ -24,10 +24,14 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fgws_attacks import attack
-from fgws_detect import as_model
+from fgws_detect import AdversarialDetector, as_model, load
+from fgws_detect.errors import InputError
+from fgws_detect.rivals import ConfidenceDetector
 from fgws_detect.text.samples import FrameText
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::FutureWarning", "ignore::DeprecationWarning", "error::fgws_detect.errors.ScoresMovedWarning"
+)
 
 
 class Deployed(NamedTuple):
@@ -218,6 +222,8 @@ KINDS = {
     "ONNX folder": onnx_folder,
     "ONNX session": onnx_session,
 }
+# It takes ten times as long as the confidence detector, which the others get.
+WITH_THE_COMBINED_DETECTOR = ("frame", "callable of labels", "output codes", "callable of sigmoids")
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -232,7 +238,9 @@ def kind(request, review_sample, make_network, make_tokenizer):
     deployed = KINDS[request.param](parts)
     rows = list(map(deployed.row, review_sample.texts[200:230]))
     model = as_model(deployed.model, **deployed.options or {})
-    return SimpleNamespace(deployed=deployed, model=model, rows=rows, decisions=deployed.decide(rows))
+    return SimpleNamespace(
+        name=request.param, deployed=deployed, model=model, rows=rows, decisions=deployed.decide(rows)
+    )
 
 
 def decisions(model, rows):
@@ -256,3 +264,19 @@ def test_a_reported_success_really_fools_it(kind):
     assert wins
     for result, decision in zip(wins, kind.deployed.decide([win.text for win in wins]), strict=True):
         assert result.prediction == decision != kind.decisions[result.source_row]
+
+
+def test_a_detector_over_it_saves_and_loads(kind, tmp_path):
+    detector_class = AdversarialDetector if kind.name in WITH_THE_COMBINED_DETECTOR else ConfidenceDetector
+    detector, folder = detector_class(kind.model.exact(), fpr=0.2).fit(kind.rows[6:]), tmp_path / "guard"
+    if kind.name in ("int8", "mixed precisions"):
+        with pytest.raises(InputError, match="pass the model to load"):
+            detector.save(folder, bundle_model=True)
+        detector.save(folder)
+        loaded = load(folder, model=kind.deployed.model)
+    else:
+        detector.save(folder, bundle_model=True)
+        loaded = load(folder, trust=True, precision="float32")
+    before, after = detector.inspect(kind.rows[:6]), loaded.inspect(kind.rows[:6])
+    assert [record.prediction for record in after] == kind.decisions[:6]
+    assert [record.score for record in after] == pytest.approx([record.score for record in before], abs=1e-3)
