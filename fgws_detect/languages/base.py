@@ -44,6 +44,8 @@ class Language(ABC):
         Function words in lower case, and those of them that negate.
     has_spaces : bool
         Whether spaces separate the words.
+    has_compounds : bool
+        Whether any two nouns may be written as one word.
     alphabet : str
         The lower-case letters that typos are made of. Empty for a script without an alphabet.
     steps : tuple of str
@@ -68,6 +70,7 @@ class Language(ABC):
     stop_words: frozenset[str]
     negations: frozenset[str]
     has_spaces: bool = True
+    has_compounds: bool = False
     steps: tuple[str, ...] = catalog.STEPS
     lexicon_class: type[Lexicon] = Lexicon
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)

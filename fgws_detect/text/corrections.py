@@ -89,23 +89,24 @@ def fix(span: tuple[int, int], replacement: str, step: str, *, is_evidence: bool
 
 def normalize(text: Text, passes: Sequence[Pass]) -> Normalization:
     if isinstance(text, str):
-        normalized, corrections = _settle(text, passes)
+        normalized, corrections = settle(text, passes)
         return Normalization(text, normalized, tuple(corrections))
-    (first, in_first), (second, in_second) = (_settle(side, passes) for side in text)
+    (first, in_first), (second, in_second) = (settle(side, passes) for side in text)
     return Normalization(text, (first, second), (*in_first, *(c._replace(field=1) for c in in_second)))
 
 
-def _settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]]:
+def settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]]:
     """Run the passes in turn until none finds anything, which is what makes the result idempotent."""
     text = original
     corrections: list[Correction] = []
     quiet = 0
-    for look in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
+    count = len(passes)
+    for look in islice(cycle(passes), _MAX_ROUNDS * count):
         if found := look(text):
             corrections = compose(corrections, found, text)
             text = apply_edits(text, (correction.edit for correction in found))
-        quiet = 0 if found else quiet + 1
-        if quiet == len(passes):
+            quiet = 0
+        elif (quiet := quiet + 1) == count:
             break
     return text, [c for c in corrections if original[c.start : c.end] != c.replacement]
 

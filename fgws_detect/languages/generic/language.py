@@ -15,7 +15,7 @@ from fgws_detect.text import Word, encodable, find_words
 from fgws_detect.text.spans import find_lowercase_words, open_spans
 
 from .frequencies import Frequencies
-from .word_forms import WordForms
+from .word_forms import COMPOUND_LINKS, WordForms
 
 _FUNCTION_WORDS = 80
 # These write an article or a pronoun against the next word, as in "l'eau".
@@ -44,6 +44,7 @@ class GenericLanguage(Language):
 
     def __init__(self, code: str) -> None:
         self.code = code
+        self.has_compounds = code in COMPOUND_LINKS
         self._is_well_formed = lru_cache(maxsize=20_000)(lambda word: self._forms.is_well_formed(word))
 
     @cached_property

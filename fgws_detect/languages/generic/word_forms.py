@@ -12,7 +12,7 @@ from .frequencies import Frequencies
 
 _SIMPLEMMA_CODES = {"fil": "tl", "sh": "hbs"}
 # The languages that write a compound as one word, with what may link its parts.
-_LINKS = {
+COMPOUND_LINKS = {
     "da": ("", "s", "e"),
     "de": ("", "s", "es", "n", "en"),
     "fi": ("",),
@@ -115,7 +115,7 @@ class WordForms:
         )
 
     def _is_compound(self, word: str) -> bool:
-        links = _LINKS.get(self._code, ())
+        links = COMPOUND_LINKS.get(self._code, ())
         return any(
             word.startswith(link, cut) and self._ends_compound(word[cut + len(link) :])
             for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)

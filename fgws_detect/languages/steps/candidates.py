@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from .lexicon import ONE_BILLION, Lexicon, is_spelt, unaccented
-from .segmentation import segment
+from .segmentation import Segmentation, segment
 from .spelling_index import squeeze
 
 LONGEST_MISSPELT = 24
@@ -20,8 +20,11 @@ ACCIDENTAL = 1.5
 DELIBERATE = 100.0
 """The oddity of a change that nobody makes by accident."""
 
-_MOST_DECODINGS = 700
+_MOST_DECODINGS, _MOST_RARE_DECODINGS = 700, 16
+_SIGN_AMONG_LETTERS = re.compile(r"[^\W\d][\d@$]{1,2}[^\W\d]|^\d[^\W\d]{5}")
 _SHAPES = (("rn", "m"), ("vv", "w"), ("i", "l"), ("l", "i"))
+# Laughter, and text that has a part in a script of East Asia.
+_NO_TYPO = re.compile(r"^(..)\1\1|^(.)\2++$|[\u3040-\u9fff]")
 _REPEATED_WORD = re.compile(r"(.{3,12}?)\1{2,}")
 
 
@@ -31,6 +34,8 @@ class Candidate(NamedTuple):
     """The frequency of `words`, less the cost of the change."""
     oddity: float
     """How much more typical the change is of a disguise than of honest writing."""
+    novelty: float = 0.0
+    """What it adds that nobody is known to have made this change before."""
 
 
 def decodings(token: str, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
@@ -51,16 +56,22 @@ def read_signs(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     if token[0] == "@" and any(lexicon.is_plain_word(word) for word, _ in decodings(token[1:], lexicon)):
         return  # a mention of a disguised word
     is_blanked = "*" in token or "#" in token
-    for word, cost in decodings(token, lexicon):
+    # One stray accent is as often the spelling of a loan or a name.
+    has_one_accent = is_spelt(token) and sum(char not in lexicon.language.alphabet for char in token) == 1
+    oddity = 1.0 if has_one_accent else DELIBERATE
+    is_broken = not is_blanked and bool(_SIGN_AMONG_LETTERS.search(token))
+    for rank, (word, cost) in enumerate(decodings(token, lexicon)):
         if token[1:].isdigit() and not lexicon.language.is_offensive(word):  # a seat or a road, unlike "a55"
             continue
         if lexicon.is_plain_word(word, least=1.5):
             # Asterisks blank out the words that offend, though "shot" or "folk" would fit as well.
             bonus = 2 * (is_blanked and lexicon.language.is_offensive(word))
-            yield Candidate(word, lexicon.zipf(word) - cost + bonus, DELIBERATE)
-        elif not is_blanked and len(word) > 4:
-            for words, score, _ in read_stretched(word, lexicon):
-                yield Candidate(words, score - cost - 1.2, DELIBERATE)
+            yield Candidate(word, lexicon.zipf(word) - cost + bonus, oddity)
+        elif is_broken and rank < _MOST_RARE_DECODINGS and lexicon.is_rare_word(word):
+            yield Candidate(word, max(lexicon.zipf(word), 1.5) - cost, oddity)
+        elif not is_blanked and len(word) > 4 and rank < _MOST_RARE_DECODINGS:
+            for stretched in read_stretched(word, lexicon):
+                yield Candidate(stretched.words, stretched.score - cost - 1.2, DELIBERATE)
 
 
 def _read_shapes(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -79,14 +90,22 @@ def _places(part: str, token: str) -> list[int]:
 
 def read_stretched(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Letters held down. One doubled letter is left to spelling."""
-    if len(token) - len(squeeze(token)) < 2 or len(runs := _run_lengths(token)) < 2:
+    if (
+        len(set(token)) + 2 > len(token)
+        or len(token) - len(squeeze(token)) < 2
+        or len(runs := _run_lengths(token)) < 2
+    ):
         return
+    # Honest writers hold the last letter, and the word is there to be read before it.
+    oddity = 1.0 if max(runs[:-1]) > 2 else 0.5
     for index in lexicon.indexes:
         for word in index.alike_but_for_repeats(token):
             extra = [written - due for written, due in zip(runs, _run_lengths(word), strict=True)]
             if min(extra) >= 0 and (max(runs) > 2 or sum(extra) > 1) and lexicon.is_plain_word(word):
                 # People stress "good" and "too" more readily than "god" and "to", whatever their counts.
-                yield Candidate(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, 1.0)
+                yield Candidate(
+                    word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, oddity
+                )
 
 
 def _run_lengths(word: str) -> list[int]:
@@ -94,15 +113,26 @@ def _run_lengths(word: str) -> list[int]:
 
 
 def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    if len(token) < 5 or not token.isalpha() or lexicon.zipf(token) >= 1.5:
+    if len(token) < 5 or not token.isalpha() or lexicon.zipf(token) >= 1.5 or len(set(token)) < 3:
         return
     if (repeated := _REPEATED_WORD.fullmatch(token)) and lexicon.is_plain_word(word := repeated[1]):
         yield Candidate(" ".join([word] * (len(token) // len(word))), lexicon.zipf(word) - 3.0, 2.0)
     elif len(token) <= 2 * LONGEST_MISSPELT:
-        reading = segment(token, lexicon, least=3.0, cut=0.5)
+        reading = segment(token, lexicon, least=3.0 if len(token) < 12 else 2.5, cut=0.5)
         if reading and 1 < len(reading.words) <= (len(token) + 1) / 2.5:
-            oddity = len(reading.words) - 2.0
-            yield Candidate(" ".join(reading.words), min(reading.zipf, ONE_BILLION) - 1.5, oddity)
+            yield _joined(token, reading, lexicon)
+
+
+def _joined(token: str, reading: Segmentation, lexicon: Lexicon) -> Candidate:
+    words, stop_words = reading.words, lexicon.language.stop_words
+    score, oddity = min(reading.zipf, ONE_BILLION) - 1.5, len(words) - 2.0
+    # A short piece may be an affix. Many prefixes are function words too.
+    is_clear = all(len(word) > 3 or word in stop_words for word in words) and len(words) == 2
+    if is_clear and len(words[0]) > 3 and not lexicon.is_attested(token):
+        # The longer a string, the less likely that it falls into two words by chance.
+        score = max(score, min(score + max(0.6 * (len(token) - 6), 0.0), lexicon.honest_zipf(token) + 2.0))
+        return Candidate(" ".join(words), score, oddity, lexicon.oddity_of_novelty)
+    return Candidate(" ".join(words), score, oddity)
 
 
 def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -116,7 +146,7 @@ def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """One slip, or two in a long word that nobody is known to write."""
-    if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token):
+    if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token) or _NO_TYPO.search(token):
         return
     is_attested = lexicon.is_attested(token)
     slips: dict[str, tuple[float, float]] = {}
@@ -125,12 +155,19 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
             slips |= dict.fromkeys(index.alike_but_for_repeats(token), (2.0, 0.0))
         for word, distance in index.near(token, 2 if len(token) > 8 and not is_attested else 1).items():
             slips[word] = _slip(token, word, lexicon) if distance == 1 else slips.get(word, (5.4, 0.0))
+    if not slips:
+        return
     bare = token if token.isascii() else unaccented(token)
     if any(not (word.isascii() and token.isascii()) and unaccented(word) == bare for word in slips):
         return  # people leave accents out, and that hides nothing
     for word, (cost, oddity) in slips.items():
         if lexicon.is_plain_word(word, least=1.5):
-            yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity)
+            is_dropped = len(token) < len(word) and word[0] + word[-1] == token[0] + token[-1] and cost < 5
+            if (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
+                novelty = lexicon.oddity_of_novelty
+            else:
+                novelty = 0.0
+            yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity, novelty)
 
 
 def _typo_prior(word: str, lexicon: Lexicon) -> float:
@@ -144,19 +181,21 @@ def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
     pairs = enumerate(zip(typed, word, strict=False))
     at = next((i for i, (a, b) in pairs if a != b), min(len(typed), len(word)))
     vowels, keys = lexicon.vowels, lexicon.language.keyboard_neighbors
-    if squeeze(typed) == squeeze(word):
+    if len(typed) != len(word) and squeeze(typed) == squeeze(word):
         return 1.2, 0.8
+    # Where the keyboard is unknown, any wrong letter may be a slip of the finger.
+    wrong = 1.7 if keys(word[0]) else 0.6
     if len(typed) < len(word):
         cost, oddity = (1.6, 0.0) if word[at] in vowels else (1.9, 0.0 if at == len(typed) else 0.5)
     elif len(typed) > len(word):
         is_near = any(typed[at] in keys(letter) for letter in word[max(at - 1, 0) : at + 1])
-        cost, oddity = 2.7, 0.3 if is_near or typed[at] in vowels or at == len(word) else 1.7
+        cost, oddity = 2.7, 0.3 if is_near or typed[at] in vowels or at == len(word) else wrong
     elif typed[at + 1 :] != word[at + 1 :]:
         cost, oddity = 1.5, ACCIDENTAL
     elif typed[at] in keys(word[at]) or (typed[at] in vowels and word[at] in vowels):
         cost, oddity = 2.4, 0.3
     else:
-        cost, oddity = 2.8, 0.0 if (typed[at], word[at]) == ("z", "s") else 1.7
+        cost, oddity = 2.8, 0.0 if (typed[at], word[at]) == ("z", "s") else wrong
     if at == 0 and len(typed) >= len(word) and oddity != ACCIDENTAL:  # so are products and puns named
         cost, oddity = cost + (0.6 if len(typed) > len(word) else 0.3), 0.0
     if (

@@ -27,7 +27,15 @@ def doubt(tokens: Tokens, index: int, step: str, words: str) -> float:
         return math.inf if is_acronym else 3.0 if is_name else 0.0
     if step == "run-together" and regex.match(r"I\p{Ll}", written):
         return 0.0 if words.startswith("i ") and lexicon.affinity("i", words.split()[1]) > 0 else math.inf
+    if (
+        step == "run-together"
+        and lexicon.language.stop_words.intersection(words.split()[1:])
+        and written.istitle()
+    ):
+        return 0.5 if len(written) > 7 and not is_attested else math.inf
     usual = _doubt_of_name(tokens, index, step, is_attested=is_attested)
+    if step != "run-together" and written.istitle() and not tokens.follows_title(index):
+        usual = min(usual, _doubt_of_noun(tokens, index, words, is_attested=is_attested))
     # Few names lie one slip from an insult, and people who hide one often change its capitals too.
     if (
         len(written) > 3
@@ -41,6 +49,18 @@ def doubt(tokens: Tokens, index: int, step: str, words: str) -> float:
             else min(usual, 0.8 if is_attested and written[1:].islower() else 0.3)
         )
     return usual
+
+
+def _doubt_of_noun(tokens: Tokens, index: int, words: str, *, is_attested: bool) -> float:
+    """A capital says little where every noun has one, or on a string that is nobody's name."""
+    token, lexicon = tokens.folded[index], tokens.lexicon
+    if len(token) > 3 and set(token).isdisjoint(lexicon.vowels) and not tokens.adjoins_name(index):
+        return 0.5
+    if is_attested or len(token) < 4:
+        return math.inf
+    if lexicon.language.code == "de":
+        return 0.5
+    return 1.5 if sorted(token) == sorted(words) and len(token) > 4 else math.inf
 
 
 def _doubt_of_name(tokens: Tokens, index: int, step: str, *, is_attested: bool) -> float:

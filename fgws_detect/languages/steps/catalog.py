@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
-from fgws_detect.text.corrections import Pass
+from fgws_detect.text.corrections import Correction, Pass, settle
 
 from .ciphers import CIPHER_STEPS, find_ciphers
 from .encoded import find_encoded
@@ -26,11 +26,13 @@ STEPS = ("invisible", "marks", "styled", *CIPHER_STEPS, "spaced", *WORD_STEPS)
 
 def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> list[Pass]:
     """The passes that carry out `steps`. Those that read a whole passage come before those that mend one word."""
-    available: list[tuple[Collection[str], Pass]] = [
-        (["styled"], outside_addresses(find_regional)),  # zero-width spaces keep its letters from being flags
-        (["invisible"], find_invisible),
-        (["marks"], outside_addresses(find_marks)),
-        (["styled"], SCRIPT_STEPS["styled"]),
+    of_characters: list[tuple[str, Pass]] = [
+        ("styled", outside_addresses(find_regional)),  # zero-width spaces keep its letters from being flags
+        ("invisible", find_invisible),
+        ("marks", outside_addresses(find_marks)),
+        ("styled", SCRIPT_STEPS["styled"]),
+    ]
+    of_words: list[tuple[Collection[str], Pass]] = [
         (["encoded"], outside_addresses(partial(find_encoded, lexicon=lexicon))),
         (CIPHER_STEPS, partial(find_ciphers, lexicon=lexicon, steps=steps)),
         (["lookalikes"], outside_addresses(partial(find_lookalikes, lexicon=lexicon))),
@@ -39,4 +41,12 @@ def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> 
         (["run-together"], partial(find_unspaced, lexicon=lexicon)),
         (WORD_STEPS, WordRepair([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),
     ]
-    return [look for serves, look in available if any(step in steps for step in serves)]
+    return [
+        partial(_find_odd_characters, [look for step, look in of_characters if step in steps], lexicon),
+        *(look for serves, look in of_words if any(step in steps for step in serves)),
+    ]
+
+
+def _find_odd_characters(looks: list[Pass], lexicon: Lexicon, text: str) -> list[Correction]:
+    """What `looks` find, one after another. Most texts have no character that concerns them."""
+    return [] if not looks or lexicon.is_ordinary(text) else settle(text, looks)[1]

@@ -118,32 +118,40 @@ def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list
 
 def _hinted(text: str, lexicon: Lexicon) -> list[_Cipher]:
     """The few ciphers under which strings that nobody writes become words. Most texts have none."""
-    is_turned = not text.isascii() and _TURNED_LETTER.search(text)
-    hinted = [_UPSIDE_DOWN, _TURNED_IN_PLACE] if is_turned else []
-    if not text.isascii() and "a" in (alphabet := lexicon.language.alphabet):
-        chunks = [chunk for chunk in text[:_MOST_CHUNKS].split() if not chunk.isascii()]
-        fancy = _fancy_font(alphabet)
-        if (
-            sum(
-                _wordiness(fancy.decode(chunk), lexicon) > _wordiness(chunk, lexicon)
-                for chunk in chunks[:200]
-            )
-            > 1
-        ):
-            hinted.append(fancy)
-    strange = [
-        t
-        for t in lexicon.tokens(text)[1][:_MOST_HINTS]
-        if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)
-    ]
+    hinted: list[_Cipher] = []
+    tokens, unknown = lexicon.tokens(text)
+    if not lexicon.is_ordinary(text):
+        hinted += [_UPSIDE_DOWN, _TURNED_IN_PLACE] if _TURNED_LETTER.search(text) else []
+        hinted += _hinted_font(text, lexicon)
+    strange = [t for t in unknown[:_MOST_HINTS] if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
     if not strange:
         return hinted
     sample = " ".join(strange)
-    for cipher in _OF_ONE_WORD + (_OF_SEVERAL_WORDS if len(strange) > 1 else ()):
+    is_passage = len(strange) > 1 and _lie_close(tokens, set(strange))
+    for cipher in _OF_ONE_WORD + (_OF_SEVERAL_WORDS if is_passage else ()):
         words = lexicon.words.intersection(cipher.decode(sample).split())
-        if words and sum(map(lexicon.wordiness, words)) >= min(cipher.least_alone, cipher.least_gain / 2):
+        if not words or sum(map(lexicon.wordiness, words)) < min(cipher.least_alone, cipher.least_gain / 2):
+            continue
+        if cipher in _OF_ONE_WORD or _lie_close(cipher.decode(" ".join(tokens)).split(), words):
             hinted.append(cipher)
     return hinted if len(hinted) < 8 else hinted[:2]  # only gibberish fits many
+
+
+def _hinted_font(text: str, lexicon: Lexicon) -> list[_Cipher]:
+    alphabet = lexicon.language.alphabet
+    if "a" not in alphabet:
+        return []
+    font = _fancy_font(alphabet)
+    chunks = [chunk for chunk in text[:_MOST_CHUNKS].split() if not chunk.isascii()][:200]
+    pairs = [(chunk, plain) for chunk in chunks if (plain := font.decode(chunk)) != chunk]
+    gains = (_wordiness(plain, lexicon) > _wordiness(chunk, lexicon) for chunk, plain in pairs)
+    return [font] if len(pairs) > 1 and sum(gains) > 1 else []
+
+
+def _lie_close(tokens: list[str], among: Collection[str]) -> bool:
+    """Whether two of `among` have at most two tokens between them."""
+    places = [at for at, token in enumerate(tokens) if token in among]
+    return any(later - earlier < 4 for earlier, later in pairwise(places))
 
 
 def _wordiness(chunk: str, lexicon: Lexicon) -> float:

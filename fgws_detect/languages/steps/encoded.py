@@ -24,6 +24,7 @@ _ATTACHMENT = re.compile(
     r"(?i:content-transfer-encoding: *base64)|-----BEGIN |;base64,|=\?[\w-]{1,20}\?[Bb]\?"
 )
 _WORD = re.compile(r"[^\W\d_]++(?:'[a-z]++)?")
+_CAPITAL_INSIDE = re.compile(r"[A-Z=](?<=[\w+/-].)")
 _MOST_RUNS = 5_000
 
 
@@ -99,16 +100,23 @@ _OF_SIGNS = [
     _encoding("[\u2801-\u283f][\u2800-\u283f ]*[\u2801-\u283f]", lambda run: run.translate(_BRAILLE)),
 ]
 _HINTS = (
-    (re.compile(r"%[0-9A-Fa-f]{2}|&#|\\[xu]"), _ESCAPED),
+    (re.compile(r"%[0-9A-Fa-f]{2}|&#(?:[xX]|0{0,4}\d{2,3};)|\\[xu]"), _ESCAPED),
     (re.compile(r"[0-9](?:[0-9A-Fa-fx]|, |[ :,;-](?=\w)){7}"), _OF_DIGITS),
     (re.compile("[-.] [-.]{1,6} [-./]|[\u2801-\u283f]"), _OF_SIGNS),
 )
+_ANY_HINT = re.compile("[-.%&0-9\\\\\u2801-\u283f](?<![-.](?! [-.]))")
 
 
 def find_encoded(text: str, *, lexicon: Lexicon) -> list[Correction]:
     """Decode Base64, hex, percent signs, entities and the like, where they hide words. Hashes and attachments stay."""
-    encodings = [encoding for hint, group in _HINTS if hint.search(text) for encoding in group]
-    if any(len(token) > 5 and not lexicon.is_attested(token) for token in lexicon.tokens(text)[1]):
+    hints = _HINTS if _ANY_HINT.search(text) else ()
+    encodings = [encoding for hint, group in hints if hint.search(text) for encoding in group]
+    unknown = lexicon.tokens(text)[1]
+    if (
+        unknown
+        and _CAPITAL_INSIDE.search(text)
+        and any(len(t) > 5 and not lexicon.is_attested(t) for t in unknown)
+    ):
         encodings += _OF_LETTERS
     found: list[Correction] = []
     for encoding in encodings:

@@ -4,6 +4,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .lexicon import Lexicon, is_spelt
 
 # The languages that `wordfreq` has counted, where several share a script or one lends look-alikes to another.
@@ -13,6 +16,7 @@ _LANGUAGES = {
     "ARABIC": "ar fa ur",
     "GREEK": "el",
 }
+_COLUMNS = {code: column for column, code in enumerate(" ".join(_LANGUAGES.values()).split())}
 _COMMON = 3.5
 _UNLISTED = 2.5
 _DECISIVE = 2.0
@@ -26,27 +30,30 @@ def _common_words(code: str) -> dict[str, float]:
     return {word: zipf for i, words in enumerate(buckets) for zipf in [9 - i / 100] for word in words}
 
 
-@lru_cache(maxsize=10_000)
-def _zipfs_abroad(word: str, own: str) -> dict[str, float]:
-    script = unicodedata.name(word[0], "").partition(" ")[0]
-    codes = _LANGUAGES.get(script, "").split()
+@lru_cache(maxsize=20_000)
+def _zipfs_abroad(word: str, own: str) -> NDArray[np.float32]:
+    """The word's frequency in each language but our own, or `_UNLISTED`."""
+    codes = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "").split()
     key = word.casefold()
-    return {code: zipf for code in codes if code != own and (zipf := _common_words(code).get(key))}
+    zipfs = np.full(len(_COLUMNS), _UNLISTED, np.float32)
+    for code in codes:
+        if code != own and (zipf := _common_words(code).get(key)):
+            zipfs[_COLUMNS[code]] = zipf
+    return zipfs
 
 
 def foreign_zipf(word: str, lexicon: Lexicon) -> float:
     """The word's frequency in the other language that uses it most, or 0 if it is common in none."""
-    return max(_zipfs_abroad(word, lexicon.language.code).values(), default=0.0)
+    zipf = float(_zipfs_abroad(word, lexicon.language.code).max())
+    return zipf if zipf > _UNLISTED else 0.0
 
 
-def is_foreign(words: Sequence[str], lexicon: Lexicon) -> bool:
-    """Whether some other language explains these words far better than ours does. One word cannot tell."""
-    known = [
-        (max(lexicon.zipf(word), _UNLISTED), _zipfs_abroad(word, lexicon.language.code))
-        for word in words
-        if is_spelt(word)
-    ]
-    return any(
-        sum(min(abroad.get(code, _UNLISTED) - own, _DECISIVE - 0.1) for own, abroad in known) > _DECISIVE
-        for code in {code for _, abroad in known for code in abroad}
-    )
+def is_foreign(words: Sequence[str], lexicon: Lexicon, parts: Sequence[slice] = (slice(None),)) -> bool:
+    """Whether another language explains some part of `words` far better than ours does. One word cannot tell."""
+    if not words:
+        return False
+    code = lexicon.language.code
+    own = np.array([max(lexicon.zipf(word), _UNLISTED) if is_spelt(word) else _UNLISTED for word in words])
+    abroad = np.array([_zipfs_abroad(word, code) for word in words])
+    leads = np.minimum(abroad - own[:, None], _DECISIVE - 0.1)
+    return any(leads[part].sum(axis=0).max() > _DECISIVE for part in parts)

@@ -1,6 +1,8 @@
 """Emoji and signs put between the letters of a word."""
 
+import re
 from collections import Counter
+from itertools import islice, pairwise
 
 import regex
 
@@ -19,10 +21,10 @@ _MARK = (
 _BROKEN = regex.compile(
     rf"(?V1)(?<![\p{{L}}\p{{M}}\p{{N}}]){_LETTERS}(?:(?:{_MARK}|-){{1,12}}+{_LETTERS})++(?!\p{{N}})"
 )
-_ASCII_SIGN = regex.compile(
-    r"[A-Za-z][*^~_=+|#%][A-Za-z*^~_=+|#%]|[a-z][-.,/][a-z]{1,9}+\W{0,2} \w{1,9}+[-.,/][a-z]"
-)
-_ANY_MARK = regex.compile(rf"(?V1)\p{{L}}(?:{_MARK})")
+_SIGN_INSIDE = re.compile(r"[*^~_=+|#%](?<=[A-Za-z].)[A-Za-z*^~_=+|#%]")
+_PUNCTUATION_INSIDE = re.compile(r"[-.,;:!?/\\](?<=[^\W\d].)[^\W\d]")
+_MARK_INSIDE = regex.compile(rf"(?V1)\p{{L}}\p{{M}}*+(?:{_MARK}){{1,12}}+\p{{L}}")
+_CLOSE_STEPS = re.compile("[12]{4}")
 _PIECE = regex.compile(rf"(?V1){_LETTERS}")
 # Within a word these are for the step "split", unless word after word has them.
 _PUNCTUATION = frozenset("-.,;:!?/\\")
@@ -31,9 +33,13 @@ _MOST_WORDS = 20_000
 
 def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
     """Close up "stu🔥pid" and "fr~ee". A sign between two words, as in "love❤️you", stays."""
-    if not (_ASCII_SIGN if text.isascii() else _ANY_MARK).search(text):
+    is_dense = _is_punctuated_throughout(text)
+    if not (
+        is_dense or _SIGN_INSIDE.search(text) or (not lexicon.is_ordinary(text) and _MARK_INSIDE.search(text))
+    ):
         return []
-    broken = [match for match, _ in zip(_BROKEN.finditer(text), range(_MOST_WORDS), strict=False)]
+    matches = islice(_BROKEN.finditer(text), _MOST_WORDS)
+    broken = [match for match in matches if is_dense or not _PUNCTUATION.issuperset(_PIECE.sub("", match[0]))]
     words = [_word(match[0], lexicon) for match in broken]
     # A sign that is seen to break several words breaks the others too, be they names or words made of words.
     marks = [frozenset(_PIECE.sub("", match[0])) for match in broken]
@@ -57,6 +63,16 @@ def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
     return found
 
 
+def _is_punctuated_throughout(text: str) -> bool:
+    """Whether word after word has punctuation inside. Honest text has "e-mail" and "and/or" here and there."""
+    if len(_PUNCTUATION_INSIDE.findall(text)) < 3:
+        return False
+    places = [match.start() for match in islice(_PUNCTUATION_INSIDE.finditer(text), _MOST_WORDS)]
+    chunks = [len(text[one:other].split()) - 1 for one, other in pairwise(places)]
+    steps = "".join(str(min(count, 3)) for count in chunks if count)  # from one such word to the next
+    return bool(_CLOSE_STEPS.search(steps)) or (len(steps) > 1 and 2 * len(steps) >= len(text.split()) - 2)
+
+
 def _word(written: str, lexicon: Lexicon) -> str | None:
     """The word that the pieces make, unless they are words themselves."""
     pieces = _PIECE.findall(written)
@@ -77,6 +93,8 @@ def _word(written: str, lexicon: Lexicon) -> str | None:
 
 
 def _is_blank(written: str, pieces: list[str], lexicon: Lexicon) -> bool:
+    if len(pieces) == 2 and "**" in written:
+        return True
     if len(pieces) != 2 or not set(written) & set("*#+|") or not (filled := _filled(pieces, lexicon)):
         return False
     return lexicon.language.is_offensive(filled) and not lexicon.language.is_offensive("".join(pieces))

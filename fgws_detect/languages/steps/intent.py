@@ -15,14 +15,13 @@ from .tokens import Tokens
 _PER_CHARGE = 2.5
 _FUNCTION_WORD = -1.0
 _PER_ZIPF_ATTESTED = -0.4
-# The suspicion that one repair needs in a tidy sentence of ten words, and what adds to it.
-_BAR = 1.0
+# What a text's length and its writer's liberties add to the suspicion that one repair needs.
 _PER_TENFOLD_SHORTER, _PER_TENFOLD_LONGER = 3.0, 1.3
 _PER_LIBERTY = 1.0
 _MOST_FROM_LIBERTIES = 3.0
 # Many repairs make a case together. None counts for more than this, and every so many words take one away.
 _MOST_FROM_ONE = 2.0
-_TOGETHER = 2.5
+_TOGETHER = 1.5
 _WORDS_PER_UNIT = 25
 
 
@@ -32,6 +31,8 @@ class Repair(NamedTuple):
     suspicion: float
     """How much likelier it is that the word was hidden on purpose than honestly written so."""
     looks_like_name: bool = False
+    novelty: float = 0.0
+    """What adds to the suspicion of this repair alone, and says nothing about the rest of the text."""
 
 
 def suspicion(token: str, words: str, oddity: float, lexicon: Lexicon) -> float:
@@ -49,16 +50,16 @@ def suspect_repairs(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]:
     """All the repairs if the text looks tampered with, and otherwise those that are suspect by themselves."""
     if not repairs:
         return []
-    length = len(tokens.folded)
+    lexicon, length = tokens.lexicon, len(tokens.folded)
     liberties = _liberties(tokens, repairs)
     from_liberties = min(_PER_LIBERTY * liberties, _MOST_FROM_LIBERTIES)
     per_tenfold = _PER_TENFOLD_SHORTER if length < 10 else _PER_TENFOLD_LONGER
-    bar = _BAR + per_tenfold * math.log10(length / 10) + from_liberties
-    alone = [repair for repair in repairs if repair.suspicion >= bar and not repair.looks_like_name]
+    bar = lexicon.least_suspicion + per_tenfold * math.log10(length / 10) + from_liberties
+    alone = [r for r in repairs if r.suspicion + r.novelty >= bar and not r.looks_like_name]
     together = sum(min(max(r.suspicion, 0.0), 1.0 if r.looks_like_name else _MOST_FROM_ONE) for r in repairs)
-    if together >= _TOGETHER + length / _WORDS_PER_UNIT + from_liberties / 2:
+    if together >= lexicon.least_suspicion + _TOGETHER + length / _WORDS_PER_UNIT + from_liberties / 2:
         return list(repairs)
-    if alone and length < 10 and not liberties:
+    if length < 10 and not liberties and any(repair.suspicion >= bar for repair in alone):
         return [repair for repair in repairs if not repair.looks_like_name]
     return alone
 
@@ -87,4 +88,5 @@ def _liberties(tokens: Tokens, repairs: Sequence[Repair]) -> int:
 
 
 def _is_slang(token: str, lexicon: Lexicon) -> bool:
-    return is_spelt(token) and "'" not in token and lexicon.is_attested(token)
+    is_written = is_spelt(token) and "'" not in token and lexicon.is_attested(token)
+    return is_written and not lexicon.language.is_well_formed(token)

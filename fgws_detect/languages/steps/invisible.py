@@ -38,6 +38,8 @@ def find_invisible(text: str) -> list[Correction]:
     """Remove them, except where emoji or a script such as Persian, Hindi or Hebrew needs them."""
     if (text.isascii() and text.isprintable()) or not _ANY.search(text):
         return []
+    if text[0] == "\ufeff" and not _ANY.search(text, 1):  # the mark that an editor puts at a file's start
+        return []
     has_right_to_left = bool(_RIGHT_TO_LEFT.search(text))
     found = []
     for match in _CANDIDATE.finditer(text):

@@ -32,11 +32,17 @@ ASCII_TOKEN = re.compile(
     r"(?:[|+!](?<!\S.)(?=[A-Za-z]))?[A-Za-z0-9@$]++(?:[*!|+#']{1,4}+[A-Za-z0-9@$]++)*+"
     r"(?:[|+](?<=[A-Za-z].)(?![^\s.,!?]))?"
 )
+_AWKWARD_SIGN = re.compile(
+    r"[*!|+#'](?:(?<=[|+])|(?<=[*!#])[*!#']{0,3}[A-Za-z0-9@$]|(?<=')(?:(?![A-Za-z0-9])|(?<![A-Za-z0-9].)))"
+)
+_GAPS = "".join(char if char.isalnum() or char in "@$'" else " " for char in map(chr, range(128)))
 _SPELT = regex.compile(r"\p{L}[\p{L}\p{M}']*+")
 _NUMBERED = regex.compile(r"(\p{L}+)\d+|\d+(\p{L}+)")
 _CODE_OR_AMOUNT = regex.compile(
     r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+"
 )
+_ELIDED = re.compile(r"([^\W\d]{1,2}|\w+qu)['’](?=.)", re.IGNORECASE)
+_PUNCTUATION = "“”„‘’«»…–—¿¡€£°\xa0"
 # A string this common is a word, listed or not: slang, a brand, a contraction.
 EVERYDAY = 3.3
 # The user's counts are read as if their text had at least this many words, so a few rows cannot dominate.
@@ -48,6 +54,7 @@ class LanguageData(Protocol):
 
     code: str
     stop_words: frozenset[str]
+    has_compounds: bool
 
     @property
     def alphabet(self) -> str: ...
@@ -69,6 +76,13 @@ def is_spelt(token: str) -> bool:
     return token.isalpha() or bool(_SPELT.fullmatch(token))
 
 
+def _split(text: str) -> list[str]:
+    """What `TOKEN` finds, but several times faster in most texts."""
+    if not text.isascii():
+        return TOKEN.findall(text)
+    return ASCII_TOKEN.findall(text) if _AWKWARD_SIGN.search(text) else text.translate(_GAPS).split()
+
+
 class Lexicon:
     """A language at large, and the user's words. Each list is read when it is first needed.
 
@@ -83,6 +97,10 @@ class Lexicon:
     """Parts of words that honest writers attach with a hyphen."""
     abbreviations: Collection[str] = ()
     """Dotted by honest writers, and common enough undotted to pass for words."""
+    least_suspicion = 3.3
+    """What one repair needs in a tidy sentence of ten words. Without a dictionary, more rare words look like slips."""
+    oddity_of_novelty = 6.0
+    """What it adds to the case for a disguise that nobody is known to drop or swap letters or spaces so."""
 
     def __init__(
         self,
@@ -104,11 +122,26 @@ class Lexicon:
         """The folded tokens of a text, and those of them that are no words. Step after step asks for one text's."""
         last, tokens, unknown = self._last
         if text is not last:
-            tokens = (ASCII_TOKEN if text.isascii() else TOKEN).findall(self.fold(text))
+            tokens = _split(self.fold(text))
             words = self.words
             unknown = [token for token in tokens if token not in words and not token.isdigit()]
             self._last = text, tokens, unknown
         return tokens, unknown
+
+    def is_ordinary(self, text: str) -> bool:
+        """Whether a text has only printable ASCII, the language's own letters and common punctuation."""
+        return (text.isascii() and text.isprintable()) or not self._unusual.search(text)
+
+    @cached_property
+    def _unusual(self) -> re.Pattern[str]:
+        letters = self.language.alphabet
+        return re.compile(f"[^ -~\t\r\n{_PUNCTUATION}{letters}{letters.upper()}]")
+
+    def core(self, token: str) -> tuple[int, int]:
+        """Where the word lies in a token that has another leaning on it, as "l'eau" has."""
+        elided = _ELIDED.match(token)
+        is_word = elided and self.fold(elided[1]) in self.language.stop_words
+        return elided.end() if elided and is_word else 0, len(token)
 
     @property
     def _at_large(self) -> Self:
@@ -130,7 +163,7 @@ class Lexicon:
 
     def _list_targets(self) -> list[str]:
         """The words that a repair may produce."""
-        return sorted(self.words)
+        return sorted(word for word in self.words if not TRIPLE.search(word) or len(set(word)) > 4)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -142,7 +175,10 @@ class Lexicon:
     @cached_property
     def indexes(self) -> tuple[SpellingIndex, ...]:
         if self is self._at_large:
-            return (SpellingIndex(self._list_targets()),)
+            targets = (
+                word for word in self._list_targets() if len(word) > 4 or self.is_plain_word(word, least=1.5)
+            )
+            return (SpellingIndex(targets),)
         own = sorted(self._own - self._at_large.words)
         return (*self._at_large.indexes, SpellingIndex(own)) if own else self._at_large.indexes
 
@@ -169,6 +205,10 @@ class Lexicon:
         if word not in self.words:
             return False
         return word not in self._at_large.words or self.zipf(word) >= max(least, self._least_zipf(word))
+
+    def is_rare_word(self, word: str) -> bool:
+        """Whether a string that is not among `words` is good enough for a disguise that spells it out in full."""
+        return len(word) > 4 and (self.zipf(word) >= 1.5 or self.language.is_well_formed(word))
 
     def _least_zipf(self, word: str) -> float:
         return {3: 4.0, 4: 3.3}.get(len(word), 0.0)
@@ -208,10 +248,14 @@ class Lexicon:
             return self._honest_spelling(token)
         if numbered := _NUMBERED.fullmatch(token):
             stem = numbered[1] or numbered[2]
-            if len(stem) > 1 and self.is_plain_word(
-                stem, least=3.0
-            ):  # "plan3" is the third plan, and no plane
-                return self.zipf(stem) + 0.5
+            if len(stem) > 1 and self.is_plain_word(stem, least=3.0):
+                # "plan3" is the third plan, and no plane. It takes a word as common as the stem.
+                is_letter_like = len(stem) > 3 and token.removeprefix(stem) in ("0", "3", "4", "7")
+                return self.zipf(stem) + (-1.1 if is_letter_like else 0.5)
+        if token.endswith(("@", "@s")):  # "niñ@s" stands for both genders
+            forms = [token.replace("@", vowel) for vowel in "ao"]
+            if self.words.issuperset(forms) and not any(map(self.language.is_offensive, forms)):
+                return math.inf
         bare = token.removeprefix("@").strip("|+!")
         if bare != token and self.is_plain_word(bare, least=3.0):
             return math.inf

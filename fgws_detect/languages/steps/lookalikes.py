@@ -32,7 +32,7 @@ def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
     """Repair words that mix alphabets. Words of other languages, and the Greek letters of science, stay."""
     if "a" not in lexicon.language.alphabet:
         return _find_latin_letters(text, lexicon)
-    if text.isascii() or resemblances().keys().isdisjoint(text):
+    if lexicon.is_ordinary(text) or resemblances().keys().isdisjoint(text):
         return []
     words = list(islice(_WORD.finditer(text), _MOST_WORDS))
     plain = [None if match[0].isascii() else _in_latin(match[0], lexicon) for match in words]

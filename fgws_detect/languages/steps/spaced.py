@@ -21,7 +21,10 @@ _SPACED = regex.compile(
     (?P<gap>[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}}) {_ALONE} (?:(?P=gap){_ALONE})++""",
     regex.VERBOSE,
 )
-_SINGLE_LETTERS = re.compile(r"(?<![^\W_])[^\W_][\W_]{1,3}[^\W_](?![^\W_])")
+# The middle one of three single characters, with the same gap on either side.
+_SINGLE_LETTERS = re.compile(
+    r"([\W_])(?:[\W_]{0,2}+\w|[@$])(?:['’]\w)?[\W_]{0,3}?\1[\W_]{0,2}?[\w@$](?![^\W_])"
+)
 _NOT_WORDS = (string.ascii_lowercase, "qwertyuiop", "asdfghjkl", "wasd", "aeiou")
 _LONGEST_WORD = 24
 _MOST_COST = 1.5
@@ -29,7 +32,7 @@ _MOST_COST = 1.5
 
 def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
     """Close up "b a d", "b.a.d" and whole passages so written. Initialisms and lists of letters stay."""
-    if not _SINGLE_LETTERS.search(text):
+    if not (first := _SINGLE_LETTERS.search(text)) or not _SPACED.search(text, max(first.start() - 6, 0)):
         return []
     protected = Spans(protected_spans(text))
     found = []
@@ -58,6 +61,8 @@ def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
 
 
 def _is_initialism(letters: str, lexicon: Lexicon) -> bool:
+    if len(letters) == 3 and not lexicon.charge(lexicon.fold(letters)):  # "u.s.w."
+        return True
     return letters.isupper() and (len(letters) < 7 or lexicon.zipf(letters.lower()) < 3)
 
 
@@ -98,7 +103,8 @@ def _read_letters(letters: str, gap: str, lexicon: Lexicon) -> str | None:
 
 def _one_word(letters: str, gap: str, lexicon: Lexicon) -> Segmentation | None:
     """People space out one word. A word of one letter before it, as in "a t w i t", only looks like a part."""
-    readings = [(lexicon.zipf(letters), (letters,))] if lexicon.is_plain_word(letters, least=1.5) else []
+    is_word = lexicon.is_plain_word(letters, least=1.5) or lexicon.is_rare_word(letters)
+    readings = [(max(lexicon.zipf(letters), 1.5), (letters,))] if is_word else []
     if (
         gap == " "
         and len(letters) > 3

@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
+from operator import add
 
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import fix
@@ -32,25 +33,35 @@ class SplitWords:
         self._lexicon = lexicon
         self._word_of = lru_cache(maxsize=50_000)(self._find_word)
         self._is_fragment = lru_cache(maxsize=50_000)(self._check_fragment)
+        self._may_lack_letter = lru_cache(maxsize=50_000)(
+            lambda piece: 1 < len(piece) < 14 and piece.isalpha() and lexicon.zipf(piece) <= 4.5
+        )
 
     def candidates(self, folded: list[str]) -> list[range]:
         """Where neighbouring tokens spell a word that, out of context, may be likelier than they are."""
         words, folded = self._lexicon.words, folded[:_MOST_TOKENS]
-        joined = list(map(str.__add__, folded, folded[1:]))
-        places = (
-            set() if words.isdisjoint(joined) else {(i, i + 2) for i, w in enumerate(joined) if w in words}
-        )
-        for at in [at for at, is_fragment in enumerate(map(self._is_fragment, folded)) if is_fragment]:
-            places.update(
-                (first, first + count)
-                for count in range(2, _MOST_PIECES + 1)
-                for first in range(max(at - count + 1, 0), min(at, len(folded) - count) + 1)
-                if count == 2 or "".join(folded[first : first + count]) in words
-            )
-        return [range(first, end) for first, end in places if self._word_of(*folded[first:end])]
+        joined = list(map(add, folded, folded[1:]))
+        places = [] if words.isdisjoint(joined) else [(i, i + 2) for i, w in enumerate(joined) if w in words]
+        fragments = list(compress(range(len(folded)), map(self._is_fragment, folded)))
+        for at in fragments:
+            if self._may_lack_letter(folded[at]):
+                places += [
+                    (min(at, other), max(at, other) + 1)
+                    for other in (at - 1, at + 1)
+                    if 0 <= other < len(folded) and self._may_lack_letter(folded[other])
+                ]
+        for one, other in pairwise(fragments):  # three pieces or more are seldom words but for one
+            if other - one < 3:
+                places += [
+                    (first, end)
+                    for first in range(max(other - _MOST_PIECES + 1, 0), one + 1)
+                    for end in range(max(other + 1, first + 3), min(first + _MOST_PIECES, len(folded)) + 1)
+                    if "".join(folded[first:end]) in words
+                ]
+        return [range(first, end) for first, end in set(places) if self._word_of(*folded[first:end])]
 
-    def repairs(self, tokens: Tokens) -> list[Repair]:
-        gains = [(self._gain(tokens, at), at.start, at.stop) for at in self.candidates(tokens.folded)]
+    def repairs(self, tokens: Tokens, candidates: list[range]) -> list[Repair]:
+        gains = [(self._gain(tokens, at), at.start, at.stop) for at in candidates]
         found = []
         taken: set[int] = set()
         for gain, first, end in sorted(gains, reverse=True):
@@ -66,8 +77,10 @@ class SplitWords:
         joined = written if self._lexicon.fold(written) == word else match_case(word, written)
         gap = tokens.gap_before(first + 1)
         oddity = DELIBERATE if _THIN_GAP.match(gap) else 0.0 if gap == "-" else 1.5 if gap != " " else 0.7
+        lexicon, parts = self._lexicon, tokens.folded[first:end]
+        novelty = lexicon.oddity_of_novelty * (gap != "-" and not lexicon.words.issuperset(parts))
         correction = fix((pieces[0].start(), pieces[-1].end()), joined, "split")
-        return Repair(correction, range(first, end), suspicion(" ", word, oddity, self._lexicon))
+        return Repair(correction, range(first, end), suspicion(" ", word, oddity, lexicon), novelty=novelty)
 
     def _check_fragment(self, piece: str) -> bool:
         lexicon = self._lexicon
@@ -82,10 +95,10 @@ class SplitWords:
         lexicon = self._lexicon
         word, cost = "".join(pieces), _SPLIT_COST * (len(pieces) - 1)
         if word not in lexicon.words:
-            if not 5 < len(word) < 16 or min(map(len, pieces)) < 2 or max(map(lexicon.zipf, pieces)) > 4.7:
+            spellings = map(str.join, lexicon.language.alphabet, repeat(pieces))
+            if not 5 < len(word) < 16 or not (filled := lexicon.words.intersection(spellings)):
                 return None
-            filled = lexicon.words.intersection([letter.join(pieces) for letter in lexicon.language.alphabet])
-            word, cost = max(sorted(filled), key=lexicon.zipf, default=""), cost + _LOST_LETTER_COST
+            word, cost = max(sorted(filled), key=lexicon.zipf), cost + _LOST_LETTER_COST
         if len(word) < 3 or not lexicon.is_plain_word(word) or not lexicon.allowed.isdisjoint(pieces):
             return None
         offends = lexicon.language.is_offensive

@@ -9,12 +9,11 @@ from .foreign import is_foreign
 from .lexicon import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
 from .spans import Spans
 
-_CHUNK = re.compile(r"\S++")
 # Wider than `protected_spans`, since missing a typo here costs nothing.
 _CODE = re.compile(
     r"""
       [`=\\{}^%] | :: | -> | <\| | \w_\w | \w[(\[]      # source code
-    | ^\W?[-~.]{0,2}[-/]\w | /[^/]{1,100}/              # an option or a path
+    | ^\W?[-~.]{0,2}[-/]\w | /[^/]{1,100}/ | ^[ru]/     # an option or a path
     | \w\.[a-z][a-z0-9]{0,3}\b                          # a file name
     | \w-\d | \d-[A-Z]                                  # a part number
     """,
@@ -22,6 +21,9 @@ _CODE = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?:\n]|<br")
 _FARTHEST_IN_CHUNK = 100
+# How many words before and after a token may show that it is in another language.
+_SENTENCE = 12
+_WINDOWS = ((_SENTENCE, _SENTENCE), (4, 4), (2, 0), (0, 2))
 
 
 class Tokens:
@@ -31,6 +33,7 @@ class Tokens:
         self.text = text
         self.lexicon = lexicon
         self.matches = list((ASCII_TOKEN if text.isascii() else TOKEN).finditer(text))
+        self._has_markup = "<" in text or "`" in text or "{{" in text  # only these protect across spaces
         self.folded = lexicon.tokens(text)[0]
         if not text.isascii() and len(lexicon.fold(text)) != len(text):
             self.folded = [lexicon.fold(match[0]) for match in self.matches]
@@ -42,14 +45,20 @@ class Tokens:
     def is_protected(self, index: int) -> bool:
         """Whether a token is part of an address, a file name or the like. "@wful" only has the shape of one."""
         start, end = self.matches[index].span()
+        if not self._has_markup and self._chunk(index).strip(".,!?:;\"'()").isalnum():
+            return False
         if self.text[start] == "@" and not self.protected.touch(start - 1, start):
             return False
         return self.protected.touch(start, end) or self.text[start - 1 : start] == "#"
 
     def is_in_code(self, index: int) -> bool:
+        return bool(_CODE.search(self._chunk(index)))
+
+    def _chunk(self, index: int) -> str:
+        """All that stands between the spaces around a token."""
         start, end = self.matches[index].span()
-        chunks = _CHUNK.finditer(self.text, max(start - _FARTHEST_IN_CHUNK, 0), end + _FARTHEST_IN_CHUNK)
-        return bool(_CODE.search(next(chunk[0] for chunk in chunks if chunk.end() > start)))
+        before = self.text[max(start - _FARTHEST_IN_CHUNK, 0) : start + 1].rsplit(None, 1)[-1][:-1]
+        return before + self.text[start : end + _FARTHEST_IN_CHUNK].split(None, 1)[0]
 
     def gap_before(self, index: int) -> str:
         """What separates a token from the one before it, or "\\n" at either end of the text."""
@@ -84,14 +93,9 @@ class Tokens:
         """Whether the sentence around a token, or the phrase that ends or starts with it, is in another language."""
         lexicon = self.lexicon
         nearby = self.folded[max(index - 4, 0) : index + 5]
+        # The common words of other languages have all been seen in ours. Without one, their lists stay unread.
         if not any(w not in lexicon.words and is_spelt(w) and lexicon.is_attested(w) for w in nearby):
-            return (
-                False  # the common words of other languages have all been seen in ours; no need to load them
-            )
-        windows = (
-            (index - 12, index + 13),
-            (index - 4, index + 5),
-            (index - 2, index + 1),
-            (index, index + 3),
-        )
-        return any(is_foreign(self.folded[max(start, 0) : end], lexicon) for start, end in windows)
+            return False
+        at = min(index, _SENTENCE)
+        parts = [slice(max(at - before, 0), at + after + 1) for before, after in _WINDOWS]
+        return is_foreign(self.folded[index - at : index + _SENTENCE + 1], lexicon, parts)

@@ -15,29 +15,32 @@ _LEAST_WORDS = 4
 _MOST_COST = 1.3
 _MOST_COST_AMONG_WORDS = 1.05
 _SAMPLE = 80
+_PUNCTUATION = "\"'().,;:!?"
 
 
 def find_unspaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
     """Read "thisisthebestofferever". Within a sentence, a name in camel case or a long compound stays."""
     tokens, unknown = lexicon.tokens(text)
-    if max(map(len, unknown), default=0) < 8:
+    if not unknown or max(map(len, unknown)) < 8 or max(map(len, text.split())) < 14:
         return []
+    if max(map(len, text.split())) < 20 and len(tokens) > 2 * sum(len(token) > 7 for token in unknown) + 2:
+        return []  # too short to be a sentence among words
     chunks = [match.span() for match in _LONG_CHUNK.finditer(text)]
-    if not chunks:
-        return []
     is_throughout = 2 * sum(end - start for start, end in chunks) > len(text)
     found = []
     budget = LONGEST_PASSAGE
     for chunk_start, chunk_end in chunks:
         chunk = text[chunk_start:chunk_end]
-        if budget <= 0 or not (is_throughout or _is_prose(chunk)):
+        if budget <= 0 or not (is_throughout or _is_prose(chunk)) or _is_markup_or_laughter(chunk):
             continue
         # A mention is one word, so what follows it in a passage cannot be told from its name.
         edges = [0, *(edge for span in protected_spans(chunk) for edge in span), len(chunk)]
         for start, end in list(pairwise(edges))[::2]:
             part = chunk[start:end]
             budget -= min(len(part), _SAMPLE)
-            if not 12 < len(part) <= budget or lexicon.fold(part) in lexicon.words:
+            if not 12 < len(part) <= budget or lexicon.language.is_well_formed(
+                lexicon.fold(part.strip(_PUNCTUATION))
+            ):
                 continue
             if len(part) > 2 * _SAMPLE and respace(part[:_SAMPLE], lexicon).cost > _MOST_COST + 0.2:
                 continue
@@ -52,8 +55,12 @@ def find_unspaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
     return found
 
 
+def _is_markup_or_laughter(chunk: str) -> bool:
+    return '="' in chunk or len(set(chunk.lower())) < 6
+
+
 def _is_prose(chunk: str) -> bool:
-    letters = chunk.strip("\"'().,;:!?")
+    letters = chunk.strip(_PUNCTUATION)
     return (
         len(letters) > 19
         and letters.replace("'", "").isalpha()
@@ -63,9 +70,16 @@ def _is_prose(chunk: str) -> bool:
 
 def _is_sentence(passage: Passage, lexicon: Lexicon) -> bool:
     words = passage.words
-    if len(words) < _LEAST_WORDS or passage.cost > _MOST_COST:
+    if (
+        len(words) < _LEAST_WORDS
+        or passage.cost > _MOST_COST
+        or len(set(words)) < 3 + sum(len(w) == 1 for w in words) / 2
+    ):
         return False
     function_words = sum(word in lexicon.language.stop_words for word in words)
+    if lexicon.language.has_compounds and len(words) < 9:
+        # A compound that no list has falls into nouns, links and syllables.
+        return sum(len(word) > 2 and word in lexicon.language.stop_words for word in words) > 1
     if passage.cuts < 3:  # only capitals or punctuation part the words, as in a name in code or a list
         is_titled = sum(word[0].isupper() for word in passage.text.split()) > 0.7 * len(words)
         return len(words) > 5 and function_words > 1 and (is_titled or passage.cuts == 2)

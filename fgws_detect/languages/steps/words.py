@@ -1,10 +1,9 @@
 """Choosing, for each string that is no word, between leaving it and its likeliest repair."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, count, islice
 from typing import NamedTuple
 
 from fgws_detect.text import match_case
@@ -24,6 +23,7 @@ from .foreign import foreign_zipf
 from .intent import Repair, suspect_repairs, suspicion
 from .leet import repair_throughout
 from .lexicon import Lexicon, is_spelt
+from .segmentation import Segmentation
 from .split import SplitWords
 from .tokens import Tokens
 
@@ -36,9 +36,10 @@ _READERS = {
 }
 WORD_STEPS = ("split", *_READERS)
 
-_CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$", re.IGNORECASE)
 # Context picks among repairs at full weight, but adds at most this much to the case for repairing at all.
 _MOST_FROM_CONTEXT = 1.0
+# A word that people hide from filters loses or doubles a letter this many powers of ten more often than others.
+_FOR_CHARGED = 1.0
 # A word of another language turns up in ours this many powers of ten less often than at home.
 _BORROWING = 2.0
 # How far an offensive repair must lead every harmless word that an ordinary typo would turn into the token,
@@ -46,9 +47,11 @@ _BORROWING = 2.0
 _TO_OFFEND, _TO_EXCUSE = 2.0, 0.5
 # The gain at which a token that is written like a name is repaired after all, in a text that was tampered with.
 _TO_BE_NO_NAME = 1.0
+# The options that are kept for context to choose among.
+_MOST_OPTIONS, _FARTHEST_BEHIND = 8, 3.5
 _SLIPS = ("spelling", "scrambled")
-# Bounds the time that one text of gibberish can take.
-_MOST_LOOKED_UP = 3_000
+# These bound the time that one text of gibberish can take.
+_MOST_LOOKED_UP, _MOST_REPAIRED = 3_000, 10_000
 
 
 class _Option(NamedTuple):
@@ -57,7 +60,9 @@ class _Option(NamedTuple):
     words: str
     step: str
     oddity: float
+    novelty: float
     may_offend: bool
+    charge: float
 
 
 class WordRepair:
@@ -75,16 +80,22 @@ class WordRepair:
 
     def __call__(self, text: str) -> list[Correction]:
         folded, unknown = self._lexicon.tokens(text)
-        repairable = set(filter(self._options, islice(dict.fromkeys(unknown), _MOST_LOOKED_UP)))
+        distinct = (
+            islice(dict.fromkeys(unknown), _MOST_LOOKED_UP) if len(unknown) > _MOST_LOOKED_UP else unknown
+        )
+        repairable = set(filter(self._options, distinct))
         pieces = self._split.candidates(folded) if self._split else []
         if not repairable and not pieces:
             return []
         tokens = Tokens(text, self._lexicon)
-        repairs = self._split.repairs(tokens) if self._split and pieces else []
+        repairs = self._split.repairs(tokens, pieces) if self._split and pieces else []
         taken = {index for repair in repairs for index in repair.tokens}
-        for index, token in enumerate(tokens.folded):
-            if token in repairable and index not in taken and (repair := self._repair(tokens, index)):
+        places = compress(count(), map(repairable.__contains__, tokens.folded))
+        for index in islice(places, _MOST_REPAIRED):
+            if index not in taken and (repair := self._repair(tokens, index)):
                 repairs.append(repair)
+        if not repairs:
+            return []
         # Other languages are ruled out last, since their word lists are slow to load.
         repairs = self._chosen(tokens, repairs)
         native = [repair for repair in repairs if not self._is_foreign(tokens, repair, repairable)]
@@ -94,6 +105,8 @@ class WordRepair:
         return sorted(repair.correction for repair in repairs)
 
     def _chosen(self, tokens: Tokens, repairs: list[Repair]) -> list[Repair]:
+        if self._eager and not any(repair.looks_like_name for repair in repairs):
+            return repairs
         suspect = suspect_repairs(tokens, repairs)
         if self._eager:
             return list({*suspect, *(repair for repair in repairs if not repair.looks_like_name)})
@@ -101,34 +114,39 @@ class WordRepair:
 
     def _find_options(self, token: str) -> tuple[_Option, ...]:
         lexicon, offends = self._lexicon, self._lexicon.language.may_offend
-        stem = unicodedata.normalize("NFC", _CLITIC.sub("", token))
+        stem = unicodedata.normalize("NFC", token[slice(*lexicon.core(token))])
         if (
             stem in lexicon.words
             or len(stem) > 4 * LONGEST_MISSPELT
             or (honest := lexicon.honest_zipf(stem)) > 9
         ):
             return ()
-        options = [
-            _Option(score - honest, words, step, oddity, any(map(offends, words.split())))
+        found = [
+            (candidate.score - honest, step, candidate)
             for step in self._steps
             if step in _READERS
-            for words, score, oddity in _READERS[step](stem, lexicon)
-            if score - honest > -_MOST_FROM_CONTEXT - _TO_OFFEND
+            for candidate in _READERS[step](stem, lexicon)
         ]
-        if options and is_spelt(stem) and lexicon.language.is_offensive(stem):
+        if not found or (lead := max(found)[0]) <= -_MOST_FROM_CONTEXT:
+            return ()
+        least = max(lead - _FARTHEST_BEHIND, -_MOST_FROM_CONTEXT - _TO_OFFEND)
+        options = [
+            _Option(
+                gain, words, step, oddity, novelty, any(map(offends, words.split())), _charge(words, lexicon)
+            )
+            for gain, step, (words, _, oddity, novelty) in sorted(found, reverse=True)[:_MOST_OPTIONS]
+            if gain > least
+        ]
+        if is_spelt(stem) and lexicon.language.is_offensive(stem):
             options = [option for option in options if option.may_offend]
-        options.sort(reverse=True)
-        return tuple(options[:12]) if options and options[0].gain > -_MOST_FROM_CONTEXT else ()
+        return tuple(options)
 
     def _repair(self, tokens: Tokens, index: int) -> Repair | None:
         token, lexicon = tokens.folded[index], self._lexicon
         before, after = tokens.before(index), tokens.after(index)
         fits = {option: lexicon.fit(before, option.words, after) for option in self._options(token)}
         # Of two repairs that fit, the one with more to hide is the likelier.
-        odds = {
-            option: option.gain + fit + min(_charge(option.words, lexicon), 0.7)
-            for option, fit in fits.items()
-        }
+        odds = {option: option.gain + fit + min(option.charge, 0.7) for option, fit in fits.items()}
         ranked = sorted(odds, key=odds.__getitem__, reverse=True)
         doubts: dict[str, float] = {}
         for option in ranked:
@@ -139,6 +157,8 @@ class WordRepair:
         may_be_term = best.step == "spelling" and len(token) > 4 and lexicon.is_attested(token)
         most = _MOST_FROM_CONTEXT / (2 if may_be_term else 1)
         gain = best.gain + min(max(fits[best], -_MOST_FROM_CONTEXT / 2), most)
+        if best.step == "spelling" and len(token) > 2 + best.may_offend and set(token) <= set(best.words):
+            gain += _FOR_CHARGED * (best.charge > 0.5)
         looks_like_name = gain <= doubts[best.step]
         if gain <= 0 or (looks_like_name and (best.step not in _SLIPS or gain < _TO_BE_NO_NAME)):
             return None
@@ -150,11 +170,14 @@ class WordRepair:
             or (token[0] == "@" and not (best.step == "signs" and best.words[0] == "a"))
         ):
             return None
-        written = _CLITIC.sub("", tokens.matches[index][0])
-        start = tokens.matches[index].start()
-        correction = fix((start, start + len(written)), _in_case_of(written, best.words), best.step)
-        suspect = suspicion(token, best.words, best.oddity, lexicon)
-        return Repair(correction, range(index, index + 1), suspect, looks_like_name)
+        match = tokens.matches[index]
+        start, end = (match.start() + edge for edge in lexicon.core(match[0]))
+        written = tokens.text[start:end]
+        if written[0] == "$" and is_spelt(written[1:]) and not best.charge:
+            return None  # a variable, unless the words around it have signs for letters too
+        correction = fix((start, end), _in_case_of(written, best.words), best.step)
+        suspect = suspicion(lexicon.fold(written), best.words, best.oddity, lexicon)
+        return Repair(correction, range(index, index + 1), suspect, looks_like_name, best.novelty)
 
     def _is_foreign(self, tokens: Tokens, repair: Repair, repairable: set[str]) -> bool:
         index, lexicon = repair.tokens.start, self._lexicon
@@ -197,5 +220,10 @@ def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexi
 def _in_case_of(written: str, words: str) -> str:
     if words.startswith("l") and written.startswith("I") and not written.isupper():
         return words
+    if (
+        " " in words
+        and (respaced := Segmentation(0.0, tuple(words.split())).applied_to(written)).lower() == words
+    ):
+        return respaced
     cased = match_case(words, written)
     return cased.replace("'", "’") if "’" in written else cased

@@ -9,8 +9,8 @@ _SUFFIXES = {
     "ish": "e", "less": "", "ful": "", "able": "e", "ism": "e", "ist": "e", "ize": "e", "ized": "e",
     "ise": "e", "ised": "e", "esque": "e", "like": "", "wise": "", "ian": "e", "ity": "e", "dom": "",
 }  # fmt: skip
-_PREFIXES = ("un", "re", "de", "non", "anti", "over", "under", "out", "pre", "post", "sub", "semi", "super",
-             "mis", "multi", "hyper", "ultra", "co", "inter", "micro", "mega", "pseudo", "cyber")  # fmt: skip
+_PREFIXES = {"un", "re", "de", "non", "anti", "over", "under", "out", "pre", "post", "sub", "semi", "super",
+             "mis", "multi", "hyper", "ultra", "co", "inter", "micro", "mega", "pseudo", "cyber"}  # fmt: skip
 # Amounts with a unit, and words such as "l10n" and "gr8" in which a number is read as one.
 _QUANTITY = re.compile(
     r"""[$€£]?\d+(?:
@@ -35,9 +35,9 @@ def has_no_spelling(token: str) -> bool:
 
 def stems(token: str) -> list[str]:
     """What the token would be derived from, if it had one of the usual prefixes or suffixes."""
-    found = [token.removeprefix(prefix) for prefix in _PREFIXES if token.startswith(prefix)]
-    for suffix, lost in _SUFFIXES.items():
-        if token.endswith(suffix):
-            stem = token.removesuffix(suffix)
+    found = [token[size:] for size in range(2, 7) if token[:size] in _PREFIXES]
+    for size in range(1, 6):
+        stem, suffix = token[:-size], token[-size:]
+        if (lost := _SUFFIXES.get(suffix)) is not None:
             found += [stem + lost] if suffix[0] == "i" and lost == "y" else [stem, stem + lost]
     return [stem for stem in found if len(stem) > 3]

@@ -1,6 +1,7 @@
 """English words: a spelling dictionary, counts of word pairs, and the ways in which people form new ones."""
 
 import math
+import re
 
 from fgws_detect.languages.english.spelling import english_pairs, english_words
 from fgws_detect.languages.steps.lexicon import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
@@ -8,6 +9,7 @@ from fgws_detect.languages.steps.lexicon import EVERYDAY, ONE_BILLION, TRIPLE, L
 from .charged import charge
 from .honest import has_no_spelling, is_quantity, stems
 
+_CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$", re.IGNORECASE)
 _INFLECTED = 2.7
 # The bigram list keeps the pairs seen at least 6.4 million times in about 2e13.
 _LOG_PAIRS = 13.3
@@ -34,6 +36,11 @@ class EnglishLexicon(Lexicon):
         "anti bi co de dis e ex ful ish inter less like mid mis multi non post pre pro re semi sub un x"
     )
     abbreviations = _words("usa aka rip fbi cia asap diy ceo nasa nato nba fyi sos eta iou mia via")
+    least_suspicion = 1.0
+    oddity_of_novelty = 0.7
+
+    def core(self, token: str) -> tuple[int, int]:
+        return 0, len(_CLITIC.sub("", token))
 
     def _list_words(self) -> frozenset[str]:
         return super()._list_words() | english_words().names
