@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from fgws_detect.lexicons.lookalikes import accented_letters
+
 from .lexicon import ONE_BILLION, Lexicon, is_spelt, unaccented
 from .segmentation import Segmentation, segment
 from .spelling_index import squeeze
@@ -148,6 +150,10 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """One slip, or two in a long word that nobody is known to write."""
     if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token) or _NO_TYPO.search(token):
         return
+    if not token.isascii() and any(
+        c in accented_letters() and c not in lexicon.language.alphabet for c in token
+    ):
+        return  # a word of another language, unless the accent alone is wrong
     is_attested = lexicon.is_attested(token)
     slips: dict[str, tuple[float, float]] = {}
     for index in lexicon.indexes:

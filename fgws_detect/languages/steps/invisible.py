@@ -18,15 +18,17 @@ _CANDIDATE = regex.compile(
 )
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}](?<!\p{DI})")
 
-# Letters of the scripts whose spelling or line breaking uses joiners and zero-width spaces.
+# Letters of the scripts whose spelling uses joiners, and of those that mark the ends of words with zero-width spaces.
 _SHAPED = r"[[\p{L}\p{M}]--[\p{Latin}\p{Greek}\p{Cyrillic}\p{Han}\p{Hangul}\p{Common}\p{Inherited}]]"
+_UNSPACED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _BELONGS = regex.compile(
     rf"""(?V1)
       (?<=[\p{{ExtPict}}\p{{EMod}}]) (?: \ufe0f?\u200d(?=\p{{ExtPict}}) | [\ufe0e\ufe0f]{{1,2}} )
     | (?<=[0-9\#*]) \ufe0f(?=\u20e3)
     | (?<=[\p{{S}}\p{{Han}}\u3000-\u303f]) (?<![\x00-\x7f]) [\ufe00-\ufe0f\U000E0100-\U000E01EF]
-    | (?<={_SHAPED}\p{{M}}?) [\u200b-\u200d\u034f\u180b-\u180f]{{1,2}}
-    | [\u200b-\u200d](?={_SHAPED})
+    | (?<={_SHAPED}\p{{M}}?) [\u200c\u200d\u034f\u180b-\u180f]{{1,2}}
+    | [\u200c\u200d](?={_SHAPED})
+    | (?<={_UNSPACED}) [\u200b-\u200d]{{1,2}} | \u200b(?={_UNSPACED})
     """,
     regex.VERBOSE,
 )

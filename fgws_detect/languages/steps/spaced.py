@@ -18,7 +18,7 @@ _IN_WORD = r"[\p{L}\p{N}]"
 _ALONE = rf"(?:\p{{L}}(?:['’]\p{{L}}|\p{{Mn}})?(?<![\p{{Han}}\ufe0f])|[0-9@$])(?!{_IN_WORD}|['’]\p{{L}})"
 _SPACED = regex.compile(
     rf"""(?<!{_IN_WORD}\p{{M}}?|\p{{L}}['’]) {_ALONE}
-    (?P<gap>[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}}) {_ALONE} (?:(?P=gap){_ALONE})++""",
+    (?!\p{{M}}) (?P<gap>[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}}) {_ALONE} (?:(?P=gap){_ALONE})++""",
     regex.VERBOSE,
 )
 # The middle one of three single characters, with the same gap on either side.

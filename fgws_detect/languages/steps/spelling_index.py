@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from rapidfuzz import process
@@ -37,6 +37,7 @@ class SpellingIndex:
         for word in words:
             self._by_length[len(word)].append(word)
         self._orders: dict[tuple[int, Key], list[str]] = {}
+        self._about = lru_cache(maxsize=5_000)(self._find_about)
 
     def _sorted(self, length: int, key: Key) -> list[str]:
         if (length, key) not in self._orders:
@@ -49,14 +50,16 @@ class SpellingIndex:
         first = bisect_left(words, start, key=key)
         return words[first : bisect_left(words, start + _LAST, first, key=key)]
 
+    def _find_about(self, start: str, length: int, key: Key) -> list[str]:
+        shorter, same, longer = (self._beginning(start, length + step, key) for step in (-1, 0, 1))
+        return shorter + same + longer
+
     def near(self, word: str, slips: int = 1) -> dict[str, int]:
         """Words within one letter of its length, and how many slips away. Two slips are found if one end is whole."""
         head, tail = min((len(word) - 1) // 2, 4), min(len(word) // 2, 4)
-        lengths = range(len(word) - 1, len(word) + 2)
-        choices: list[str] = []
-        for key, start in ((None, word[:head]), (_BACKWARDS, word[::-1][:tail])):
-            for length in lengths:
-                choices += self._beginning(start, length, key)
+        choices = self._about(word[:head], len(word), None) + self._about(
+            word[::-1][:tail], len(word), _BACKWARDS
+        )
         found = process.extract(word, choices, scorer=OSA.distance, score_cutoff=slips, limit=None)
         return {listed: int(distance) for listed, distance, _ in found}
 

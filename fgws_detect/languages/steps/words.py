@@ -24,6 +24,7 @@ from .intent import Repair, suspect_repairs, suspicion
 from .leet import repair_throughout
 from .lexicon import Lexicon, is_spelt
 from .segmentation import Segmentation
+from .spelling_index import squeeze
 from .split import SplitWords
 from .tokens import Tokens
 
@@ -157,7 +158,11 @@ class WordRepair:
         may_be_term = best.step == "spelling" and len(token) > 4 and lexicon.is_attested(token)
         most = _MOST_FROM_CONTEXT / (2 if may_be_term else 1)
         gain = best.gain + min(max(fits[best], -_MOST_FROM_CONTEXT / 2), most)
-        if best.step == "spelling" and len(token) > 2 + best.may_offend and set(token) <= set(best.words):
+        if (
+            best.step == "spelling"
+            and len(token) > 2 + best.may_offend
+            and _has_letters_of(token, best.words)
+        ):
             gain += _FOR_CHARGED * (best.charge > 0.5)
         looks_like_name = gain <= doubts[best.step]
         if gain <= 0 or (looks_like_name and (best.step not in _SLIPS or gain < _TO_BE_NO_NAME)):
@@ -204,10 +209,22 @@ def _charge(words: str, lexicon: Lexicon) -> float:
     return max(map(lexicon.charge, words.split()))
 
 
+def _has_letters_of(token: str, word: str) -> bool:
+    """Whether a slip only dropped, doubled or swapped letters."""
+    if len(token) == len(word):
+        return sorted(token) == sorted(word)
+    return len(token) < len(word) or squeeze(token) == squeeze(word)
+
+
 def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexicon: Lexicon) -> bool:
     """Whether a repair might put an insult into an honest mouth, or take one out of another."""
     leads = {rival: odds[best] - own for rival, own in odds.items() if rival.may_offend != best.may_offend}
     if best.may_offend:
+        # A name such as "jigga" is one letter from an insult, but that letter is not in the text.
+        has_its_letters = _has_letters_of(token, best.words)
+        is_new_start = token[0] != best.words[0] and sorted(token) != sorted(best.words)
+        if best.step == "spelling" and (is_new_start or (lexicon.is_attested(token) and not has_its_letters)):
+            return True
         return any(
             lead < (_TO_OFFEND if rival.oddity <= ACCIDENTAL else _TO_EXCUSE) for rival, lead in leads.items()
         )
