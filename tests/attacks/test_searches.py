@@ -200,6 +200,16 @@ def test_clare_inserts_neutral_words_only(fills, expected, weighted, run_search)
     )
 
 
+@pytest.mark.parametrize(("likely", "expected"), [(-2, "the big tale"), (-0.5, "the big narrative")])
+def test_clare_turns_to_unlikely_fillers_only_when_the_likely_fail(likely, expected, weighted, run_search):
+    class Filler:
+        def fill(self, gaps):
+            return [[Fill("tale", -1), Fill("narrative", -12)] * (gap == ("the big ", "")) for gap in gaps]
+
+    model = weighted({"the": 1, "tale": likely, "narrative": -5})
+    assert run_search(partial(SEARCHES["clare"], masked_lm=Filler()), model, "the big story").text == expected
+
+
 def test_clare_merges_a_noun_phrase_and_spares_what_a_pair_shares(weighted, run_search):
     class Filler:
         def fill(self, gaps):

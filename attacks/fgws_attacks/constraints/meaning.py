@@ -117,7 +117,7 @@ def are_opposites(one: str, other: str) -> bool:
     for a, b in ((one, other), (other, one)):
         if any(a == prefix + b for prefix in _NEGATING_PREFIXES) or a == b.removesuffix("ful") + "less":
             return True
-        if _antonyms(a) & (lemmas(b) | _synonyms(b)):
+        if (opposites := _antonyms(a)) and opposites & (lemmas(b) | _synonyms(b)):
             return True
     return False
 
@@ -144,6 +144,7 @@ def word_class(word: str) -> str:
     return get_language("en").tags(word, [Word(0, len(word), word)])[0]
 
 
+@lru_cache(maxsize=100_000)
 def lemmas(word: str) -> frozenset[str]:
     return frozenset({word}.union(*_classes(word).values()))
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
-from heapq import nlargest
 from importlib.resources import files
+from itertools import islice
 from random import Random
 
 from fgws_detect.languages import Language
@@ -62,7 +62,6 @@ def _filler(language: Language, english_file: str) -> list[str]:
     """English would not do in another language: a bag of words ignores what it has never seen."""
     if language.code == "en":
         return files("fgws_attacks").joinpath("data", english_file).read_text(encoding="utf-8").splitlines()
-    zipf, random = language.frequencies(), Random(english_file)
-    common = nlargest(_COMMON_WORDS, zipf, key=zipf.__getitem__)
+    common, random = islice(language.frequencies(), _COMMON_WORDS), Random(english_file)
     words = [word for word in common if not any(map(str.isdigit, word)) and not language.may_offend(word)]
     return [" ".join(random.choices(words, k=_WORDS_A_RUN)) for _ in range(_RUNS)]

@@ -10,8 +10,7 @@ from fgws_detect.models.auxiliary import AuxiliaryModel, Encoded
 
 Span = tuple[int, int]
 
-_FILLS = 50
-_ALTERNATIVES = 400
+_PREDICTIONS = 400
 _MOST_PIECES = 12
 _PREDICTIONS_A_PIECE = 4
 _BEAM = 24
@@ -32,7 +31,7 @@ class MaskedLM(AuxiliaryModel):
     needs_offsets = True
 
     def fill(self, gaps: Sequence[tuple[str, str]]) -> list[list[Fill]]:
-        """The likeliest whole words, of 50 tokens, between each short left and right context."""
+        """The likeliest whole words, of 400 tokens, between each short left and right context."""
         mask = self.tokenizer.mask_token
         if mask is None:
             raise InputError(f"{self.name!r} has no mask token")
@@ -42,7 +41,7 @@ class MaskedLM(AuxiliaryModel):
         places = [[i for i, token in enumerate(ids) if token == wanted][:1] for ids in encoded["input_ids"]]
         return [
             self._whole_words(guesses[0], opens_text=not left) if guesses else []
-            for guesses, (left, _) in zip(self._guess(encoded, places, _FILLS), gaps, strict=True)
+            for guesses, (left, _) in zip(self._guess(encoded, places, _PREDICTIONS), gaps, strict=True)
         ]
 
     def alternatives(self, requests: Sequence[tuple[str, Sequence[Span]]]) -> list[list[list[str]]]:
@@ -59,7 +58,7 @@ class MaskedLM(AuxiliaryModel):
         places = [sorted({place for found in by_span.values() for place in found}) for by_span in pieces]
         words: list[list[list[str]]] = [[[] for _ in spans] for _, spans in requests]
         for owner, by_span, row, guesses in zip(
-            owners, pieces, places, self._guess(encoded, places, _ALTERNATIVES), strict=True
+            owners, pieces, places, self._guess(encoded, places, _PREDICTIONS), strict=True
         ):
             guesses_at = dict(zip(row, guesses, strict=True))
             for index, found in by_span.items():

@@ -3,7 +3,8 @@
 Departures: scores are in log-odds. Fillers are proposed once, against the original, and an action chooses among
 its own again when its turn comes. Fillers pass the guards of `constraints.meaning`: a replacement must be related to
 what it replaces, and an insertion must be a neutral adjective or adverb. Merges are found by tag pairs.
-A success is pruned of the edits that it does not need.
+A mask hides the word, so few of the likeliest fillers are related to it: where those fail, a second round takes
+replacements from all 400 predictions. A success is pruned of the edits that it does not need.
 """
 
 from functools import partial
@@ -29,6 +30,7 @@ from ..transformations.swaps import swaps
 from . import Recipe
 
 _LEAST_LOG_PROB = {"replace": log(5e-4), "insert": float("-inf"), "merge": log(5e-3)}
+_LIKELIEST = 50
 _CONTEXT = 20
 _QUERIES_A_POSITION = 40  # about what the three actions cost after the guards
 
@@ -46,7 +48,25 @@ def search(
     positions = yield from most_important(
         example, _positions(example), 1 + example.budget // _QUERIES_A_POSITION
     )
-    proposed = yield from _fill(example, actions(example, positions), masked_lm, relatives)
+    wanted = actions(example, positions)
+    fills = yield from ask(masked_lm.fill, [_context(example, action.gap) for action in wanted])
+    every = {action: [fill.word for fill in found] for action, found in zip(wanted, fills, strict=True)}
+    likely = {
+        action: [word for word, log_prob in found[:_LIKELIEST] if log_prob > _LEAST_LOG_PROB[action.kind]]
+        for action, found in zip(wanted, fills, strict=True)
+    }
+    best = example.start
+    for fillers in (likely, likely | {a: words for a, words in every.items() if a.kind == "replace"}):
+        proposed = yield from _edits(example, fillers, relatives)
+        best = best_of([best, (yield from _best_actions_first(example, proposed, similarity))])
+        if best.success:
+            break
+    return best
+
+
+def _best_actions_first(
+    example: Example, proposed: dict[Action, list[Edit]], similarity: Similarity
+) -> Steps[Trial]:
     similar = yield from similarity.within(
         example, (), [edit for edits in proposed.values() for edit in edits]
     )
@@ -94,17 +114,14 @@ def actions(example: Example, positions: list[Word]) -> list[Action]:
     return found
 
 
-def _fill(
-    example: Example, wanted: list[Action], masked_lm: MaskedLM, relatives: RelatedWords
+def _edits(
+    example: Example, fillers: dict[Action, list[str]], relatives: RelatedWords
 ) -> Steps[dict[Action, list[Edit]]]:
-    fills = yield from ask(masked_lm.fill, [_context(example, action.gap) for action in wanted])
     forms = {
-        action: _admissible(
-            example, action, [w for w, p in found if p > _LEAST_LOG_PROB[action.kind]], close=relatives.close
-        )
-        for action, found in zip(wanted, fills, strict=True)
+        action: _admissible(example, action, words, close=relatives.close)
+        for action, words in fillers.items()
     }
-    replacing = [action for action in wanted if action.gap.text]
+    replacing = [action for action in forms if action.gap.text]
     related = yield from relatives.of(
         example, [(action.gap.text.lower(), forms[action]) for action in replacing]
     )
