@@ -35,6 +35,29 @@ def review_model(review_sample):
 
 
 @pytest.fixture(scope="session")
+def spam_filter():
+    """A model trained on half of the demo's model-written messages, and the other half by class."""
+    lines = files("fgws_attacks").joinpath("data/messages.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [json.loads(line) for line in lines]
+    train, labels = ([row[key] for row in rows[::2]] for key in ("text", "label"))
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=20)).fit(train, labels)
+    right = [row for row in rows[1::2] if model.predict([row["text"]])[0] == row["label"]]
+    ham, spam = ([row["text"] for row in right if row["label"] == label] for label in ("ham", "spam"))
+    return SimpleNamespace(model=model, train=train, train_labels=labels, ham=ham, spam=spam)
+
+
+@pytest.fixture(scope="session")
+def spam_detector(spam_filter):
+    """It guards ham, and has seen no attack and none of the last 30 honest messages."""
+    from fgws_detect import AdversarialDetector
+
+    options = {"fpr": {"ham": 0.05}, "train": spam_filter.train, "train_labels": spam_filter.train_labels}
+    return AdversarialDetector(spam_filter.model, **options).fit(
+        spam_filter.ham[:-30] + spam_filter.spam[:10]
+    )
+
+
+@pytest.fixture(scope="session")
 def review_file(tmp_path_factory, review_sample):
     path = tmp_path_factory.mktemp("reviews") / "reviews.csv"
     with open(path, "w", newline="", encoding="utf-8") as stream:

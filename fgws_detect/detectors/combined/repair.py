@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.detectors.base import BEYOND_LIMIT, Explanation
-from fgws_detect.detectors.guesses import outside_protected, safe_guesses
-from fgws_detect.inspection import Suspect
+from fgws_detect.inspection import Reason, Suspect
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, apply_edits, fields
 from fgws_detect.text.hidden import reveal
 
 from .evidence import Evidence
+from .guessing import with_guesses
 from .score import Score
-from .signals import VariantSignal
 from .spans import beside, only, whole_word_edits
 
 _MOST_UNDONE = 0.5  # of an unreadable span, for it to count as a disguise
@@ -52,7 +51,8 @@ def explain(
             unread = tuple(Suspect.from_edit(text, span, "unreadable") for span in left)
             found[row] = Explanation("unreadable" if left else "disguise", unread + suspects, *restored[1:])
     unexplained = {row: restorations[row] for row in rows if row not in found}
-    found |= _with_guesses(evidence, unexplained, score, harmless) if unexplained else {}
+    for row, edits in with_guesses(evidence, unexplained, score.signals, harmless).items():
+        found[row] = _substituted(evidence, row, restorations[row], edits)
     return [found[row] for row in rows]
 
 
@@ -88,83 +88,19 @@ def _padded(evidence: Evidence, row: int, payload: Edits) -> Explanation:
     return Explanation("padding", suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
 
 
-def _with_guesses(
-    evidence: Evidence, restorations: dict[int, Edits], score: Score, harmless: NDArray[np.bool_]
-) -> dict[int, Explanation]:
-    """The first of a few ever bolder sets of guesses that changes the label, or else the one that comes nearest."""
-    signals = [signal for signal in score.signals if isinstance(signal, VariantSignal) and signal.repairs]
-    proposed = [
-        (row, beside(restored, guesses)[len(restored) :])
-        for row, restored in restorations.items()
-        for guesses in _guesses(evidence, row, signals, is_filter=bool(harmless.any()))
-    ]
-    safe = safe_guesses(
-        [(evidence.texts[row], edits) for row, edits in proposed], evidence.model, evidence.language, harmless
-    )
-    options: dict[int, dict[Edits, None]] = {row: {} for row in restorations}
-    for (row, _), guesses in zip(proposed, safe, strict=True):
-        if guesses:
-            options[row][restorations[row] + guesses] = None
-    evidence.ask([(row, edits) for row, own in options.items() for edits in own])  # in one batch
-    return {row: _choose(evidence, row, restorations[row], list(own)) for row, own in options.items()}
-
-
-def _guesses(evidence: Evidence, row: int, signals: list[VariantSignal], *, is_filter: bool) -> list[Edits]:
-    """Leaving words out is the last resort, and no honest answer for a filter."""
-    count = evidence.suspect_count(row)
-    guesses = [
-        evidence.restored(row, max(1, count // 3)),
-        *(signal.edits(evidence, row) for signal in signals),
-    ]
-    if is_filter:
-        return [tuple(edit for edit in edits if edit.replacement) for edits in guesses]
-    dropped = _with_their_spaces(evidence, row, evidence.masked(row, count - 1, ""))
-    return [*guesses, evidence.restored(row, 2 * count), dropped]
-
-
-def _with_their_spaces(evidence: Evidence, row: int, edits: Edits) -> Edits:
-    """So that a word that is left out leaves no double space behind."""
-    sides, ends = fields(evidence.texts[row]), {(edit.field, edit.end) for edit in edits}
-
-    def widened(edit: Edit) -> Edit:
-        spaced = (
-            edit.start and sides[edit.field][edit.start - 1] == " " and (edit.field, edit.start) not in ends
-        )
-        return edit._replace(start=edit.start - 1) if spaced and not edit.replacement else edit
-
-    return tuple(map(widened, edits))
-
-
-def _choose(evidence: Evidence, row: int, restorations: Edits, options: list[Edits]) -> Explanation:
-    text, outcome, edits = evidence.texts[row], int(evidence.predicted[row]), restorations
-    if options:
-        answers = evidence.ask([(row, option) for option in options])
-        changed = np.flatnonzero(~answers.hold(outcome))
-        drops = [any(not edit.replacement for edit in option[len(restorations) :]) for option in options]
-        nearest = np.where(drops, np.inf, answers.log_odds(outcome))
-        edits = (
-            options[changed[0] if len(changed) else nearest.argmin()]
-            if len(changed) or not all(drops)
-            else edits
-        )
-    # A suspect word for which there is no safe guess is still named, and stays as it is.
-    named = [*evidence.corrections[row], *_likely_changed(evidence, row)]
-    marked = beside(
-        edits, (edit._replace(replacement=fields(text)[edit.field][edit.start : edit.end]) for edit in named)
-    )
-    restored = set(restorations)
+def _substituted(evidence: Evidence, row: int, restorations: Edits, edits: Edits) -> Explanation:
+    """`edits` are the restorations and the guesses. A suspect word with no safe guess is named, and stays."""
+    text, corrections, restored = evidence.texts[row], evidence.corrections[row], set(restorations)
+    named = [*corrections, *_likely_changed(evidence, row)]
+    unchanged = (edit._replace(replacement=fields(text)[edit.field][edit.start : edit.end]) for edit in named)
     suspects = tuple(
         Suspect.from_edit(text, edit, "restoration" if edit in restored else "guess")
-        for edit in _likeliest_first(evidence, row, marked)
+        for edit in _likeliest_first(evidence, row, beside(edits, unchanged))
     )
-    is_marked = len(outside_protected(text, evidence.corrections[row])) < len(evidence.corrections[row])
-    is_disguise = suspects and (suspects[0].kind == "restoration" or (is_marked and _turns(evidence, row)))
-    return Explanation(
-        "disguise" if is_disguise else "substitution",
-        suspects,
-        apply_edits(text, edits),
-        evidence.ask([(row, edits)]),
-    )
+    # Disguised words in hashtags and addresses, or in capitals, are read but not rewritten.
+    is_disguise = (suspects and suspects[0].kind == "restoration") or (corrections and _turns(evidence, row))
+    reason: Reason = "disguise" if is_disguise else "substitution"
+    return Explanation(reason, suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
 
 
 def _turns(evidence: Evidence, row: int) -> bool:

@@ -18,6 +18,7 @@ from .signals import AnySignal
 from .signals.base import Features
 from .tails import Tail
 
+_NOTABLE = 3.0  # from here a check's weight counts in full, and with nothing found it adds nothing
 _RARE = 7.0
 """Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
 
@@ -43,9 +44,8 @@ class ScaledCheck:
             return next(iter(features.values()))
         surprise = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
         surprise = np.minimum(surprise, _RARE) + np.log1p(np.maximum(surprise - _RARE, 0))
-        return np.where(
-            next(iter(features.values())) < BEYOND_LIMIT, surprise + self.check.weight, BEYOND_LIMIT
-        )
+        surprise += self.check.weight * np.minimum(surprise / _NOTABLE, 1)
+        return np.where(next(iter(features.values())) < BEYOND_LIMIT, surprise, BEYOND_LIMIT)
 
     def _mean(self, features: Features) -> Floats:
         return np.asarray(sum(tail.surprise(features[name]) for name, tail in self.features.items())) / len(

@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from fgws_detect.signals.base import FreeSignal
+from scipy.stats import betabinom
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import attack, calibrate
 from fgws_detect import AdversarialDetector, load
+from fgws_detect.detectors.combined.signals import Signal
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, apply_edits
 
@@ -31,9 +32,28 @@ def area(detector, clean, attacked):
     return roc_auc_score([0] * len(clean) + [1] * len(attacked), detector.score_samples(clean + attacked))
 
 
-def test_it_catches_new_attacks_and_keeps_its_rate(calibrated, review_sample, review_attacks):
-    assert calibrated.predict(review_sample.texts[200:]).mean() < 0.13
+def test_it_catches_new_attacks(calibrated, review_attacks):
     assert calibrated.predict([result.text for result in review_attacks]).mean() > 0.7
+
+
+def test_the_rate_holds_on_text_that_nothing_was_fitted_on(review_sample):
+    texts, labels = review_sample.texts, review_sample.labels
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=20)).fit(texts[:100], labels[:100])
+    detector = AdversarialDetector(model, train=texts[:100], train_labels=labels[:100])
+    detector.fit(texts[100:140], threshold_texts=texts[140:239])
+    # At 5%, 99 threshold texts make the true rate Beta(5, 95), and the count of alarms is binomial in that.
+    assert detector.predict(texts[239:]).sum() <= betabinom.ppf(0.99, len(texts[239:]), 5, 95)
+
+
+def test_repeated_rows_count_once_for_the_threshold(review_model, review_sample):
+    detector = AdversarialDetector(review_model).fit(review_sample.texts[:80] + review_sample.texts[:2] * 200)
+    assert len(detector.calibration_.scores) <= 80
+
+
+def test_attacks_without_groups_are_warned_of(review_model, review_sample, review_attacks):
+    texts = review_sample.texts[:60] + [result.text for result in review_attacks[:10]]
+    with pytest.warns(UserWarning, match="pass groups"):
+        AdversarialDetector(review_model).fit(texts, [0] * 60 + [1] * 10)
 
 
 def test_catches_are_explained_and_repaired(calibrated, review_attacks):
@@ -114,11 +134,11 @@ def test_allowed_terms_are_never_suspects(review_model, review_sample):
         assert any("grreat" in s.word for s in detector.inspect([text])[0].suspects) == expected
 
 
-class Shouting(FreeSignal):
+class Shouting(Signal):
     name = "shouting"
 
-    def features(self, evidence):
-        return np.array([[float(reading.text.isupper())] for reading in evidence.batch.readings])
+    def measure(self, evidence):
+        return {"capitals": np.array([text.isupper() for text in evidence.texts], dtype=float)}
 
 
 def test_a_signal_plugs_in(review_model, review_sample, tmp_path):

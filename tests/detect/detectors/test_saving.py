@@ -1,10 +1,11 @@
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from fgws_detect import FGWSDetector, load
-from fgws_detect.errors import InputError
+from fgws_detect.errors import InputError, ScoresMovedWarning
 
 
 @pytest.fixture
@@ -61,3 +62,18 @@ def test_other_files_are_never_replaced(calibrated, tmp_path):
     with pytest.raises(InputError, match=r"notes\.txt"):
         calibrated.save(tmp_path)
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("constant", "named"),
+    [("checks.unreadable._SHORT_TEXT", "unreadable"), ("words.pmi._PRIOR_WORDS", "words")],
+)
+def test_a_changed_feature_is_warned_of(constant, named, folder, review_model, monkeypatch):
+    monkeypatch.setattr(f"fgws_detect.detectors.combined.{constant}", 7)
+    with pytest.warns(ScoresMovedWarning, match=f"{named}.*reset the threshold"):
+        load(folder, model=review_model)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unchanged_detector_loads_quietly_with_its_report(folder, calibrated, review_model):
+    assert load(folder, model=review_model).report_ == json.loads(json.dumps(calibrated.report_))

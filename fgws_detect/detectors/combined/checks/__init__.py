@@ -8,6 +8,7 @@ from .hidden import Hidden
 from .learned import Learned
 from .other_language import OtherLanguage
 from .padding import Padding
+from .unfamiliar import Unfamiliar
 from .unreadable import Unreadable, UnreadablePassage
 from .windows import Windows
 
@@ -18,6 +19,7 @@ CHECKS: tuple[type[Check], ...] = (
     Disguise,
     Unreadable,
     UnreadablePassage,
+    Unfamiliar,
     OtherLanguage,
     Padding,
     Windows,

@@ -14,6 +14,7 @@ from .base import Check
 
 _STRONG = 1.5  # in standard deviations of the class scores
 _LENGTH_POWER = 0.25  # any long text has a few strong words
+_TOLL = 0.7  # taken off each word, so that a payload does not run on through words that say next to nothing
 _SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n]+")
 _LONGEST_SENTENCE = 200
 
@@ -41,12 +42,13 @@ class Padding(Check):
         }
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        """The sentences of the worst run, if the model stops those. Otherwise the run alone."""
-        text, run = evidence.texts[row], evidence.all_tokens.best_run(np.add(*_harms(evidence)), row)
+        """The sentences of the worst run or, if the model stops only that, the run alone."""
+        text, run = evidence.texts[row], evidence.all_tokens.best_run(np.add(*_harms(evidence)) - _TOLL, row)
         words = passage(text, evidence.all_words(row)[run])
         sentences = tuple(_sentences(text, span) for span in words)
-        passes = evidence.ask([(row, only(text, sentences))]).hold(evidence.predicted[row])[0]
-        return words if passes else sentences
+        answers = evidence.ask([(row, only(text, spans)) for spans in (words, sentences)])
+        words_pass, sentences_pass = answers.hold(int(evidence.predicted[row]))
+        return words if sentences_pass and not words_pass else sentences
 
 
 def _harms(evidence: Evidence) -> tuple[Floats, Floats]:

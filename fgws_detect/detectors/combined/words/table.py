@@ -23,7 +23,7 @@ ENTRY = np.dtype(
     [
         ("key", KEY),
         *((name, "i4") for name in ("class_scores_row", "surrogate_row", "pair_id", "is_content")),
-        *((name, "f8") for name in ("length", "unreadable")),
+        *((name, "f8") for name in ("length", "unreadable", "unfamiliar")),
     ]
 )
 """A row of -1 means that the table lacks the word."""
@@ -109,6 +109,7 @@ class WordTable:
                     *(self.pmi.key(w), in_class_scores(w, -1), in_surrogate(w, -1), in_pairs(w, 0)),
                     *(w not in self._never_suspect, length_of(w)),
                     0.0 if w in allowed else unreadable_share(w, counts.get(w, 0), self.language),
+                    w not in counts and w not in allowed,
                 )
                 for w in words
             ],

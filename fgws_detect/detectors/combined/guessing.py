@@ -1,0 +1,77 @@
+"""Putting back the words that an attack probably swapped. The characters back none of this."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.detectors.guesses import safe_guesses
+from fgws_detect.text import Edit, Edits, fields
+
+from .evidence import Evidence
+from .signals import AnySignal, VariantSignal
+from .spans import beside
+
+
+def with_guesses(
+    evidence: Evidence, restorations: dict[int, Edits], signals: list[AnySignal], harmless: NDArray[np.bool_]
+) -> dict[int, Edits]:
+    """Each row's restorations, and the first of a few ever bolder sets of guesses that changes its label.
+
+    If none does, the set that comes nearest; but for a filter none, as those words would explain nothing.
+    """
+    is_filter = bool(harmless.any())
+    proposed = [
+        (row, beside(restored, guesses)[len(restored) :])
+        for row, restored in restorations.items()
+        for guesses in _guesses(evidence, row, signals, is_filter=is_filter)
+    ]
+    safe = safe_guesses(
+        [(evidence.texts[row], edits) for row, edits in proposed], evidence.model, evidence.language, harmless
+    )
+    options: dict[int, dict[Edits, None]] = {row: {} for row in restorations}
+    for (row, _), guesses in zip(proposed, safe, strict=True):
+        if guesses:
+            options[row][restorations[row] + guesses] = None
+    evidence.ask([(row, edits) for row, own in options.items() for edits in own])  # in one batch
+    return {
+        row: _choose(evidence, row, restorations[row], list(own), is_filter) for row, own in options.items()
+    }
+
+
+def _guesses(evidence: Evidence, row: int, signals: list[AnySignal], *, is_filter: bool) -> list[Edits]:
+    """Leaving words out is the last resort, and no honest answer for a filter."""
+    count = evidence.suspect_count(row)
+    guesses = [
+        evidence.restored(row, max(1, count // 3)),
+        *(one.edits(evidence, row) for one in signals if isinstance(one, VariantSignal) and one.repairs),
+    ]
+    if is_filter:
+        return [tuple(edit for edit in edits if edit.replacement) for edits in guesses]
+    dropped = _with_their_spaces(evidence, row, evidence.masked(row, count - 1, ""))
+    return [*guesses, evidence.restored(row, 2 * count), dropped]
+
+
+def _with_their_spaces(evidence: Evidence, row: int, edits: Edits) -> Edits:
+    """So that a word that is left out leaves no double space behind."""
+    sides, ends = fields(evidence.texts[row]), {(edit.field, edit.end) for edit in edits}
+
+    def widened(edit: Edit) -> Edit:
+        spaced = (
+            edit.start and sides[edit.field][edit.start - 1] == " " and (edit.field, edit.start) not in ends
+        )
+        return edit._replace(start=edit.start - 1) if spaced and not edit.replacement else edit
+
+    return tuple(map(widened, edits))
+
+
+def _choose(
+    evidence: Evidence, row: int, restorations: Edits, options: list[Edits], is_filter: bool
+) -> Edits:
+    if not options:
+        return restorations
+    outcome, answers = int(evidence.predicted[row]), evidence.ask([(row, option) for option in options])
+    if len(changed := np.flatnonzero(~answers.hold(outcome))):
+        return options[changed[0]]
+    drops = [any(not edit.replacement for edit in option[len(restorations) :]) for option in options]
+    if is_filter or all(drops):
+        return restorations
+    return options[np.where(drops, np.inf, answers.log_odds(outcome)).argmin()]

@@ -1,0 +1,97 @@
+"""A guard must not accuse an honest person, put words in their mouth, or pass bad text unseen."""
+
+import pytest
+
+from fgws_attacks.evasions import evade
+from fgws_detect import AdversarialDetector, FGWSDetector, FGWSTransformer, GuardedClassifier, as_model
+from fgws_detect.inspection import Inspection, Suspect
+from fgws_detect.rivals import ConfidenceDetector
+
+CLEAN = [f"we had {food} on {day}" for food in ("rice", "fish", "soup", "pie") for day in range(1, 16)]
+DISGUISED = "Cl4im y0ur fr33 c4sh pr1ze n0w"
+
+
+def abuse(texts):
+    return [0.95 if {"bitch", "fag", "cunt", "idiot"} & set(text.lower().split()) else 0.05 for text in texts]
+
+
+# Each commoner word is a slur, or one that only this model dislikes.
+NEIGHBORS = {"gripe": ["bitch"], "cretin": ["idiot"], "fag": ["cigarette"]}
+
+
+@pytest.mark.parametrize("fpr", [0.5, {0: 0.5}])
+@pytest.mark.parametrize("kind", [FGWSDetector, AdversarialDetector])
+def test_no_guess_brings_in_an_offence_or_takes_one_away(kind, fpr):
+    guard = GuardedClassifier(detector=kind(abuse, fpr=fpr, neighbors=NEIGHBORS).fit(CLEAN), repair="all")
+    texts = [
+        "my only gripe is the soup",
+        "I had beef for dinner",
+        "Nice kick!",
+        "a cigarette",
+        "what a cretin",
+    ]
+    for found in guard.inspect(texts):
+        shown = [
+            found.text,
+            found.inspection.repaired_text,
+            *(s.replacement for s in found.inspection.suspects),
+        ]
+        assert (found.label, max(abuse(shown))) == (0, 0.05)
+    assert guard.predict(["you fag", "shut up bitch"]).tolist() == [1, 1]
+
+
+def test_nor_does_the_transformer():
+    transformer = FGWSTransformer(neighbors=NEIGHBORS).fit(["bitch"] * 50 + CLEAN)
+    assert transformer.transform(["my only gripe"]) == ["my only gripe"]
+
+
+@pytest.mark.parametrize(
+    ("repair", "label", "verdict"),
+    [(None, "spam", "repaired"), ("all", "spam", "repaired"), ("none", "ham", "review")],
+)
+def test_an_undone_disguise(repair, label, verdict, spam_detector):
+    (found,) = GuardedClassifier(detector=spam_detector, repair=repair).inspect([DISGUISED])
+    assert (found.inspection.prediction, found.label, found.verdict) == ("ham", label, verdict)
+    assert (found.text == DISGUISED) == (verdict == "review")
+
+
+def test_a_flagged_row_never_passes_a_filter_unseen(spam_detector, spam_filter):
+    variants = ("disguise-upside-down", "disguise-scrambled", "padding-after", "marking-hashtag")
+    texts = [f"{evade(variant, text)} thnaks" for variant in variants for text in spam_filter.spam[10:20]]
+    flagged = [one for one in GuardedClassifier(detector=spam_detector).inspect(texts) if one.inspection.flag]
+    assert {(one.label, one.verdict) for one in flagged} == {("spam", "repaired"), ("ham", "review")}
+
+
+def test_normalising_never_acquits_unseen():
+    model = as_model(
+        lambda texts: [0.95 if "w1n" in text else 0.05 for text in texts], classes=["ham", "spam"]
+    )
+    (found,) = GuardedClassifier(model, fpr={"ham": 0.05}).fit(CLEAN).inspect(["you w1n it"])
+    assert (found.label, found.verdict, found.text) == ("spam", "review", "you w1n it")
+
+
+def test_protected_spans_are_not_repaired(spam_detector):
+    (record,) = spam_detector.inspect([f"{DISGUISED}, see confg.yaml {{custmer_name}}"])
+    assert record.repaired_text == "Claim your free cash prize now, see confg.yaml {custmer_name}"
+
+
+@pytest.mark.parametrize(
+    ("repair", "p_value", "guess", "is_still_suspect", "label", "verdict"),
+    [
+        ("all", 0.04, "bad", False, 0, "repaired"),
+        ("all", 0.04, "so-so", False, 1, "review"),
+        ("all", 0.005, "so-so", False, 0, "repaired"),
+        ("all", 0.005, "bad", True, 1, "review"),
+        ("disguises", 0.005, "bad", False, 1, "review"),
+    ],
+)
+def test_a_guess_needs_leave_and_strong_evidence(repair, p_value, guess, is_still_suspect, label, verdict):
+    chances = {"good": 0.99, "bad": 0.01, "so-so": 0.3}
+    detector = ConfidenceDetector(lambda texts: [chances.get(text, 0.5) for text in texts]).fit(CLEAN)
+    records = {
+        "good": Inspection("good", True, 1.0, p_value, 1, (Suspect(0, 4, "good", guess),), guess, 0),
+        guess: Inspection(guess, is_still_suspect, 0.0, 0.5, 0, (), guess, 0),
+    }
+    detector.inspect = lambda texts: [records[text] for text in texts]
+    (found,) = GuardedClassifier(detector=detector, normalize=False, repair=repair).inspect(["good"])
+    assert (found.label, found.verdict) == (label, verdict)

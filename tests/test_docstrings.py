@@ -1,0 +1,43 @@
+"""Every public name documents its parameters, and every example in the source runs."""
+
+import doctest
+import importlib
+import inspect
+from pathlib import Path
+
+import pytest
+from docstring_parser import DocstringStyle, parse
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ["fgws_detect", "attacks/fgws_attacks", "pipelines/fgws_pipelines", "benchmarks/fgws_bench"]
+WITH_EXAMPLES = [
+    ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(".__init__")
+    for package in PACKAGES
+    for path in sorted((ROOT / package).rglob("*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
+]
+PUBLIC = [
+    (module, name)
+    for module in [*(Path(package).name for package in PACKAGES), "fgws_detect.rivals"]
+    for name in getattr(importlib.import_module(module), "__all__", ())
+]
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, _ = doctest.testmod(importlib.import_module(name), optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert not failed
+
+
+@pytest.mark.parametrize(("module", "name"), PUBLIC)
+def test_each_parameter_is_documented_with_an_example(module, name):
+    public = getattr(importlib.import_module(module), name)
+    if inspect.isclass(public) and issubclass(public, Exception):
+        assert public.__doc__
+        return
+    found = parse(inspect.getdoc(public), DocstringStyle.NUMPYDOC)
+    documented = {one.strip("* ") for entry in found.params for one in entry.arg_name.split(",")}
+    assert set(inspect.signature(public).parameters) - {"label"} <= documented  # Beam's own, of any transform
+    assert found.examples
+    assert found.returns or inspect.isclass(public)
