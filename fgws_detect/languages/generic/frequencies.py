@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,9 @@ from wordfreq.preprocess import preprocess_text
 
 # Words down to this Zipf value are kept as strings. They are a tenth of a large list, and 95% of any text.
 _COMMON = 2.6
+# A bit for each slot of the hashes rules out most strings that are no word, without a search.
+_SLOTS = 2**23
+_CASE_FOLDED = ("de", "el")  # ß and ς
 
 
 class Frequencies(Mapping[str, float]):
@@ -35,6 +38,9 @@ class Frequencies(Mapping[str, float]):
         order = np.argsort(hashes)
         self._hashes = hashes[order]
         self._buckets = np.repeat(np.arange(len(buckets), dtype=np.int16), list(map(len, buckets)))[order]
+        taken = np.zeros(_SLOTS, np.bool_)
+        taken[hashes & (_SLOTS - 1)] = True
+        self._taken = np.packbits(taken, bitorder="little")
         self._rare = ["\n".join(words).encode() for words in buckets[cut:] if words]
         self._letters = frozenset("".join(chain.from_iterable(buckets[:400])))
 
@@ -49,9 +55,15 @@ class Frequencies(Mapping[str, float]):
 
     def among(self, words: Sequence[str]) -> list[str]:
         """Those of many words that were counted, as they stand but for letter case."""
-        keys = np.fromiter(map(hash, map(str.casefold, words)), np.int64, len(words))
-        found = self._hashes.take(self._hashes.searchsorted(keys), mode="clip") == keys
-        return list(compress(words, found.tolist()))
+        if not words:
+            return []
+        folded = map(str.casefold, words) if self._code in _CASE_FOLDED else words
+        keys = np.fromiter(map(hash, folded), np.int64, len(words))
+        slots = keys & (_SLOTS - 1)
+        (likely,) = (self._taken.take(slots >> 3) & (1 << (slots & 7))).nonzero()
+        keys = keys[likely]
+        found = likely[self._hashes.take(self._hashes.searchsorted(keys), mode="clip") == keys]
+        return [words[at] for at in found.tolist()]
 
     def __getitem__(self, word: str) -> float:
         if zipf := self.get(word):

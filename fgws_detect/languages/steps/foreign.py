@@ -2,10 +2,12 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fgws_detect.lexicons.frequencies import common_words
 
 from .lexicon import Lexicon, is_spelt
 
@@ -17,17 +19,8 @@ _LANGUAGES = {
     "GREEK": "el",
 }
 _COLUMNS = {code: column for column, code in enumerate(" ".join(_LANGUAGES.values()).split())}
-_COMMON = 3.5
 _UNLISTED = 2.5
 _DECISIVE = 2.0
-
-
-@cache
-def _common_words(code: str) -> dict[str, float]:
-    import wordfreq
-
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])[: round((9 - _COMMON) * 100)]
-    return {word: zipf for i, words in enumerate(buckets) for zipf in [9 - i / 100] for word in words}
 
 
 @lru_cache(maxsize=20_000)
@@ -37,7 +30,7 @@ def _zipfs_abroad(word: str, own: str) -> NDArray[np.float32]:
     key = word.casefold()
     zipfs = np.full(len(_COLUMNS), _UNLISTED, np.float32)
     for code in codes:
-        if code != own and (zipf := _common_words(code).get(key)):
+        if code != own and (zipf := common_words(code).get(key)):
             zipfs[_COLUMNS[code]] = zipf
     return zipfs
 

@@ -12,7 +12,8 @@ from fgws_detect.text.corrections import Correction, fix
 from .lexicon import Lexicon
 from .spans import Spans
 
-_LETTERS = r"\p{L}[\p{L}\p{M}--[\ufe0f\u20e3]]*+"
+# In Indic scripts a joiner after a virama is spelling.
+_LETTERS = r"\p{L}(?:[\p{L}\p{M}--[\ufe0f\u20e3]]++|(?<=\p{ccc=9})\u200d)*+"
 # Punctuation that honest writers leave between words is not among them.
 _MARK = (
     r"[[\p{So}\p{Sk}\p{Sm}\p{Po}\p{Pc}\p{No}\ufe0f\u200d\u20e3]--[,;:!?'\"&@/\\…´`¡¿<>\ufffd、。，！？：；]]"
