@@ -262,6 +262,7 @@ def read_texts(
     Pass a model's ``row`` as ``with_cells``, and each text carries the other cells that the model reads.
     """
     texts, labels, source_rows, skipped = list[Any](), [], [], 0
+    errors: list[str] = []
     with open_table(path, options) as table:
         for number, row in enumerate(table):
             if len(texts) == limit:
@@ -273,8 +274,13 @@ def read_texts(
                 source_rows.append(number)
             else:
                 skipped += 1
+                errors += [row.error] if row.error else []
     if not texts and limit != 0:
         raise InputError(f"{table.name} has no text in its column {table.text_column!r}")
+    if errors:
+        warnings.warn(
+            f"Left out {len(errors):,} unreadable row(s) of {table.name}: {errors[0]}", stacklevel=2
+        )
     labelled = any(label is not None for label in labels)
     return Sample(texts, labels if labelled else None, source_rows, skipped)
 

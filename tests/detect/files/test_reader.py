@@ -294,3 +294,9 @@ def test_a_folder_a_glob_and_a_name_with_brackets(tmp_path):
 def test_texts_carry_the_cells_that_a_model_reads(tmp_path):
     (path := tmp_path / "a.csv").write_text("text,links\nfine,3\n")
     assert read_texts(path, with_cells=lambda text, cells: (text, cells["links"])).texts == [("fine", "3")]
+
+
+def test_read_texts_names_a_row_that_it_could_not_parse(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,text\n1,fine\n2,one,too many\n")
+    with pytest.warns(UserWarning, match="1 unreadable row.*line 3 has 3 cells"):
+        assert read_texts(path).texts == ["fine"]
