@@ -1,152 +1,159 @@
-"""The speed and memory of `fgws detect`, `fgws beam` and `DetectAdversarial`, with a TF-IDF victim.
+"""The speed and memory of each way to score rows, with the combined detector over a TF-IDF victim.
 
-Commands run in processes of their own. A rate leaves out start-up, which is the time of the same command on a
-small file. The rows are sentences of IMDb reviews, which neither the SST-2 victim nor its detectors have seen.
+Each way runs in a process of its own: twice on a small file, and then on a large one. Its rate is from the difference
+between the last two, which leaves out start-up. The rows are sentences of IMDb reviews, and the victim is trained on
+SST-2.
 """
 
 import csv
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from fgws_detect import as_model, load
-from fgws_detect.garbage_collection import rare_collections
-from fgws_detect.reporting.columns import BATCH_ROWS
+from fgws_detect import load
+from fgws_detect.errors import require
 
 from ..context import Context
 from ..datasets import load_split, read_records
-from ..fitting import Fitter
-from .common import standard_task
 
 Figures = dict[str, Any]
+Way = Callable[[Path, Path, Path], None]
+"""Scores a CSV file with a saved detector, into files of JSON Lines in a folder."""
 
-# A child inherits its parent's peak memory, so a small process stands between this one and the command.
-_MEASURE = """
-import json, os, resource, subprocess, sys, time
-os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
-start = time.perf_counter()
-subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
-print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024]))
-"""
-_TRANSFORM = """
-import json, sys, apache_beam as beam
-from fgws_pipelines import DetectAdversarial, LocalRunner, ReadRows
-with beam.Pipeline(LocalRunner(), argv=[]) as pipeline:
-    rows = pipeline | ReadRows(sys.argv[1]) | DetectAdversarial(sys.argv[3], trust=True)
-    rows | beam.Map(json.dumps) | beam.io.WriteToText(sys.argv[6] + "/rows", ".jsonl")
-"""
-_FGWS = (sys.executable, "-m", "fgws_detect")
-_WAYS = {
-    "detect": (*_FGWS, "detect"),
-    "beam": (*_FGWS, "beam"),
-    "beam_two_processes": (*_FGWS, "beam", "--workers=2"),
-    "transform": (sys.executable, "-c", _TRANSFORM),
+ROWS, MANY_ROWS = 20_000, 200_000
+_FEW_ROWS, _CALIBRATION_ROWS, _TRAINING_ROWS = 1024, 900, 8000
+
+
+def _command(name: str, out: str, *flags: str) -> Way:
+    def way(rows: Path, detector: Path, folder: Path) -> None:
+        from fgws_detect.cli.main import main
+
+        arguments = [name, rows, "--detector", detector, "--trust", "--out", folder / out, *flags]
+        main(list(map(str, arguments)), standalone_mode=False)
+
+    return way
+
+
+def _in_memory(flags: Callable[[Any, Any], Any]) -> Way:
+    def way(rows: Path, detector: Path, folder: Path) -> None:
+        frame = require("pandas", "bench").read_csv(rows, dtype=str, keep_default_na=False)
+        frame["fgws_flag"] = flags(load(detector, trust=True), frame)
+        folder.mkdir(exist_ok=True)
+        frame[["id", "fgws_flag"]].to_json(folder / "rows.jsonl", orient="records", lines=True)
+
+    return way
+
+
+def _spark(rows: Path, detector: Path, folder: Path) -> None:
+    from fgws_pipelines.spark import annotate
+
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    builder = require("pyspark.sql", "spark").SparkSession.builder
+    session = builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+    frame = session.read.csv(str(rows), "id string, text string", header=True, escape='"', multiLine=True)
+    annotate(frame, detector, trust=True).write.json(str(folder), mode="overwrite")
+
+
+WAYS: dict[str, Way] = {
+    "detect": _command("detect", "rows.jsonl"),
+    "predict": _in_memory(lambda detector, frame: detector.predict(frame["text"]) == 1),
+    "annotate": _in_memory(lambda detector, frame: detector.annotate(frame)["fgws_flag"]),
+    "beam": _command("beam", ""),
+    "beam_two_workers": _command("beam", "", "--workers=2"),
+    "spark": _spark,
 }
+
+
+def _clocks() -> tuple[float, float]:
+    """Seconds on the wall, and the processor's seconds for this process and all below it."""
+    own = require("psutil", "bench").Process()
+    return time.perf_counter(), sum(sum(one.cpu_times()[:4]) for one in (own, *own.children(recursive=True)))
+
+
+def _measure(way: str, detector: Path, out: Path, few: Path, many: Path) -> Figures:
+    readings = []
+    for rows in (few, few, many):
+        WAYS[way](rows, detector, out)
+        readings.append(_clocks())
+    wall, processor = (
+        (last - second) - (second - first) for first, second, last in zip(*readings, strict=True)
+    )
+    more_rows = int(many.stem) - int(few.stem)
+    return {
+        "rows_a_second": round(more_rows / wall),
+        "rows_a_processor_second": round(more_rows / processor),
+        "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
 
 
 class Study:
     def __init__(self, context: Context) -> None:
-        self.context, self.folder, data = context, context.cache / "throughput", context.data
+        self.data, self.folder = context.data, context.cache / "throughput"
         self.folder.mkdir(parents=True, exist_ok=True)
-        reviews = (
-            text for split in ("train", "validation", "test") for text in load_split(data, "imdb", split)[0]
-        )
+        splits = ("train", "validation", "test")
+        reviews = (text for split in splits for text in load_split(self.data, "imdb", split)[0])
         pieces = (piece.strip() for text in reviews for piece in re.split(r"(?<=[.!?])\s|<br />", str(text)))
         self.sentences = list(dict.fromkeys(piece for piece in pieces if 3 <= len(piece.split()) <= 50))
 
-    def detector(self, name: str) -> Path:
-        if not (folder := self.folder / name).exists():
-            fitter = Fitter(standard_task(self.context, "sst2", victims=["tfidf"]))
-            fitter.detector(fitter.plan(name)).save(folder)
+    def detector(self) -> Path:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+
+        from fgws_attacks import calibrate
+
+        if not (folder := self.folder / "detector").exists():
+            texts, labels = (column[:_TRAINING_ROWS] for column in load_split(self.data, "sst2", "train"))
+            model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=5)).fit(texts, labels)
+            detector = calibrate(model, self.sentences[-_CALIBRATION_ROWS:], train=texts, train_labels=labels)
+            detector.save(folder, bundle_model=True)
         return folder
 
     def file(self, rows: int) -> Path:
-        path = self.folder / f"{rows}.csv"
-        if not path.exists():
+        """The small file has other sentences than the start of the large ones, which must not find them cached."""
+        sentences = self.sentences[::-1] if rows == _FEW_ROWS else self.sentences
+        if not (path := self.folder / f"{rows}.csv").exists():
             with path.open("w", newline="", encoding="utf-8") as stream:
-                csv.writer(stream).writerows(
-                    [("id", "text"), *enumerate(islice(cycle(self.sentences), rows))]
-                )
+                csv.writer(stream).writerows([("id", "text"), *enumerate(islice(cycle(sentences), rows))])
         return path
 
-    def kept(self, name: str, measure: Callable[[], Figures]) -> Figures:
-        path = self.folder / f"{name}.json"
-        if not path.exists():
-            path.write_text(json.dumps(measure()))
-        return json.loads(path.read_text())
-
-    def out(self, way: str, detector: str, rows: int) -> Path:
-        return self.folder / f"out-{way}-{detector}-{rows}{'.jsonl' if way == 'detect' else ''}"
-
-    def run(self, way: str, detector: str, rows: int, cores: int) -> Figures:
-        def measure() -> Figures:
-            paths = [self.file(rows), "--detector", self.detector(detector), "--trust"]
-            command = [*_WAYS[way], *paths, "--out", self.out(way, detector, rows)]
-            environment = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
-            printed = subprocess.check_output(
-                [sys.executable, "-c", _MEASURE, str(cores), *map(str, command)], env=environment
+    def measure(self, way: str, rows: int) -> Figures:
+        out = self.folder / f"{way}-{rows}"
+        if not (kept := out.with_suffix(".json")).exists():
+            paths = [self.detector(), out, self.file(_FEW_ROWS), self.file(rows), kept]
+            environment = os.environ | {"OMP_NUM_THREADS": "1"}
+            subprocess.run(
+                [sys.executable, "-m", __name__, way, *map(str, paths)], check=True, env=environment
             )
-            return dict(zip(("seconds", "peak_megabytes"), json.loads(printed), strict=True))
+        return {"rows": rows, **json.loads(kept.read_text())}
 
-        return self.kept(f"{detector}-{way}-{rows}", measure)
-
-    def rate(self, way: str, detector: str, rows: int, *, cores: int = 1, few: int = 1024) -> Figures:
-        start_up, whole = (self.run(way, detector, count, cores) for count in (few, rows))
-        rate = (rows - few) / (whole["seconds"] - start_up["seconds"])
-        figures = {"rows": rows, **whole, "start_up_seconds": start_up["seconds"], "rows_a_second": rate}
-        return {name: round(value, 1) for name, value in figures.items()}
-
-    def beside_detect(self, way: str, detector: str, rows: int, **options: int) -> Figures:
-        figures = self.rate(way, detector, rows, **options)
-
-        def flags(paths: Sequence[Path]) -> dict[str, Any]:
-            return {row["id"]: row["fgws_flag"] for path in paths for row in read_records(path)}
-
-        def compare() -> Figures:
-            ours = flags(sorted(self.out(way, detector, rows).glob("*.jsonl")))
-            theirs = flags([self.out("detect", detector, rows)])
-            return {"flags_unlike_detect": sum(ours.get(row) != flag for row, flag in theirs.items())}
-
-        return figures | self.kept(f"{detector}-{way}-{rows}-flags", compare)
-
-    @rare_collections()
-    def bare(self, detector: str, rows: int) -> Figures:
-        """The model alone, on texts already in memory, in the same batches and at the same precision."""
-        model = as_model(load(self.detector(detector), trust=True).model)
-        texts = list(islice(cycle(self.sentences), rows))
-        model.log_probs(texts[:64])
-        start = time.perf_counter()
-        for first in range(0, rows, BATCH_ROWS):
-            model.log_probs(texts[first : first + BATCH_ROWS])
-        return {"rows_a_second": round(rows / (time.perf_counter() - start), 1), "precision": model.precision}
-
-
-def _tfidf(study: Study, detector: str, rows: int) -> Figures:
-    return {
-        "detect": study.rate("detect", detector, rows),
-        "beam": study.beside_detect("beam", detector, rows),
-        "beam_two_processes": study.beside_detect("beam_two_processes", detector, rows, cores=2),
-    }
-
-
-def _fgws(study: Study) -> Figures:
-    return _tfidf(study, "fgws", 100_000) | {
-        "detect_million": study.rate("detect", "fgws", 1_000_000),
-        "transform": study.beside_detect("transform", "fgws", 100_000),
-        "bare": study.kept("bare", partial(study.bare, "fgws", 100_000)),
-    }
+    def flags(self, way: str, rows: int) -> dict[str, Any]:
+        files = (self.folder / f"{way}-{rows}").glob("[!._]*.json*")
+        return {row["id"]: row["fgws_flag"] for path in files for row in read_records(path)}
 
 
 def run(context: Context) -> dict[str, Any]:
     study = Study(context)
+    figures: Figures = {way: study.measure(way, ROWS) for way in WAYS}
+    expected = study.flags("detect", ROWS)
+    for way in WAYS:
+        figures[way]["flags_unlike_detect"] = len(expected.items() - study.flags(way, ROWS).items())
     words = sum(len(sentence.split()) for sentence in study.sentences) / len(study.sentences)
-    figures = {"distinct_sentences": len(study.sentences), "mean_words": round(words, 1)}
-    return figures | {"fgws": _fgws(study), "combined": _tfidf(study, "combined", 50_000)}
+    return figures | {
+        "detect_many": study.measure("detect", MANY_ROWS),
+        "distinct_sentences": len(study.sentences),
+        "mean_words": round(words, 1),
+    }
+
+
+if __name__ == "__main__":
+    *places, result = map(Path, sys.argv[2:])
+    result.write_text(json.dumps(_measure(sys.argv[1], *places)))
