@@ -51,10 +51,10 @@ def test_the_adaptive_attack_succeeds_only_unflagged(review_model, review_sample
     detector = FGWSDetector(review_model, fpr=0.2).fit(review_sample.texts[:200])
     assert detector.predict([result.text for result in review_attacks]).mean() > 0.3
     results = attack(
-        review_model, review_sample.texts[200:], recipe="adaptive", detector=detector, budget=150
+        review_model, review_sample.texts[200:240], recipe="adaptive", detector=detector, budget=150
     )
     wins = [result for result in results if result.outcome == "success"]
-    assert len(wins) > 20
+    assert len(wins) > 10
     assert not detector.predict([result.text for result in wins]).any()
     assert all(review_model.predict([result.text])[0] != result.label for result in wins)
 

@@ -1,24 +1,27 @@
 """An attacker who can query the detector too. It succeeds only if the model is fooled and the row is not flagged.
 
 A beam search over synonyms and typos, in order of word importance, closes in from two sides: on variants that are
-not flagged yet, and on those that already fool the model. Against a filter it then adds as little harmless text as
-will do, and at last tries every padding, disguise and marking. Each verdict counts as one query.
+not flagged yet, and on those that already fool the model. Before and after it, the attack adds as few words as will
+do: against a filter any harmless ones, and otherwise function words at the end, within the edit cap. Against a filter
+it at last tries every padding, disguise and marking. Each verdict counts as one query.
 """
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from fgws_detect import load
 from fgws_detect.errors import InputError
-from fgws_detect.languages import get_language
+from fgws_detect.languages import Language
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.task import TASKS
-from ..evasions import FAMILIES, Harmless
+from ..evasions import FAMILIES
+from ..evasions.harmless import HarmlessByLanguage, by_language
 from ..evasions.message import edits_of
 from ..searches.greedy import Candidates
 from ..searches.ranking import importance
@@ -32,9 +35,8 @@ Verdicts = Callable[[list[Text]], Sequence[float]]
 _PASSES = 3
 _KEPT = 2  # of each of the beam's three kinds
 _JUDGED = 16  # of a word's variants
-_GOOD_WORDS = 100
+_PADDING_WORDS = 100
 _AMOUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
-_RESERVE = 400  # queries, for what follows the beam search
 
 
 class _Judged(NamedTuple):
@@ -47,22 +49,32 @@ class _Judged(NamedTuple):
         return self.trial.success and self.alarm <= 0
 
 
-def search(example: Example, synonyms: Candidates, verdicts: Verdicts, harmless: Harmless) -> Steps[Trial]:
+def search(
+    example: Example, synonyms: Candidates, verdicts: Verdicts, harmless: HarmlessByLanguage
+) -> Steps[Trial]:
     # Only probes, so that a variant that fools the model and is flagged can never come out as the result.
-    may_pad = example.task not in (TASKS["sentiment"], TASKS["topic"])
-    reserve = min(_RESERVE, example.budget // 2) if may_pad else 0
-    found = yield from _beam_search(example, synonyms, verdicts, reserve)
-    best = found[0].trial
-    if may_pad and not found[0].passes:
-        variants = yield from _padded(example, best.edits, harmless)
+    filler = harmless(example.language)
+    words = yield from _most_helpful(
+        example, filler.good_words if _is_filter(example) else _function_words(example.language)
+    )
+    if passed := (yield from _first_to_pass(example, _padded(example, (), words), verdicts)):
+        return passed
+    beam = yield from _beam_search(example, synonyms, verdicts, example.remaining // 4)
+    if beam[0].passes:
+        return beam[0].trial
+    variants = [variant for own in beam[:_KEPT] for variant in _padded(example, own.trial.edits, words)]
+    if _is_filter(example):
         variants += [
-            edits_of(example, variant, harmless)
+            edits_of(example, variant, filler)
             for family in ("padding", "disguise", "marking")
             for variant in FAMILIES[family].values()
         ]
-        successes = [trial for trial in (yield from _probe(example, variants)) if trial.success]
-        found = yield from _judge(example, successes, verdicts)
-    return next((own.trial for own in found if own.passes), best._replace(success=False))
+    return (yield from _first_to_pass(example, variants, verdicts)) or beam[0].trial._replace(success=False)
+
+
+def _is_filter(example: Example) -> bool:
+    """Only there can any harmless text be added without changing the right answer."""
+    return example.task not in (TASKS["sentiment"], TASKS["topic"])
 
 
 def _beam_search(
@@ -119,26 +131,45 @@ def _best(judged: list[_Judged]) -> list[_Judged]:
     )
 
 
-def _padded(example: Example, made: Edits, harmless: Harmless) -> Steps[list[Edits]]:
-    """Growing amounts of the words that help most, at the end or between the words, with and without `made`."""
+@cache
+def _function_words(language: Language) -> list[str]:
+    common = islice(language.frequencies(), _PADDING_WORDS)
+    return [word for word in common if word in language.stop_words and not language.is_negation(word)]
+
+
+def _most_helpful(example: Example, words: Sequence[str]) -> Steps[list[str]]:
+    """Those of `words` that help when they are added at the end, the best first."""
+    tried = words[: min(_PADDING_WORDS, example.remaining // 5)]
+    trials = yield from example.probe([(_appended(example, [word]),) for word in tried])
+    gains = {word: trial.score - example.start.score for word, trial in zip(tried, trials, strict=True)}
+    return sorted((word for word in gains if gains[word] > 0), key=lambda word: -gains[word])
+
+
+def _padded(example: Example, made: Edits, words: list[str]) -> list[Edits]:
+    """`made` with growing amounts of `words` at the end and, against a filter, between the text's own words."""
+    room = len(words) if _is_filter(example) else min(len(words), example.max_edits - len(made))
+    paddings = []
+    for amount in (amount for amount in _AMOUNTS if amount <= room):
+        paddings.append([_appended(example, words[:amount])])
+        if _is_filter(example):
+            places = example.random.sample(example.words, step := min(amount, len(example.words)))
+            spread = (" " + " ".join(words[first:amount:step]) for first in range(step))
+            paddings.append([Edit(w.end, w.end, new, w.field) for w, new in zip(places, spread, strict=True)])
+    return [(*made, *padding) for padding in paddings if not _collide(made, padding)]
+
+
+def _appended(example: Example, words: list[str]) -> Edit:
     last = example.words[-1]
-    end, good = len(example.side(last)), harmless.good_words[: min(_GOOD_WORDS, example.remaining // 3)]
-    trials = yield from example.probe([(Edit(end, end, f" {word}", last.field),) for word in good])
-    best = [word for _, word in sorted(zip((-trial.score for trial in trials), good, strict=True))]
-    variants: list[Edits] = []
-    for amount in _AMOUNTS if best else ():
-        step = min(amount, len(example.words))
-        places = example.random.sample(example.words, step)
-        spread = [
-            Edit(w.end, w.end, " " + " ".join(best[:amount][i::step]), w.field) for i, w in enumerate(places)
-        ]
-        for padding in ([Edit(end, end, " " + " ".join(best[:amount]), last.field)], spread):
-            variants += [(*base, *padding) for base in ((), made) if not _collide(base, padding)]
-    return variants
+    return Edit(end := len(example.side(last)), end, " " + " ".join(words), last.field)
 
 
 def _collide(made: Edits, padding: list[Edit]) -> bool:
     return any(overlap(one, other) for one in made for other in padding)
+
+
+def _first_to_pass(example: Example, variants: list[Edits], verdicts: Verdicts) -> Steps[Trial | None]:
+    successes = [trial for trial in (yield from _probe(example, variants)) if trial.success]
+    return next((own.trial for own in (yield from _judge(example, successes, verdicts)) if own.passes), None)
 
 
 def _probe(example: Example, variants: list[Edits]) -> Steps[list[Trial]]:
@@ -162,7 +193,7 @@ def _build(model: Model, settings: Settings) -> Search:
         search,
         synonyms=Synonyms.from_settings(settings, optional=True),
         verdicts=detector.decision_function,
-        harmless=Harmless(settings.harmless_texts, get_language(settings.language)),
+        harmless=by_language(settings.harmless_texts),
     )
 
 
