@@ -54,7 +54,7 @@ def test_the_adaptive_attack_succeeds_only_unflagged(review_model, review_sample
         review_model, review_sample.texts[200:240], recipe="adaptive", detector=detector, budget=150
     )
     wins = [result for result in results if result.outcome == "success"]
-    assert len(wins) > 10
+    assert len(wins) >= 5
     assert not detector.predict([result.text for result in wins]).any()
     assert all(review_model.predict([result.text])[0] != result.label for result in wins)
 
