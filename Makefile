@@ -4,8 +4,11 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 
 .PHONY: demo test lint
 
-demo: .venv/torch.installed
-	$(BIN)/fgws demo
+# The filter needs no torch, so it is shown before that is installed.
+demo: .venv/base.installed
+	$(BIN)/fgws demo --only filter
+	$(MAKE) --no-print-directory .venv/torch.installed
+	$(BIN)/fgws demo --only sentiment
 
 test: .venv/dev.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -17,7 +20,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 .venv/%.installed: setup.cfg constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[$*]'
+	$(PIP) --editable '.$(filter-out [base],[$*])'
 	touch $@
 
 $(BIN)/python:

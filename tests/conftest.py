@@ -113,7 +113,7 @@ def tiny_classifier(tmp_path_factory, tiny_encoder, review_sample):
 def calibrated(review_model, review_sample):
     from fgws_attacks import calibrate
 
-    return calibrate(review_model, review_sample.texts[:200], review_sample.labels[:200], max_seconds=None)
+    return calibrate(review_model, review_sample.texts[:200], review_sample.labels[:200], max_queries=1500)
 
 
 @pytest.fixture(scope="session")

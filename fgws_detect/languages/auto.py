@@ -53,8 +53,8 @@ class AutoLanguage(Language):
         self.members = [get_language(member) for member in self._expected or ["en"]]
         self.has_spaces = any(member.has_spaces for member in self.members)
         self.steps = tuple(dict.fromkeys(step for member in self.members for step in member.steps))
-        recipes = (member.calibration_recipes for member in self.members)
-        self.calibration_recipes = min(recipes, key=lambda names: names != Language.calibration_recipes)
+        recipes = (name for member in self.members for name in member.calibration_recipes)
+        self.calibration_recipes = tuple(dict.fromkeys(recipes))
         self._cut_alike = bool(self._expected) and all(m.has_spaces and m.code != "tr" for m in self.members)
         self._identify = lru_cache(maxsize=10_000)(self._identify_start)
 

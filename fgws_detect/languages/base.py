@@ -58,6 +58,8 @@ class Language(ABC):
         The Hugging Face encoder that judges meaning by default, if the language has one.
     spotter_encoder : str
         The Hugging Face encoder that a spotter starts from by default.
+    masked_lm : str or None
+        The Hugging Face masked language model whose substitutes that spotter learns from, if there is one.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class Language(ABC):
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)
     sentence_encoder: str | None = None
     spotter_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    masked_lm: str | None = None
 
     @cached_property
     def alphabet(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TextIO
+from typing import TYPE_CHECKING, Any, Protocol, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,6 +121,16 @@ class VectorNeighbors(_Space):
 
     def _own_vocabulary(self) -> tuple[Sequence[str], Vectors]:
         return self._words, self._matrix[:-1]
+
+
+def token_neighbors(network: Any, tokenizer: Any) -> VectorNeighbors:
+    """Among the lower-case whole words of a transformer's own table of token vectors. No text is encoded."""
+    pieces = sorted(tokenizer.get_vocab().items())
+    mark = next((mark for mark in "Ġ▁" if 4 * sum(piece[:1] == mark for piece, _ in pieces) > len(pieces)), "")
+    words = ((piece.removeprefix(mark), row) for piece, row in pieces if piece.startswith(mark))
+    rows = {word: row for word, row in words if word.isalpha() and word == word.lower()}
+    table = network.get_input_embeddings().weight.detach()[list(rows.values())].float().cpu().numpy()
+    return VectorNeighbors(list(rows), table - table.mean(axis=0))
 
 
 class EncoderNeighbors(_Space):

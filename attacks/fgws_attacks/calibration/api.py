@@ -1,5 +1,7 @@
 """`calibrate`: the way from a model and ordinary traffic to a detector."""
 
+import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -7,22 +9,22 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.detectors.base import Detector
+from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate, check_rate, class_rates
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
-from fgws_detect.models import Model, as_model
-from fgws_detect.text import Text, as_rows, as_texts
+from fgws_detect.models import as_model
+from fgws_detect.text import as_rows, as_texts
 
-from ..settings import Settings
-from .examples import collect
-from .known import read_known_attacks, that_fool
-from .report import held_out_figures
+from ..recipes import Recipe
+from . import MAX_QUERIES
+from .known import read_known_attacks
+from .memory import RememberingModel
+from .sample import Sample
 from .split import split_sample
-from .suite import default_suite, run_suite, suite_of
+from .steps import Calibrator, Progress
 
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
-
-QUERIES_A_ROW = 1000
+_METHODS: dict[str, Any] = {"combined": AdversarialDetector, "fgws": FGWSDetector}
 
 
 def _no_progress(description: str, total: int | None) -> AbstractContextManager[Callable[[int], None]]:
@@ -36,103 +38,122 @@ def calibrate(
     *,
     fpr: Rate = 0.05,
     method: str = "combined",
-    recipes: Sequence[str] | None = None,
+    recipes: Sequence[str | Recipe] | None = None,
     known_attacks: Any = None,
-    max_seconds: float | None = 360,
+    max_queries: int = MAX_QUERIES,
+    max_seconds: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     seed: int = 0,
     progress: Progress = _no_progress,
-    **options: Any,
+    train: Any = None,
+    train_labels: Any = None,
+    language: str = "en",
+    synonyms: Any = None,
+    neighbors: Any = None,
+    allow: Sequence[str] = (),
+    spotter: Any = False,
+    signals: Sequence[Any] | None = None,
+    percentile: float | None = None,
+    zipf: float | None = None,
+    device: str = "auto",
+    precision: str = "auto",
 ) -> Detector:
-    """Attack part of a clean sample, fit a detector on it, and set the threshold on another part.
-
-    A third part is held out, and its figures are left in the detector's `report_`.
+    """Attack part of a clean sample, fit a detector on it, set the threshold on a second part and test on a third.
 
     Parameters
     ----------
-    texts, labels : ordinary traffic that the model was not trained on, and its true labels if they are known.
-    method : "combined" for an `AdversarialDetector`, or "fgws" for an `FGWSDetector`.
-    recipes : attack recipes in the place of the default suite.
-    known_attacks : more examples: a file, such as TextAttack's CSV log, or texts, dicts or attack results.
-    max_seconds : no further rows are attacked after this long. None attacks them all, whatever it takes.
-    options : parameters of the detector, such as `train`, `train_labels`, `language`, `allow` and `spotter`.
+    model : object, str or path
+        Anything that `as_model` takes, or gives: that is the way to name a decision threshold or a rate limit.
+    texts : list, array, Series or frame
+        Ordinary traffic that the model was not trained on. A repeated text counts once.
+    labels : array-like, optional
+        Their true labels. Under a guard, a bad text that the model misses then does not use up the false alarms.
+    fpr : float or dict, default 0.05
+        The false-alarm rate. A dict such as `{"ham": 0.01}` guards those classes, and attacks aim for them. For a
+        multi-label model it guards the texts without those labels, and attacks take the labels off.
+    method : {"combined", "fgws"}, default "combined"
+        An `AdversarialDetector` or an `FGWSDetector`.
+    recipes : list of str or Recipe, optional
+        The attacks to learn from, in the place of the language's own.
+    known_attacks : path or list, optional
+        More examples: a file, such as TextAttack's CSV log, or texts, dicts or attack results.
+    max_queries : int, default 4000
+        The most texts that the attacks may have the model score. Fitting and testing come on top.
+    max_seconds : float, optional
+        Also stop attacking after this long. The detector then depends on the machine's speed.
+    checkpoint : path, optional
+        A file in which the model's answers are kept, so that the same call goes on from where an interrupted one
+        stopped. It is deleted at the end.
+    seed : int, default 0
+        The same input and seed give the same detector.
+    progress : callable, optional
+        Takes a description and a total, and gives a context manager that yields a function of the work done.
+    train, train_labels, language, synonyms, neighbors, allow, spotter, signals
+        As for `AdversarialDetector`.
+    percentile, zipf
+        As for `FGWSDetector`.
+    device, precision : str, default "auto"
+        As for `as_model`.
+
+    Returns
+    -------
+    Detector
+        Fitted. Its `report_` has the queries spent, the false alarms in each language, and the recall of each
+        attack and family, on the held-out part.
+
+    Warns
+    -----
+    UserWarning
+        If `max_seconds` cuts the attacks short.
+
+    Examples
+    --------
+    >>> from fgws_attacks import calibrate
+    >>> def spam(texts):
+    ...     return [0.9 if "prize" in text else 0.1 for text in texts]
+    >>> sample = [f"{news} at {hour}" for hour in range(30) for news in ("See you", "Lunch", "Claim a prize")]
+    >>> detector = calibrate(spam, sample, fpr={0: 0.1}, max_queries=200)
+    >>> detector.predict(["Claim a pr1ze", "See you at 5"]).tolist()
+    [1, 0]
     """
-    check_rate(fpr)
-    clean = as_texts(texts)
+    detector = _new_detector(locals())
+    if not isinstance(max_queries, int | np.integer) or max_queries < 0:
+        raise InputError(f"max_queries must be a whole number, 0 or more; got {max_queries!r}")
+    victim = as_model(model, device=device, precision=precision)
+    clean = as_texts(texts, victim.text_column)
     truth = [None] * len(clean) if labels is None else as_rows(labels)
     if len(truth) != len(clean):
         raise InputError(f"there are {len(clean)} texts but {len(truth)} labels")
-    detector = _detector_class(method)(model, fpr=fpr, random_state=seed, **options)
-    params = detector.get_params(deep=False)
-    victim = as_model(model, device=params["device"], precision=params["precision"])
-    shared = {name: params[name] for name in ("language", "synonyms", "device", "precision")}
-    settings = Settings(seed=seed, budget=QUERIES_A_ROW, target=_only_guarded(fpr), **shared)
-    suite = default_suite(method, settings) if recipes is None else suite_of(recipes)
-
-    known = [] if known_attacks is None else that_fool(victim, read_known_attacks(known_attacks))
-    originals = {attack.original for attack in known}
-    free = [row for row, text in enumerate(clean) if text not in originals]
-    parts = split_sample(free, fpr, seed, guarded_share=_guarded_share(victim, clean, fpr))
-
-    rows = [(row, clean[row], truth[row]) for row in parts.attacked]
-    with progress("Attacking", len(rows)) as advance:
-        results = list(run_suite(victim, rows, suite, settings, max_seconds=max_seconds, advance=advance))
-    fit, test = collect(parts, clean, truth, dict(zip(parts.attacked, results, strict=False)), suite, known)
-
-    overlap = _share_in_training(clean, params["train"])
-    notes = {
-        f"The time for attacks ran out after {len(results):,} of {len(rows):,} rows.": len(results)
-        < len(rows),
-        "No attack fooled the model, so the detector was fitted on clean text alone.": not any(fit.attacked),
-        "None of the known attacks changes this model's answer.": known_attacks is not None and not known,
-        f"Warning: {overlap:.0%} of the sample is training text; new text will raise more alarms.": overlap
-        > 0.1,
-    }
-    with progress("Fitting", None):
-        detector.set_params(model=victim).fit(
-            fit.texts,
-            fit.attacked,
-            fit.groups,
-            threshold_texts=[clean[row] for row in parts.threshold],
-            labels=fit.labels,
+    known = None if known_attacks is None else read_known_attacks(known_attacks)
+    if known is None:
+        split_sample(clean, fpr, seed)  # too few texts are refused before any query
+    victim.learn_outputs(clean, truth)
+    memory = RememberingModel(victim)
+    with memory.checkpointed(checkpoint, clean):
+        guarded = list(class_rates(fpr, victim.classes)) if isinstance(fpr, Mapping) else []
+        sample = Sample(memory, clean, truth, np.isin(np.arange(victim.outcome_count), guarded))
+        steps = Calibrator(detector, sample, known)
+        steps.attack(recipes, max_queries, max_seconds, progress)
+        with progress("Fitting", None):
+            steps.fit()
+    detector.model = detector.model_ = victim
+    if steps.attacker.is_out_of_time:
+        warnings.warn(
+            "max_seconds cut the calibration short, so the detector depends on this machine's speed",
+            stacklevel=2,
         )
-        detector.report_ = {
-            "fit_texts": len(fit.clean),
-            "fit_attacks": sum(fit.attacked),
-            "threshold_texts": len(parts.threshold),
-            "notes": [note for note, applies in notes.items() if applies],
-            **held_out_figures(detector, test.clean, test.by_attack),
-        }
     return detector
 
 
-def _detector_class(method: str) -> Any:
-    if method == "fgws":
-        return FGWSDetector
-    if method == "combined":
-        from fgws_detect.detectors.combined import AdversarialDetector
-
-        return AdversarialDetector
-    raise InputError(f"unknown method {method!r}; choose combined or fgws")
-
-
-def _only_guarded(fpr: Rate) -> Any:
-    """If one predicted class alone is guarded, the attacks that matter are those that aim for it."""
-    return next(iter(fpr)) if isinstance(fpr, Mapping) and len(fpr) == 1 else None
-
-
-def _guarded_share(model: Model, clean: list[Text], fpr: Rate) -> float:
-    if not isinstance(fpr, Mapping) or not clean:
-        return 1.0
-    predicted = model.log_probs(clean[:2000]).argmax(axis=1)
-    shares = {index: float(np.mean(predicted == index)) for index in class_rates(fpr, model.classes)}
-    rarest = min(shares, key=shares.__getitem__)
-    if not shares[rarest]:
-        raise InputError(f"the model predicts {model.classes[rarest]!r} for no text of the sample")
-    return shares[rarest]
-
-
-def _share_in_training(clean: list[Text], train: Any) -> float:
-    if train is None or isinstance(train, Mapping):
-        return 0.0
-    seen = set(as_texts(train))
-    return sum(text in seen for text in clean) / len(clean)
+def _new_detector(given: dict[str, Any]) -> Detector:
+    """From the arguments of `calibrate`."""
+    check_rate(given["fpr"])
+    if (method := given["method"]) not in _METHODS:
+        raise InputError(f"unknown method {method!r}; choose {' or '.join(_METHODS)}")
+    detector: Detector = _METHODS[method](given["model"], random_state=given["seed"])
+    own = detector.get_params(deep=False)
+    for name in ("spotter", "signals", "percentile", "zipf"):
+        if name not in own and given[name] is not None and given[name] is not False:
+            raise InputError(f"{name} does not go with the method {method}")
+    detector.set_params(**{name: given[name] for name in own if name in given})
+    return detector

@@ -1,72 +1,54 @@
-"""Sorting clean texts and their attacks into those to fit on and those to test on."""
+"""Sorting the attacks into those to fit on and those to test on."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from fgws_detect.text import Text
+import numpy as np
 
-from ..engine import AttackResult
+from fgws_detect.text import Text, fields
+
+from .attacking import Found
 from .known import KnownAttack
 from .split import Parts
-from .suite import Stage
 
-_KNOWN = "known attacks"
+KNOWN, KNOWN_PADDED = "known attacks", "known attacks, padded"
 
-
-@dataclass
-class Collected:
-    texts: list[Text] = field(default_factory=list)
-    attacked: list[bool] = field(default_factory=list)
-    groups: list[Hashable] = field(default_factory=list)
-    labels: list[Any] = field(default_factory=list)
-    by_attack: dict[str, list[Text]] = field(default_factory=dict)
-
-    @property
-    def clean(self) -> list[Text]:
-        return [text for text, attacked in zip(self.texts, self.attacked, strict=True) if not attacked]
-
-    def add(
-        self, group: Hashable, original: Text | None, label: Any, attacks: Sequence[tuple[str, Text]]
-    ) -> None:
-        for name, attacked in attacks:
-            self.by_attack.setdefault(name, []).append(attacked)
-        # An attack pushed on often ends where the plain one did.
-        for text in dict.fromkeys([original, *(text for _, text in attacks)]):
-            if text is not None:
-                self.texts.append(text)
-                self.attacked.append(text != original)
-                self.groups.append(group)
-                self.labels.append(label)
+_GROWTH, _SLACK = 1.5, 20  # swapped words make a text no longer than this, in characters
+_LONG = 0.9
 
 
-def collect(
-    parts: Parts,
-    clean: list[Text],
-    labels: list[Any],
-    results: Mapping[int, list[AttackResult]],
-    suite: Sequence[Stage],
-    known: Sequence[KnownAttack],
-) -> tuple[Collected, Collected]:
-    fit, test = Collected(), Collected(by_attack={stage.name: [] for stage in suite})
-    for part, rows in ((fit, parts.fit), (test, parts.test)):
-        for row in rows:
-            # One that crossed the boundary and fell short of high confidence is still an attack to learn from.
-            attacks = [
-                (stage.name, result.text)
-                for stage, result in zip(suite, results.get(row, ()), strict=False)
-                if result.outcome == "success"
-                or (part is fit and result.edits and result.prediction != result.label)
-            ]
-            part.add(row, clean[row], labels[row], attacks)
-    by_original: dict[Text, list[KnownAttack]] = {}
-    for attack in known:
-        by_original.setdefault(attack.original or attack.text, []).append(attack)
-    for position, (key, same) in enumerate(by_original.items()):
-        if (
-            position % 4 == 3
-        ):  # their originals are not the user's traffic, so they say nothing of false alarms
-            test.add(key, None, None, [(_KNOWN, attack.text) for attack in same])
-        else:
-            fit.add(key, same[0].original, None, [(_KNOWN, attack.text) for attack in same])
-    return fit, test
+class Collected(NamedTuple):
+    """The arguments of a detector's `fit`, and the attacks that are held out."""
+
+    texts: list[Text]
+    attacked: list[bool]
+    groups: list[int]
+    held_out: list[Found]
+
+
+def collect(parts: Parts, found: Mapping[Text, list[Found]], known: Sequence[KnownAttack]) -> Collected:
+    """Padded texts are never fitted on: they would teach that long text is suspect."""
+    longest = float(np.quantile(list(map(_length, parts.threshold)), _LONG))
+    by_original = {text: list(attacks) for text, attacks in found.items()}
+    for text, original, _ in known:
+        is_padded = _length(text) > (_GROWTH * _length(original) + _SLACK if original else longest)
+        one = Found(KNOWN_PADDED, "padding", text) if is_padded else Found(KNOWN, KNOWN, text)
+        by_original.setdefault(original or text, []).append(one)
+
+    alone = list(dict.fromkeys(attack.text for attack in known if not attack.original))
+    clean, collected = set(parts.fit), Collected([], [], [], [])
+    for group, original in enumerate(dict.fromkeys([*parts.fit, *Parts(alone, []).fit])):
+        attacks = by_original.pop(original, [])
+        collected.held_out.extend(one for one in attacks if one.family == "padding")
+        # An attack that is pushed on often ends where the plain one did.
+        own = dict.fromkeys([original] * (original in clean), False)
+        own |= {one.text: True for one in attacks if one.family != "padding"}
+        collected.texts.extend(own)
+        collected.attacked.extend(own.values())
+        collected.groups.extend([group] * len(own))
+    collected.held_out.extend(one for attacks in by_original.values() for one in attacks if one.is_complete)
+    return collected
+
+
+def _length(text: Text) -> int:
+    return sum(map(len, fields(text)))

@@ -43,8 +43,8 @@ def read_known_attacks(source: Any, reading: ReadOptions | None = None) -> list[
 def that_fool(model: Model, attacks: list[KnownAttack]) -> list[KnownAttack]:
     """An attack made against another model is an example only if it changes this one's answer too."""
     texts = [text for attack in attacks for text in attack[:2] if text is not None]
-    predicted = dict(zip(texts, model.settled_log_probs(texts).argmax(axis=1), strict=True))
-    return [a for a in attacks if a.original is None or predicted[a.text] != predicted[a.original]]
+    holds = dict(zip(texts, model.decide(texts).holds.tolist(), strict=True))
+    return [a for a in attacks if a.original is None or holds[a.text] != holds[a.original]]
 
 
 def _read_rows(path: str | os.PathLike[str], reading: ReadOptions) -> list[dict[str, Any]]:

@@ -1,41 +1,140 @@
-"""A model that never answers the same text twice."""
+"""A model that never answers the same text twice, counts what it is asked, and can keep its answers on disk."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
 
-from fgws_detect.models import Label, Model
-from fgws_detect.models.base import Floats
+from fgws_detect.errors import InputError, ModelUnavailableError
+from fgws_detect.models import Answers, Model
+from fgws_detect.models.wrapper import ModelWrapper
 from fgws_detect.text import Text
 
-_MOST_ANSWERS = 1_000_000
+_KEY_BYTES = 16
+_SIGNATURE = b"fgws-detect answers 1\n"
+_AT_ONCE = 1024  # the most answers that an interruption loses
+_CHECKED = 8
 
 
-class RememberingModel(Model):
-    """The attacks of a suite probe the same words, and one pushed to high confidence retraces a plain one."""
+class BudgetSpent(ModelUnavailableError):
+    """Like an outage, it is no single row's fault, and so ends all the searches under way."""
+
+
+class RememberingModel(ModelWrapper):
+    """Calibration is deterministic, so with the answers of an interrupted run it soon stands where that stopped.
+
+    The file holds hashes of the texts, and no text.
+    """
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-        self.unknown, self.precision, self.rounding = model.unknown, model.precision, model.rounding
-        self.device = getattr(model, "device", "cpu")
-        self._answers: dict[bytes, Floats] = {}
+        super().__init__(model)
+        width = model.outcome_count
+        self._dtype = np.dtype(
+            [("log_probs", "<f8", (width,)), ("scores", "<f8", (width,)), ("holds", "?", (width,))]
+        )
+        self._records: dict[bytes, bytes] = {}
+        self._seen: set[bytes] = set()
+        self._path: Path | None = None
+        self._limit = float("inf")
+        self.spent = 0
+        """Distinct texts so far. Those that an earlier run paid for count, so that both runs stop at one place."""
+        self.resumed = 0
+        """Answers that were read from the file."""
+
+    def keep_in(self, path: Path, sample: list[Text]) -> None:
+        """Take up the answers in `path` if this model gave them, as the first texts of `sample` show."""
+        size, now = _KEY_BYTES + self._dtype.itemsize, self.ask(sample[:_CHECKED])
+        try:
+            stored = path.read_bytes() if path.exists() else b""
+            if not _SIGNATURE.startswith(stored[: len(_SIGNATURE)]):
+                raise InputError(f"{path} is not a calibration's checkpoint, and is left as it is")
+            starts = range(len(_SIGNATURE), len(stored) - size + 1, size)
+            records = {stored[at : at + _KEY_BYTES]: stored[at + _KEY_BYTES : at + size] for at in starts}
+            if self._records.keys() <= records.keys() and self._agree(now, records, sample[:_CHECKED]):
+                self._records, self.resumed = records, len(records)
+                os.truncate(path, starts[-1] + size)
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(_SIGNATURE + _joined(self._records))
+        except OSError as error:
+            raise InputError(f"cannot keep a checkpoint in {path} ({error.strerror})") from error
+        self._path = path
+
+    @contextmanager
+    def checkpointed(self, path: str | os.PathLike[str] | None, sample: list[Text]) -> Iterator[None]:
+        """The file outlasts an interruption. It goes when the block ends well, or a first run's input is refused."""
+        if path is not None:
+            self.keep_in(Path(path), sample)
+        is_over = False
+        try:
+            yield
+            is_over = True
+        except InputError:
+            is_over = not self.resumed
+            raise
+        finally:
+            if self._path and is_over:
+                self._path.unlink(missing_ok=True)
+
+    @contextmanager
+    def limited_to(self, queries: int) -> Iterator[None]:
+        """Within the block, a request that would go beyond so many more texts raises `BudgetSpent`."""
+        self._limit = self.spent + queries
+        try:
+            yield
+        finally:
+            self._limit = float("inf")
 
     @property
-    def classes(self) -> tuple[Label, ...]:
-        return self.model.classes
+    def remaining(self) -> float:
+        return self._limit - self.spent
 
-    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        if len(self._answers) > _MOST_ANSWERS:
-            self._answers.clear()
-        exact = exact and self.is_approximate
-        keys = [blake2b(repr((text, exact)).encode(), digest_size=16).digest() for text in texts]
-        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._answers}:
-            self._answers.update(zip(new, self.model.log_probs(list(new.values()), exact=exact), strict=True))
-        return np.array([self._answers[key] for key in keys])
+    def charge(self, queries: int) -> None:
+        if queries > self.remaining:
+            raise BudgetSpent("the queries for attacks are spent")
+        self.spent += queries
 
-    def visible(self, text: Text) -> tuple[int, ...]:
-        return self.model.visible(text)
+    def _answers(self, texts: list[Text], exact: bool) -> Answers:
+        names = [_key(text, False) for text in texts]
+        self.charge(len(set(names) - self._seen))
+        self._seen.update(names)
+        keys = [_key(text, True) for text in texts] if exact and self.is_approximate else names
+        new = [row for row, key in enumerate(keys) if key not in self._records]
+        for start in range(0, len(new), _AT_ONCE):
+            rows = new[start : start + _AT_ONCE]
+            answers, table = (
+                self.model.ask([texts[row] for row in rows], exact=exact),
+                np.empty(len(rows), self._dtype),
+            )
+            table["log_probs"], table["scores"], table["holds"] = (
+                answers.log_probs,
+                answers.scores,
+                answers.holds,
+            )
+            records = {keys[row]: record.tobytes() for row, record in zip(rows, table, strict=True)}
+            self._records |= records
+            if self._path:
+                with self._path.open("ab") as file:
+                    file.write(_joined(records))
+        return self._read(self._records, keys)
 
-    def bundle(self, folder: Path) -> str:
-        return self.model.bundle(folder)
+    def _read(self, records: dict[bytes, bytes], keys: list[bytes]) -> Answers:
+        table = np.frombuffer(b"".join(map(records.__getitem__, keys)), self._dtype)
+        return Answers(
+            table["log_probs"].copy(), table["scores"].copy(), table["holds"].copy(), self.multi_label
+        )
+
+    def _agree(self, now: Answers, records: dict[bytes, bytes], texts: list[Text]) -> bool:
+        before = self._read(records, [_key(text, False) for text in texts])
+        return np.allclose(before.scores, now.scores, rtol=0, atol=3 * self.tolerance)
+
+
+def _key(text: Text, exact: bool) -> bytes:
+    return blake2b(ascii((text, exact)).encode(), digest_size=_KEY_BYTES).digest()
+
+
+def _joined(records: dict[bytes, bytes]) -> bytes:
+    return b"".join(key + record for key, record in records.items())

@@ -1,50 +1,55 @@
-"""How a fresh detector does on rows that played no part in making it."""
+"""How a fresh detector does on texts that played no part in making it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from fgws_detect.detectors.base import Detector
+from fgws_detect.languages import Language
+from fgws_detect.models.base import Floats
 from fgws_detect.text import Text
+
+from .attacking import Found
 
 
 def held_out_figures(
-    detector: Detector, clean: list[Text], attacks: Mapping[str, list[Text]]
+    detector: Detector,
+    honest: list[Text],
+    attacks: Sequence[Found],
+    tried: Mapping[str, str],
+    language: Language,
 ) -> dict[str, Any]:
-    """Plain values, so that a pickled detector that carries them needs no attack code."""
-    if not clean:
-        return {"clean": {"texts": 0, "flagged": 0}, "attacks": {}}
-    clean_scores = detector.decision_function(clean)
-    figures: dict[str, Any] = {"clean": _counts(clean_scores), "attacks": {}}
-    for name, texts in attacks.items():
-        scores = detector.decision_function(texts)
-        truth = np.r_[np.zeros(len(clean)), np.ones(len(texts))]
-        auroc = float(roc_auc_score(truth, np.r_[clean_scores, scores])) if texts else None
-        figures["attacks"][name] = {**_counts(scores), "auroc": auroc}
-    return figures
+    """Plain values, so that a pickled detector that carries them needs no attack code.
+
+    `tried` has the family of each attack. Each gets a row, even if nothing of it was held out.
+    """
+    texts = list(dict.fromkeys(one.text for one in attacks))
+    clean = detector.decision_function(honest)
+    decisions = dict(zip(texts, detector.decision_function(texts).tolist(), strict=True))
+
+    def figures(own: Iterable[Found]) -> dict[str, Any]:
+        scores = np.array([decisions[text] for text in dict.fromkeys(one.text for one in own)])
+        truth = np.r_[np.zeros(len(clean)), np.ones(len(scores))]
+        auroc = float(roc_auc_score(truth, np.r_[clean, scores])) if len(scores) and len(clean) else None
+        return {**_counts(scores), "auroc": auroc}
+
+    families = {**tried, **{one.name: one.family for one in attacks}}
+    codes = np.array(language.identify(honest), dtype=str)
+    return {
+        "clean": _counts(clean),
+        "languages": {code: _counts(clean[codes == code]) for code in sorted(set(codes.tolist()))},
+        "attacks": {
+            name: {**figures(one for one in attacks if one.name == name), "family": family}
+            for name, family in families.items()
+        },
+        "families": {
+            family: figures(one for one in attacks if one.family == family)
+            for family in dict.fromkeys(families.values())
+        },
+    }
 
 
-def _counts(decisions: np.ndarray) -> dict[str, int]:
+def _counts(decisions: Floats) -> dict[str, int]:
     return {"texts": len(decisions), "flagged": int((decisions > 0).sum())}
-
-
-def report_lines(report: Mapping[str, Any]) -> list[str]:
-    rows = {"clean (false alarms)": report["clean"], **report["attacks"]}
-    width = max(map(len, rows))
-    lines = [
-        f"Fitted on {report['fit_texts']:,} clean texts and {report['fit_attacks']:,} attacks; "
-        f"threshold set on {report['threshold_texts']:,} other clean texts.",
-        *report["notes"],
-        f"{'Held out':<{width}}  texts  flagged  95% interval  AUROC",
-    ]
-    for name, row in rows.items():
-        cells = ""
-        if row["texts"]:
-            low, high = binomtest(row["flagged"], row["texts"]).proportion_ci(method="wilson")
-            auroc = f"{100 * row['auroc']:.1f}" if "auroc" in row else ""
-            cells = f"{row['flagged'] / row['texts']:>9.1%}{f'{low:.0%} to {high:.0%}':>14}{auroc:>7}"
-        lines.append(f"{name:<{width}}{row['texts']:>7,}{cells}".rstrip())
-    return lines

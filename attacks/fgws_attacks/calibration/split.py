@@ -1,42 +1,59 @@
-"""Three disjoint parts of the clean sample."""
+"""Three parts of the clean sample that share no text."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from fgws_detect.detectors.conformal import Rate, texts_needed
 from fgws_detect.errors import InputError
+from fgws_detect.text import Text
 
 _FEWEST_ATTACKED, _MOST_ATTACKED = 20, 2500
 _THRESHOLD_SHARE, _MOST_FOR_THRESHOLD = 0.35, 20_000
 
 
 class Parts(NamedTuple):
-    """Row numbers. Every fourth of `attacked` is for testing, so that stopping early shortens both alike."""
+    """Every fourth of `attacked` is for testing, so that stopping early shortens both alike."""
 
-    attacked: list[int]
-    threshold: list[int]
+    attacked: list[Text]
+    threshold: list[Text]
 
     @property
-    def test(self) -> list[int]:
+    def test(self) -> list[Text]:
         return self.attacked[3::4]
 
     @property
-    def fit(self) -> list[int]:
-        return [row for position, row in enumerate(self.attacked) if position % 4 != 3]
+    def fit(self) -> list[Text]:
+        return [text for position, text in enumerate(self.attacked) if position % 4 != 3]
 
 
-def split_sample(rows: list[int], fpr: Rate, seed: int, *, guarded_share: float = 1.0) -> Parts:
-    """`guarded_share` is the share of rows predicted as the rarest class that has a rate of its own."""
+def split_sample(
+    texts: list[Text], fpr: Rate, seed: int, *, guarded_share: float = 1.0, originals: Collection[Text] = ()
+) -> Parts:
+    """A repeated text is taken once, unless the threshold cannot be set without the repeats.
+
+    `guarded_share` is the share of honest texts of the rarest class that has a rate of its own. The `originals` of
+    known attacks come first among the attacked, whether the sample has them or not.
+    """
     needed = texts_needed(fpr)
     if guarded_share < 1:
         needed = int(1.5 * needed / guarded_share)  # with room for the luck of the draw
-    if len(rows) < needed + _FEWEST_ATTACKED:
+    free = [text for text in texts if text not in originals]
+    distinct, least = list(dict.fromkeys(free)), max(0, _FEWEST_ATTACKED - len(originals))
+    if len(free) < needed + least or len(distinct) <= least // 2:
         raise InputError(
-            f"this false-alarm rate needs at least {needed + _FEWEST_ATTACKED:,} clean texts "
-            f"({needed:,} for the threshold, the rest to attack), and there are {len(rows):,}"
+            f"this false-alarm rate needs at least {needed + least:,} clean texts "
+            f"({needed:,} for the threshold, the rest to attack), and there are {len(distinct):,} distinct ones"
+            + " beside the originals of the known attacks"
+            * (len(free) < len(texts))
         )
-    shuffled: list[int] = np.random.default_rng(seed).permutation(rows).tolist()
-    count = max(_FEWEST_ATTACKED, len(rows) - max(needed, int(_THRESHOLD_SHARE * len(rows))))
+    shuffled = [distinct[row] for row in np.random.default_rng(seed).permutation(len(distinct))]
+    if len(distinct) < needed + least:
+        held = set(shuffled[(count := min(least, (len(distinct) + 1) // 2)) :])
+        return Parts([*originals, *shuffled[:count]], [text for text in free if text in held])
+    count = max(least, len(distinct) - max(needed, int(_THRESHOLD_SHARE * len(distinct))))
     count = min(count, _MOST_ATTACKED)
-    return Parts(shuffled[:count], shuffled[count : count + max(_MOST_FOR_THRESHOLD, 20 * needed)])
+    return Parts(
+        [*originals, *shuffled[:count]], shuffled[count : count + max(_MOST_FOR_THRESHOLD, 20 * needed)]
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,13 +11,19 @@ from fgws_detect.cli.file_options import labelled_read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, Sample, read_texts
 
+from ..calibration import MAX_QUERIES
+
+if TYPE_CHECKING:
+    from fgws_detect.models import Model
+
 _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command("calibrate")
 @click.argument("path", metavar="CLEAN")
 @options.model
-@click.option("--out", required=True, type=Path, metavar="DIR", help="The folder to save the detector as.")
+@options.model_options
+@click.option("--out", required=True, metavar="DIR", help="The folder to save the detector as.")
 @click.option("--train", metavar="FILE", help="The model's training text, with or without labels.")
 @click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="The detector.")
 @click.option("--fpr", type=_RATE, default=0.05, help="The share of clean rows that may be flagged.")
@@ -25,7 +31,8 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     "--guard",
     multiple=True,
     metavar="LABEL[=RATE]",
-    help="Flag only rows predicted as LABEL, at a rate of their own. May be repeated.",
+    help="Flag only rows predicted as LABEL, at a rate of their own; for a multi-label model, rows without LABEL. "
+    "May be repeated.",
 )
 @click.option("--spotter", is_flag=True, help="Also train a small transformer to spot changed words.")
 @click.option("--known-attacks", metavar="FILE", help="More examples: your own, or TextAttack's CSV log.")
@@ -33,9 +40,18 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     "--recipe", "recipes", multiple=True, help="Attack with this, not the default suite. May be repeated."
 )
 @click.option(
-    "--max-seconds", type=click.FloatRange(min=0), default=360, help="The time allowed for attacks."
+    "--max-queries",
+    type=click.IntRange(min=0),
+    default=MAX_QUERIES,
+    help="The most texts that the attacks may have the model score.",
+)
+@click.option(
+    "--max-seconds",
+    type=click.FloatRange(min=0),
+    help="Also stop attacking after this long. The detector then depends on the machine's speed.",
 )
 @click.option("--allow", metavar="FILE", help="Your own terms, one a line, which are never suspects.")
+@click.option("--thesaurus", metavar="FILE", help="Take synonyms from this LibreOffice thesaurus.")
 @click.option("--hownet", metavar="DIR", help="Take synonyms from OpenHowNet's data in this folder.")
 @click.option(
     "--neighbors", metavar="SOURCE", help="Embedding neighbours: an encoder, or a file of vectors or lists."
@@ -46,17 +62,37 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @options.device
 @options.precision
 @labelled_read_options
-def command(*, path: str, out: Path, bundle_model: bool, reading: ReadOptions, **given: Any) -> None:
-    """Attack CLEAN, a sample of ordinary traffic, then fit, test and save a detector."""
+def command(
+    *,
+    path: str,
+    out: str,
+    model: str,
+    model_options: dict[str, Any],
+    bundle_model: bool,
+    reading: ReadOptions,
+    **given: Any,
+) -> None:
+    """Attack CLEAN, a sample of ordinary traffic, then fit, test and save a detector.
+
+    After an interruption, the same command goes on from where it stopped.
+    """
+    from fgws_detect import as_model
+    from fgws_detect.files import stores
+    from fgws_detect.reporting.held_out import report_lines
     from fgws_detect.storage.folder import check_writable
 
     from ..calibration.api import calibrate
-    from ..calibration.report import report_lines
 
     check_writable(out)
-    sample = _read(path, reading)
+    victim = as_model(model, device=given["device"], precision=given["precision"], **model_options)
+    sample = _read(path, reading, victim)
+    place = Path(stores.absolute(out))
+    checkpoint = (
+        place.parent if stores.is_local(stores.absolute(out)) else Path.cwd()
+    ) / f".{place.name}.answers"
+    arguments = _arguments(reading, victim, **given)
     detector = calibrate(
-        texts=sample.texts, labels=sample.labels, progress=progress, **_arguments(reading, **given)
+        victim, sample.texts, sample.labels, progress=progress, checkpoint=checkpoint, **arguments
     )
     detector.save(out, bundle_model=bundle_model)
     for line in report_lines(detector.report_):
@@ -66,13 +102,14 @@ def command(*, path: str, out: Path, bundle_model: bool, reading: ReadOptions, *
 
 def _arguments(
     reading: ReadOptions,
+    model: "Model",
     *,
     train: str | None,
     guard: tuple[str, ...],
-    spotter: bool,
     known_attacks: str | None,
     recipes: tuple[str, ...],
     allow: str | None,
+    thesaurus: str | None,
     hownet: str | None,
     **arguments: Any,
 ) -> dict[str, Any]:
@@ -80,27 +117,25 @@ def _arguments(
 
     from ..calibration.known import read_known_attacks
 
-    combined = arguments["method"] == "combined"
-    if spotter and not combined:
+    if arguments["spotter"] and arguments["method"] != "combined":
         raise click.UsageError("--spotter goes with --method combined")
+    if thesaurus and hownet:
+        raise click.UsageError("give --thesaurus or --hownet, not both")
     # The other files have the sample's columns and encoding, and a format of their own.
     others = ReadOptions(
         text_column=reading.text_column, pair_column=reading.pair_column, encoding=reading.encoding
     )
     if train:
-        training = _read(train, replace(others, label_column=reading.label_column))
-        arguments |= {"train": training.texts} | ({"train_labels": training.labels} if combined else {})
+        training = _read(train, replace(others, label_column=reading.label_column), model)
+        arguments |= {"train": training.texts, "train_labels": training.labels}
     if guard:
         arguments["fpr"] = dict(_guarded(entry, arguments["fpr"]) for entry in guard)
-    if spotter:
-        arguments["spotter"] = True
     if known_attacks:
         arguments["known_attacks"] = read_known_attacks(known_attacks, replace(others, pair_column=None))
     if allow:
         arguments["allow"] = read_texts(allow, ReadOptions(format="txt", encoding=reading.encoding)).texts
-    if hownet:
-        arguments["synonyms"] = load_hownet(hownet, language=arguments["language"])
-    return {**arguments, "recipes": recipes or None}
+    synonyms = load_hownet(hownet, language=arguments["language"]) if hownet else thesaurus
+    return {**arguments, "synonyms": synonyms, "recipes": recipes or None}
 
 
 def _guarded(entry: str, default: float) -> tuple[str, float]:
@@ -108,8 +143,8 @@ def _guarded(entry: str, default: float) -> tuple[str, float]:
     return (label, _RATE(click.FLOAT(rate))) if label else (entry, default)
 
 
-def _read(path: str, reading: ReadOptions) -> Sample:
-    sample = read_texts(path, reading)
+def _read(path: str, reading: ReadOptions, model: "Model") -> Sample:
+    sample = read_texts(path, reading, with_cells=model.row)
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows of {path} that have no text.")
     return sample

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fgws_detect.models.base import Floats
 
 _CLIP = 5.0
-_UPDATES = 2500
+_UPDATES, _MOST_EPOCHS = 1000, 80
 
 
 @dataclass(frozen=True)
@@ -26,46 +26,45 @@ class MLP:
     inputs: list[str] | None = None
     """The names of its features. Format 1 has none, and takes them all in the order given."""
 
-    @classmethod
-    def fit(
-        cls,
+    def refitted(
+        self,
         features: Mapping[str, Floats],
         y: NDArray[np.bool_],
         weights: Floats | None,
         *,
+        trust: float,
         penalty: float,
         members: int,
         seed: int,
     ) -> "MLP":
-        """The mean of several small networks, laid side by side as one."""
+        """New networks over the same inputs, laid beside this one. Their mean has the share `trust` of the result."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
-        X = np.column_stack(list(features.values()))
-        mean, scale = X.mean(axis=0), np.where(X.std(axis=0) > 1e-6, X.std(axis=0), np.inf)
+        X = self.standardised(features)
         batch = min(256, len(X))
-        epochs = min(200, max(5, _UPDATES * batch // len(X)))
-        options = {"alpha": penalty, "batch_size": batch, "max_iter": epochs, "learning_rate_init": 0.005}
+        epochs = min(_MOST_EPOCHS, max(5, _UPDATES * batch // len(X)))
+        options = {"alpha": penalty, "batch_size": batch, "max_iter": epochs, "learning_rate_init": 0.01}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             fitted = [
-                MLPClassifier((24,), random_state=seed + member, **options).fit(
-                    np.clip((X - mean) / scale, -_CLIP, _CLIP), y, sample_weight=weights
-                )
+                MLPClassifier((24,), random_state=seed + member, **options).fit(X, y, sample_weight=weights)
                 for member in range(members)
             ]
-        return cls(
-            mean,
-            scale,
-            np.hstack([one.coefs_[0] for one in fitted]),
-            np.hstack([one.intercepts_[0] for one in fitted]),
-            np.hstack([one.coefs_[1][:, 0] for one in fitted]) / members,
-            float(np.mean([one.intercepts_[1] for one in fitted])),
-            list(features),
+        return replace(
+            self,
+            hidden=np.hstack([self.hidden, *(one.coefs_[0] for one in fitted)]),
+            hidden_bias=np.hstack([self.hidden_bias, *(one.intercepts_[0] for one in fitted)]),
+            output=np.hstack(
+                [(1 - trust) * self.output, *(trust / members * one.coefs_[1][:, 0] for one in fitted)]
+            ),
+            bias=(1 - trust) * self.bias + trust * float(np.mean([one.intercepts_[1] for one in fitted])),
         )
 
-    def log_odds(self, features: Mapping[str, Floats]) -> Floats:
+    def standardised(self, features: Mapping[str, Floats]) -> Floats:
         X = np.array([features[name] for name in self.inputs or features], dtype=float).T
-        inputs = np.clip((X - self.mean) / self.scale, -_CLIP, _CLIP)
-        result: Floats = np.maximum(inputs @ self.hidden + self.hidden_bias, 0) @ self.output + self.bias
-        return result
+        return np.asarray(np.clip((X - self.mean) / self.scale, -_CLIP, _CLIP))
+
+    def log_odds(self, features: Mapping[str, Floats]) -> Floats:
+        hidden = np.maximum(self.standardised(features) @ self.hidden + self.hidden_bias, 0)
+        return np.asarray(hidden @ self.output + self.bias)

@@ -153,7 +153,7 @@ def test_pairs(review_model, review_sample):
         return review_model.predict_proba([second for _, second in pairs])
 
     pairs = [("Seen last night.", text) for text in review_sample.texts]
-    detector = calibrate(model, pairs[:100], recipes=["deepwordbug"])
+    detector = calibrate(model, pairs[:100], recipes=["deepwordbug"], max_queries=500)
     attacked = [r.text for r in attack(model, pairs[100:160], recipe="deepwordbug") if r.outcome == "success"]
     assert area(detector, pairs[160:], attacked) > 0.9
     assert {record.suspects[0].field for record in detector.inspect(attacked) if record.flag} == {1}
@@ -178,17 +178,18 @@ def test_chinese(tmp_path):
     model = make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(1, 2)), LogisticRegression()).fit(
         texts, labels
     )
-    calibrate(model, texts[:160], language="zh").save(tmp_path / "guard")
+    calibrate(model, texts[:160], language="zh", max_queries=500).save(tmp_path / "guard")
     attacked = [
         r.text for r in attack(model, texts[160:], recipe="chinese", language="zh") if r.outcome == "success"
     ]
     assert area(load(tmp_path / "guard", model=model), texts[160:], attacked) > 0.9
 
 
-def test_a_spotter_is_trained_and_saved(review_model, review_sample, tmp_path):
-    detector = AdversarialDetector(review_model, spotter=True, train=review_sample.texts[100:]).fit(
-        review_sample.texts[:100]
-    )
+def test_a_spotter_is_trained_and_saved(review_model, review_sample, tmp_path, monkeypatch):
+    monkeypatch.setattr("fgws_detect.detectors.combined.spotter.training._MOST_EPOCHS", 4)
+    monkeypatch.setattr("fgws_detect.detectors.combined.spotter.training._MOST_PROPOSED_FOR", 2000)
+    train = sorted(review_sample.texts[40:], key=len)[:128]
+    detector = AdversarialDetector(review_model, spotter=True, train=train).fit(review_sample.texts[:40])
     text = "The film was wodnerfql."
     film, typo = detector._evidence([text]).word_features["spotted"]
     assert typo > film

@@ -15,18 +15,20 @@ from fgws_detect.models.answers import Floats, Indices
 
 from ..evidence import Evidence
 from ..mlp import MLP
+from ..prior import prior, trust
 from ..signals import AnySignal, Signal, VariantSignal, get_signal
 from ..signals.base import Features, joined
 from .base import Check
 
 _FEWEST_ATTACKS = 20
-_FOLDS = 3
+_FOLDS, _PENALTY = 3, 1.0
+_SPOTTED = "suspects.spotted_first"
 _PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
 
 
 @dataclass(frozen=True)
 class FisherSum:
-    """With no attacks to learn from: Fisher's sum of the p-values that clean text gives some features."""
+    """Format 1's stage for no attacks: Fisher's sum of the p-values that clean text gives some features."""
 
     clean: Floats
     """A sorted row for the first feature of each signal."""
@@ -98,16 +100,11 @@ class Learned(Check):
         both = joined(list(map(self.inputs, parts)))
         paid = tuple(f"{signal.name}." for signal in self.signals if isinstance(signal, VariantSignal))
         free = {name: column for name, column in both.items() if not name.startswith(paid)}
-        attacked = examples.attacked
-        self.first, self.second = _fit_stage(free, attacked, seed), _fit_stage(both, attacked, seed)
-        first, second = self.first.log_odds(free), self.second.log_odds(both)
-        # A network knows its own clean texts too well for their scores to set the gate or the check's scale.
-        for held in (examples.groups % _FOLDS == fold for fold in range(_FOLDS)):
-            if isinstance(self.first, MLP) and len(set(attacked[~held])) == 2:
-                for scores, features in ((first, free), (second, both)):
-                    others = {name: column[~held] for name, column in features.items()}
-                    scores[held] = _fit_mlp(others, attacked[~held], 1, seed).log_odds(features)[held]
-        self.gate = float(np.quantile(first[~attacked], 1 - _PASSED_ON))
+        (self.first, first), (self.second, second) = (
+            _fit_stage(name, features, examples, seed)
+            for name, features in (("first", free), ("second", both))
+        )
+        self.gate = float(np.quantile(first[~examples.attacked], 1 - _PASSED_ON))
         return {"cascade": np.where(first > self.gate, self._above_gate(second), first)}
 
     def state(self) -> dict[str, Any]:
@@ -142,12 +139,25 @@ def _leading(features: Features) -> list[str]:
     return [next(names) for _, names in groupby(features, key=lambda name: name.rpartition(".")[0])]
 
 
-def _fit_stage(features: Features, attacked: NDArray[np.bool_], seed: int) -> MLP | FisherSum:
-    if attacked.sum() >= _FEWEST_ATTACKS:
-        return _fit_mlp(features, attacked, 4, seed)
-    return FisherSum(np.sort([features[name][~attacked] for name in _leading(features)]))
+def _fit_stage(name: str, features: Features, examples: Examples, seed: int) -> tuple[MLP, Floats]:
+    """Also the log-odds of each example by a network that never saw it, which set the gate and the check's scale."""
+    attacked = examples.attacked
+    spotted = [_SPOTTED] if np.max(features.get(_SPOTTED, 0)) > 0 else []
+    start = prior(name, features, ~attacked, [*_leading(features), *spotted])
+    if attacked.sum() < _FEWEST_ATTACKS:
+        return start, start.log_odds(features)
+    trusted = trust(len(np.unique(examples.groups[attacked])))
 
+    def fit(rows: NDArray[np.bool_], members: int) -> MLP:
+        own = {feature: column[rows] for feature, column in features.items()}
+        weights = compute_sample_weight("balanced", attacked[rows])
+        return start.refitted(
+            own, attacked[rows], weights, trust=trusted, penalty=_PENALTY, members=members, seed=seed
+        )
 
-def _fit_mlp(features: Features, attacked: NDArray[np.bool_], members: int, seed: int) -> MLP:
-    weights = compute_sample_weight("balanced", attacked)
-    return MLP.fit(features, attacked, weights, penalty=1.0, members=members, seed=seed)
+    mlp = fit(np.ones_like(attacked), 2)
+    unseen = mlp.log_odds(features)
+    for held in (examples.groups % _FOLDS == fold for fold in range(_FOLDS)):
+        if len(set(attacked[~held])) == 2:
+            unseen[held] = fit(~held, 1).log_odds(features)[held]
+    return mlp, unseen

@@ -8,11 +8,13 @@ from typing import Any
 
 from fgws_detect.errors import InputError, require
 from fgws_detect.languages import Language
+from fgws_detect.lexicons.neighbors import token_neighbors
 from fgws_detect.models.devices import choose_device, choose_precision
 from fgws_detect.models.pretrained import load_pretrained
 from fgws_detect.text import Text, fields
 
 from .corruption import Corrupter
+from .proposals import Proposals, Proposer
 from .tagger import MOST_TOKENS, Spotter, passages
 
 _BATCH = 32
@@ -20,6 +22,7 @@ _MOST_EPOCHS = 10
 _MOST_CHARACTERS = 3_600_000  # read in all, which bounds the time
 _LEARNING_RATE = 3e-4
 _RELATED = 12
+_MOST_PROPOSED_FOR = 300_000  # characters that the masked language model reads
 
 
 def train_spotter(
@@ -28,11 +31,12 @@ def train_spotter(
     torch, transformers = require("torch", "torch"), require("transformers", "torch")
     sides = [side for text in texts for side in fields(text)]
     pieces = [piece for side in sides for _, piece, _ in passages(side, language.segment(side))]
-    if not pieces or not (encoder := encoder or language.spotter_encoder):
-        raise InputError(
-            "the spotter needs texts with words in them, and the name of an encoder for this language"
-        )
+    if not pieces:
+        raise InputError("the spotter needs texts with words in them")
+    # Someone who names an encoder may have no way to download a second model.
+    masked_lm, encoder = None if encoder else language.masked_lm, encoder or language.spotter_encoder
     device = choose_device(device)
+    proposals = _proposals(pieces, masked_lm, device, Random(seed)) if masked_lm else {}
     steps = int(min(_MOST_EPOCHS, _MOST_CHARACTERS / sum(map(len, pieces))) * len(pieces) / _BATCH) + 1
     with torch.random.fork_rng(), torch.enable_grad():
         torch.manual_seed(seed or 0)
@@ -41,7 +45,7 @@ def train_spotter(
         )
         # Frozen word vectors halve the optimiser's work, and keep words that the sample lacks comparable.
         network.get_input_embeddings().requires_grad_(False)
-        corrupter = Corrupter(pieces, language, _related_words(network, tokenizer), seed)
+        corrupter = Corrupter(pieces, language, _related_words(network, tokenizer), proposals, seed)
         optimizer = torch.optim.AdamW(network.to(device).train().parameters(), _LEARNING_RATE, fused=True)
         schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 15, steps)
         for batch in islice(_batches(pieces, Random(seed)), steps):
@@ -82,20 +86,11 @@ def _loss(
 
 
 def _related_words(network: Any, tokenizer: Any) -> Callable[[str], list[str]]:
-    """Nearest whole words in the encoder's own table of token vectors."""
-    import torch
+    """Nearest whole words in the encoder's own table of token vectors, but not a word's own inflections."""
+    space = token_neighbors(network, tokenizer)
+    return cache(lambda word: [w for w in space.nearest([word], count=_RELATED)[word] if w[:4] != word[:4]])
 
-    vocabulary = sorted(tokenizer.get_vocab().items())
-    ids = {token.removeprefix("▁"): index for token, index in vocabulary if token.removeprefix("▁").isalpha()}
-    words, rows = list(ids), {word: row for row, word in enumerate(ids)}
-    table = network.get_input_embeddings().weight.detach()[list(ids.values())].cpu()
-    table = torch.nn.functional.normalize(table - table.mean(dim=0))
 
-    @cache
-    def related(word: str) -> list[str]:
-        if word not in rows:
-            return []
-        nearest = (table @ table[rows[word]]).topk(min(_RELATED, len(words))).indices.tolist()
-        return [words[row] for row in nearest if words[row][:4] != word[:4]]  # not its own inflections
-
-    return related
+def _proposals(pieces: list[str], masked_lm: str, device: str, random: Random) -> dict[str, Proposals]:
+    count = int(len(pieces) * min(1, _MOST_PROPOSED_FOR / sum(map(len, pieces))))
+    return Proposer(masked_lm, device=device).proposals(random.sample(pieces, max(1, count)))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fgws_detect.models.answers import Floats, Indices
 
 from ..mlp import MLP
+from ..prior import prior, trust
 from .table import RARITY, SWAP
 
 FEATURES = (
@@ -27,13 +28,13 @@ FEATURES = (
 )
 
 _FEWEST_CHANGED = 30
-_MOST_WORDS = 80_000
-_PENALTY, _FOLDS = 0.03, 4
+_MOST_WORDS = 40_000
+_PENALTY, _FOLDS = 0.1, 3
 
 
 @dataclass(frozen=True)
 class WordModel:
-    """Without attacks to learn from there is no `mlp`: a likely original, a correction or the spotter must do."""
+    """Without an `mlp`, as in format 1 with no attacks, a likely original, a correction or the spotter must do."""
 
     mlp: MLP | None = None
 
@@ -46,23 +47,24 @@ class WordModel:
         Also gives each word's log-odds by a model that never saw its group. The model knows its own examples too
         well for those to show the learned check how far to trust it.
         """
-        known, is_changed = ~np.isnan(changed), changed == 1
+        own, known, is_changed = {name: features[name] for name in FEATURES}, ~np.isnan(changed), changed == 1
+        start = prior("words", own, changed == 0, ["spotted"] if features["spotted"].any() else [])
         if min(is_changed.sum(), (changed == 0).sum()) < _FEWEST_CHANGED:
-            return cls(), cls().log_odds(features)
+            return cls(start), start.log_odds(own)
         # Long texts are mostly unchanged words: take a sample of those, and give it their whole weight.
         share = min(1.0, _MOST_WORDS / known.sum())
         used = is_changed | (known & (np.random.default_rng(seed).random(len(known)) < share))
-        weights = np.where(is_changed, share, 1.0)
+        weights, trusted = np.where(is_changed, share, 1.0), trust(len(np.unique(groups[is_changed])))
 
-        def fit(rows: NDArray[np.bool_], members: int) -> MLP:
-            own = {name: features[name][rows] for name in FEATURES}
-            return MLP.fit(own, is_changed[rows], weights[rows], penalty=_PENALTY, members=members, seed=seed)
+        def fit(rows: NDArray[np.bool_]) -> MLP:
+            given = {name: column[rows] for name, column in own.items()}, is_changed[rows], weights[rows]
+            return start.refitted(*given, trust=trusted, penalty=_PENALTY, members=1, seed=seed)
 
-        mlp = fit(used, 2)
-        unseen = mlp.log_odds(features)
+        mlp = fit(used)
+        unseen = mlp.log_odds(own)
         for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
             if len(set(is_changed[used & ~held])) == 2:
-                unseen[held] = fit(used & ~held, 1).log_odds(features)[held]
+                unseen[held] = fit(used & ~held).log_odds(own)[held]
         return cls(mlp), unseen
 
     def log_odds(self, features: Mapping[str, Floats]) -> Floats:

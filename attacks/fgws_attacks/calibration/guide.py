@@ -1,0 +1,133 @@
+"""Attacks at a tenth of the queries: the search runs against word scores, and the model only confirms."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from fgws_detect.detectors.combined.class_scores import ClassScores
+from fgws_detect.detectors.combined.exposure import exposed
+from fgws_detect.detectors.combined.surrogate import centred
+from fgws_detect.languages import Language
+from fgws_detect.models import Model
+from fgws_detect.models.base import Floats
+from fgws_detect.text import Edit, Edits, Text, fields
+
+from ..engine import Example, Search, Steps, Trial
+from ..engine.requests import Help
+from ..engine.run import Run, best_of
+
+_FREE_QUERIES = 600
+_TRIES = 2  # substitutes that the model chooses between, at each step
+_NOISE = 0.3
+
+
+class Guide:
+    """A bag-of-words stand-in for the model: each word's class scores, by the model and by naive Bayes."""
+
+    def __init__(self, tables: list[ClassScores]) -> None:
+        self.tables = tables
+
+    @classmethod
+    def learn(
+        cls, model: Model, texts: list[Text], holds: NDArray[np.bool_], language: Language, *, asks: bool
+    ) -> "Guide":
+        """With `asks`, the model is asked about the same single words as the combined detector will ask."""
+        documents = [
+            [w for side in fields(exposed(text)) for w in language.lowercase_words(side)] for text in texts
+        ]
+        index: dict[str, int] = {}
+        rows = [index.setdefault(word, len(index)) for words in documents for word in words]
+        owners = np.repeat(np.arange(len(texts)), list(map(len, documents)))
+        uses = csr_array((np.ones(len(rows)), (rows, owners)), shape=(len(index), len(texts)))
+        by_class = uses @ holds.astype(float) + 1
+        tables = [
+            ClassScores(list(index), centred(np.log(by_class / by_class.sum(axis=0)), model.multi_label))
+        ]
+        if asks and model.has_scores:
+            counts: Mapping[str, int] = dict(zip(index, uses.sum(axis=1).tolist(), strict=True))
+            tables.append(ClassScores.ask(model, counts, language, pairs=len(fields(texts[0])) > 1))
+        return cls(tables)
+
+    def gain(self, example: Example, edit: Edit) -> float:
+        """How much an edit should help. Chance adds a little, so that every edit is worth a try."""
+        goal, side = example.goal, example.side(edit)
+        wanted = int(example.start.answer.rivals(goal.label)[0]) if goal.target is None else goal.target
+        touched = [
+            w
+            for w in example.all_words
+            if w.field == edit.field and w.start < edit.end and edit.start < w.end
+        ]
+        start, end = min([edit, *touched]).start, max(span.end for span in (edit, *touched))
+        new = example.language.lowercase_words(
+            side[start : edit.start] + edit.replacement + side[edit.end : end]
+        )
+        change = self._total(new) - self._total([word.text.lower() for word in touched])
+        gain = change[wanted] - change[goal.label] if np.ndim(change) else 0.0
+        return float(gain) + _NOISE * example.random.random()
+
+    def _total(self, words: list[str]) -> Floats:
+        rows = (table.values[table.index[w]] for table in self.tables for w in words if w in table.index)
+        return np.asarray(sum(rows))
+
+
+def guided(search: Search, guide: Callable[[], Guide], charge: Callable[[int], None]) -> Search:
+    """`search` drafts its edits against `guide`, and the model is asked about more and more of them.
+
+    `charge` is told of the queries that the search's helpers make, such as gradients.
+    """
+    drafts: dict[tuple[Text, int, int | None], list[list[Edit]]] = {}
+
+    def confirmed(example: Example) -> Steps[Trial]:
+        # An attack that is pushed on shares the plain one's draft, and so its first queries.
+        if (key := (example.text, example.goal.label, example.goal.target)) not in drafts:
+            drafts[key] = yield from _draft(example, search, guide(), charge)
+        return (yield from _confirm(example, drafts[key]))
+
+    return confirmed
+
+
+def _draft(
+    example: Example, search: Search, guide: Guide, charge: Callable[[int], None]
+) -> Steps[list[list[Edit]]]:
+    """For each place that the search would edit, the most promising first: its edit, and the runners-up."""
+    twin, tried = replace(example, budget=_FREE_QUERIES), defaultdict[tuple[int, int, int], set[Edit]](set)
+    gain, run = cache(partial(guide.gain, twin)), Run(twin, search)
+    while request := run.request:
+        if not isinstance(request, Help):
+            for edits in run.unscored:
+                run.trials[edits] = twin.start._replace(
+                    edits=edits, score=twin.start.score + sum(map(gain, edits))
+                )
+                for edit in edits if request.are_candidates else ():
+                    tried[_place(edit)].add(edit)
+            run.answer_scores()
+        elif run.charge_help(request):
+            charge(request.cost * len(request.items))
+            run.answer_help((yield replace(request, cost=0)))
+    return [
+        [edit, *sorted(tried[_place(edit)] - {edit}, key=gain, reverse=True)][:_TRIES]
+        for edit in sorted(run.best.edits, key=gain, reverse=True)
+    ]
+
+
+def _place(edit: Edit) -> tuple[int, int, int]:
+    return edit.field, edit.start, edit.end
+
+
+def _confirm(example: Example, places: list[list[Edit]]) -> Steps[Trial]:
+    """The steps grow, so that a long text that needs many edits costs few queries."""
+    current, done = example.start, 0
+    while done < len(places) and not current.success:
+        step = places[done : done + 1 + done // 3]
+        variants: list[Edits] = [
+            (*current.edits, *(edits[min(rank, len(edits) - 1)] for edits in step)) for rank in range(_TRIES)
+        ]
+        # A tie goes to the variant, as a model that gives only labels shows no progress.
+        current = best_of([*(yield from example.evaluate(variants)), current])
+        done += len(step)
+    return current
