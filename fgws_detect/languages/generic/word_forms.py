@@ -23,7 +23,7 @@ COMPOUND_LINKS = {
     "sv": ("", "s"),
 }
 # These heap affixes on a word, so that no list has all its forms.
-_AGGLUTINATIVE = ("hu", "id", "ms", "ta", "tr")
+_AGGLUTINATIVE = ("fa", "hu", "id", "ms", "ta", "tr")
 _SHORTEST_AFFIXED, _RUN = 9, 5
 _ELIDED = 5.5
 _SHORTEST_PART = 4

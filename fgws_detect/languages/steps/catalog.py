@@ -15,6 +15,7 @@ from .regional import find_regional
 from .spaced import find_spaced
 from .spans import outside_addresses
 from .styled import find_marks, find_styled
+from .syllables import find_spaced_syllables, is_indic
 from .unspaced import find_unspaced
 from .words import WORD_STEPS, WordRepair
 
@@ -37,6 +38,7 @@ def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> 
         (CIPHER_STEPS, partial(find_ciphers, lexicon=lexicon, steps=steps)),
         (["lookalikes"], outside_addresses(partial(find_lookalikes, lexicon=lexicon))),
         (["spaced"], partial(find_spaced, lexicon=lexicon)),
+        (["spaced"] * is_indic(lexicon), outside_addresses(partial(find_spaced_syllables, lexicon=lexicon))),
         (["inserted"], outside_addresses(partial(find_inserted, lexicon=lexicon))),
         (["run-together"], partial(find_unspaced, lexicon=lexicon)),
         (WORD_STEPS, WordRepair([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),

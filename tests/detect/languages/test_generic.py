@@ -67,6 +67,7 @@ def test_a_correction_s_offsets_are_those_of_the_original(code):
     [
         ("ar", "الفيلم س خ ي ف جدا", "الفيلم سخيف جدا"),
         ("hi", "खाना बहुत स्वा\u200bदिष्ट था", "खाना बहुत स्वादिष्ट था"),
+        ("hi", "फिल्म बे का र थी, वह भी ब.द.मा.श है", "फिल्म बेकार थी, वह भी बदमाश है"),
         ("tr", "İyi ama sen tam bir s4l4ksın", "İyi ama sen tam bir salaksın"),
         ("tr", "ÇOK Ç İ R K İ N bir ev", "ÇOK ÇİRKİN bir ev"),
         ("de", "Das ist eine gro\u00dfe L\u00fcg3", "Das ist eine große Lüge"),
