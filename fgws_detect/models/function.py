@@ -34,6 +34,9 @@ class FunctionModel(Model):
     tolerance = 1e-4  # there may well be a float32 network behind it
     outputs: str | None = None
     _rows_to_doubt = 0
+    _has_seen_sample = False
+    _may_be_scores = False
+    """Whether it is taken to give labels only because each number so far was the integer 0 or 1."""
     _batch_size = 256
     _is_remote = True
 
@@ -45,7 +48,7 @@ class FunctionModel(Model):
         self._classes = self._classes or options.get("classes", ())
         self.multi_label = options.get("multi_label", self.multi_label)
         if "outputs" in options:
-            self.outputs, self._rows_to_doubt = options["outputs"], 0
+            self.outputs, self._rows_to_doubt, self._may_be_scores = options["outputs"], 0, False
         if self.frame or "text_column" in options:
             self.frame = (self.frame or FrameInput()).configured(options)
 
@@ -79,7 +82,7 @@ class FunctionModel(Model):
 
     def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
         super().learn_outputs(texts, labels)
-        if (self._classes and self.outputs) or not len(texts):
+        if self._is_settled or not len(texts):
             return
         # The classes of a model that gives only labels are those that it is seen to give.
         seen: set[Label] = set()
@@ -95,10 +98,15 @@ class FunctionModel(Model):
         caller = self._new_caller(note)
         sample = _varied_sample(texts, labels)
         for part in (sample[:1], sample[1:]):
-            if part and not (self._classes and self.outputs):
+            if part and not self._is_settled:
                 caller.run_sparing_bad_rows(part)
+        self._has_seen_sample = True
         if not self._classes:
             self._settle_classes(seen)
+
+    @property
+    def _is_settled(self) -> bool:
+        return bool(self._classes and self.outputs) and (self._has_seen_sample or not self._may_be_scores)
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
         output = self._call(texts)
@@ -139,6 +147,13 @@ class FunctionModel(Model):
         ):
             return None
         rows = [_plain(row) for row in output]
+        if self.outputs is None or self._may_be_scores:
+            cells = [cell for row in rows for cell in (row if isinstance(row, list) else [row])]
+            is_whole = bool(cells) and all(type(cell) is int and cell in (0, 1) for cell in cells)
+            if any(isinstance(cell, float) for cell in cells) or (is_whole and self.threshold is not None):
+                self.outputs, self._may_be_scores = None, False
+                return None
+            self._may_be_scores = is_whole and (self.multi_label or not isinstance(rows[0], list))
         if self.multi_label:
             given = self._label_lists(rows)
         else:

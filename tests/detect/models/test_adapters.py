@@ -199,3 +199,20 @@ def test_the_flags_of_a_model():
     flags = "--multi-label --classes a,b,c --threshold a=0.2 --threshold b=0.7 "
     flags += "--batch-size 4 --concurrency 2 --rate-limit 50 --retries 0"
     assert CliRunner().invoke(command, flags).output == "[['a', 'c']] (4, 2, 50.0, 0)\n"
+
+
+@pytest.mark.parametrize("options", [{}, {"classes": ["ham", "spam"]}, {"threshold": 0.3}])
+@pytest.mark.parametrize("is_asked_first", [False, True])
+def test_a_probability_that_is_often_the_integer_zero_is_no_label(options, is_asked_first):
+    model = as_model(lambda texts: [0.8 if "red" in text else 0 for text in texts], **options)
+    if is_asked_first:
+        model.ask(["sky"])
+    model.learn_outputs(TEXTS[1:])
+    assert model.has_scores
+    assert model.ask(["sky", "red"]).probabilities(1) == pytest.approx([0, 0.8])
+
+
+def test_a_callable_of_zeros_and_ones_gives_labels():
+    model = as_model(lambda texts: [int("red" in text) for text in texts])
+    model.learn_outputs(TEXTS)
+    assert (model.has_scores, model.predictions(model.ask(["sky", "red"]))) == (False, [0, 1])
