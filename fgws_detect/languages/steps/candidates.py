@@ -67,7 +67,7 @@ def read_signs(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
             continue
         if lexicon.is_plain_word(word, least=1.5):
             # Asterisks blank out the words that offend, though "shot" or "folk" would fit as well.
-            bonus = 2 * (is_blanked and lexicon.language.is_offensive(word))
+            bonus = (2 if is_blanked else token[-1].isdigit()) * lexicon.language.is_offensive(word)
             yield Candidate(word, lexicon.zipf(word) - cost + bonus, oddity)
         elif is_broken and rank < _MOST_RARE_DECODINGS and lexicon.is_rare_word(word):
             yield Candidate(word, max(lexicon.zipf(word), 1.5) - cost, oddity)
@@ -170,7 +170,7 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         if lexicon.is_plain_word(word, least=1.5):
             is_dropped = len(token) < len(word) and word[0] + word[-1] == token[0] + token[-1] and cost < 5
             if (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
-                novelty = lexicon.oddity_of_novelty
+                novelty = lexicon.oddity_of_novelty - 0.7 * (oddity == 0)  # text-speak drops vowels
             else:
                 novelty = 0.0
             yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity, novelty)

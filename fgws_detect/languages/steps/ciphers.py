@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 import regex
@@ -96,20 +96,20 @@ def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list
     kept = addresses(text)
     chunks = list(islice(_CHUNK.finditer(text), _MOST_CHUNKS))
     as_written = [_wordiness(chunk[0], lexicon) for chunk in chunks]
+    is_kept = [kept.touch(*chunk.span()) or lexicon.fold(chunk[0]) in lexicon.allowed for chunk in chunks]
     best: tuple[float, list[Correction]] = (0.0, [])
     for cipher in ciphers:
         gains = [
-            None
-            if kept.touch(*chunk.span()) or lexicon.fold(chunk[0]) in lexicon.allowed
-            else _wordiness(cipher.decode(chunk[0]), lexicon) - own
-            for chunk, own in zip(chunks, as_written, strict=True)
+            0.0 if stays else _wordiness(cipher.decode(chunk[0]), lexicon) - own
+            for chunk, own, stays in zip(chunks, as_written, is_kept, strict=True)
         ]
         total, found = 0.0, []
         for run, gain in _runs(gains):
             if _is_enciphered([chunks[i][0] for i in run], gain, cipher, lexicon):
                 run = _widened(run, gains) if not found else run
                 total += gain
-                found += _decode(text, [chunks[i] for i in run], cipher, lexicon, kept.touch)
+                for stays, places in groupby(run, key=is_kept.__getitem__):
+                    found += [] if stays else _decode(text, [chunks[i] for i in places], cipher, lexicon)
                 if len(run) == len(chunks):
                     break
         best = max(best, (total, found))
@@ -161,14 +161,14 @@ def _wordiness(chunk: str, lexicon: Lexicon) -> float:
     )
 
 
-def _runs(gains: list[float | None]) -> Iterator[tuple[range, float]]:
+def _runs(gains: list[float]) -> Iterator[tuple[range, float]]:
     """The stretches whose gains add up to most. Each starts and ends with a chunk that gains."""
     start = end = 0
     total = peak = 0.0
     for index, gain in enumerate([*gains, -float("inf")]):
         if not peak:
             start, total = index, 0.0
-        total += gain or 0.0
+        total += gain
         if total > peak:
             peak, end = total, index + 1
         elif peak and (total <= 0 or total < peak - _PATIENCE or index - end > 10):
@@ -206,9 +206,9 @@ def _is_enciphered(chunks: list[str], gain: float, cipher: _Cipher, lexicon: Lex
     return bool(strange) and (gain > _BEYOND_DOUBT or not is_foreign(words, lexicon))
 
 
-def _widened(run: range, gains: list[float | None]) -> range:
+def _widened(run: range, gains: list[float]) -> range:
     """A run that fills most of the text takes in the names and numbers at its edges."""
-    before, after = (sum(gain or 0.0 for gain in side) for side in (gains[: run.start], gains[run.stop :]))
+    before, after = sum(gains[: run.start]), sum(gains[run.stop :])
     if 2 * len(run) <= len(gains):
         return run
     return range(0 if before > -1.5 else run.start, len(gains) if after > -1.5 else run.stop)
@@ -218,11 +218,10 @@ def _decode(
     text: str,
     chunks: list[re.Match[str]],
     cipher: _Cipher,
-    lexicon: Lexicon,
-    is_kept: Callable[[int, int], bool],
+    lexicon: Lexicon
 ) -> list[Correction]:
     start, end = chunks[0].start(), chunks[-1].end()
-    if cipher.reverses and not is_kept(start, end) and _is_order_reversed(chunks, cipher, lexicon):
+    if cipher.reverses and _is_order_reversed(chunks, cipher, lexicon):
         whole = cipher.decode(text[start:end])
         return [fix((start, end), _turn_punctuation(whole) if cipher is _UPSIDE_DOWN else whole, cipher.step)]
     written = [chunk[0] for chunk in chunks]
@@ -231,7 +230,7 @@ def _decode(
     for chunk in chunks:
         core = chunk[0].strip(string.punctuation) if keeps_punctuation else chunk[0]
         plain = chunk[0].replace(core, cipher.decode(core), 1)
-        if plain != chunk[0] and not is_kept(*chunk.span()):
+        if plain != chunk[0]:
             found.append(fix(chunk.span(), plain, cipher.step))
     return found
 
@@ -247,7 +246,7 @@ def _trailing_punctuation(chunks: list[str]) -> int:
 
 def _is_order_reversed(chunks: list[re.Match[str]], cipher: _Cipher, lexicon: Lexicon) -> bool:
     """Whether the passage was reversed as a whole, and not word by word. Punctuation and word pairs tell."""
-    if _trailing_punctuation([chunk[0] for chunk in chunks]) > 0:
+    if cipher is not _UPSIDE_DOWN and _trailing_punctuation([chunk[0] for chunk in chunks]) > 0:
         return False
     plain = [cipher.decode(chunk[0]) for chunk in chunks]
     words = [lexicon.fold(word).strip(string.punctuation) for word in plain[:200]]

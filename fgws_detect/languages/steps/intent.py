@@ -16,7 +16,8 @@ _PER_CHARGE = 2.5
 _FUNCTION_WORD = -1.0
 _PER_ZIPF_ATTESTED = -0.4
 # What a text's length and its writer's liberties add to the suspicion that one repair needs.
-_PER_TENFOLD_SHORTER, _PER_TENFOLD_LONGER = 3.0, 1.3
+_PER_TENFOLD_LONGER = 1.3
+_SHORTEST_SENTENCE, _PER_WORD_SHORTER = 6, 0.45
 _PER_LIBERTY = 1.0
 _MOST_FROM_LIBERTIES = 3.0
 # Many repairs make a case together. None counts for more than this, and every so many words take one away.
@@ -53,24 +54,24 @@ def suspect_repairs(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]:
     lexicon, length = tokens.lexicon, len(tokens.folded)
     liberties = _liberties(tokens, repairs)
     from_liberties = min(_PER_LIBERTY * liberties, _MOST_FROM_LIBERTIES)
-    per_tenfold = _PER_TENFOLD_SHORTER if length < 10 else _PER_TENFOLD_LONGER
-    bar = lexicon.least_suspicion + per_tenfold * math.log10(length / 10) + from_liberties
+    bar = lexicon.least_suspicion + from_liberties + _PER_TENFOLD_LONGER * math.log10(max(length / 10, 1))
+    bar -= _PER_WORD_SHORTER * max(_SHORTEST_SENTENCE - length, 0)
     alone = [r for r in repairs if r.suspicion + r.novelty >= bar and not r.looks_like_name]
     together = sum(min(max(r.suspicion, 0.0), 1.0 if r.looks_like_name else _MOST_FROM_ONE) for r in repairs)
     if together >= lexicon.least_suspicion + _TOGETHER + length / _WORDS_PER_UNIT + from_liberties / 2:
         return list(repairs)
-    if length < 10 and not liberties and any(repair.suspicion >= bar for repair in alone):
+    if length < 8 and not liberties and any(repair.suspicion >= bar for repair in alone):
         return [repair for repair in repairs if not repair.looks_like_name]
     return alone
 
 
 def _liberties(tokens: Tokens, repairs: Sequence[Repair]) -> int:
-    """How many different words show a writer who does not keep to the dictionary."""
+    """How many different things show a writer who does not keep to the rules: slang, text-speak, rows of dots."""
     lexicon = tokens.lexicon
     # In a few words there is no telling a habit from a slip.
-    is_short = len(tokens.folded) < 7
+    is_short = len(tokens.folded) < _SHORTEST_SENTENCE
     repaired = {index for repair in repairs if is_short or repair.suspicion > -0.3 for index in repair.tokens}
-    return len(
+    return (".." in tokens.text) + len(
         {
             token
             for index, token in enumerate(tokens.folded)

@@ -39,7 +39,7 @@ _GAPS = "".join(char if char.isalnum() or char in "@$'" else " " for char in map
 _SPELT = regex.compile(r"\p{L}[\p{L}\p{M}']*+")
 _NUMBERED = regex.compile(r"(\p{L}+)\d+|\d+(\p{L}+)")
 _CODE_OR_AMOUNT = regex.compile(
-    r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+"
+    r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+|\d{2,}#.*"
 )
 _ELIDED = re.compile(r"([^\W\d]{1,2}|\w+qu)['’](?=.)", re.IGNORECASE)
 _PUNCTUATION = "“”„‘’«»…–—¿¡€£°\xa0"

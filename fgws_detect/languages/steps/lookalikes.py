@@ -117,19 +117,20 @@ def _is_disguise(word: str, latin: str, lexicon: Lexicon, *, among_latin: bool) 
 
 @cache
 def _from_latin(alphabet: str) -> dict[int, str]:
-    """For a Latin letter, the one of `alphabet` that it most resembles."""
+    """For a Latin letter or a twin of one, the letter of `alphabet` that it most resembles."""
     table = {}
     for source in (_LOOSE, TWINS):
         for latin, others in source.items():
             if own := [char for char in others if char.lower() in alphabet]:
-                table[ord(latin)] = own[0]
+                twins = [char for char in TWINS.get(latin, "") if char.lower() not in alphabet]
+                table |= dict.fromkeys(map(ord, [latin, *twins]), own[0])
     return table
 
 
 def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
     """In a language of another script, the Latin letters are the disguise."""
     table = _from_latin(lexicon.language.alphabet)
-    if not table or text.isascii() or not _ASCII_LETTER.search(text):
+    if not table or text.isascii() or (lexicon.is_ordinary(text) and not _ASCII_LETTER.search(text)):
         return []
     protected = Spans(protected_spans(text))
     found = []
@@ -139,10 +140,10 @@ def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
         if own == word or _ASCII_LETTER.search(own) or lexicon.fold(word) in lexicon.allowed:
             continue
         folded = lexicon.fold(own)
-        if word.isascii():
+        if not any(char.lower() in lexicon.language.alphabet for char in word):
             is_disguise = len(word) > 2 and not word.isupper() and _reads_as_ours(word, folded, lexicon)
         else:
-            is_disguise = lexicon.is_attested(folded) or lexicon.language.is_known(folded)
+            is_disguise = lexicon.language.is_known(folded) and (bool(_ASCII_LETTER.search(word)) or not foreign_zipf(word.lower(), lexicon))
         if is_disguise and not protected.touch(*match.span()):
             found.append(fix(match.span(), own, "lookalikes"))
     return found

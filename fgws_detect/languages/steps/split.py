@@ -23,6 +23,8 @@ _HYPHEN_COST = 2.5
 _PROPER_PIECES_COST = 2.5
 _LOST_LETTER_COST = 1.5
 _MOST_PIECES = 4
+# With so many of its tokens plainly pieces, a text may be cut up throughout.
+_LEAST_SHARE = 0.2
 _MOST_TOKENS = 50_000
 
 
@@ -68,7 +70,33 @@ class SplitWords:
             if gain > 0 and taken.isdisjoint(range(first, end)):
                 taken.update(range(first, end))
                 found.append(self._repair(tokens, first, end))
+        if len(found) > 1 and len(taken) >= _LEAST_SHARE * len(tokens.folded):
+            return self._throughout(tokens) or found
         return found
+
+    def _throughout(self, tokens: Tokens) -> list[Repair]:
+        """Where word after word is cut in two, "t o" and "Her oes" are too. The likeliest pairing decides."""
+        lexicon, folded = self._lexicon, tokens.folded
+        best = [0.0, 0.0]  # the gain of the best pairing of the tokens before each place
+        for end in range(2, len(folded) + 1):
+            first, second = folded[end - 2 : end]
+            gain = 0.0
+            if tokens.gap_before(end - 1) == " " and lexicon.is_attested(word := first + second):
+                gain = lexicon.zipf(word) - lexicon.zipf(first) - lexicon.zipf(second) + ONE_BILLION
+                is_number = first.isdigit() or second.isdigit()
+                is_insult = lexicon.language.is_offensive(word) and not any(map(self._is_fragment, (first, second)))
+                if is_number or is_insult or tokens.is_protected(end - 2) or tokens.is_protected(end - 1):
+                    gain = 0.0
+            best.append(max(best[-1], best[-2] + gain))
+        found, end = [], len(folded)
+        while end > 1:
+            if best[end] > best[end - 1] and lexicon.allowed.isdisjoint(folded[end - 2 : end]):
+                head, tail = tokens.matches[end - 2 : end]
+                correction = fix((head.start(), tail.end()), head[0] + tail[0], "split")
+                found.append(Repair(correction, range(end - 2, end), DELIBERATE))
+                end -= 1
+            end -= 1
+        return found if 4 * len(found) > len(folded) else []
 
     def _repair(self, tokens: Tokens, first: int, end: int) -> Repair:
         pieces = tokens.matches[first:end]

@@ -11,6 +11,7 @@ from .lexicon import Lexicon
 from .segmentation import LONGEST_PASSAGE, Passage, respace
 
 _LONG_CHUNK = re.compile(r"(?<!\S)\S{14,}+")
+_NOT_IN_PROSE = re.compile(r"[-/=_<>\\{\[(]|\.\w+\.")
 _LEAST_WORDS = 4
 _MOST_COST = 1.3
 _MOST_COST_AMONG_WORDS = 1.05
@@ -61,6 +62,8 @@ def _is_markup_or_laughter(chunk: str) -> bool:
 
 def _is_prose(chunk: str) -> bool:
     letters = chunk.strip(_PUNCTUATION)
+    if len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters) and not _NOT_IN_PROSE.search(letters):
+        return True
     return (
         len(letters) > 19
         and letters.replace("'", "").isalpha()

@@ -46,6 +46,8 @@ _BORROWING = 2.0
 # How far an offensive repair must lead every harmless word that an ordinary typo would turn into the token,
 # and how far any repair must lead the other words that differ from it in whether they offend.
 _TO_OFFEND, _TO_EXCUSE = 2.0, 0.5
+# A slip that others have made too is this many powers of ten rarer than its word.
+_SLIP_RARITY = 1.9
 # The gain at which a token that is written like a name is repaired after all, in a text that was tampered with.
 _TO_BE_NO_NAME = 1.0
 # The options that are kept for context to choose among.
@@ -216,18 +218,27 @@ def _has_letters_of(token: str, word: str) -> bool:
     return len(token) < len(word) or squeeze(token) == squeeze(word)
 
 
+def _may_become_insult(token: str, word: str, lexicon: Lexicon) -> bool:
+    """Names and terms, such as "jigga" and "esx", lie one slip from an insult too."""
+    if not lexicon.is_attested(token) or lexicon.language.is_offensive(token):
+        return token[0] == word[0] or sorted(token) == sorted(word)
+    is_far_rarer = lexicon.zipf(word) - lexicon.zipf(token) > _SLIP_RARITY
+    return token[0] == word[0] and len(token) > 3 and is_far_rarer and _has_letters_of(token, word)
+
+
 def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexicon: Lexicon) -> bool:
     """Whether a repair might put an insult into an honest mouth, or take one out of another."""
     leads = {rival: odds[best] - own for rival, own in odds.items() if rival.may_offend != best.may_offend}
     if best.may_offend:
-        # A name such as "jigga" is one letter from an insult, but that letter is not in the text.
         has_its_letters = _has_letters_of(token, best.words)
-        is_new_start = token[0] != best.words[0] and sorted(token) != sorted(best.words)
-        if best.step == "spelling" and (is_new_start or (lexicon.is_attested(token) and not has_its_letters)):
+        if best.step == "spelling" and not _may_become_insult(token, best.words, lexicon):
             return True
-        return any(
-            lead < (_TO_OFFEND if rival.oddity <= ACCIDENTAL else _TO_EXCUSE) for rival, lead in leads.items()
-        )
+        accidents = {
+            rival
+            for rival in leads
+            if rival.oddity <= ACCIDENTAL and (_has_letters_of(token, rival.words) or not has_its_letters)
+        }
+        return any(lead < (_TO_OFFEND if rival in accidents else _TO_EXCUSE) for rival, lead in leads.items())
     # A coinage such as "dicktator" opens or ends with an insult.
     edges = {edge for size in range(4, len(token) - 2) for edge in (token[:size], token[-size:])}
     lost = (edge for edge in edges if lexicon.is_attested(edge) and edge not in best.words.replace(" ", ""))
