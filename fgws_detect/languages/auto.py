@@ -10,7 +10,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.lexicons.frequencies import counted_languages
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Text, Word, fields
-from fgws_detect.text.corrections import Correction, Pass, normalize
+from fgws_detect.text.corrections import Correction, Pass, Settled, normalize
 
 from .base import UNKNOWN, Analysis, Language
 from .identification import evident_language, identify, languages_in
@@ -205,7 +205,7 @@ class AutoLanguage(Language):
             (code,) = fitted.identify([text])
             return [] if code == UNKNOWN else list(normalize(text, passes_of(code)).corrections)
 
-        return [by_language]
+        return [Settled(by_language)]
 
 
 class _Union(Collection[str]):

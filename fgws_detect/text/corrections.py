@@ -83,6 +83,16 @@ Pass = Callable[[str], list[Correction]]
 """One look at a string. Its corrections are in order, do not overlap, and each changes something."""
 
 
+class Settled:
+    """A pass that repeats its own work until nothing is left, and so is run once."""
+
+    def __init__(self, look: Pass) -> None:
+        self.look = look
+
+    def __call__(self, text: str) -> list[Correction]:
+        return self.look(text)
+
+
 def fix(span: tuple[int, int], replacement: str, step: str, *, is_evidence: bool = True) -> Correction:
     return (Correction if is_evidence else Conversion)(*span, replacement, 0, step)
 
@@ -97,6 +107,9 @@ def normalize(text: Text, passes: Sequence[Pass]) -> Normalization:
 
 def settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]]:
     """Run the passes in turn until none finds anything, which is what makes the result idempotent."""
+    if len(passes) == 1 and isinstance(passes[0], Settled):
+        found = passes[0].look(original)
+        return apply_edits(original, [correction.edit for correction in found]) if found else original, found
     text = original
     corrections: list[Correction] = []
     quiet = 0
@@ -108,7 +121,7 @@ def settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]
             quiet = 0
         elif (quiet := quiet + 1) == count:
             break
-    return text, [c for c in corrections if original[c.start : c.end] != c.replacement]
+    return text, corrections and [c for c in corrections if original[c.start : c.end] != c.replacement]
 
 
 class _Placed(NamedTuple):

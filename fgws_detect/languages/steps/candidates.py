@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice, product
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from fgws_detect.lexicons.lookalikes import accented_letters
 
@@ -98,16 +98,12 @@ def read_stretched(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         or len(runs := _run_lengths(token)) < 2
     ):
         return
-    # Honest writers hold the last letter, and the word is there to be read before it.
-    oddity = 1.0 if max(runs[:-1]) > 2 else 0.5
     for index in lexicon.indexes:
         for word in index.alike_but_for_repeats(token):
             extra = [written - due for written, due in zip(runs, _run_lengths(word), strict=True)]
             if min(extra) >= 0 and (max(runs) > 2 or sum(extra) > 1) and lexicon.is_plain_word(word):
                 # People stress "good" and "too" more readily than "god" and "to", whatever their counts.
-                yield Candidate(
-                    word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, oddity
-                )
+                yield Candidate(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, 1.0)
 
 
 def _run_lengths(word: str) -> list[int]:
@@ -115,7 +111,11 @@ def _run_lengths(word: str) -> list[int]:
 
 
 def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    if len(token) < 5 or not token.isalpha() or lexicon.zipf(token) >= 1.5 or len(set(token)) < 3:
+    if len(token) < 5 or not token.isalpha() or len(set(token)) < 3:
+        return
+    if (
+        lexicon.zipf(token) >= 1.5 and lexicon.affinity(token[0], token[1:]) < 0.5
+    ):  # "ilove" is no word of its own
         return
     if (repeated := _REPEATED_WORD.fullmatch(token)) and lexicon.is_plain_word(word := repeated[1]):
         yield Candidate(" ".join([word] * (len(token) // len(word))), lexicon.zipf(word) - 3.0, 2.0)
@@ -147,7 +147,7 @@ def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 
 def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """One slip, or two in a long word that nobody is known to write."""
+    """One slip, two in a long word that nobody is known to write, or the vowels left out of a charged one."""
     if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token) or _NO_TYPO.search(token):
         return
     if not token.isascii() and any(
@@ -161,18 +161,28 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
             slips |= dict.fromkeys(index.alike_but_for_repeats(token), (2.0, 0.0))
         for word, distance in index.near(token, 2 if len(token) > 8 and not is_attested else 1).items():
             slips[word] = _slip(token, word, lexicon) if distance == 1 else slips.get(word, (5.4, 0.0))
+    if (
+        len(token) > 3
+        and lexicon.zipf(token) < 1.6
+        and 4 * sum(map(lexicon.vowels.count, token)) <= len(token)
+    ):
+        for word in lexicon.with_consonants_of(token):  # "stpd"
+            is_shortened = Indel.distance(token, word) == len(word) - len(token) > 1 and word[0] == token[0]
+            if is_shortened and lexicon.charge(word) > 0.5:
+                slips[word] = (2.6, 0.5)
     if not slips:
         return
     bare = token if token.isascii() else unaccented(token)
     if any(not (word.isascii() and token.isascii()) and unaccented(word) == bare for word in slips):
         return  # people leave accents out, and that hides nothing
     for word, (cost, oddity) in slips.items():
-        if lexicon.is_plain_word(word, least=1.5):
+        if lexicon.is_plain_word(word, least=1.5) and word != token.replace("'", ""):
             is_dropped = len(token) < len(word) and word[0] + word[-1] == token[0] + token[-1] and cost < 5
+            novelty = 0.0
             if (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
                 novelty = lexicon.oddity_of_novelty - 0.7 * (oddity == 0)  # text-speak drops vowels
-            else:
-                novelty = 0.0
+            elif not is_attested and len(token) > len(word) and squeeze(token) == squeeze(word):
+                novelty = 0.7
             yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity, novelty)
 
 

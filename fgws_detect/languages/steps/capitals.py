@@ -36,15 +36,19 @@ def doubt(tokens: Tokens, index: int, step: str, words: str) -> float:
     usual = _doubt_of_name(tokens, index, step, is_attested=is_attested)
     if step != "run-together" and written.istitle() and not tokens.follows_title(index):
         usual = min(usual, _doubt_of_noun(tokens, index, words, is_attested=is_attested))
-    if written.isupper() and not is_attested and len(written) > 3 and sorted(written.lower()) == sorted(words):
-        usual = min(usual, 2.5)
+    if written.isupper() and not is_attested and len(written) > 3 and set(written.lower()) <= set(words):
+        usual = min(usual, 2.4)
     # Few names lie one slip from an insult, and people who hide one often change its capitals too.
     if (
         len(written) > 3
         and step != "run-together"
         and lexicon.charge(words) > 0.5
         and not tokens.adjoins_name(index)
-        and (not written.istitle() or set(written.lower()) <= set(words) or lexicon.language.is_offensive(words))
+        and (
+            not written.istitle()
+            or set(written.lower()) <= set(words)
+            or lexicon.language.is_offensive(words)
+        )
     ):
         return (
             math.inf

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
-from fgws_detect.text.corrections import Correction, Pass, settle
+from fgws_detect.text.corrections import Correction, Pass, Settled, settle
 
 from .ciphers import CIPHER_STEPS, find_ciphers
 from .encoded import find_encoded
@@ -17,6 +17,7 @@ from .spans import outside_addresses
 from .styled import find_marks, find_styled
 from .syllables import find_spaced_syllables, is_indic
 from .unspaced import find_unspaced
+from .windows import read_in_windows
 from .words import WORD_STEPS, WordRepair
 
 SCRIPT_STEPS: dict[str, Pass] = {"invisible": find_invisible, "styled": outside_addresses(find_styled)}
@@ -43,10 +44,11 @@ def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> 
         (["run-together"], partial(find_unspaced, lexicon=lexicon)),
         (WORD_STEPS, WordRepair([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),
     ]
-    return [
+    looks = [
         partial(_find_odd_characters, [look for step, look in of_characters if step in steps], lexicon),
         *(look for serves, look in of_words if any(step in steps for step in serves)),
     ]
+    return [Settled(partial(read_in_windows, looks, lexicon))]
 
 
 def _find_odd_characters(looks: list[Pass], lexicon: Lexicon, text: str) -> list[Correction]:

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -39,8 +39,6 @@ _LEAST_GAIN = 6.0
 _LEAST_GAIN_AMONG_MANY = 9.0
 _BEYOND_DOUBT = 12.0
 _PATIENCE = 6.0
-_MOST_CHUNKS = 30_000
-_MOST_HINTS = 2_000
 
 
 class _Cipher(NamedTuple):
@@ -94,7 +92,7 @@ def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list
     if not ciphers:
         return []
     kept = addresses(text)
-    chunks = list(islice(_CHUNK.finditer(text), _MOST_CHUNKS))
+    chunks = list(_CHUNK.finditer(text))
     as_written = [_wordiness(chunk[0], lexicon) for chunk in chunks]
     is_kept = [kept.touch(*chunk.span()) or lexicon.fold(chunk[0]) in lexicon.allowed for chunk in chunks]
     best: tuple[float, list[Correction]] = (0.0, [])
@@ -123,7 +121,7 @@ def _hinted(text: str, lexicon: Lexicon) -> list[_Cipher]:
     if not lexicon.is_ordinary(text):
         hinted += [_UPSIDE_DOWN, _TURNED_IN_PLACE] if _TURNED_LETTER.search(text) else []
         hinted += _hinted_font(text, lexicon)
-    strange = [t for t in unknown[:_MOST_HINTS] if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
+    strange = [t for t in unknown if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
     if not strange:
         return hinted
     sample = " ".join(strange)
@@ -142,7 +140,7 @@ def _hinted_font(text: str, lexicon: Lexicon) -> list[_Cipher]:
     if "a" not in alphabet:
         return []
     font = _fancy_font(alphabet)
-    chunks = [chunk for chunk in text[:_MOST_CHUNKS].split() if not chunk.isascii()][:200]
+    chunks = [chunk for chunk in text.split() if not chunk.isascii()][:200]
     pairs = [(chunk, plain) for chunk in chunks if (plain := font.decode(chunk)) != chunk]
     gains = (_wordiness(plain, lexicon) > _wordiness(chunk, lexicon) for chunk, plain in pairs)
     return [font] if len(pairs) > 1 and sum(gains) > 1 else []
@@ -214,12 +212,7 @@ def _widened(run: range, gains: list[float]) -> range:
     return range(0 if before > -1.5 else run.start, len(gains) if after > -1.5 else run.stop)
 
 
-def _decode(
-    text: str,
-    chunks: list[re.Match[str]],
-    cipher: _Cipher,
-    lexicon: Lexicon
-) -> list[Correction]:
+def _decode(text: str, chunks: list[re.Match[str]], cipher: _Cipher, lexicon: Lexicon) -> list[Correction]:
     start, end = chunks[0].start(), chunks[-1].end()
     if cipher.reverses and _is_order_reversed(chunks, cipher, lexicon):
         whole = cipher.decode(text[start:end])

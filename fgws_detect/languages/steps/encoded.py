@@ -6,7 +6,6 @@ import html
 import re
 import string
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -25,7 +24,6 @@ _ATTACHMENT = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]++(?:'[a-z]++)?")
 _CAPITAL_INSIDE = re.compile(r"[A-Z=](?<=[\w+/-].)")
-_MOST_RUNS = 5_000
 
 
 def _from_base64(run: str) -> str:
@@ -132,7 +130,7 @@ def find_encoded(text: str, *, lexicon: Lexicon) -> list[Correction]:
 
 
 def _decoded(text: str, encoding: _Encoding) -> Iterator[Correction]:
-    for match in islice(encoding.pattern.finditer(text), _MOST_RUNS):
+    for match in encoding.pattern.finditer(text):
         try:
             plain = encoding.decode(match[0])
         except ValueError:  # not in this encoding after all

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import regex
 
@@ -29,7 +29,6 @@ _CLOSE_STEPS = re.compile("[12]{4}")
 _PIECE = regex.compile(rf"(?V1){_LETTERS}")
 # Within a word these are for the step "split", unless word after word has them.
 _PUNCTUATION = frozenset("-.,;:!?/\\")
-_MOST_WORDS = 20_000
 
 
 def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
@@ -39,7 +38,7 @@ def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
         is_dense or _SIGN_INSIDE.search(text) or (not lexicon.is_ordinary(text) and _MARK_INSIDE.search(text))
     ):
         return []
-    matches = islice(_BROKEN.finditer(text), _MOST_WORDS)
+    matches = _BROKEN.finditer(text)
     broken = [match for match in matches if is_dense or not _PUNCTUATION.issuperset(_PIECE.sub("", match[0]))]
     words = [_word(match[0], lexicon) for match in broken]
     # A sign that is seen to break several words breaks the others too, be they names or words made of words.
@@ -68,7 +67,7 @@ def _is_punctuated_throughout(text: str) -> bool:
     """Whether word after word has punctuation inside. Honest text has "e-mail" and "and/or" here and there."""
     if len(_PUNCTUATION_INSIDE.findall(text)) < 3:
         return False
-    places = [match.start() for match in islice(_PUNCTUATION_INSIDE.finditer(text), _MOST_WORDS)]
+    places = [match.start() for match in _PUNCTUATION_INSIDE.finditer(text)]
     chunks = [len(text[one:other].split()) - 1 for one, other in pairwise(places)]
     steps = "".join(str(min(count, 3)) for count in chunks if count)  # from one such word to the next
     return bool(_CLOSE_STEPS.search(steps)) or (len(steps) > 1 and 2 * len(steps) >= len(text.split()) - 2)

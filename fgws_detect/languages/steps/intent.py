@@ -44,6 +44,8 @@ def suspicion(token: str, words: str, oddity: float, lexicon: Lexicon) -> float:
         worth = _FUNCTION_WORD
     # Nobody swaps two letters by choice, however often others have done so too.
     is_habit = lexicon.is_attested(token) and sorted(token) != sorted(words)
+    if len(token) > 3 and not is_habit and set(token).isdisjoint(lexicon.vowels):
+        oddity += 1.0
     return oddity + worth + (_PER_ZIPF_ATTESTED * lexicon.zipf(token) if is_habit else 0.0)
 
 

@@ -182,6 +182,23 @@ class Lexicon:
         own = sorted(self._own - self._at_large.words)
         return (*self._at_large.indexes, SpellingIndex(own)) if own else self._at_large.indexes
 
+    def with_consonants_of(self, token: str) -> list[str]:
+        """The common words that differ from a string only in their vowels."""
+        shared = self._at_large
+        return shared._by_consonants.get(token.translate(shared._no_vowels), "").split()
+
+    @cached_property
+    def _no_vowels(self) -> dict[int, int | None]:
+        return str.maketrans("", "", self.vowels)
+
+    @cached_property
+    def _by_consonants(self) -> dict[str, str]:
+        table: dict[str, str] = {}
+        for word in self._commonest(3.0):
+            key = word.translate(self._no_vowels)
+            table[key] = f"{table.get(key, '')} {word}"
+        return table
+
     @cached_property
     def short_words(self) -> Collection[str]:
         """The words of one or two letters. Nearly all other such strings abbreviate something."""

@@ -1,7 +1,7 @@
 """Letters of other alphabets posing as those of the language's own."""
 
 from functools import cache
-from itertools import accumulate, islice
+from itertools import accumulate
 
 import regex
 
@@ -25,7 +25,6 @@ _LOOSE = {"b": "вь", "k": "кκ", "m": "мт", "t": "тτ", "h": "н", "n": "�
           "i": "ι", "p": "ρ", "v": "ν", "x": "χ", "y": "γ", "w": "шω"}  # fmt: skip
 # A script's own words decide how to read a doubtful one only if they are this many words away or nearer.
 _NEAR = 6
-_MOST_WORDS = 50_000
 
 
 def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
@@ -34,7 +33,7 @@ def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
         return _find_latin_letters(text, lexicon)
     if lexicon.is_ordinary(text) or resemblances().keys().isdisjoint(text):
         return []
-    words = list(islice(_WORD.finditer(text), _MOST_WORDS))
+    words = list(_WORD.finditer(text))
     plain = [None if match[0].isascii() else _in_latin(match[0], lexicon) for match in words]
     natives = [_is_native(match[0], latin, lexicon) for match, latin in zip(words, plain, strict=True)]
     natives_before = list(accumulate(natives, initial=0))
@@ -134,7 +133,7 @@ def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
         return []
     protected = Spans(protected_spans(text))
     found = []
-    for match in islice(_WORD.finditer(text), _MOST_WORDS):
+    for match in _WORD.finditer(text):
         word = match[0]
         own = word.translate(table)
         if own == word or _ASCII_LETTER.search(own) or lexicon.fold(word) in lexicon.allowed:
@@ -143,7 +142,9 @@ def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
         if not any(char.lower() in lexicon.language.alphabet for char in word):
             is_disguise = len(word) > 2 and not word.isupper() and _reads_as_ours(word, folded, lexicon)
         else:
-            is_disguise = lexicon.language.is_known(folded) and (bool(_ASCII_LETTER.search(word)) or not foreign_zipf(word.lower(), lexicon))
+            is_disguise = lexicon.language.is_known(folded) and (
+                bool(_ASCII_LETTER.search(word)) or not foreign_zipf(word.lower(), lexicon)
+            )
         if is_disguise and not protected.touch(*match.span()):
             found.append(fix(match.span(), own, "lookalikes"))
     return found

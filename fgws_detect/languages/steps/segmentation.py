@@ -16,7 +16,6 @@ _RUN = regex.compile(
     regex.DOTALL,
 )
 _CAPITALS_THEN_WORD = regex.compile(r"(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll})")
-LONGEST_PASSAGE = 20_000
 
 
 class Segmentation(NamedTuple):

@@ -11,7 +11,7 @@ from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
 
 from .lexicon import ONE_BILLION, Lexicon
-from .segmentation import LONGEST_PASSAGE, Segmentation, respace, segment
+from .segmentation import Segmentation, respace, segment
 from .spans import Spans
 
 _IN_WORD = r"[\p{L}\p{N}]"
@@ -37,8 +37,8 @@ def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
     protected = Spans(protected_spans(text))
     found = []
     gaps: Counter[str] = Counter()
-    position, budget = 0, LONGEST_PASSAGE
-    while budget > 0 and (match := _SPACED.search(text, position)):
+    position = 0
+    while match := _SPACED.search(text, position):
         start, position = match.span()
         gap, folded = match["gap"], lexicon.fold(match[0])
         letters = match[0].replace(gap, "")
@@ -49,9 +49,8 @@ def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
             continue
         if "." in gap and text.startswith(".", position) and _is_initialism(letters, lexicon):
             continue
-        budget -= len(letters)
-        if words := _read_letters(letters[:LONGEST_PASSAGE], gap, lexicon):
-            found.append(fix((start, position), words + letters[LONGEST_PASSAGE:], "spaced"))
+        if words := _read_letters(letters, gap, lexicon):
+            found.append(fix((start, position), words, "spaced"))
             gaps[gap] += len(words.split())
         elif gap == " " and len(letters) > 3:
             position -= 1  # in "i s a b.a.d" the last letter opens another run
@@ -148,7 +147,7 @@ def _throughout(text: str, found: list[Correction], gap: str, lexicon: Lexicon) 
             continue
         for group in groups:
             letters = group[0][:: len(gap) + 1] if group[0].isascii() else group[0].replace(gap, "")
-            if protected.touch(*group.span()) or len(letters) > LONGEST_PASSAGE:
+            if protected.touch(*group.span()):
                 continue
             # Wider gaps keep the words apart. Without them, one group is many words.
             if (

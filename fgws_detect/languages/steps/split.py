@@ -25,7 +25,6 @@ _LOST_LETTER_COST = 1.5
 _MOST_PIECES = 4
 # With so many of its tokens plainly pieces, a text may be cut up throughout.
 _LEAST_SHARE = 0.2
-_MOST_TOKENS = 50_000
 
 
 class SplitWords:
@@ -41,7 +40,7 @@ class SplitWords:
 
     def candidates(self, folded: list[str]) -> list[range]:
         """Where neighbouring tokens spell a word that, out of context, may be likelier than they are."""
-        words, folded = self._lexicon.words, folded[:_MOST_TOKENS]
+        words = self._lexicon.words
         joined = list(map(add, folded, folded[1:]))
         places = [] if words.isdisjoint(joined) else [(i, i + 2) for i, w in enumerate(joined) if w in words]
         fragments = list(compress(range(len(folded)), map(self._is_fragment, folded)))
@@ -84,7 +83,9 @@ class SplitWords:
             if tokens.gap_before(end - 1) == " " and lexicon.is_attested(word := first + second):
                 gain = lexicon.zipf(word) - lexicon.zipf(first) - lexicon.zipf(second) + ONE_BILLION
                 is_number = first.isdigit() or second.isdigit()
-                is_insult = lexicon.language.is_offensive(word) and not any(map(self._is_fragment, (first, second)))
+                is_insult = lexicon.language.is_offensive(word) and not any(
+                    map(self._is_fragment, (first, second))
+                )
                 if is_number or is_insult or tokens.is_protected(end - 2) or tokens.is_protected(end - 1):
                     gain = 0.0
             best.append(max(best[-1], best[-2] + gain))

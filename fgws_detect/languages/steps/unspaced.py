@@ -8,7 +8,7 @@ from fgws_detect.text.corrections import Correction, fix
 
 from .foreign import is_foreign
 from .lexicon import Lexicon
-from .segmentation import LONGEST_PASSAGE, Passage, respace
+from .segmentation import Passage, respace
 
 _LONG_CHUNK = re.compile(r"(?<!\S)\S{14,}+")
 _NOT_IN_PROSE = re.compile(r"[-/=_<>\\{\[(]|\.\w+\.")
@@ -29,23 +29,18 @@ def find_unspaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
     chunks = [match.span() for match in _LONG_CHUNK.finditer(text)]
     is_throughout = 2 * sum(end - start for start, end in chunks) > len(text)
     found = []
-    budget = LONGEST_PASSAGE
     for chunk_start, chunk_end in chunks:
         chunk = text[chunk_start:chunk_end]
-        if budget <= 0 or not (is_throughout or _is_prose(chunk)) or _is_markup_or_laughter(chunk):
+        if not (is_throughout or _is_prose(chunk)) or _is_markup_or_laughter(chunk):
             continue
         # A mention is one word, so what follows it in a passage cannot be told from its name.
         edges = [0, *(edge for span in protected_spans(chunk) for edge in span), len(chunk)]
         for start, end in list(pairwise(edges))[::2]:
             part = chunk[start:end]
-            budget -= min(len(part), _SAMPLE)
-            if not 12 < len(part) <= budget or lexicon.language.is_well_formed(
-                lexicon.fold(part.strip(_PUNCTUATION))
-            ):
+            if len(part) < 13 or lexicon.language.is_well_formed(lexicon.fold(part.strip(_PUNCTUATION))):
                 continue
             if len(part) > 2 * _SAMPLE and respace(part[:_SAMPLE], lexicon).cost > _MOST_COST + 0.2:
                 continue
-            budget -= len(part)
             passage = respace(part, lexicon)
             is_likely = is_throughout or (
                 passage.cost < _MOST_COST_AMONG_WORDS and not is_foreign(tokens[:30], lexicon)
@@ -62,7 +57,11 @@ def _is_markup_or_laughter(chunk: str) -> bool:
 
 def _is_prose(chunk: str) -> bool:
     letters = chunk.strip(_PUNCTUATION)
-    if len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters) and not _NOT_IN_PROSE.search(letters):
+    if (
+        len(letters) > 39
+        and 4 * sum(map(str.islower, letters)) > 3 * len(letters)
+        and not _NOT_IN_PROSE.search(letters)
+    ):
         return True
     return (
         len(letters) > 19

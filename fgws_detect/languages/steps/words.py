@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, count, islice
+from itertools import compress, count
 from typing import NamedTuple
 
 from fgws_detect.text import match_case
@@ -53,8 +53,6 @@ _TO_BE_NO_NAME = 1.0
 # The options that are kept for context to choose among.
 _MOST_OPTIONS, _FARTHEST_BEHIND = 8, 3.5
 _SLIPS = ("spelling", "scrambled")
-# These bound the time that one text of gibberish can take.
-_MOST_LOOKED_UP, _MOST_REPAIRED = 3_000, 10_000
 
 
 class _Option(NamedTuple):
@@ -83,18 +81,14 @@ class WordRepair:
 
     def __call__(self, text: str) -> list[Correction]:
         folded, unknown = self._lexicon.tokens(text)
-        distinct = (
-            islice(dict.fromkeys(unknown), _MOST_LOOKED_UP) if len(unknown) > _MOST_LOOKED_UP else unknown
-        )
-        repairable = set(filter(self._options, distinct))
+        repairable = set(filter(self._options, unknown))
         pieces = self._split.candidates(folded) if self._split else []
         if not repairable and not pieces:
             return []
         tokens = Tokens(text, self._lexicon)
         repairs = self._split.repairs(tokens, pieces) if self._split and pieces else []
         taken = {index for repair in repairs for index in repair.tokens}
-        places = compress(count(), map(repairable.__contains__, tokens.folded))
-        for index in islice(places, _MOST_REPAIRED):
+        for index in compress(count(), map(repairable.__contains__, tokens.folded)):
             if index not in taken and (repair := self._repair(tokens, index)):
                 repairs.append(repair)
         if not repairs:
@@ -162,7 +156,7 @@ class WordRepair:
         gain = best.gain + min(max(fits[best], -_MOST_FROM_CONTEXT / 2), most)
         if (
             best.step == "spelling"
-            and len(token) > 2 + best.may_offend
+            and len(token) > 2 + lexicon.language.is_offensive(best.words)
             and _has_letters_of(token, best.words)
         ):
             gain += _FOR_CHARGED * (best.charge > 0.5)
@@ -183,7 +177,8 @@ class WordRepair:
         if written[0] == "$" and is_spelt(written[1:]) and not best.charge:
             return None  # a variable, unless the words around it have signs for letters too
         correction = fix((start, end), _in_case_of(written, best.words), best.step)
-        suspect = suspicion(lexicon.fold(written), best.words, best.oddity, lexicon)
+        has_odd_capitals = not (written[1:].islower() or written.isupper())
+        suspect = suspicion(lexicon.fold(written), best.words, best.oddity + has_odd_capitals, lexicon)
         return Repair(correction, range(index, index + 1), suspect, looks_like_name, best.novelty)
 
     def _is_foreign(self, tokens: Tokens, repair: Repair, repairable: set[str]) -> bool:
@@ -220,8 +215,14 @@ def _has_letters_of(token: str, word: str) -> bool:
 
 def _may_become_insult(token: str, word: str, lexicon: Lexicon) -> bool:
     """Names and terms, such as "jigga" and "esx", lie one slip from an insult too."""
+    if any(token.count(pair) > word.count(pair) for pair in ("oo", "ee")):
+        return False  # another sound, and so another word
     if not lexicon.is_attested(token) or lexicon.language.is_offensive(token):
         return token[0] == word[0] or sorted(token) == sorted(word)
+    if squeeze(token) == squeeze(word) and (
+        token.startswith(word) or (word.startswith(token) and not lexicon.language.is_offensive(word))
+    ):
+        return True  # only the last letter is doubled or single
     is_far_rarer = lexicon.zipf(word) - lexicon.zipf(token) > _SLIP_RARITY
     return token[0] == word[0] and len(token) > 3 and is_far_rarer and _has_letters_of(token, word)
 

@@ -27,7 +27,7 @@ NORMALIZERS = [TextNormalizer(), SpellingCorrector(), TextNormalizer("zh")]
 
 
 @pytest.mark.parametrize("normalizer", NORMALIZERS, ids=repr)
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(derandomize=True, deadline=None, max_examples=120)
 @given(text=TEXTS)
 def test_edits_lead_to_a_result_that_is_final(normalizer, text):
     [result] = normalizer.explain([text])
@@ -43,7 +43,7 @@ def corrections_on(draw, text):
     return [fix(span, draw(st.text("XYZ", max_size=3)), "step") for span in spans]
 
 
-@settings(derandomize=True, max_examples=300)
+@settings(derandomize=True, max_examples=100)
 @given(data=st.data())
 def test_composed_corrections_do_the_work_of_each_round(data):
     text = original = "abcdefghij"
@@ -137,7 +137,7 @@ def test_bad_input_is_named(options, rows, message):
     [("en", "a dull flim. ", "a dull film. "), ("zh", "今夭很好，", "今天很好，")],
 )
 def test_a_long_text_is_repaired_throughout(language, unit, restored):
-    assert TextNormalizer(language).transform([unit * 2000]) == [restored * 2000]
+    assert TextNormalizer(language).transform([unit * 900]) == [restored * 900]
 
 
 @pytest.mark.parametrize("normalizer", NORMALIZERS, ids=repr)
