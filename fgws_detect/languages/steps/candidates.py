@@ -114,7 +114,7 @@ def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     if len(token) < 5 or not token.isalpha() or len(set(token)) < 3:
         return
     if (
-        lexicon.zipf(token) >= 1.5 and lexicon.affinity(token[0], token[1:]) < 0.5
+        lexicon.zipf(token) >= 1.5 and lexicon.affinity(token[0], token[1:]) <= 0
     ):  # "ilove" is no word of its own
         return
     if (repeated := _REPEATED_WORD.fullmatch(token)) and lexicon.is_plain_word(word := repeated[1]):
