@@ -81,8 +81,8 @@ def attack(
     substitutes : {"wide", "close", "unfiltered"}, default="wide"
         "wide" fools the model more often, and "close" keeps the meaning more often. "unfiltered" takes synonyms
         as TextAttack does, for comparisons.
-    task : {"auto", "sentiment", "filter", "topic"}, default="auto"
-        What the model is for, which decides what a substitute must keep. "auto" asks it about 16 sentences.
+    task : {"auto", "sentiment", "filter", "topic", "other"}, default="auto"
+        What the model is for, which decides what a substitute must keep. "auto" asks it about some short texts.
     hownet : str, optional
         The folder of OpenHowNet's data. By default, where `OpenHowNet.download()` puts it.
     neighbors : str, optional

@@ -49,8 +49,8 @@ class Settings:
             raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
         if self.substitutes not in ("wide", "close", "unfiltered"):
             raise InputError(f"substitutes must be wide, close or unfiltered, not {self.substitutes!r}")
-        if self.task not in ("auto", "sentiment", "filter", "topic"):
-            raise InputError(f"task must be auto, sentiment, filter or topic, not {self.task!r}")
+        if self.task not in ("auto", "sentiment", "filter", "topic", "other"):
+            raise InputError(f"task must be auto, sentiment, filter, topic or other, not {self.task!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
             raise InputError("budget and parallel must be at least 1")
         object.__setattr__(self, "synonyms", portable(self.synonyms))  # Beam pickles the settings

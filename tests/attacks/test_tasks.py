@@ -41,6 +41,12 @@ def test_a_filter_loses_a_word_only_to_a_synonym_of_its_clear_sense(weighted):
     assert result.text == "You can buy it now"
 
 
+def test_only_a_model_that_shows_itself_a_filter_gets_a_filters_rules(weighted):
+    assert attack(weighted({"film": 2, "a": -1}), ["a film to see"])[0].outcome == "success"
+    spam = weighted({"prize": 3, "call": 3, "free": 3, "the": -1, "now": -1})
+    assert [result.edits for result in attack(spam, ["Call now", "It is free now"])] == [(), ()]
+
+
 def test_a_typo_neither_turns_an_offer_into_another_word_nor_spells_an_obscenity(weighted):
     english, model = get_language("en"), weighted({"free": 2, "shot": 2, "a": -1})
     offers = attack(model, ["a free"] * 60, recipe="deepwordbug", task="filter")

@@ -40,7 +40,7 @@ _SEARCH_OPTIONS = (
     ),
     click.option(
         "--task",
-        type=click.Choice(["auto", "sentiment", "filter", "topic"]),
+        type=click.Choice(["auto", "sentiment", "filter", "topic", "other"]),
         default=Settings.task,
         help="What the model is for, which decides what a substitute must keep. auto asks the model.",
     ),

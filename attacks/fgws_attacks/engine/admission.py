@@ -13,7 +13,7 @@ from fgws_detect.languages import get_language
 from fgws_detect.models import Label, Model
 from fgws_detect.models.answers import Answers
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
-from fgws_detect.models.task import PROBE_QUERIES, infer_task
+from fgws_detect.models.task import PROBE_QUERIES
 from fgws_detect.text import Edit, Text, fields, row_problem
 from fgws_detect.text.samples import with_text
 
@@ -22,7 +22,7 @@ from .example import Example, Trial
 from .goal import Goal
 from .recipe import Recipe
 from .results import AttackResult
-from .task import TASKS, Task
+from .task import TASKS, Task, task_name
 
 MAX_ATTACKED_CHARACTERS = 50_000
 """Every query reads the whole variant, so the model may see no more than this of a text under attack."""
@@ -195,7 +195,7 @@ class Admission:
         if self._task is None:
             if self.recipe.query_free or self.settings.budget <= PROBE_QUERIES:
                 return Task()
-            self._task = TASKS[infer_task(self.model, example.text, language=example.language.code)]
+            self._task = TASKS[task_name(self.model, example.text, example.language.code)]
         return self._task
 
 

@@ -2,6 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from fgws_detect.detectors.filters import passed_by_filter
+from fgws_detect.models import Model
+from fgws_detect.models.task import infer_task
+from fgws_detect.text import Text
+
 
 class Task(NamedTuple):
     """The defaults are for a model whose task is not known."""
@@ -18,4 +25,12 @@ TASKS = {
     "sentiment": Task(keeps_offence=False),
     "topic": Task(keeps_polarity=False),
     "filter": Task(keeps_polarity=False, keeps_sense=True),
+    "other": Task(),
 }
+
+
+def task_name(model: Model, like: Text, language: str) -> str:
+    """A key of `TASKS`. A filter's rules leave few substitutes, so they are only for a model that shows itself one."""
+    name = infer_task(model, like, language=language)
+    no_traffic = np.empty(0, dtype=np.intp)
+    return name if name != "filter" or passed_by_filter(model, like, language, no_traffic).any() else "other"

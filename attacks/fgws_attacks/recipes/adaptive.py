@@ -74,7 +74,7 @@ def search(
 
 def _is_filter(example: Example) -> bool:
     """Only there can any harmless text be added without changing the right answer."""
-    return example.task not in (TASKS["sentiment"], TASKS["topic"])
+    return example.task == TASKS["filter"]
 
 
 def _beam_search(
