@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable
+from configparser import ConfigParser
 from importlib.metadata import requires, version
 from pathlib import Path
 
@@ -56,7 +57,10 @@ def with_requirements(names: Iterable[str]) -> set[str]:
 
 def install(site: Path, python_version: str) -> None:
     """This project and the requirements that the host lacks, with the word lists of English alone."""
-    missing = with_requirements(["fgws-detect"]) - with_requirements(ON_THE_HOST) - {"fgws-detect"}
+    setup = ConfigParser()
+    setup.read(ROOT / "setup.cfg", encoding="utf-8")
+    needed = [Requirement(line).name for line in setup["options"]["install_requires"].split()]
+    missing = with_requirements(needed) - with_requirements(ON_THE_HOST)
     pip = [
         sys.executable,
         "-m",

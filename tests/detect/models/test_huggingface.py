@@ -52,6 +52,6 @@ def test_a_missing_device(distilbert_model):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_agrees(distilbert_model):
-    gpu = as_model((distilbert_model.network, distilbert_model.tokenizer), device="cuda")
-    assert gpu.log_probs(TEXTS) == pytest.approx(distilbert_model.log_probs(TEXTS, exact=True), abs=0.15)
+def test_a_gpu_agrees(tiny_classifier):
+    gpu, cpu = (as_model(tiny_classifier, device=device) for device in ("cuda", "cpu"))
+    assert gpu.log_probs(TEXTS) == pytest.approx(cpu.log_probs(TEXTS, exact=True), abs=0.15)
