@@ -18,7 +18,8 @@ detectors = ["combined", "confidence", "rde", "own_detector:make"]
 defences = ["normalizer", "guarded"]
 adaptive = ["confidence"]
 fpr = 0.1
-calibration_attacked = 25
+calibration_attacked = 10
+max_queries = 300
 attacked_rows = 25
 rows = { adaptive = 2 }
 """
