@@ -1,6 +1,7 @@
 """Model-written cases."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,14 @@ def test_a_disguise_is_undone_by_the_whole_and_by_its_step_alone(normalizer, ste
     results = TextNormalizer("zh", steps=[step]).explain(texts)
     assert [result.normalized for result in results] == restored
     assert {correction.step for result in results for correction in result.corrections} == {step}
+
+
+def test_the_manual_s_examples_hold(normalizer):
+    page = (Path(__file__).parents[3] / "docs/languages.md").read_text("utf-8")
+    steps, texts, restored = zip(*re.findall(r"^\| `(\w+)` .* `(.+)` → `(.+)` \|", page, re.M), strict=True)
+    results = normalizer.explain(texts)
+    assert tuple(result.normalized for result in results) == restored
+    assert tuple(result.corrections[0].step for result in results) == steps
 
 
 def test_disguises_on_top_of_each_other(normalizer):
