@@ -134,7 +134,7 @@ def test_bad_input_is_named(options, rows, message):
 
 @pytest.mark.parametrize(
     ("language", "unit", "restored"),
-    [("en", "a dull flim. ", "a dull film. "), ("zh", "今夭很好，", "今天很好，")],
+    [("en", "a dull flim. ", "a dull film. "), ("zh", "今夭服务太度很好，", "今天服务态度很好，")],
 )
 def test_a_long_text_is_repaired_throughout(language, unit, restored):
     assert TextNormalizer(language).transform([unit * 900]) == [restored * 900]

@@ -39,6 +39,7 @@ _CONTEXT = 4
 
 # A text counts as disguised if some stretch of it has this much evidence, and more for each power of ten of its length.
 _NEEDED, _NEEDED_FOR_LENGTH = -1.5, 2.4
+_LONG = 300  # characters. Padding beyond this buys an attacker nothing.
 _FADING = 0.04  # with each character that is not odd
 # What a swapped character adds to its gain as evidence, and the most that one can give: it may be a mere slip.
 _LEFT_LOOSE, _HABIT, _SEEN_BEFORE = 0.7, -1.0, -0.7
@@ -156,7 +157,7 @@ def _by_insults(before: str, typed: str, after: str, replacement: str) -> float:
 
 def _is_disguised(text: str, repairs: list[_Repair]) -> bool:
     """Whether the best stretch has enough evidence. A writer's repeated habit counts once, as does one place."""
-    needed = _NEEDED + _NEEDED_FOR_LENGTH * math.log10(len(text))
+    needed = _NEEDED + _NEEDED_FOR_LENGTH * math.log10(min(len(text), _LONG))
     strongest: dict[tuple[str, str], _Repair] = {}
     taken: set[int] = set()
     for repair in sorted(repairs, key=lambda repair: -repair.evidence):
