@@ -105,8 +105,7 @@ class Substitutes:
     def _look_up(self, word: str) -> str | None:
         if word in self.allow or word in self.language.stop_words or len(word) > 40:
             return None
-        thesaurus = self.language.thesaurus() if self.shipped else None
-        return self._choose(word, self.language.synonyms(word, thesaurus) if thesaurus else [])
+        return self._choose(word, self.language.own_synonyms(word) if self.shipped else [])
 
     def _choose(self, word: str, candidates: Iterable[str]) -> str | None:
         # The word itself comes first, so that it wins a tie.

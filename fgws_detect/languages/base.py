@@ -216,6 +216,11 @@ class Language(ABC):
         )
         return list(dict.fromkeys(form for form in forms if form and form != word))
 
+    def own_synonyms(self, word: str) -> list[str]:
+        """Those of a lower-case word in the language's own `thesaurus` that are one word."""
+        thesaurus = self.thesaurus()
+        return [other for other in self.synonyms(word, thesaurus) if " " not in other] if thesaurus else []
+
     def substitute(self, text: str, word: Word, replacement: str) -> Edit:
         """The edit that swaps a word of `text` and keeps the grammar around it."""
         return Edit(word.start, word.end, match_case(replacement, word.text), word.field)

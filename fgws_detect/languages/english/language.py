@@ -13,7 +13,7 @@ from . import offensive
 from .keyboard import keyboard_neighbours
 from .spelling import english_pairs, english_words
 from .steps.lexicon import EnglishLexicon
-from .wordnet import shipped_wordnet
+from .wordnet import inflected_synonyms, shipped_wordnet
 
 _NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
 _FUNCTION_WORDS = """
@@ -57,6 +57,9 @@ class English(Language):
 
     def thesaurus(self) -> Thesaurus:
         return shipped_wordnet()
+
+    def own_synonyms(self, word: str) -> list[str]:
+        return inflected_synonyms().get(word, "").split()
 
     def dictionary(self) -> frozenset[str]:
         return english_words().ordinary

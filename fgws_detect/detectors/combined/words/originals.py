@@ -18,10 +18,10 @@ def originals(language: Language, word: str, version: int) -> dict[str, float]:
     """
     if len(word) > _LONGEST_WORD or word in language.stop_words:
         return {}
-    zipf, thesaurus = language.frequencies(), language.thesaurus()
+    zipf = language.frequencies()
     alphabet = language.alphabet_of(word) if version > 1 else ascii_lowercase * word.isascii()
     near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else []
-    synonyms = filter(zipf.__contains__, language.synonyms(word, thesaurus) if thesaurus else ())
+    synonyms = filter(zipf.__contains__, language.own_synonyms(word))
     chances = dict.fromkeys(language.counted(near), _TYPO_CHANCE)
     chances |= {other: 1.0 for other in synonyms if version == 1 or not language.is_offensive(other)}
     return {
