@@ -14,6 +14,7 @@ from fgws_detect.models import Answers, Model
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, fields
 
+from .corrections import corrections
 from .domain import Domain
 from .exposure import exposed
 from .spans import beside, whole_word_edits
@@ -22,14 +23,14 @@ from .words.model import WordModel
 from .words.tokens import Tokens
 
 _MOST_SUSPECTS = 40
-_MOST_CONTENT_WORDS = 5_000
+_MOST_CONTENT_WORDS = 2_000
 
 
 class Evidence:
     """Arrays "for each word" cover the content words of one text after another.
 
     Content words are those that an attack may have changed: no stop words, allowed terms or words beyond the
-    model's window, unless the normaliser would change them. Of a very long text they are the 5,000 rarest.
+    model's window, unless the normaliser would change them. Of a very long text they are the 2,000 rarest.
 
     Attributes
     ----------
@@ -209,14 +210,14 @@ class Evidence:
 
     def _corrections(self) -> tuple[list[Edits], NDArray[np.bool_]]:
         """Also which tokens they touch."""
-        corrections: list[Edits] = [()] * len(self.texts)
+        found = corrections(self.domain, self.readable)
         corrected = np.zeros(len(self.tokens.words), dtype=bool)
-        for row, normal in enumerate(self.domain.normalizer.explain(self.readable, eager=True)):
-            if normal.corrections and (edits := [one.edit for one in normal.corrections if one.is_evidence]):
+        for row, edits in enumerate(found):
+            if edits:
                 words, inside = self._visible_words(row), self.model.within_window(self.texts[row], edits)
-                corrections[row], touched = whole_word_edits(normal.text, inside, words)
-                corrected[self.tokens.of(row)] = [word in touched for word in words]
-        return corrections, corrected
+                found[row], touched = whole_word_edits(self.readable[row], inside, words)
+                corrected[self.tokens.starts[row] + np.array(touched, dtype=np.intp)] = True
+        return found, corrected
 
     def _content(self, corrected: NDArray[np.bool_]) -> Indices:
         tokens = self.tokens

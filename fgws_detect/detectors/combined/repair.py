@@ -11,6 +11,7 @@ from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, apply_edits, fields
 from fgws_detect.text.hidden import reveal
 
+from .corrections import corrections
 from .evidence import Evidence
 from .guessing import with_guesses
 from .score import Score
@@ -62,16 +63,10 @@ def _hidden(evidence: Evidence, row: int) -> Edits:
 
 def _restorations(evidence: Evidence, rows: Sequence[int]) -> list[Edits]:
     """Of the text as it was written, where capitals and addresses tell the normaliser what to leave alone."""
-    results = evidence.domain.normalizer.explain([evidence.texts[row] for row in rows], eager=True)
+    found = corrections(evidence.domain, [evidence.texts[row] for row in rows])
     return [
-        whole_word_edits(
-            one.text,
-            tuple(c.edit for c in one.corrections if c.is_evidence),
-            evidence.language.words(one.text),
-        )[0]
-        if one.corrections
-        else ()
-        for one in results
+        whole_word_edits(evidence.texts[row], edits, evidence.all_words(row))[0] if edits else ()
+        for row, edits in zip(rows, found, strict=True)
     ]
 
 
@@ -90,15 +85,15 @@ def _padded(evidence: Evidence, row: int, payload: Edits) -> Explanation:
 
 def _substituted(evidence: Evidence, row: int, restorations: Edits, edits: Edits) -> Explanation:
     """`edits` are the restorations and the guesses. A suspect word with no safe guess is named, and stays."""
-    text, corrections, restored = evidence.texts[row], evidence.corrections[row], set(restorations)
-    named = [*corrections, *_likely_changed(evidence, row)]
+    text, corrected, restored = evidence.texts[row], evidence.corrections[row], set(restorations)
+    named = [*corrected, *_likely_changed(evidence, row)]
     unchanged = (edit._replace(replacement=fields(text)[edit.field][edit.start : edit.end]) for edit in named)
     suspects = tuple(
         Suspect.from_edit(text, edit, "restoration" if edit in restored else "guess")
         for edit in _likeliest_first(evidence, row, beside(edits, unchanged))
     )
     # Disguised words in hashtags and addresses, or in capitals, are read but not rewritten.
-    is_disguise = (suspects and suspects[0].kind == "restoration") or (corrections and _turns(evidence, row))
+    is_disguise = (suspects and suspects[0].kind == "restoration") or (corrected and _turns(evidence, row))
     reason: Reason = "disguise" if is_disguise else "substitution"
     return Explanation(reason, suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
 

@@ -1,6 +1,6 @@
 """Edits and stretches of a text, as a person would read them."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
 
 from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, fields, overlap
@@ -41,19 +41,22 @@ def only(text: Text, stretches: Edits) -> Edits:
     return tuple(all_of._replace(replacement=" ".join(own)) for all_of, own in kept if own)
 
 
-def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[Edits, set[Word]]:
-    """Widen edits, which may be a single invisible character, to the words they touch. Also give those words."""
-    if not edits:
-        return (), set()
+def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[Edits, list[int]]:
+    """Widen edits, which may be a single invisible character, to the words they touch. Also give their positions."""
+    near: dict[Word, int] = {}
+    for edit in edits:
+        first = bisect_left(words, (edit.field, edit.start), key=lambda word: (word.field, word.end))
+        last = bisect(words, (edit.field, edit.end), first, key=lambda word: (word.field, word.start))
+        near.update(zip(words[first:last], range(first, last), strict=True))
     widened: list[Edit] = []
-    touched: set[Word] = set()
-    for cluster in _clusters([*edits, *words]):
+    touched: list[int] = []
+    for cluster in _clusters([*edits, *near]):
         own = [span for span in cluster if isinstance(span, Edit)]
         if own:
             start, end, field = cluster[0].start, max(span.end for span in cluster), cluster[0].field
             shifted = [Edit(edit.start - start, edit.end - start, edit.replacement) for edit in own]
             widened.append(Edit(start, end, apply_edits(fields(text)[field][start:end], shifted), field))
-            touched.update(span for span in cluster if isinstance(span, Word))
+            touched += [near[span] for span in cluster if isinstance(span, Word)]
     return tuple(widened), touched
 
 

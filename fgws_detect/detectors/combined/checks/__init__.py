@@ -7,7 +7,7 @@ from .disguise import Disguise
 from .hidden import Hidden
 from .learned import Learned
 from .other_language import OtherLanguage
-from .padding import Padding
+from .padding import LightPadding, Padding
 from .unfamiliar import Unfamiliar
 from .unreadable import Unreadable, UnreadablePassage
 from .windows import Windows
@@ -22,6 +22,7 @@ CHECKS: tuple[type[Check], ...] = (
     Unfamiliar,
     OtherLanguage,
     Padding,
+    LightPadding,
     Windows,
     Hidden,
 )

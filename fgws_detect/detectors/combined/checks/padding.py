@@ -26,7 +26,7 @@ class Padding(Check):
     """
 
     name, reason = "padding", "padding"
-    weight = 0.4
+    weight = 0.3
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
@@ -34,11 +34,10 @@ class Padding(Check):
 
     def measure(self, evidence: Evidence) -> Features:
         tokens, (by_counts, by_model) = evidence.all_tokens, _harms(evidence)
-        strong = tokens.total(np.maximum(by_model - _STRONG, 0) * tokens.are_first)
         return {
             "run": tokens.best_run_sums(by_counts),
             "model_run": tokens.best_run_sums(by_model),
-            "strong_words": strong / (3 + tokens.total(tokens.are_first)) ** _LENGTH_POWER,
+            "strong_words": _strong_words(evidence, by_model),
         }
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
@@ -49,6 +48,23 @@ class Padding(Check):
         answers = evidence.ask([(row, only(text, spans)) for spans in (words, sentences)])
         words_pass, sentences_pass = answers.hold(int(evidence.predicted[row]))
         return words if sentences_pass and not words_pass else sentences
+
+
+class LightPadding(Padding):
+    """Whoever can try the filter adds no more than it takes, and leaves the model unsure."""
+
+    name = "light_padding"
+    weight = -0.4
+
+    def measure(self, evidence: Evidence) -> Features:
+        doubt = -np.arcsinh(evidence.answers.log_odds(evidence.predicted))
+        return {"doubt": doubt, "strong_words": _strong_words(evidence, _harms(evidence)[1])}
+
+
+def _strong_words(evidence: Evidence, harms: Floats) -> Floats:
+    tokens = evidence.all_tokens
+    strong = tokens.total(np.maximum(harms - _STRONG, 0) * tokens.are_first)
+    return np.asarray(strong / (3 + tokens.total(tokens.are_first)) ** _LENGTH_POWER)
 
 
 def _harms(evidence: Evidence) -> tuple[Floats, Floats]:

@@ -1,7 +1,8 @@
 """Pointwise mutual information: how much more often two words meet than chance would have it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import repeat
 
 import numpy as np
 
@@ -13,6 +14,10 @@ _DOMAIN_FLOOR = 0.3
 
 KEY = np.dtype([("domain_id", "i4"), ("general_id", "i4"), ("domain_rate", "f8"), ("general_rate", "f8")])
 """What `PMI.between` looks a word up by. All zeros stand for a text's start or end, whose PMI with any word is 0."""
+
+
+def looked_up(table: Mapping[str, float], words: Sequence[str], default: float) -> np.ndarray:
+    return np.array(list(map(table.get, words, repeat(default))))
 
 
 class PairTable:
@@ -43,16 +48,18 @@ def _general_pairs(language: Language) -> PairTable:
 class PMI:
     """Of neighbouring words, in the user's domain and in the language at large."""
 
-    def __init__(self, language: Language, counts: Mapping[str, int], pair_counts: Mapping[str, int]) -> None:
-        self._counts, self._zipf = counts, language.frequencies()
-        self._total = sum(counts.values())
-        self._domain, self._general = PairTable(pair_counts), _general_pairs(language)
+    def __init__(self, language: Language, total: int, pair_counts: Mapping[str, int]) -> None:
+        """The domain has `total` words."""
+        self._total, self._domain, self._general = total, PairTable(pair_counts), _general_pairs(language)
 
-    def key(self, word: str) -> tuple[int, int, float, float]:
-        """The fields of `KEY`. A rate is the word's probability."""
-        general = 10 ** (self._zipf.get(word, 0.5) - 9)
-        domain = (self._counts.get(word, 0) + _PRIOR_WORDS * general) / (self._total + _PRIOR_WORDS)
-        return self._domain.ids.get(word, 0), self._general.ids.get(word, 0), domain, general
+    def keys(self, words: Sequence[str], counts: np.ndarray, zipfs: Floats) -> np.ndarray:
+        """A `KEY` for each word, from its count in the domain and its Zipf value. A rate is the word's probability."""
+        keys = np.zeros(len(words), KEY)
+        keys["domain_id"] = looked_up(self._domain.ids, words, 0)
+        keys["general_id"] = looked_up(self._general.ids, words, 0)
+        keys["general_rate"] = general = 10 ** (np.where(zipfs > 0, zipfs, 0.5) - 9)
+        keys["domain_rate"] = (counts + _PRIOR_WORDS * general) / (self._total + _PRIOR_WORDS)
+        return keys
 
     def between(self, first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:
         """For arrays of keys: in the domain, and at large. Near 0 where the words are too rare to tell."""

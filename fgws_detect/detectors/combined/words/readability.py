@@ -1,8 +1,12 @@
 """Whether a word is one that a model of this domain and language can be expected to read."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import regex
 
 from fgws_detect.languages import Language
+from fgws_detect.models.answers import Floats
 
 _LEAST_ZIPF = (0.0, 6.5, 4.5, 3.4, 2.7, 2.2, 1.8, 1.0)
 """By length. Nearly every short string occurs somewhere, so a short word has to be a common one."""
@@ -21,15 +25,17 @@ def length_of(word: str) -> float:
     )
 
 
-def unreadable_share(word: str, count: int, language: Language) -> float:
-    """From 0 to 1, for a lower-case word that the domain has `count` times."""
-    if word.isdecimal() and word.isascii():
-        return _NUMBER
-    length = round(length_of(word) + 0.01)
-    if count >= _LEAST_COUNT[min(length, len(_LEAST_COUNT) - 1)]:
-        return 0.0
-    word = word if word.isascii() else language.fold(word)
-    lacking = _LEAST_ZIPF[min(length, len(_LEAST_ZIPF) - 1)] - language.frequencies().get(word, 0.0)
-    if lacking <= 0 or (3 < length <= _LONGEST_WORD and language.is_well_formed(word)):
-        return 0.0
-    return min(lacking, 1.0)
+def unreadable_shares(
+    words: Sequence[str], lengths: Floats, counts: np.ndarray, zipfs: Floats, language: Language
+) -> Floats:
+    """From 0 to 1 for each lower-case word, given its count in the domain and its Zipf value."""
+    letters = np.round(lengths + 0.01).astype(int)
+    least = np.take(_LEAST_ZIPF, letters, mode="clip")
+    shares = np.clip(least - zipfs, 0, 1) * (counts < np.take(_LEAST_COUNT, letters, mode="clip"))
+    for at in np.flatnonzero(shares).tolist():
+        if not (word := words[at]).isascii():
+            word = language.fold(word)
+            shares[at] = np.clip(least[at] - language.frequencies().get(word, 0.0), 0, 1)
+        if 3 < letters[at] <= _LONGEST_WORD and language.is_well_formed(word):
+            shares[at] = 0
+    return np.where([word.isdecimal() and word.isascii() for word in words], _NUMBER, shares)

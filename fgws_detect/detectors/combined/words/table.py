@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .originals import originals
-from .pmi import KEY, PMI, PairTable
-from .readability import length_of, unreadable_share
+from .pmi import KEY, PMI, PairTable, looked_up
+from .readability import length_of, unreadable_shares
 
 if TYPE_CHECKING:
     from ..domain import Domain
@@ -65,14 +65,13 @@ class WordTable:
 
     def __init__(self, domain: "Domain") -> None:
         self.domain, self.language = domain, domain.language
-        self.pmi = PMI(self.language, domain.counts, domain.pair_counts)
+        self.pmi = PMI(self.language, sum(domain.counts.values()), domain.pair_counts)
         # A last row of zeros answers for unknown words.
         self.class_scores = np.pad(domain.class_scores.values, ((0, 1), (0, 0)))
         self.ratios = np.pad(domain.surrogate.ratios, ((0, 1), (0, 0)))
         self.pair_rows = PairTable(
             {term: row + 1 for term, row in domain.surrogate.index.items() if " " in term}
         )
-        self._never_suspect = self.language.stop_words | domain.substitutes.allow
         self._entries, self._profiles = _Cache(ENTRY), _Cache(PROFILE)
 
     @cached_property
@@ -101,20 +100,20 @@ class WordTable:
         return sorted(chances.items(), reverse=True)
 
     def _new_entries(self, words: list[str]) -> np.ndarray:
-        in_class_scores, in_surrogate = self.domain.class_scores.index.get, self.domain.surrogate.index.get
-        in_pairs, counts, allowed = self.pair_rows.ids.get, self.domain.counts, self.domain.substitutes.allow
-        return np.array(
-            [
-                (
-                    *(self.pmi.key(w), in_class_scores(w, -1), in_surrogate(w, -1), in_pairs(w, 0)),
-                    *(w not in self._never_suspect, length_of(w)),
-                    0.0 if w in allowed else unreadable_share(w, counts.get(w, 0), self.language),
-                    w not in counts and w not in allowed,
-                )
-                for w in words
-            ],
-            ENTRY,
+        domain, entries = self.domain, np.zeros(len(words), ENTRY)
+        counts, zipfs = looked_up(domain.counts, words, 0), looked_up(self.language.frequencies(), words, 0.0)
+        is_allowed = np.array(list(map(domain.substitutes.allow.__contains__, words)))
+        entries["key"] = self.pmi.keys(words, counts, zipfs)
+        entries["class_scores_row"] = looked_up(domain.class_scores.index, words, -1)
+        entries["surrogate_row"] = looked_up(domain.surrogate.index, words, -1)
+        entries["pair_id"] = looked_up(self.pair_rows.ids, words, 0)
+        entries["is_content"] = ~is_allowed & ~np.array(
+            list(map(self.language.stop_words.__contains__, words))
         )
+        entries["length"] = lengths = np.array(list(map(length_of, words)))
+        entries["unreadable"] = unreadable_shares(words, lengths, counts, zipfs, self.language) * ~is_allowed
+        entries["unfamiliar"] = (counts == 0) & ~is_allowed
+        return entries
 
     def _new_profiles(self, asked: list[tuple[str, int]]) -> np.ndarray:
         words, outcomes = [word for word, _ in asked], np.array([outcome for _, outcome in asked])
