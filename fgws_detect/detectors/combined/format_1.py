@@ -52,7 +52,16 @@ def upgraded_state(state: dict[str, Any]) -> dict[str, Any]:
             "version": 1,
         },
         "word_model": state["word_model"] and {**state["word_model"], "inputs": list(_WORD_FEATURES)},
-        "score": [{"name": "learned", "version": 1, "learned": learned, "tails": {}, "mean_tail": None}],
+        "score": [
+            {
+                "name": "learned",
+                "version": 1,
+                "learned": learned,
+                "tails": {},
+                "mean_tail": None,
+                "weight": 0.0,
+            }
+        ],
     }
 
 

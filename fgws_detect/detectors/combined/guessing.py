@@ -10,6 +10,8 @@ from .evidence import Evidence
 from .signals import AnySignal, VariantSignal
 from .spans import beside
 
+_CLEAR = 0.5  # in log-odds: a repair that only just turns the label has left some of the attack
+
 
 def with_guesses(
     evidence: Evidence, restorations: dict[int, Edits], signals: list[AnySignal], harmless: NDArray[np.bool_]
@@ -69,8 +71,10 @@ def _choose(
     if not options:
         return restorations
     outcome, answers = int(evidence.predicted[row]), evidence.ask([(row, option) for option in options])
-    if len(changed := np.flatnonzero(~answers.hold(outcome))):
-        return options[changed[0]]
+    changed = ~answers.hold(outcome)
+    for among in (changed & (answers.margins(outcome) < -_CLEAR), changed):
+        if among.any():
+            return options[among.argmax()]
     drops = [any(not edit.replacement for edit in option[len(restorations) :]) for option in options]
     if is_filter or all(drops):
         return restorations

@@ -32,7 +32,7 @@ def explain(
     answers = evidence.ask(list(restorations.items()))
     found: dict[int, Explanation] = {}
     for at, (row, edits) in enumerate(restorations.items()):
-        check, text = score.checks[surprises[:, row].argmax()], evidence.texts[row]
+        check, text = score.reason(surprises[:, row]), evidence.texts[row]
         suspects = tuple(
             Suspect.from_edit(text, edit, "hidden" if edit in hidden[row] else "restoration")
             for edit in beside(hidden[row], _likeliest_first(evidence, row, edits))

@@ -18,7 +18,12 @@ from .signals import AnySignal
 from .signals.base import Features
 from .tails import Tail
 
-_NOTABLE = 3.0  # from here a check's weight counts in full, and with nothing found it adds nothing
+_ORDINARY = 2.0
+"""Any clean text has a few mild surprises, which would outrank the learned check's mild attacks. So the other checks
+say nothing up to here, and are heard in full from twice as much."""
+_UNGUARDED = -1.5
+"""Added to their weight where no class is guarded. The blunt evasions that they are for stand out all the same."""
+_CLOSE = 1.5
 _RARE = 7.0
 """Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
 
@@ -30,21 +35,23 @@ class ScaledCheck:
     check: Check
     features: dict[str, Tail]
     mean: Tail | None
+    weight: float = 0.0
 
     @classmethod
-    def fit(cls, check: Check, clean: Features) -> "ScaledCheck":
+    def fit(cls, check: Check, clean: Features, weight: float) -> "ScaledCheck":
         tails = {name: Tail.fit(values, check.typical_scale) for name, values in clean.items()}
-        return cls(
-            check, tails, Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
-        )
+        mean = Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
+        return cls(check, tails, mean, weight)
 
     def surprise(self, evidence: Evidence) -> Floats:
         features = self.check.measure(evidence)
         if not self.features:
             return next(iter(features.values()))
         surprise = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
+        if not isinstance(self.check, Learned):
+            surprise = np.maximum(surprise + self.weight, 0)
+            surprise = np.clip(2 * (surprise - _ORDINARY), 0, surprise)
         surprise = np.minimum(surprise, _RARE) + np.log1p(np.maximum(surprise - _RARE, 0))
-        surprise += self.check.weight * np.minimum(surprise / _NOTABLE, 1)
         return np.where(next(iter(features.values())) < BEYOND_LIMIT, surprise, BEYOND_LIMIT)
 
     def _mean(self, features: Features) -> Floats:
@@ -71,12 +78,17 @@ class Score:
         for check in checks:
             features = check.fit(parts, examples, seed)
             rows = honest & (next(iter(features.values())) < BEYOND_LIMIT)
-            scaled.append(ScaledCheck.fit(check, {name: values[rows] for name, values in features.items()}))
+            weight = check.weight + _UNGUARDED * (not parts[0].guarded.any())
+            scaled.append(ScaledCheck.fit(check, {name: own[rows] for name, own in features.items()}, weight))
         return cls(scaled)
 
     def surprises(self, evidence: Evidence) -> Floats:
         """A row for each check and a column for each text. A text's score is the highest in its column."""
         return np.array([one.surprise(evidence) for one in self.scaled])
+
+    def reason(self, surprises: Floats) -> Check:
+        """The check behind one text's flag. The learned one reacts to anything odd, so it yields in a close call."""
+        return self.checks[np.argmax(surprises - [_CLOSE * isinstance(one, Learned) for one in self.checks])]
 
     @property
     def checks(self) -> list[Check]:
@@ -105,6 +117,7 @@ class Score:
                 "learned": one.check.state(),
                 "tails": {name: asdict(tail) for name, tail in one.features.items()},
                 "mean_tail": one.mean and asdict(one.mean),
+                "weight": one.weight,
             }
             for one in self.scaled
         ]
@@ -118,9 +131,6 @@ class Score:
                     f"the detector has version {one['version']} of the check {one['name']}: upgrade fgws-detect"
                 )
             tails = {name: Tail(**tail) for name, tail in one["tails"].items()}
-            scaled.append(
-                ScaledCheck(
-                    kind.from_state(one["learned"]), tails, one["mean_tail"] and Tail(**one["mean_tail"])
-                )
-            )
+            mean = one["mean_tail"] and Tail(**one["mean_tail"])
+            scaled.append(ScaledCheck(kind.from_state(one["learned"]), tails, mean, one["weight"]))
         return cls(scaled)
