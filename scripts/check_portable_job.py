@@ -22,12 +22,21 @@ FGWS = [sys.executable, "-m", "fgws_detect"]
 
 def serve() -> None:
     """Print the service's port, and serve until standard input is closed."""
-    from apache_beam.runners.portability.local_job_service import LocalJobServicer
+    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    from apache_beam.runners.portability.local_job_service import BeamJob, LocalJobServicer
 
     from fgws_pipelines.beam_internals import loopback_servers
 
+    class WithTwoWorkers(BeamJob):
+        """Beam's local service starts one worker, whatever the options say."""
+
+        def _invoke_runner(self) -> object:
+            runner = FnApiRunner(provision_info=self._provision_info)
+            runner._num_workers = 2
+            return runner.run_via_runner_api(self._pipeline_proto, self.pipeline_options())
+
     with loopback_servers():
-        service = LocalJobServicer()
+        service = LocalJobServicer(beam_job_type=WithTwoWorkers)
         print(service.start_grpc_server(), flush=True)
         sys.stdin.read()
         service.stop()
@@ -91,7 +100,6 @@ def check(rows: str, detector: str) -> None:
             "environment_config": shlex.join([*ITSELF, "work"]),
             "extra_package": build_wheel(Path(scratch)),
             "sdk_location": "container",
-            "direct_num_workers": 2,
             "out": (out := Path(scratch, "out")),
         }
         subprocess.run([*FGWS, "beam", *scoring, *(f"--{k}={v}" for k, v in options.items())], check=True)

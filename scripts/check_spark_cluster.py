@@ -21,7 +21,7 @@ from fgws_pipelines.spark import annotate
 _TASKS = 8
 
 
-def kill_an_executor(session: Any) -> None:
+def kill_an_executor(session: Any, killed: threading.Event) -> None:
     """Once some tasks are done and others are running."""
     tracker = session.sparkContext.statusTracker()
     while not any(
@@ -29,12 +29,12 @@ def kill_an_executor(session: Any) -> None:
         for stage in map(tracker.getStageInfo, tracker.getActiveStageIds())
     ):
         time.sleep(0.1)
-    own = psutil.Process().children(recursive=True)
-    executor = next(
-        one for one in own if any("CoarseGrainedExecutorBackend" in part for part in one.cmdline())
-    )
+    # Java's own children are the executors. Below those come Python's workers.
+    (driver,) = psutil.Process().children()
+    executor = next(one for one in driver.children() if one.name() == "java")
     executor.kill()
     print(f"Killed the executor with process id {executor.pid}.")
+    killed.set()
 
 
 def check(rows: str, folder: str) -> None:
@@ -45,19 +45,19 @@ def check(rows: str, folder: str) -> None:
         PYSPARK_PYTHON=sys.executable,
     )
     builder = SparkSession.builder.master("local-cluster[2,1,1024]").config("spark.ui.enabled", "false")
-    texts = read_texts(rows).texts
+    texts, killed = read_texts(rows).texts, threading.Event()
     with builder.getOrCreate() as session:
         frame = session.createDataFrame(pa.table({"row": range(len(texts)), "text": texts})).repartition(
             _TASKS
         )
         annotated = annotate(frame, folder, trust=True)
-        (killer := threading.Thread(target=kill_an_executor, args=(session,), daemon=True)).start()
+        threading.Thread(target=kill_an_executor, args=(session, killed), daemon=True).start()
         scored = sorted(map(tuple, annotated.select("row", "fgws_flag").collect()))
     expected = [(row, found.flag) for row, found in enumerate(load(folder, trust=True).inspect(texts))]
     print(
         f"{len(texts):,} rows in, {len(scored):,} out; each once, with the flag of inspect: {scored == expected}"
     )
-    sys.exit(killer.is_alive() or scored != expected)
+    sys.exit(not killed.is_set() or scored != expected)
 
 
 if __name__ == "__main__":

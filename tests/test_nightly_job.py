@@ -42,7 +42,7 @@ def test_from_a_model_to_a_nightly_job(tmp_path, monkeypatch, fgws):
             printed += subprocess.check_output(["bash", "-c", program], text=True)
             continue
         for _, *arguments in map(shlex.split, block.replace("\\\n", " ").splitlines()):
-            result = fgws(*arguments, *["--max-seconds=1"] * (arguments[0] == "calibrate"))
+            result = fgws(*arguments, *["--max-queries=500"] * (arguments[0] == "calibrate"))
             assert result.exit_code == 0, result.stderr
             printed += result.output
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from fgws_detect.errors import InputError, summarize
 from fgws_detect.files import stores
 from fgws_detect.files.cells import as_json
 
@@ -81,4 +82,9 @@ def _calibration(report: dict[str, Any] | None) -> list[str]:
         return [
             "The folder has no held-out figures: `fgws calibrate` records them, and `fgws bench` measures more."
         ]
-    return report_lines(report)
+    try:
+        return report_lines(report)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"the detector is damaged: its report cannot be read ({summarize(error)})"
+        ) from error

@@ -61,7 +61,7 @@ def write_options(command: Command) -> Command:
 
 
 def _reading(*, input_format: str | None, text_column: str | None, **others: Any) -> ReadOptions:
-    named = {} if text_column is None else {"text_column": text_column, "has_header": True}
+    named: dict[str, Any] = {} if text_column is None else {"text_column": text_column, "has_header": True}
     return ReadOptions(format=input_format, **others | named)
 
 

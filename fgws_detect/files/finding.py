@@ -31,7 +31,7 @@ def find_inputs(
             continue
         in_folder = store.walk(pattern)
         root, found = (pattern, in_folder) if in_folder else store.match(pattern)
-        usable = []
+        usable: list[str] = []
         for path in found:
             if _is_hidden(stores.relative(path, root)) or (outside and is_inside(path, outside)):
                 continue

@@ -195,7 +195,7 @@ def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: 
         return format, parse_json(lines, options, source=source)
     if format == "txt":
         return format, parse_text(lines, options)
-    return format, parse_delimited(lines, options, source=source)
+    return format or "csv", parse_delimited(lines, options, source=source)
 
 
 def _names_columns(options: ReadOptions) -> bool:

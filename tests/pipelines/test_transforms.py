@@ -18,6 +18,10 @@ from apache_beam.testing.test_stream import TestStream as Stream
 from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms.window import FixedWindows, TimestampedValue
 from apache_beam.typehints.schemas import named_fields_from_element_type
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
 
 from fgws_detect import FGWSDetector, GuardedClassifier
 from fgws_detect.detectors import saving
@@ -282,3 +286,28 @@ def test_repair_gives_the_guards_verdicts(guard, rows, expected, given):
     )
     with local() as pipeline:
         assert_that(pipeline | beam.Create(rows) | beam.ParDo(repair), equal_to(wanted))
+
+
+def test_a_multi_label_model_gives_lists_in_every_output(guard, fgws, tmp_path):
+    tags = [
+        [label == "positive", "film" in text] for text, label in zip(guard.texts, guard.labels, strict=True)
+    ]
+    model = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LogisticRegression(C=20))).fit(
+        guard.texts, tags
+    )
+    detector = FGWSDetector(model, fpr={0: 0.2}).fit(guard.texts)
+    detector.save(folder := tmp_path / "guard", bundle_model=True)
+    texts = guard.texts[:30]
+    wanted = [row.nonzero()[0].tolist() for row in model.predict(texts)]
+    assert {0, 1} <= set(map(len, wanted))
+    assert detector.annotate(pa.table({"text": texts}))["fgws_prediction"].to_pylist() == wanted
+    told = fgws(
+        "detect", guard.csv, "--detector", folder, "--trust", "--repair", "--out", tmp_path / "a.parquet"
+    )
+    assert told.exit_code == 0
+    assert pq.read_table(tmp_path / "a.parquet")["fgws_prediction"].to_pylist()[:30] == wanted
+    with local() as pipeline:
+        reviews = pipeline | beam.Create([Review("", text) for text in texts]).with_output_types(Review)
+        detected = reviews | DetectAdversarial(folder, trust=True) | beam.Reshuffle()
+        labels = detected | beam.Map(lambda row: list(map(int, row.fgws_prediction)))
+        assert_that(labels, equal_to(wanted))

@@ -36,7 +36,10 @@ def test_describe_needs_no_trust_and_no_model(fgws, saved, review_model_file):
 
 def test_describe_refuses_what_is_no_whole_detector(fgws, saved, tmp_path):
     assert "not a saved detector" in fgws("describe", tmp_path).stderr
-    (shutil.copytree(saved, tmp_path / "copy") / "arrays.npz").write_bytes(b"")
+    manifest = shutil.copytree(saved, tmp_path / "copy") / "detector.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"report": {"clean": 3}}))
+    assert "report cannot be read" in fgws("describe", tmp_path / "copy").stderr
+    (tmp_path / "copy/arrays.npz").write_bytes(b"")
     assert "damaged" in fgws("describe", tmp_path / "copy").stderr
 
 
