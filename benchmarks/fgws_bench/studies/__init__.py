@@ -3,5 +3,6 @@
 STUDIES = (
     *("harm", "deployed-models", "false-alarms", "speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "chinese-disguises"),
-    *("attack-suite", "white-box", "triggers", "adversarial-training", "reading", "three-layers"),
+    *("attack-suite", "attack-speed"),
+    *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
 )

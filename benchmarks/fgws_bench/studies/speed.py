@@ -1,11 +1,10 @@
-"""Attacks beside TextAttack's, detection beside the bare model, and calibration: DistilBERT on SST-2.
+"""Calibration, and detection beside the bare model: DistilBERT on SST-2.
 
 Each comparison is made in one run, with nothing taken from the cache.
 """
 
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,57 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from fgws_attacks import attack, calibrate
-from fgws_attacks.reporting.records import to_record
-from fgws_detect import as_model
+from fgws_attacks import calibrate
 
-from ..attack_sets import attack_figures, textattack_key
 from ..caching import uncached
 from ..context import Context
 from ..fitting import Fitter
-from ..peer import run_textattack
 from ..provenance import code_digest, provenance
 from ..store import digest
 from ..task import Task
 from .common import standard_task
 from .timing import beside_bare, timed
 
-SENTENCES = 60
-_OURS: dict[str, dict[str, Any]] = {
-    "pwws": {},
-    "pwws, float32, unfiltered": {"substitutes": "unfiltered", "precision": "float32"},
-    "pgd, unfiltered, no cap": {"recipe": "pgd", "substitutes": "unfiltered", "max_edits": 1},
-}
-
-
-def _summary(seconds: float, records: list[dict[str, Any]]) -> dict[str, Any]:
-    figures = attack_figures(records)
-    return figures | {
-        "seconds": round(seconds, 1),
-        "successes_a_second": round(figures["successes"] / seconds, 3),
-    }
-
-
-def _ours(task: Task, *, precision: str | None = None, **options: Any) -> dict[str, Any]:
-    model = as_model(task.victim, device=task.context.device, precision=precision or task.context.precision)
-    attack(model, ["A fine film to warm up on."], **options)
-    clock = [0.0]
-    for network in (vars(model)["network"], vars(model)["_fast_network"]):
-        network.register_forward_pre_hook(lambda *_: clock.append(-time.perf_counter()))
-        network.register_forward_hook(lambda *_: clock.append(time.perf_counter()))
-    seconds, results = timed(partial(attack, model, *task.report.first(SENTENCES), **options))
-    inside = round(100 * sum(clock) / seconds, 1)
-    return _summary(seconds, list(map(to_record, results))) | {"percent_in_forward_passes": inside}
-
-
-def attacks(task: Task) -> dict[str, Any]:
-    figures = {}
-    if task.context.textattack:
-        part = task.report.first(SENTENCES)
-        peer = run_textattack(task, "textattack-pwws", part)
-        task.store.put({textattack_key(task, "textattack-pwws", part): peer})
-        figures["textattack-pwws"] = _summary(peer["seconds"], peer["results"])
-    return figures | {name: _ours(task, **options) for name, options in _OURS.items()}
+_TIMED = 700
 
 
 def calibration(task: Task) -> dict[str, Any]:
@@ -77,7 +37,7 @@ def detection(task: Task) -> dict[str, Any]:
     fitter = Fitter(task)
     runs = {name: fitter.detector(fitter.plan(name)).inspect for name in ("fgws", "combined")}
     with uncached(task.model):
-        return beside_bare(task.model.ask, runs, task.report.texts, 100)
+        return beside_bare(task.model.ask, runs, task.report.texts[:_TIMED], 100)
 
 
 def help_seconds() -> float:
@@ -89,7 +49,7 @@ def help_seconds() -> float:
 
 def kept(task: Task, part: Callable[[Task], dict[str, Any]]) -> dict[str, Any]:
     code = code_digest("fgws_detect", "fgws_attacks")
-    key = f"speed/{part.__name__}/{digest(code, task.key, task.context.device, task.context.textattack)}"
+    key = f"speed/{part.__name__}/{digest(code, task.key, task.context.device)}"
     figures: dict[str, Any] = task.store.kept(
         key, lambda: part(task) | {"hardware": provenance()["hardware"]}
     )
@@ -98,5 +58,5 @@ def kept(task: Task, part: Callable[[Task], dict[str, Any]]) -> dict[str, Any]:
 
 def run(context: Context) -> dict[str, Any]:
     task = standard_task(context, "sst2")
-    parts = [calibration, attacks, detection]
+    parts = [calibration, detection]
     return {part.__name__: kept(task, part) for part in parts} | {"help_seconds": help_seconds()}
