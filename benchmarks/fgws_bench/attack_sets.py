@@ -8,14 +8,14 @@ import numpy as np
 
 from fgws_attacks.calibration.known import read_known_attacks
 from fgws_attacks.engine import AttackResult
-from fgws_attacks.evasions import FAMILIES
-from fgws_attacks.recipes import Recipe, get_recipe
+from fgws_attacks.recipes import Recipe
 from fgws_attacks.reporting.records import to_record
 from fgws_detect.errors import InputError
 from fgws_detect.files.formats import format_by_extension
 from fgws_detect.text import Text
 
 from .peer import PEER_RECIPES, run_textattack
+from .recipes import FAMILIES, recipe_named
 from .splits import Part, identity
 from .store import digest
 from .task import Task
@@ -56,7 +56,7 @@ def parse_attack(name: str) -> tuple[Recipe | None, float | None]:
     if name in PEER_RECIPES or format_by_extension(name):
         return None, None
     recipe, _, confidence = name.partition("@")
-    found = get_recipe(recipe)
+    found = recipe_named(recipe)
     try:
         return found, float(confidence) if confidence else None
     except ValueError as error:
@@ -138,7 +138,7 @@ def _textattack(task: Task, name: str, part: Part) -> AttackSet:
         for original, label, record in zip(*part, run["results"], strict=True)
         if record["outcome"] == "success"
     ]
-    family = get_recipe(name.partition("-")[2]).family
+    family = recipe_named(name.partition("-")[2]).family
     return AttackSet(name, "plain", family, rows, attack_figures(run["results"]))
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from fgws_attacks.api import attack_rows
 from fgws_attacks.engine import AttackResult
-from fgws_attacks.recipes import get_recipe
 from fgws_attacks.reporting.records import from_record, to_record
 from fgws_attacks.settings import Settings
 from fgws_detect.cli.terminal import progress
@@ -28,6 +27,7 @@ from .config import Grid
 from .context import Context
 from .hownet import HOWNET_LANGUAGES
 from .provenance import code_digest
+from .recipes import recipe_named
 from .splits import Part, mixed, open_splits
 from .store import digest
 from .victims import is_trained_here, open_victim
@@ -114,7 +114,8 @@ class Task:
         options = vars(replace(settings, device="", precision="", detector=salt))
         same = digest(self.key, code_digest("fgws_attacks"), recipe, options)
         keys = {row: f"attack/{recipe}/{digest(same, row, *part.take([row]))}" for row in rows}
-        limit = None if get_recipe(recipe).query_free else self.grid.seconds_an_attack
+        chosen = recipe_named(recipe)
+        limit = None if chosen.query_free else self.grid.seconds_an_attack
 
         def run() -> int:
             done = self.store.find(list(keys.values()))
@@ -125,7 +126,7 @@ class Task:
                     if limit and start and time.monotonic() - started > limit:
                         return list(rows).index(todo[start][0])
                     some = todo[start : start + step]
-                    for result in attack_rows(self.model, some, recipe, settings, check_labels=False):
+                    for result in attack_rows(self.model, some, chosen, settings, check_labels=False):
                         self.store.put({keys[result.source_row]: to_record(result)})
                         advance(1)
             return len(rows)

@@ -16,6 +16,7 @@ from fgws_bench.attack_sets import attack_set, suitable_attacks
 from fgws_bench.config import Grid
 from fgws_bench.context import Context
 from fgws_bench.experiment import Experiment
+from fgws_bench.respellings import KINDS
 from fgws_bench.task import Task
 
 MESSAGES = files("fgws_attacks").joinpath("data/messages.jsonl")
@@ -101,6 +102,13 @@ def test_under_a_guard_a_label_of_several_is_removed(tmp_path):
     assert evasions
     assert all("spam" in row.label for row in evasions)
     assert not any("spam" in labels for labels in task.predict([row.text for row in evasions]))
+
+
+def test_every_respelling_is_tried_and_reported_as_one_family(tmp_path):
+    task = Task(Context(tmp_path, tmp_path), Grid(guard="ham", attacked_rows=10), str(MESSAGES), "tfidf")
+    found = attack_set(task, "respelling")
+    assert {record["recipe"] for record in found.records} == {f"respelling-{kind}" for kind in KINDS}
+    assert (found.family, set(task.predict([row.text for row in found.rows]))) == ("respelling", {"ham"})
 
 
 def test_the_other_columns_of_a_frame_go_along(tmp_path):
