@@ -1,9 +1,10 @@
 """Attacks at a tenth of the queries: the search runs against word scores, and the model only confirms."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,6 @@ from fgws_detect.detectors.combined.exposure import exposed
 from fgws_detect.detectors.combined.surrogate import centred
 from fgws_detect.languages import Language
 from fgws_detect.models import Model
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, Text, fields
 
 from ..engine import Example, Search, Steps, Trial
@@ -53,26 +53,34 @@ class Guide:
             tables.append(ClassScores.ask(model, counts, language, pairs=len(fields(texts[0])) > 1))
         return cls(tables)
 
-    def gain(self, example: Example, edit: Edit) -> float:
-        """How much an edit should help. Chance adds a little, so that every edit is worth a try."""
-        goal, side = example.goal, example.side(edit)
-        wanted = int(example.start.answer.rivals(goal.label)[0]) if goal.target is None else goal.target
-        touched = [
-            w
-            for w in example.all_words
-            if w.field == edit.field and w.start < edit.end and edit.start < w.end
-        ]
-        start, end = min([edit, *touched]).start, max(span.end for span in (edit, *touched))
-        new = example.language.lowercase_words(
-            side[start : edit.start] + edit.replacement + side[edit.end : end]
+    def gains(self, example: Example) -> Callable[[Edit], float]:
+        """How much each edit should help. Chance adds a little, so that every edit is worth a try."""
+        label, words = example.goal.label, example.all_words
+        wanted = (
+            int(example.start.answer.rivals(label)[0]) if example.goal.target is None else example.goal.target
         )
-        change = self._total(new) - self._total([word.text.lower() for word in touched])
-        gain = change[wanted] - change[goal.label] if np.ndim(change) else 0.0
-        return float(gain) + _NOISE * example.random.random()
+        starts, ends = [(w.field, w.start) for w in words], [(w.field, w.end) for w in words]
 
-    def _total(self, words: list[str]) -> Floats:
-        rows = (table.values[table.index[w]] for table in self.tables for w in words if w in table.index)
-        return np.asarray(sum(rows))
+        @cache
+        def worth(word: str) -> float:
+            rows = (table.values[table.index[word]] for table in self.tables if word in table.index)
+            return float(sum(row[wanted] - row[label] for row in rows))
+
+        @cache
+        def gain(edit: Edit) -> float:
+            first, last = (
+                bisect_right(ends, (edit.field, edit.start)),
+                bisect_left(starts, (edit.field, edit.end)),
+            )
+            old, side = words[first:last], example.side(edit)
+            before, after = (
+                (side[old[0].start : edit.start], side[edit.end : old[-1].end]) if old else ("", "")
+            )
+            new = example.language.lowercase_words(before + edit.replacement + after)
+            change = sum(map(worth, new)) - sum(worth(word.text.lower()) for word in old)
+            return change + _NOISE * example.random.random()
+
+        return gain
 
 
 def guided(search: Search, guide: Callable[[], Guide], charge: Callable[[int], None]) -> Search:
@@ -96,7 +104,7 @@ def _draft(
 ) -> Steps[list[list[Edit]]]:
     """For each place that the search would edit, the most promising first: its edit, and the runners-up."""
     twin, tried = replace(example, budget=_FREE_QUERIES), defaultdict[tuple[int, int, int], set[Edit]](set)
-    gain, run = cache(partial(guide.gain, twin)), Run(twin, search)
+    gain, run = guide.gains(twin), Run(twin, search)
     while request := run.request:
         if not isinstance(request, Help):
             for edits in run.unscored:
