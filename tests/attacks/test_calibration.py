@@ -56,6 +56,11 @@ def test_the_parts_share_no_text_however_often_it_is_repeated():
     assert len(parts.threshold) == 350
 
 
+def test_a_low_rate_gives_the_threshold_more_of_the_sample():
+    sizes = [len(split_sample(TEXTS[:count], 0.01, seed=0).threshold) for count in (150, 500, 1000)]
+    assert sizes == [99, 250, 600]
+
+
 def test_repeats_set_the_threshold_only_where_nothing_else_can():
     parts = split_sample(TEXTS[:30] * 4, 0.05, seed=0)
     assert set(Counter(parts.threshold).values()) == {4}

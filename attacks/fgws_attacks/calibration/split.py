@@ -10,7 +10,9 @@ from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
 _FEWEST_ATTACKED, _MOST_ATTACKED = 20, 2500
-_THRESHOLD_SHARE, _MOST_FOR_THRESHOLD = 0.35, 20_000
+_LEAST_SHARE, _GREATEST_SHARE, _MOST_FOR_THRESHOLD = 0.35, 0.6, 20_000
+_STEADY = 12  # times the fewest texts that a rate needs, from which the threshold is steady
+_ENOUGH_ATTACKED = 250
 
 
 class Parts(NamedTuple):
@@ -52,8 +54,13 @@ def split_sample(
     if len(distinct) < needed + least:
         held = set(shuffled[(count := min(least, (len(distinct) + 1) // 2)) :])
         return Parts([*originals, *shuffled[:count]], [text for text in free if text in held])
-    count = max(least, len(distinct) - max(needed, int(_THRESHOLD_SHARE * len(distinct))))
-    count = min(count, _MOST_ATTACKED)
+    steady = min(
+        _STEADY * texts_needed(fpr) / guarded_share,
+        _GREATEST_SHARE * len(distinct),
+        len(distinct) - _ENOUGH_ATTACKED,
+    )
+    kept = int(max(needed, steady, _LEAST_SHARE * len(distinct)))
+    count = min(max(least, len(distinct) - kept), _MOST_ATTACKED)
     return Parts(
         [*originals, *shuffled[:count]], shuffled[count : count + max(_MOST_FOR_THRESHOLD, 20 * needed)]
     )

@@ -8,6 +8,7 @@ from typing import Any
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models.labels import given_outcomes
+from fgws_detect.models.task import infer_task
 from fgws_detect.text import Text, as_rows, as_texts, fields
 
 from ..recipes import Recipe
@@ -103,6 +104,7 @@ class Calibrator:
             seed=detector.random_state,
             budget=QUERIES_A_ROW,
             language=self.language.code,
+            task="filter" if self._guards_a_filter() else "auto",
             synonyms=detector.synonyms,
             neighbors=os.fspath(detector.neighbors)
             if isinstance(detector.neighbors, str | os.PathLike)
@@ -110,6 +112,14 @@ class Calibrator:
             harmless_texts=[fields(text)[0] for text in covers],
             device=detector.device,
             precision=detector.precision,
+        )
+
+    def _guards_a_filter(self) -> bool:
+        """A guard settles the doubt that a few probes leave, unless the model plainly judges sentiment or topics."""
+        is_guarded = self.sample.guarded.any() and not self.sample.guarded.all()
+        return (
+            bool(is_guarded)
+            and infer_task(self.model, self.parts.fit[0], language=self.language.code) == "filter"
         )
 
     def _guide(self) -> Guide:

@@ -121,6 +121,8 @@ def _show_evasion(family: str, verdict: "Verdict") -> None:
     say("")
     say(f"  {family.capitalize() + ':':<11}{cut(found.text)}")
     say(f"{'':<13}The filter says {found.prediction}. Flagged: {found.reason}.")
+    if found.reason == "padding":
+        say(f"  {'Payload:':<11}{cut(found.repaired_text)}")
     if verdict.verdict == "review":
         say(f"{'':<13}The guard sends it to review.")
     else:

@@ -23,7 +23,7 @@ from .base import Check
 _FEWEST_ATTACKS = 20
 _FOLDS, _PENALTY = 3, 1.0
 _SPOTTED = "suspects.spotted_first"
-_PASSED_ON = 0.4  # the share of clean texts that goes on to the second stage
+_PASSED_ON = 0.3  # the share of clean texts that goes on to the second stage
 
 
 @dataclass(frozen=True)
