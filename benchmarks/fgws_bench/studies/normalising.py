@@ -1,77 +1,103 @@
-"""The English normaliser beside SymSpell and ftfy: harm to clean text, disguises undone, and attacks on the whole."""
+"""The normaliser beside SymSpell and ftfy: honest words changed, and disguises undone. Victims are TF-IDF models."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from random import Random
 from typing import Any
 
-from fgws_attacks.engine import Example, Steps, Trial
-from fgws_attacks.recipes import Recipe
-from fgws_attacks.recipes.textbugger import typos
-from fgws_attacks.searches.greedy import greedy
-from fgws_attacks.searches.ranking import importance
-from fgws_detect import TextNormalizer, as_model
-from fgws_detect.models import Model
-from fgws_detect.text import Edit, Text
+from rapidfuzz.distance import LCSseq
+
+from fgws_detect import TextNormalizer
+from fgws_detect.languages import get_language
 
 from ..context import Context
 from ..datasets import load_split, read_records
-from ..defending import (
-    Defence,
-    Defended,
-    are_right,
-    attack_figures,
-    attacked,
-    flips_undone,
-    ftfy_nfkc,
-    percent,
-    share_changed,
-    symspell,
-)
-from ..victims import DISTILBERT
+from ..defending import Defence, attacked, flips_undone, ftfy_nfkc, percent, symspell
 from .common import tfidf_victim
 
-ATTACKED, ATTACKED_DEFENDED = 150, 60
+FILTERS = ("offensive_tweets", "sms_spam", "toxicity", "email_spam")
+ENGLISH = (*FILTERS, "sst2", "ag_news", "vader_tweets", "goemotions", "prompt_injection")
+OTHERS = {
+    "de": "offensive_de",
+    "es": "offensive_es",
+    "pt": "offensive_pt",
+    "ru": "offensive_ru",
+    "fr": "sentiment_fr",
+}
+ATTACKED, LONGEST_ATTACKED, DISGUISED, FOR_RIVALS = 150, 1_000, 400, 500
+_DIGITS = dict(zip("aeiostаеозчб", "431057430346", strict=True))
 
 
-def _character_bugs(example: Example) -> Steps[Trial]:
-    words = yield from importance(example, example.content_words, cover="")
-    bugs = ([Edit(w.start, w.end, typo, w.field) for typo in typos(w.text, example.random)] for w in words)
-    return (yield from greedy(example, bugs))
+def _digits(word: str, random: Random) -> str:
+    places = [at for at, letter in enumerate(word) if letter.lower() in _DIGITS]
+    chosen = random.sample(places, min(random.randint(1, 2), len(places)))
+    return "".join(_DIGITS[letter.lower()] if at in chosen else letter for at, letter in enumerate(word))
 
 
-RECIPES: dict[str, str | Recipe] = {
-    "invisible": "invisible",
-    "deepwordbug": "deepwordbug",
-    "textbugger-characters": Recipe("textbugger-characters", "Its typos alone", lambda *_: _character_bugs),
+def _dropped(word: str, random: Random) -> str:
+    at = random.randrange(1, len(word) - 1)
+    return word[:at] + word[at + 1 :]
+
+
+def _swapped(word: str, random: Random) -> str:
+    at = random.randrange(1, len(word) - 2)
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+DISGUISES: dict[str, Callable[[str, Random], str]] = {
+    "digits": _digits,
+    "spaced": lambda word, _: " ".join(word),
+    "joined": lambda words, _: words.replace(" ", ""),
+    "dropped": _dropped,
+    "swapped": _swapped,
 }
 
 
-def harm(model: Model, sample: tuple[list[Any], list[int]], defences: dict[str, Defence]) -> dict[str, Any]:
-    texts, labels = sample
-    figures: dict[str, Any] = {"texts": len(texts)}
-    for name, defence in defences.items():
-        after = defence(texts)
-        changed = [i for i, text in enumerate(texts) if after[i] != text]
-        was_right, is_right = (
-            sum(are_right(model, [version[i] for i in changed], [labels[i] for i in changed]))
-            for version in (texts, after)
+def _targets(text: str, code: str, *, with_next: bool) -> Iterator[tuple[int, int]]:
+    """The content words of five letters or more that anyone is known to write."""
+    language = get_language(code)
+    words = language.segment(text)
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        lower = word.text.lower()
+        if (
+            len(lower) < 5
+            or not lower.isalpha()
+            or lower in language.stop_words
+            or lower not in language.frequencies()
+        ):
+            continue
+        if not with_next:
+            yield word.start, word.end
+        elif following and following.text.isalpha() and text[word.end : following.start] == " ":
+            yield word.start, following.end
+
+
+def words_restored(texts: list[Any], code: str, defence: Defence) -> dict[str, float]:
+    """One word of each text is disguised, and must come back exactly."""
+    figures = {}
+    for kind, disguise in DISGUISES.items():
+        random, cases = Random(0), []
+        for text in texts:
+            if targets := list(_targets(text, code, with_next=kind == "joined")):
+                start, end = random.choice(targets)
+                if (new := disguise(text[start:end], random)) != text[start:end]:
+                    cases.append((text[start:end].lower(), text.lower(), text[:start] + new + text[end:]))
+        outputs = defence([disguised for _, _, disguised in cases])
+        figures[kind] = percent(
+            [
+                out.lower().count(word) >= text.count(word)
+                for (word, text, _), out in zip(cases, outputs, strict=True)
+            ]
         )
-        figures[name] = {
-            "words_changed": share_changed(
-                [text.split() for text in texts], [text.split() for text in after]
-            ),
-            "accuracy_change": round(100 * (is_right - was_right) / len(texts), 2),
-        }
-    return figures
+    return {**figures, "mean": round(sum(figures.values()) / len(figures), 2)}
 
 
-def polar_tweets(data: Path) -> tuple[list[Text], list[int]]:
-    rows = [
-        (text, label // 2)
-        for text, label in zip(*load_split(data, "tweeteval_sentiment", "validation"), strict=True)
-        if label != 1
-    ]
-    return [text for text, _ in rows], [label for _, label in rows]
+def words_changed(texts: list[Any], defence: Defence) -> float:
+    """The percentage of the words, as spaces part them, that are not in the output."""
+    pairs = [(text.split(), output.split()) for text, output in zip(texts, defence(texts), strict=True)]
+    kept, total = sum(LCSseq.similarity(*pair) for pair in pairs), sum(len(words) for words, _ in pairs)
+    return round(100 * (1 - kept / total), 3)
 
 
 def human_disguises(data: Path, defence: Defence) -> dict[str, float]:
@@ -86,29 +112,44 @@ def human_disguises(data: Path, defence: Defence) -> dict[str, float]:
     return {"words": len(restored), "restored": percent(restored)}
 
 
+def normalizers(code: str) -> dict[str, Defence]:
+    normalizer = TextNormalizer(code)
+    return {
+        "normalizer": normalizer.transform,
+        "eager": lambda texts: [result.normalized for result in normalizer.explain(texts, eager=True)],
+    }
+
+
+def flips(context: Context, name: str, recipe: str, defences: dict[str, Defence]) -> dict[str, Any]:
+    """A filter is attacked on its bad rows."""
+    rows = [
+        (text, label)
+        for text, label in zip(*load_split(context.data, name, "test"), strict=True)
+        if len(text) <= LONGEST_ATTACKED and (label or name not in FILTERS)
+    ][:ATTACKED]
+    model, sample = tfidf_victim(context, name), ([text for text, _ in rows], [label for _, label in rows])
+    results = attacked(
+        context.cache / "normalising" / f"{name}-{recipe}.json", model, sample, recipe, budget=400
+    )
+    return {key: flips_undone(model, defence, results) for key, defence in defences.items()}
+
+
 def run(context: Context) -> dict[str, Any]:
-    data, cache = context.data, context.cache / "normalising"
-    model = as_model(DISTILBERT, device=context.device, precision=context.precision)
-    ours = TextNormalizer().transform
-    defences: dict[str, Defence] = {"normalizer": ours, "symspell": symspell, "ftfy": ftfy_nfkc}
-    texts, labels = load_split(data, "sst2", "validation")
-    clean = {
-        "sst2": (model, (texts, labels)),
-        "ag_news": (tfidf_victim(context, "ag_news"), load_split(data, "ag_news", "test")),
-        "tweeteval": (model, polar_tweets(data)),
-        "vader_tweets": (model, load_split(data, "vader_tweets", "test")),
-    }
-    figures: dict[str, Any] = {
-        "clean": {name: harm(victim, sample, defences) for name, (victim, sample) in clean.items()},
-        "noisyhate": {name: human_disguises(data, defence) for name, defence in defences.items()},
-    }
-    for name, recipe in RECIPES.items():
-        rows = attacked(cache / f"{name}.json", model, (texts[:ATTACKED], labels[:ATTACKED]), recipe)
-        fewer = texts[:ATTACKED_DEFENDED], labels[:ATTACKED_DEFENDED]
-        through = attacked(cache / f"{name}-defended.json", Defended(ours, model), fewer, recipe)
-        figures[name] = {
-            "undefended": attack_figures(rows),
-            **{defence: flips_undone(model, defences[defence], rows) for defence in defences},
-            "defended": attack_figures(through),
+    data, ours = context.data, normalizers("en")
+    defences = {**ours, "symspell": symspell, "ftfy": ftfy_nfkc}
+    figures: dict[str, Any] = {"words_changed": {}, "words_restored": {}}
+    for code, name in [*(("en", name) for name in ENGLISH), *OTHERS.items()]:
+        texts = [row["text"] for row in read_records(data / name / "test.jsonl.gz")]
+        own = defences if code == "en" else normalizers(code)
+        figures["words_changed"][name] = {
+            key: words_changed(texts if key in ours else texts[:FOR_RIVALS], defence)
+            for key, defence in own.items()
         }
+        if code != "en" or name == "sst2":
+            figures["words_restored"][name] = {
+                key: words_restored(texts[:DISGUISED], code, own[key]) for key in ours
+            }
+    figures["noisyhate"] = {key: human_disguises(data, defence) for key, defence in defences.items()}
+    for recipe in ("deepwordbug", "invisible"):
+        figures[recipe] = {name: flips(context, name, recipe, defences) for name in (*FILTERS, "sst2")}
     return figures

@@ -1,58 +1,70 @@
-"""How fast the normaliser is on one core: on clean text, on a megabyte of it, and on text made to be slow."""
+"""How fast the English normaliser is on one core: beside a TF-IDF model, and on one very long text."""
 
 import random
 import string
 import time
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from fgws_detect import TextNormalizer
 
 from ..context import Context
 from ..datasets import load_split
 
-PROSE_SIZES, SIZES = (100_000, 1_000_000), (10_000, 100_000)
-REPEATS = {
-    "en": ["a", "a ", "a.", "@", "a*", "1", "\u200b", "a\u200b", "\u202ea", "a\u0336", "\u0301",
-           "еa ", "ｇ", "<a ", "b4d ", "wonder ful ", "terible "],
-    "zh": ["好", "好*", "好 ", "zd好", "體", "今夭", "，"],
-}  # fmt: skip
-CLEAN = {"en": ("sst2", "ag_news", "vader_tweets"), "zh": ("waimai",)}
+CLEAN = ("sst2", "sms_spam", "offensive_tweets", "email_spam")
+SIZE = 2_000_000
+REPEATS = (
+    "a ",
+    "a.",
+    "a*",
+    "a\u200b",
+    "\u202ea",
+    "a\u0336",
+    "еa ",
+    "ｇ",
+    "<a ",
+    "b4d ",
+    "wonder ful ",
+    "terible ",
+)
 
 
-def seconds(normalizer: TextNormalizer, texts: list[Any]) -> float:
+def seconds(work: Callable[[Any], Any], texts: list[Any]) -> float:
     start = time.process_time()
-    normalizer.explain(texts)
+    work(texts)
     return time.process_time() - start
 
 
-def gibberish(language: str, size: int) -> str:
-    alphabet = (
-        string.ascii_lowercase + "    " if language == "en" else [chr(code) for code in range(0x4E00, 0x9FA0)]
+def beside_model(context: Context, name: str) -> dict[str, float]:
+    """Microseconds a text. The test texts are new to both, as in a stream that has run for a moment."""
+    train, validation, test = (
+        load_split(context.data, name, part) for part in ("train", "validation", "test")
     )
-    return "".join(random.Random(size).choices(alphabet, k=size))
-
-
-def study(data: Path, language: str) -> dict[str, Any]:
-    normalizer = TextNormalizer(language)
-    figures: dict[str, Any] = {"start_seconds": round(seconds(normalizer, ["a wodnerful flim, 今夭"]), 2)}
-    for name in CLEAN[language]:
-        # The texts that are timed are new to it, as in a stream that has been running for a moment.
-        seconds(normalizer, load_split(data, name, "validation")[0])
-        texts = load_split(data, name, "train")[0]
-        figures[f"{name}_per_second"] = round(len(texts) / seconds(normalizer, texts), -1)
-    prose = " ".join(map(str, load_split(data, CLEAN[language][0], "train")[0])) * 5
-    long_texts = {
-        "prose": [prose[:size] for size in PROSE_SIZES],
-        "gibberish": [gibberish(language, size) for size in SIZES],
-    }
-    long_texts |= {ascii(unit): [unit * (size // len(unit)) for size in SIZES] for unit in REPEATS[language]}
-    figures["seconds_by_characters"] = {
-        name: {len(text): round(seconds(normalizer, [text]), 2) for text in texts}
-        for name, texts in long_texts.items()
-    }
-    return figures
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression()).fit(*train)
+    normalizer = TextNormalizer().fit(train[0])
+    normalizer.explain(validation[0])
+    works = {"model": model.predict_proba, "normalizer": normalizer.explain, "again": normalizer.explain}
+    return {key: round(1e6 * seconds(work, test[0]) / len(test[0])) for key, work in works.items()}
 
 
 def run(context: Context) -> dict[str, Any]:
-    return {language: study(context.data, language) for language in CLEAN}
+    explain = TextNormalizer().explain
+    figures: dict[str, Any] = {
+        "first_plain_text_seconds": round(seconds(explain, ["a wonderful film"]), 2),
+        "first_typo_seconds": round(seconds(explain, ["a wodnerful flim"]), 2),
+        "microseconds": {name: beside_model(context, name) for name in CLEAN},
+    }
+    units = {
+        "prose": " ".join(map(str, load_split(context.data, "sst2", "train")[0])),
+        "random": "".join(random.Random(0).choices(string.ascii_lowercase + "    ", k=SIZE)),
+        **{ascii(unit): unit for unit in REPEATS},
+    }
+    figures["long_text_seconds"] = {
+        name: round(seconds(explain, [(unit * (SIZE // len(unit) + 1))[:SIZE]]), 2)
+        for name, unit in units.items()
+    }
+    return figures

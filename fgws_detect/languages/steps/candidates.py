@@ -179,10 +179,10 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         if lexicon.is_plain_word(word, least=1.5) and word != token.replace("'", ""):
             is_dropped = len(token) < len(word) and word[0] + word[-1] == token[0] + token[-1] and cost < 5
             novelty = 0.0
-            if (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
+            if not is_attested and squeeze(token) == squeeze(word):
+                novelty = 0.7  # anyone may misjudge a double letter
+            elif (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
                 novelty = lexicon.oddity_of_novelty - 0.7 * (oddity == 0)  # text-speak drops vowels
-            elif not is_attested and len(token) > len(word) and squeeze(token) == squeeze(word):
-                novelty = 0.7
             yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity, novelty)
 
 

@@ -107,7 +107,8 @@ class SplitWords:
         gap = tokens.gap_before(first + 1)
         oddity = DELIBERATE if _THIN_GAP.match(gap) else 0.0 if gap == "-" else 1.5 if gap != " " else 0.7
         lexicon, parts = self._lexicon, tokens.folded[first:end]
-        novelty = lexicon.oddity_of_novelty * (gap != "-" and not lexicon.words.issuperset(parts))
+        is_usual = gap == "-" or lexicon.words.issuperset(parts) or parts[0] in lexicon.language.stop_words
+        novelty = 0.0 if is_usual else lexicon.oddity_of_novelty
         correction = fix((pieces[0].start(), pieces[-1].end()), joined, "split")
         return Repair(correction, range(first, end), suspicion(" ", word, oddity, lexicon), novelty=novelty)
 

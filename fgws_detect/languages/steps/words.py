@@ -48,6 +48,8 @@ _BORROWING = 2.0
 _TO_OFFEND, _TO_EXCUSE = 2.0, 0.5
 # A slip that others have made too is this many powers of ten rarer than its word.
 _SLIP_RARITY = 1.9
+# The gain that a repair needs, for its novelty alone to show a disguise.
+_TO_BE_NOVEL = 0.5
 # The gain at which a token that is written like a name is repaired after all, in a text that was tampered with.
 _TO_BE_NO_NAME = 1.0
 # The options that are kept for context to choose among.
@@ -177,9 +179,10 @@ class WordRepair:
         if written[0] == "$" and is_spelt(written[1:]) and not best.charge:
             return None  # a variable, unless the words around it have signs for letters too
         correction = fix((start, end), _in_case_of(written, best.words), best.step)
+        novelty = best.novelty if gain > _TO_BE_NOVEL and not written.isupper() else 0.0
         has_odd_capitals = not (written[1:].islower() or written.isupper())
         suspect = suspicion(lexicon.fold(written), best.words, best.oddity + has_odd_capitals, lexicon)
-        return Repair(correction, range(index, index + 1), suspect, looks_like_name, best.novelty)
+        return Repair(correction, range(index, index + 1), suspect, looks_like_name, novelty)
 
     def _is_foreign(self, tokens: Tokens, repair: Repair, repairable: set[str]) -> bool:
         index, lexicon = repair.tokens.start, self._lexicon

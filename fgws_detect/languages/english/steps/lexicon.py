@@ -21,7 +21,7 @@ def _words(listing: str) -> frozenset[str]:
 
 
 _TEXT_SPEAK = _words("""
-    u ur r n y k c b ü aint ain't lol lmao omg wat wen pls plz
+    u ur r n y k c b ü im aint ain't lol lmao omg wat wen pls plz
     thx da dat dis ya yo yu ppl cos coz cuz tho thru luv wanna gonna gotta bout gud nite haha yup nah bro rt idk smh
 """)
 
