@@ -139,12 +139,16 @@ def run(context: Context) -> dict[str, Any]:
     defences = {**ours, "symspell": symspell, "ftfy": ftfy_nfkc}
     figures: dict[str, Any] = {"words_changed": {}, "words_restored": {}}
     for code, name in [*(("en", name) for name in ENGLISH), *OTHERS.items()]:
-        texts = [row["text"] for row in read_records(data / name / "test.jsonl.gz")]
+        rows = read_records(data / name / "test.jsonl.gz")
+        texts = [row["text"] for row in rows]
         own = defences if code == "en" else normalizers(code)
         figures["words_changed"][name] = {
             key: words_changed(texts if key in ours else texts[:FOR_RIVALS], defence)
             for key, defence in own.items()
         }
+        if name in (*FILTERS, "prompt_injection"):  # their bad rows hold real disguises
+            harmless = [row["text"] for row in rows if not row["label"]]
+            figures["words_changed"][name]["harmless_rows"] = words_changed(harmless, own["normalizer"])
         if code != "en" or name == "sst2":
             figures["words_restored"][name] = {
                 key: words_restored(texts[:DISGUISED], code, own[key]) for key in ours

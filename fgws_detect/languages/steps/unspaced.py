@@ -79,6 +79,10 @@ def _is_sentence(passage: Passage, lexicon: Lexicon) -> bool:
     ):
         return False
     function_words = sum(word in lexicon.language.stop_words for word in words)
+    if len(words) < 8 and not all(
+        lexicon.is_plain_word(w) or lexicon.is_informal(w) for w in words if len(w) < 4
+    ):
+        return False  # a long word of another language, cut into syllables
     if lexicon.language.has_compounds and len(words) < 9:
         # A compound that no list has falls into nouns, links and syllables.
         return sum(len(word) > 2 and word in lexicon.language.stop_words for word in words) > 1

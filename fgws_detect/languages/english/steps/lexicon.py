@@ -36,7 +36,7 @@ class EnglishLexicon(Lexicon):
         "anti bi co de dis e ex ful ish inter less like mid mis multi non post pre pro re semi sub un x"
     )
     abbreviations = _words("usa aka rip fbi cia asap diy ceo nasa nato nba fyi sos eta iou mia via")
-    least_suspicion = 1.0
+    least_suspicion = 1.2
     oddity_of_novelty = 0.7
 
     def core(self, token: str) -> tuple[int, int]:
