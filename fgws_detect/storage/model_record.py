@@ -63,7 +63,8 @@ def open_checked(model: Any, record: ModelRecord, **options: Any) -> Model:
     expected = np.array([probe.log_probs for probe in record.probes])
 
     def agree(now: Any, then: Any) -> bool:
-        return np.allclose(*np.maximum([now, then], _SATURATED), atol=min(0.05, 1000 * opened.tolerance))
+        now, then = np.maximum([now, then], _SATURATED)
+        return np.allclose(now, then, atol=min(0.05, 1000 * opened.tolerance))
 
     if list(opened.classes) != record.classes or answers.log_probs.shape != expected.shape:
         difference = f"its classes are {list(opened.classes)}, not {record.classes}"

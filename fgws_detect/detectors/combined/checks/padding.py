@@ -26,7 +26,7 @@ class Padding(Check):
     """
 
     name, reason = "padding", "padding"
-    weight = 0.3
+    weight = 1.0  # of all the evasions, padding stands out least
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:

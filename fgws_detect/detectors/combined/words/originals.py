@@ -23,12 +23,17 @@ def originals(language: Language, word: str, version: int) -> dict[str, float]:
     near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else []
     synonyms = filter(zipf.__contains__, language.own_synonyms(word))
     chances = dict.fromkeys(language.counted(near), _TYPO_CHANCE)
-    chances |= {other: 1.0 for other in synonyms if version == 1 or not language.is_offensive(other)}
+    chances |= {other: 1.0 for other in synonyms if version == 1 or not _is_offensive(language, other)}
     return {
         other: chance
         for other, chance in chances.items()
         if other != word and other not in language.stop_words
     }
+
+
+@lru_cache(maxsize=100_000)
+def _is_offensive(language: Language, word: str) -> bool:
+    return language.is_offensive(word)
 
 
 def _near_spellings(word: str, alphabet: str) -> list[str]:
