@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import attack, calibrate
+from fgws_attacks.calibration import fluent
 from fgws_attacks.calibration.attacking import Found
 from fgws_attacks.calibration.examples import collect
 from fgws_attacks.calibration.known import KnownAttack, read_known_attacks
@@ -21,6 +22,7 @@ from fgws_attacks.cli.demo import _read
 from fgws_attacks.settings import Settings
 from fgws_detect import FGWSDetector, as_model, load
 from fgws_detect.errors import InputError, ModelUnavailableError
+from fgws_detect.languages import get_language
 from fgws_detect.reporting.held_out import report_lines
 
 LOG = """original_text,perturbed_text,ground_truth_output,result_type
@@ -143,6 +145,14 @@ def test_a_checkpoint_serves_only_its_own_model_and_replaces_no_other_file(tmp_p
     with pytest.raises(InputError, match="not a calibration's checkpoint"):
         resumed(0.2)
     assert (tmp_path / "answers").read_text() == "my notes"
+
+
+def test_fluent_substitutes_are_ordinary_words(review_model, review_sample):
+    for recipe in fluent.RECIPES.values():
+        results = attack(review_model, review_sample.texts[:6], recipe=recipe, max_edits=0.5)
+        assert sum(result.outcome == "success" for result in results) >= 2
+        new = [edit.replacement.lower().split()[-1] for result in results for edit in result.edits]
+        assert all(map(get_language("en").is_known, new))
 
 
 def test_padded_known_attacks_are_tested_and_never_fitted_on():

@@ -31,6 +31,7 @@ class RememberingModel(ModelWrapper):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
+        self.precision = "full"  # each answer is settled once, so a success needs no slow second look
         width = model.outcome_count
         self._dtype = np.dtype(
             [("log_probs", "<f8", (width,)), ("scores", "<f8", (width,)), ("holds", "?", (width,))]
@@ -98,17 +99,13 @@ class RememberingModel(ModelWrapper):
         self.spent += queries
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
-        names = [_key(text, False) for text in texts]
-        self.charge(len(set(names) - self._seen))
-        self._seen.update(names)
-        keys = [_key(text, True) for text in texts] if exact and self.is_approximate else names
+        keys = list(map(_key, texts))
+        self.charge(len(set(keys) - self._seen))
+        self._seen.update(keys)
         new = [row for row, key in enumerate(keys) if key not in self._records]
         for start in range(0, len(new), _AT_ONCE):
             rows = new[start : start + _AT_ONCE]
-            answers, table = (
-                self.model.ask([texts[row] for row in rows], exact=exact),
-                np.empty(len(rows), self._dtype),
-            )
+            answers, table = self.model.decide([texts[row] for row in rows]), np.empty(len(rows), self._dtype)
             table["log_probs"], table["scores"], table["holds"] = (
                 answers.log_probs,
                 answers.scores,
@@ -128,12 +125,12 @@ class RememberingModel(ModelWrapper):
         )
 
     def _agree(self, now: Answers, records: dict[bytes, bytes], texts: list[Text]) -> bool:
-        before = self._read(records, [_key(text, False) for text in texts])
+        before = self._read(records, list(map(_key, texts)))
         return np.allclose(before.scores, now.scores, rtol=0, atol=3 * self.tolerance)
 
 
-def _key(text: Text, exact: bool) -> bytes:
-    return blake2b(ascii((text, exact)).encode(), digest_size=_KEY_BYTES).digest()
+def _key(text: Text) -> bytes:
+    return blake2b(ascii(text).encode(), digest_size=_KEY_BYTES).digest()
 
 
 def _joined(records: dict[bytes, bytes]) -> bytes:
