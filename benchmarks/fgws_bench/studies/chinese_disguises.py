@@ -20,8 +20,8 @@ from ..defending import (
 )
 from .common import tfidf_victim
 
-ATTACKED = {"waimai": 500, "chnsenticorp_hotel": 100}
-ATTACKED_DEFENDED = 100
+ATTACKED = {"waimai": 200, "chnsenticorp_hotel": 40}
+ATTACKED_DEFENDED = 50
 
 
 def harm(model: Model, texts: list[Any], labels: list[int], defence: Defence) -> dict[str, float]:
@@ -38,7 +38,7 @@ def harm(model: Model, texts: list[Any], labels: list[int], defence: Defence) ->
 def study(context: Context, name: str) -> dict[str, Any]:
     data, cache = context.data, context.cache / "chinese-disguises"
     model = tfidf_victim(context, name, "zh")
-    texts, labels = load_split(data, name, "validation")
+    texts, labels = load_split(data, name, "test")
     defences: dict[str, Defence] = {
         "unfitted": TextNormalizer("zh").transform,
         "fitted": TextNormalizer("zh").fit(load_split(data, name, "train")[0]).transform,
@@ -51,7 +51,7 @@ def study(context: Context, name: str) -> dict[str, Any]:
         }
     }
     sample = texts[: ATTACKED[name]], labels[: ATTACKED[name]]
-    for recipe in ("chinese", *(f"chinese-{kind}" for kind in KINDS)):
+    for recipe in ("chinese", *(f"chinese-{kind}" for kind in KINDS if name == "waimai")):
         rows = attacked(cache / f"{name}-{recipe}.json", model, sample, recipe, language="zh")
         figures[recipe] = attack_figures(rows) | {
             how: flips_undone(model, d, rows) for how, d in defences.items()
