@@ -34,8 +34,8 @@ class LocalRunner(FnApiRunner):
 
     Parameters
     ----------
-    *args, **kwargs
-        Those of `FnApiRunner`. The number of workers is a pipeline option: ``--direct_num_workers=N`` with
+    default_environment, bundle_repeat, use_state_iterables, provision_info, progress_request_frequency, is_drain
+        As for `FnApiRunner`. The number of workers is a pipeline option: ``--direct_num_workers=N`` with
         ``--direct_running_mode=multi_processing``.
 
     Examples
@@ -49,9 +49,24 @@ class LocalRunner(FnApiRunner):
     _while_running = os.curdir
     """A folder that exists for as long as the pipeline runs. Workers end when it is gone."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._provision = kwargs.pop("provision_info", None) or beam_internals.new_provision()
-        super().__init__(*args, provision_info=self._provision, **kwargs)
+    def __init__(
+        self,
+        default_environment: Any = None,
+        bundle_repeat: int = 0,
+        use_state_iterables: bool = False,
+        provision_info: Any = None,
+        progress_request_frequency: float | None = None,
+        is_drain: bool = False,
+    ) -> None:
+        self._provision = provision_info or beam_internals.new_provision()
+        super().__init__(
+            default_environment,
+            bundle_repeat,
+            use_state_iterables,
+            self._provision,
+            progress_request_frequency,
+            is_drain,
+        )
 
     def run_pipeline(self, pipeline: Any, options: Any) -> Any:
         run = super().run_pipeline

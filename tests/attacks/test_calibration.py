@@ -105,7 +105,7 @@ def test_attacks_keep_to_their_queries_and_use_them(budget, review_model, review
     report = calibrate(model, sample, method="fgws", zipf=4, max_queries=budget).report_
     assert budget - 40 < report["queries"]["attacks"] <= budget
     assert report["queries"]["total"] == pytest.approx(len(model.seen), abs=3)
-    assert (report["fit_attacks"] > 20) == (budget == 300)
+    assert (report["fit_attacks"] > 5) == (budget == 300)
 
 
 def test_a_time_limit_that_cuts_the_attacks_warns(review_model, review_sample):

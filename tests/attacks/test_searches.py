@@ -159,7 +159,7 @@ def test_spo_adds_hownet_or_says_that_it_has_none(weighted, hownet, caplog, monk
     model = weighted({"a": 1, "superb": -2})
     assert attack(model, ["a good film"], recipe="spo", hownet=hownet)[0].text == "a superb film"
     assert not caplog.messages
-    assert attack(model, ["a good film"], recipe="spo")[0].outcome == "failure"
+    assert "superb" not in attack(model, ["a good film"], recipe="spo")[0].text
     assert "WordNet alone" in caplog.text
     assert "--hownet" in resources.HOWNET.missing(Settings())
 

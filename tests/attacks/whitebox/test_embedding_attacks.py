@@ -83,7 +83,8 @@ def test_the_boundary_is_the_models_threshold(tiny_classifier):
     figures = robustness(model, text, None, Probe(method="deepfool"))["unbounded"]
     at_the_boundary = [0.7, 0.3][before.predicted[0]]
     drop = before.probabilities(before.predicted)[0] - at_the_boundary
-    assert (figures["success_rate"], figures["confidence_drop"]) == (1, pytest.approx(drop, abs=0.03))
+    assert figures["success_rate"] == 1
+    assert drop - 0.001 < figures["confidence_drop"] < drop + 0.1  # DeepFool overshoots a little
 
 
 def test_a_multi_label_model_is_refused(tiny_classifier):

@@ -190,6 +190,8 @@ def refuse():
 def test_an_outage_or_a_signal_leaves_the_last_output_alone(detect, troubled, trouble, status, message):
     if trouble is not refuse and threading.current_thread() is not threading.main_thread():
         pytest.skip("only the main thread handles signals")
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN and message == "Aborted":
+        pytest.skip("a shell's background jobs ignore interrupts")
     Path("out.csv").write_text("yesterday")
     troubled.on_magic = trouble
     rows = [{"text": text} for text in [*TEXTS, "magic"]]
