@@ -2,6 +2,8 @@
 
 import re
 
+from fgws_detect.languages.steps.markup import words_with_markup
+from fgws_detect.languages.steps.spans import Spans
 from fgws_detect.text import Text, protected_spans
 
 _SIGN = re.compile(r"[!-&(-/:-@\[-`{-~]")
@@ -18,8 +20,11 @@ def exposed(text: Text) -> Text:
 
 def _exposed(text: str) -> str:
     pieces, position = [], 0
-    for start, end in protected_spans(text):
-        if text[start] != "&":  # an entity is a character, which the normaliser decodes
+    spans = protected_spans(text)
+    broken = spans and Spans(match.span() for match in words_with_markup(text))
+    for start, end in spans:
+        # An entity is a character, and a tag inside a word is none. Both are for the normaliser.
+        if text[start] != "&" and not (broken and broken.touch(start, end)):
             bare = _ADDRESS_PARTS.sub(lambda part: " " * len(part[0]), text[start:end])
             pieces += (_lower(text[position:start]), _lower(_SIGN.sub(" ", bare)))
             position = end

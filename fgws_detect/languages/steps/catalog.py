@@ -11,6 +11,7 @@ from .inserted import find_inserted
 from .invisible import find_invisible
 from .lexicon import Lexicon
 from .lookalikes import find_lookalikes
+from .markup import find_markup
 from .regional import find_regional
 from .spaced import find_spaced
 from .spans import outside_addresses
@@ -35,6 +36,7 @@ def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> 
         ("styled", SCRIPT_STEPS["styled"]),
     ]
     of_words: list[tuple[Collection[str], Pass]] = [
+        (["inserted"], partial(find_markup, lexicon=lexicon)),
         (["encoded"], outside_addresses(partial(find_encoded, lexicon=lexicon))),
         (CIPHER_STEPS, partial(find_ciphers, lexicon=lexicon, steps=steps)),
         (["lookalikes"], outside_addresses(partial(find_lookalikes, lexicon=lexicon))),

@@ -57,6 +57,18 @@ def test_a_passage_in_disguise_is_read(step, text):
     assert step in {correction.step for correction in result.corrections}
 
 
+@pytest.mark.parametrize("markup", ["<b></b>", "<!-- x1 -->", '<SPAN class="a"></SPAN>', "<wbr/>", "<qzx>"])
+def test_markup_inside_a_word_is_taken_out(markup):
+    assert read(f"a fr{markup}ee holi{markup}day") == "a free holiday"
+
+
+@pytest.mark.parametrize(
+    "text", ["<p><b>W</b>elcome home</p>", "in<br>side", "the<i></i>rapist", "x<y and z>w", "list<int>values"]
+)
+def test_honest_markup_stays(text):
+    assert read(text) == text
+
+
 def test_a_reversed_passage_is_turned_beside_a_mention():
     assert read(f"@ann {OFFER[::-1]}") == f"@ann {OFFER}"
 
