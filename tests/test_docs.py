@@ -60,10 +60,12 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("step", "language", "before", "after"),
-    re.findall(
-        r"^\| `([a-z-]+)`.*? \| `?(\w+)`? \|.*`(.+)` → `(.+)` \|", text_of("docs/normalising.md"), re.M
-    ),
+    ("language", "step", "before", "after"),
+    [
+        (language, *row)
+        for language, page in (("en", "docs/normalising.md"), ("zh", "docs/languages.md"))
+        for row in re.findall(r"^\| `([a-z-]+)` \|.*`(.+)` → `(.+)` \|", text_of(page), re.M)
+    ],
 )
 def test_each_step_does_what_its_example_shows(step, language, before, after):
-    assert TextNormalizer("zh" if language == "zh" else "en", steps=[step]).transform([before]) == [after]
+    assert TextNormalizer(language, steps=[step]).transform([before]) == [after]
