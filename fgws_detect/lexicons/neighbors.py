@@ -126,7 +126,9 @@ class VectorNeighbors(_Space):
 def token_neighbors(network: Any, tokenizer: Any) -> VectorNeighbors:
     """Among the lower-case whole words of a transformer's own table of token vectors. No text is encoded."""
     pieces = sorted(tokenizer.get_vocab().items())
-    mark = next((mark for mark in "Ġ▁" if 4 * sum(piece[:1] == mark for piece, _ in pieces) > len(pieces)), "")
+    mark = next(
+        (mark for mark in "Ġ▁" if 4 * sum(piece[:1] == mark for piece, _ in pieces) > len(pieces)), ""
+    )
     words = ((piece.removeprefix(mark), row) for piece, row in pieces if piece.startswith(mark))
     rows = {word: row for word, row in words if word.isalpha() and word == word.lower()}
     table = network.get_input_embeddings().weight.detach()[list(rows.values())].float().cpu().numpy()

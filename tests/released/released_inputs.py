@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-
 from fgws_detect.signals.base import FreeSignal, VariantSignal
+
 from fgws_detect.text import Edit
 
 FIXTURES = Path(__file__).parent / "fixtures"

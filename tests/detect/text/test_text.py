@@ -139,5 +139,5 @@ def test_the_article_follows_the_new_word(text, new, expected):
 
 
 def test_unknown_language():
-    with pytest.raises(InputError, match="choose from auto, ar, .*en, .*zh"):
+    with pytest.raises(InputError, match=r"choose from auto, ar, .*en, .*zh"):
         get_language("xx")
