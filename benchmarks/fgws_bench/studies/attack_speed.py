@@ -15,10 +15,10 @@ from ..task import Task
 from .common import standard_task
 from .timing import timed
 
-SENTENCES = 60
+SENTENCES = 40
 _OURS: dict[str, dict[str, Any]] = {
     "pwws": {},
-    "pwws, float32, unfiltered": {"substitutes": "unfiltered", "precision": "float32"},
+    "pwws, unfiltered": {"substitutes": "unfiltered"},
     "pgd, unfiltered, no cap": {"recipe": "pgd", "substitutes": "unfiltered", "max_edits": 1},
 }
 
