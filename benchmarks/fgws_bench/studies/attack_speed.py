@@ -35,7 +35,7 @@ def _ours(task: Task, *, precision: str | None = None, **options: Any) -> dict[s
     model = as_model(task.victim, device=task.context.device, precision=precision or task.context.precision)
     attack(model, ["A fine film to warm up on."], **options)
     clock = [0.0]
-    for network in (vars(model)["network"], vars(model)["_fast_network"]):
+    for network in {vars(model)["network"], vars(model)["_fast_network"]}:
         network.register_forward_pre_hook(lambda *_: clock.append(-time.perf_counter()))
         network.register_forward_hook(lambda *_: clock.append(time.perf_counter()))
     seconds, results = timed(partial(attack, model, *task.report.first(SENTENCES), **options))
