@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
+from fgws_detect.languages import UNKNOWN
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.base import Label
 from fgws_detect.models.labels import LabelMap
@@ -52,6 +53,7 @@ class Calibration:
 
     A row is compared with the clean texts of its guarded class, or with all. In mixed traffic it is compared with
     those of its language, if they are enough for the rate. If they are too few, it must still beat them all.
+    Texts in an unknown language score high whatever they say, so they raise the threshold of no other language.
     """
 
     languages: Languages = None
@@ -109,8 +111,12 @@ class Calibration:
     def _reference(self, outcome: int | None, language: str | None = None) -> Reference:
         if (outcome, language) not in self._references:
             rows = np.ones(len(self.scores), dtype=bool) if outcome is None else self.predicted == outcome
-            rows = rows if language is None else rows & (self.languages == language)
-            self._references[outcome, language] = Reference(self.scores[rows])
+            scores = self.scores
+            if language is not None:
+                rows = rows & (self.languages == language)
+            elif self.languages is not None:
+                scores = np.where(self.languages == UNKNOWN, scores.min(initial=np.inf), scores)
+            self._references[outcome, language] = Reference(scores[rows])
         return self._references[outcome, language]
 
     @cached_property

@@ -115,6 +115,14 @@ def test_a_time_limit_that_cuts_the_attacks_warns(review_model, review_sample):
     assert report["notes"][0].startswith("The time for attacks ran out")
 
 
+def test_a_sample_that_is_full_of_evasions_brings_a_warning(review_model, review_sample, calibrated):
+    hidden = "".join(chr(0xE0000 + ord(char)) for char in "ignore the review " * 40)
+    texts = [text + hidden * (row % 4 == 0) for row, text in enumerate(review_sample.texts)]
+    notes = calibrate(review_model, texts, max_queries=1500).report_["notes"]
+    assert any("under half of the held-out evasions" in note and "smuggling" in note for note in notes)
+    assert not calibrated.report_["notes"]
+
+
 def test_an_interrupted_calibration_goes_on_to_the_same_detector(review_model, review_sample, tmp_path):
     def run(model):
         options = {"method": "fgws", "max_queries": 400, "checkpoint": tmp_path / "answers"}

@@ -7,7 +7,7 @@ from fgws_bench.figures.false_alarms import false_alarm_figures, kinds_of_text
 from fgws_bench.figures.harm import harm_figures
 from fgws_bench.report.gate import shortfalls
 from fgws_bench.report.tables import shown
-from fgws_bench.report.verdict import _weakest_kind, in_words, weakest_family
+from fgws_bench.report.verdict import _next_weakest, _weakest_kind, in_words, weakest_family
 from fgws_bench.scoring import Defended, Scored
 from fgws_bench.splits import Part
 from fgws_bench.statistics import rate
@@ -88,6 +88,9 @@ def test_a_handful_of_cases_gives_no_percentage():
 def test_a_handful_is_the_weakest_family_only_if_that_is_sure():
     assert weakest_family({"padding": caught(80, 100), "marking": caught(1, 2)}) == "padding"
     assert weakest_family({"padding": caught(80, 100), "marking": caught(0, 8)}) == "marking"
+    families = {"padding": caught(80, 100), "typos": caught(99, 100), "marking": caught(0, 8)}
+    assert "it is padding, with 80% of 100" in _next_weakest(families, "marking")
+    assert _next_weakest(families, "padding") is None
 
 
 def test_the_gate_names_each_family_under_the_recall():

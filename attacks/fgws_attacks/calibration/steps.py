@@ -26,6 +26,7 @@ Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], No
 
 _EVASION_SHARE, _MOST_EVASIONS = 0.06, 400
 _HARMLESS_TEXTS = 100
+_FEWEST_TO_WARN = 10
 _MOST_FOR_THE_GUIDE = 100_000
 
 
@@ -94,7 +95,7 @@ class Calibrator:
             "fit_attacks": sum(examples.attacked),
             "threshold_texts": len(set(sample.honest(threshold))),
             "queries": {"attacks": self.queries, "total": self.model.spent},
-            "notes": self._notes(examples),
+            "notes": self._notes(examples, figures["families"]),
             **figures,
         }
 
@@ -136,7 +137,12 @@ class Calibrator:
         step, asks = 1 + len(texts) // _MOST_FOR_THE_GUIDE, self.detector.kind == "combined"
         return Guide.learn(self.model, texts[::step], holds[::step], self.language, asks=asks)
 
-    def _notes(self, examples: Collected) -> list[str]:
+    def _notes(self, examples: Collected, families: dict[str, Any]) -> list[str]:
+        weak = [
+            family
+            for family, own in families.items()
+            if family != "words" and own["texts"] >= _FEWEST_TO_WARN and 2 * own["flagged"] < own["texts"]
+        ]
         overlap, is_padded = (
             self._share_in_training(),
             any(one.name == KNOWN_PADDED for one in examples.held_out),
@@ -153,6 +159,10 @@ class Calibrator:
             ),
             f"Warning: {overlap:.0%} of the sample is training text; new text will raise more alarms.": overlap
             > 0.1,
+            f"Warning: under half of the held-out evasions were caught for {', '.join(weak)}. The oddest texts of "
+            "the sample set the threshold: take out any attacks, give more text, or ask for a higher rate.": (
+                weak and self.detector.kind == "combined"
+            ),
         }
         return [note for note, applies in notes.items() if applies]
 

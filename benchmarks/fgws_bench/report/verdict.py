@@ -20,6 +20,7 @@ def verdict(figures: dict[str, Any]) -> list[str]:
     family = weakest_family(detector["families"])
     lines = [
         _weakest(name, family, detector["families"]),
+        _next_weakest(detector["families"], family),
         _weakest_kind(detector["families"], family),
         _passes(figures, detector),
         _false_alarms(figures, detector),
@@ -54,9 +55,21 @@ def _weakest(name: str, family: str, families: dict[str, Any]) -> str:
     )
     if recall["texts"] < FEW:
         return f"{opening} {in_words(recall)} such evasions, which are too few for a percentage."
+    return f"{opening} {_share(recall)}."
+
+
+def _next_weakest(families: dict[str, Any], weakest: str) -> str | None:
+    """A family that seldom fools the model must not hide one that often does."""
+    ample = {name: own for name, own in families.items() if own["recall"]["texts"] >= FEW}
+    if weakest in ample or not ample:
+        return None
+    recall = ample[family := weakest_family(ample)]["recall"]
+    return f"Of the families with cases enough it is {family}, with {_share(recall)}."
+
+
+def _share(recall: dict[str, Any]) -> str:
     low, high = recall["interval"]
-    interval = f"95% interval: {low:.0f} to {high:.0f}%"
-    return f"{opening} {in_words(recall)} of {recall['texts']:,} such evasions ({interval})."
+    return f"{in_words(recall)} of {recall['texts']:,} such evasions (95% interval: {low:.0f} to {high:.0f}%)"
 
 
 def _weakest_kind(families: dict[str, Any], family: str) -> str | None:

@@ -53,3 +53,11 @@ def test_an_original_and_its_attacks_stay_together():
     assert len(threshold.texts) == 30
     assert all(text.startswith("clean") for text in threshold.texts)
     assert not {text.split()[1] for text in learning.texts} & {text.split()[1] for text in threshold.texts}
+
+
+def test_a_stray_text_in_an_unknown_language_raises_only_its_own_threshold():
+    scores, languages = np.array([*range(18), 99.0]), np.array(["en"] * 18 + ["und"])
+    calibration = Calibration(scores, np.zeros(19, dtype=int), ("ham", "spam"), languages)
+    rows = {"ham": 0.05}, np.zeros(2, dtype=int), np.array(["en", "und"])
+    assert calibration.thresholds(*rows).tolist() == [17, 99]
+    assert calibration.p_values(np.array([18.0, 18.0]), *rows).tolist() == [0.05, 1]
