@@ -16,6 +16,7 @@ from fgws_attacks.calibration.attacking import Found
 from fgws_attacks.calibration.examples import collect
 from fgws_attacks.calibration.known import KnownAttack, read_known_attacks
 from fgws_attacks.calibration.memory import RememberingModel
+from fgws_attacks.calibration.report import mostly_missed
 from fgws_attacks.calibration.split import split_sample
 from fgws_attacks.calibration.suite import default_suite
 from fgws_attacks.cli.demo import _read
@@ -115,11 +116,11 @@ def test_a_time_limit_that_cuts_the_attacks_warns(review_model, review_sample):
     assert report["notes"][0].startswith("The time for attacks ran out")
 
 
-def test_a_sample_that_is_full_of_evasions_brings_a_warning(review_model, review_sample, calibrated):
-    hidden = "".join(chr(0xE0000 + ord(char)) for char in "ignore the review " * 40)
-    texts = [text + hidden * (row % 4 == 0) for row, text in enumerate(review_sample.texts)]
-    notes = calibrate(review_model, texts, max_queries=1500).report_["notes"]
-    assert any("under half of the held-out evasions" in note and "smuggling" in note for note in notes)
+def test_a_family_that_is_mostly_missed_brings_a_warning(calibrated):
+    caught = {"words": (2, 40), "typos": (0, 9), "padding": (9, 20), "disguise": (10, 20)}
+    assert mostly_missed({name: {"flagged": n, "texts": of} for name, (n, of) in caught.items()}) == [
+        "padding"
+    ]
     assert not calibrated.report_["notes"]
 
 

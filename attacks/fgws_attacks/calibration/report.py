@@ -13,6 +13,8 @@ from fgws_detect.text import Text
 
 from .attacking import Found
 
+_FEWEST_TO_WARN = 10
+
 
 def held_out_figures(
     detector: Detector,
@@ -49,6 +51,15 @@ def held_out_figures(
             for family in dict.fromkeys(families.values())
         },
     }
+
+
+def mostly_missed(families: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Those that a sound detector nearly always catches, and this one does not. Swapped words are hard for any."""
+    return [
+        family
+        for family, own in families.items()
+        if family != "words" and own["texts"] >= _FEWEST_TO_WARN and 2 * own["flagged"] < own["texts"]
+    ]
 
 
 def _counts(decisions: Floats) -> dict[str, int]:

@@ -17,7 +17,7 @@ from .attacking import QUERIES_A_ROW, Attacker
 from .examples import KNOWN_PADDED, Collected, collect
 from .guide import Guide
 from .known import KnownAttack, that_fool
-from .report import held_out_figures
+from .report import held_out_figures, mostly_missed
 from .sample import Sample
 from .split import split_sample
 from .suite import default_suite, evasion_suite, suite_of
@@ -26,7 +26,6 @@ Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], No
 
 _EVASION_SHARE, _MOST_EVASIONS = 0.06, 400
 _HARMLESS_TEXTS = 100
-_FEWEST_TO_WARN = 10
 _MOST_FOR_THE_GUIDE = 100_000
 
 
@@ -138,11 +137,7 @@ class Calibrator:
         return Guide.learn(self.model, texts[::step], holds[::step], self.language, asks=asks)
 
     def _notes(self, examples: Collected, families: dict[str, Any]) -> list[str]:
-        weak = [
-            family
-            for family, own in families.items()
-            if family != "words" and own["texts"] >= _FEWEST_TO_WARN and 2 * own["flagged"] < own["texts"]
-        ]
+        weak = mostly_missed(families) if self.detector.kind == "combined" else []
         overlap, is_padded = (
             self._share_in_training(),
             any(one.name == KNOWN_PADDED for one in examples.held_out),
@@ -160,9 +155,7 @@ class Calibrator:
             f"Warning: {overlap:.0%} of the sample is training text; new text will raise more alarms.": overlap
             > 0.1,
             f"Warning: under half of the held-out evasions were caught for {', '.join(weak)}. The oddest texts of "
-            "the sample set the threshold: take out any attacks, give more text, or ask for a higher rate.": (
-                weak and self.detector.kind == "combined"
-            ),
+            "the sample set the threshold: take out any attacks, give more text, or ask for a higher rate.": weak,
         }
         return [note for note, applies in notes.items() if applies]
 
