@@ -35,7 +35,8 @@ class Frequencies(Mapping[str, float]):
             for word in words
         }
         hashes = np.fromiter(map(hash, chain.from_iterable(buckets)), np.int64)
-        order = np.argsort(hashes)
+        # Strings of the same bytes, as "c0" and "っ", share every hash. The commoner must answer in every process.
+        order = np.argsort(hashes, kind="stable")
         self._hashes = hashes[order]
         self._buckets = np.repeat(np.arange(len(buckets), dtype=np.int16), list(map(len, buckets)))[order]
         taken = np.zeros(_SLOTS, np.bool_)

@@ -118,3 +118,8 @@ def test_an_unknown_code_is_refused(code):
 @pytest.mark.parametrize("code", ["DE", "de-AT", "de_CH"])
 def test_a_locale_names_its_language(code):
     assert get_language(code) is get_language("de")
+
+
+def test_words_that_share_a_hash_have_one_frequency_whatever_its_seed():
+    frequencies = get_language("es").frequencies()
+    assert [frequencies[word] for word in ("c0", "d0", "e0", "f0")] == [1.89, 2.36, 1.82, 1.87]
