@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Most of what is installed is never imported, and compiling it all would take minutes.
-PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+# Compiling every test dependency would take minutes, so those that are imported are compiled then, and kept.
+.venv/dev.installed: PIP += --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
