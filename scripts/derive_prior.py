@@ -74,7 +74,7 @@ TASKS = [
 ]
 
 
-def read(data: Path, name: str) -> tuple[list[str], list[int]]:
+def read(data: Path, name: str) -> tuple[list[Any], list[int]]:
     with gzip.open(data / name / "train.jsonl.gz") as lines:
         rows = [json.loads(line) for line in lines][:5000]
     return [row["text"] for row in rows], [row["label"] for row in rows]
@@ -93,7 +93,7 @@ def victim(kind: str, texts: list[str], labels: list[int]) -> Model:
     if kind == "distilbert":
         return as_model(DISTILBERT)
     if kind == "embeddings":
-        steps = (
+        steps: tuple[Any, ...] = (
             FunctionTransformer(mean_embeddings),
             StandardScaler(),
             LogisticRegression(C=0.02, max_iter=300),
@@ -109,7 +109,7 @@ def victim(kind: str, texts: list[str], labels: list[int]) -> Model:
     )
 
 
-def attacks(task: Task, model: RememberingModel, guide: Any, clean: list[str]) -> list[tuple[str, str]]:
+def attacks(task: Task, model: RememberingModel, guide: Any, clean: list[str]) -> list[tuple[Any, Any]]:
     """Originals and attacks. A cheap victim gets the whole search of one stage a row, and any other a guided one."""
     settings = Settings(language=task.language, precision="float32", max_edits=0.3, budget=150)
     suite = default_suite("combined", settings, may_download=True)

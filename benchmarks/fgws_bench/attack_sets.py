@@ -155,7 +155,7 @@ def _from_file(task: Task, name: str, count: int | None) -> AttackSet:
     texts = [text for attack in known for text in attack[:2] if text is not None]
     answers = dict(zip(texts, task.predict(texts), strict=True))
     rows = [
-        Attacked(attack.original, attack.text, answers.get(attack.original))
+        Attacked(attack.original, attack.text, None if attack.original is None else answers[attack.original])
         for attack in known
         if attack.original is None or answers[attack.text] != answers[attack.original]
     ]

@@ -26,9 +26,9 @@ class Grid(BaseModel):
     defences: list[str] = []
     adaptive: list[str] = []
     language: str = "en"
-    fpr: float = Field(0.05, gt=0, lt=1)
+    fpr: float = Field(default=0.05, gt=0, lt=1)
     guard: str | None = None
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     calibrate_on: str = "validation"
     report_on: str = "test"
     calibration_rows: PositiveInt = 1000

@@ -44,13 +44,13 @@ class Task:
         language = get_language(grid.language)
         placing: dict[str, Any] = {"device": context.device, "precision": context.precision}
         open_it = partial(open_victim, victim, grid=grid, folder=context.cache / "victims", **placing)
-        given = None if is_trained_here(victim) else open_it(Part([], []))
+        given = None if is_trained_here(victim) else open_it(train=Part([], []))
         parts = [
             open_splits(source, grid, context.reading, model=given, develop=context.develop)
             for source in context.sources(data)
         ]
         splits = mixed(parts, grid.seed)
-        opened = given or open_it(splits.train)
+        opened = given or open_it(train=splits.train)
         opened.learn_outputs(*splits.calibration)
         self.model, self.notes, self.train = cached(opened, self.store), splits.notes, splits.train
         self._guarded = None if grid.guard is None else self.model.guarded_outcome(grid.guard)
@@ -62,7 +62,8 @@ class Task:
         self.goal: dict[str, Any] = {"remove" if self.model.multi_label else "target": grid.guard}
         own: dict[str, Any] = {"seed": grid.seed, "language": self.language.code, **self.goal, **placing}
         self.thesaurus = context.thesaurus_of(grid.language)
-        self.settings = Settings(**own | {"synonyms": self.thesaurus} | grid.attack_options)
+        own["synonyms"] = self.thesaurus
+        self.settings = Settings(**own | grid.attack_options)
 
     @cached_property
     def key(self) -> str:

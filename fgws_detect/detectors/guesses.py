@@ -42,9 +42,9 @@ def safe_guesses(
     if not words or not harmless.any():
         return kept
     answers = model.ask(_alone(model, [model.unknown, *words], guesses[0][0]))
-    margins = np.array([answers.margins(outcome) for outcome in np.flatnonzero(harmless)])
+    margins = np.array([answers.margins(outcome) for outcome in np.flatnonzero(harmless).tolist()])
     margins = margins if model.multi_label else margins.max(axis=0, keepdims=True)
-    harmful = ((margins < 0) | (margins < margins[:, :1] - _STRONG)).any(axis=0)
+    harmful = np.asarray(((margins < 0) | (margins < margins[:, :1] - _STRONG)).any(axis=0))
     refused = {word for word, is_harmful in zip(words, harmful[1:], strict=True) if is_harmful}
     return [tuple(edit for edit in edits if edit.replacement not in refused) for edits in kept]
 

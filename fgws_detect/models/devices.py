@@ -53,7 +53,7 @@ def computing_in(precision: str | None, device: str) -> Iterator[None]:
             dtype = getattr(torch, precision) if is_half else None
             stack.enter_context(torch.autocast(torch.device(device).type, dtype, enabled=is_half))
         if precision == "float32":
-            for backend in (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul):
+            for backend in (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul):  # type: ignore[attr-defined]
                 if backend.fp32_precision in ("tf32", "bf16"):
                     stack.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
                     backend.fp32_precision = "ieee"

@@ -69,7 +69,7 @@ class LabelMap:
         is_table = all(len(row) == len(self.classes) and set(row) <= {0.0, 1.0} for row in known)
         table = np.zeros((len(rows), len(self.classes)), dtype=bool)
         for marks, labels, row in zip(table, lists, keys, strict=True):
-            named = np.flatnonzero(row) if is_table else map(self.index, labels)  # type: ignore[arg-type]
+            named = np.flatnonzero(row).tolist() if is_table else map(self.index, labels)
             marks[[index for index in named if index is not None]] = True
         return table
 

@@ -110,7 +110,7 @@ def _scores(classifier: Any) -> Callable[[Any, Floats], Floats]:
         return lambda X, _: normalize_logits(classifier.decision_function(X))
     if _kind(classifier) not in _THRESHOLDED:
         return lambda _, log_probs: log_probs
-    threshold = getattr(classifier, "best_threshold_", getattr(classifier, "threshold", None))
+    threshold: Any = getattr(classifier, "best_threshold_", getattr(classifier, "threshold", None))
     by_probability = classifier.response_method != "decision_function" and hasattr(
         classifier, "predict_proba"
     )

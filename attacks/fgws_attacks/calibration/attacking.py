@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fgws_detect.models import Model
 from fgws_detect.models.wrapper import ModelWrapper
@@ -115,6 +115,7 @@ class Attacker:
     def _attack(self, stage: Stage, rows: list[tuple[int, Target]]) -> None:
         recipe, model = self._recipes[stage.recipe], self.model
         for aim in dict.fromkeys(row.aim for _, row in rows):
+            label: dict[str, Any]
             label = {} if aim is None else {"remove" if model.multi_label else "target": model.classes[aim]}
             settings = replace(
                 self.settings, min_confidence=stage.min_confidence, parallel=len(rows), **label

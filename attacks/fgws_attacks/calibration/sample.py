@@ -47,7 +47,7 @@ class Sample:
         own = [text for text in texts if text in self._truth]
         if not self.guarded.any():
             return own
-        return [text for text, keep in zip(own, self._passing(own).any(axis=1), strict=True) if keep]
+        return [text for text, keep in zip(own, self._passing(own), strict=True) if keep.any()]
 
     def guarded_share(self) -> float:
         """Of the honest texts that get the rarest guarded outcome, among all."""

@@ -5,7 +5,7 @@ from collections import Counter
 from importlib.resources import files
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -76,7 +76,7 @@ def _filter() -> None:
     say(
         f"2. Calibrating a guard on {_CALIBRATED_ON} others, to flag at most 5% of what rightly passes as ham."
     )
-    known = {"train": texts[train], "train_labels": labels[train]}
+    known: dict[str, Any] = {"train": texts[train], "train_labels": labels[train]}
     detector = calibrate(model, texts[sample], labels[sample], fpr={"ham": 0.05}, progress=progress, **known)
     guard = GuardedClassifier(detector=detector)
 

@@ -42,7 +42,7 @@ def open_start(source: str, texts: list[Text], labels: list[Any], options: Train
     if any(label is None for label in labels):
         raise InputError(f"{source} is no classifier yet, so every training row needs a label")
     names = _class_names(labels)
-    heads = {
+    heads: dict[str, Any] = {
         "id2label": dict(enumerate(names.values())),
         "label2id": {name: i for i, name in enumerate(names.values())},
     }

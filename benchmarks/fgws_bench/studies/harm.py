@@ -72,7 +72,7 @@ def new_offensive_words(inputs: Sequence[str], output: str) -> tuple[set[str], s
 def _rows(task: Task, **options: Any) -> Iterator[Row]:
     scorer = Scorer(Fitter(task))
     combined, fgws = map(scorer.fitter.plan, ("combined", "fgws"))
-    steps = {"FGWSTransformer": FGWSTransformer(), "TextNormalizer": TextNormalizer()}
+    steps: dict[str, Any] = {"FGWSTransformer": FGWSTransformer(), "TextNormalizer": TextNormalizer()}
     steps = {name: step.fit(task.train.texts) for name, step in steps.items()}
     sources = {"clean": [(text, text, label) for text, label in zip(*task.report, strict=True)]}
     sources |= {name: [row[:3] for row in attack_set(task, name).rows] for name in task.grid.attacks}

@@ -222,7 +222,9 @@ class Evidence:
     def _content(self, corrected: NDArray[np.bool_]) -> Indices:
         tokens = self.tokens
         is_content = (tokens.entries["is_content"] > 0) | corrected
-        for row in np.flatnonzero(tokens.sizes > _MOST_CONTENT_WORDS) if self.domain.version > 1 else ():
+        for row in (
+            np.flatnonzero(tokens.sizes > _MOST_CONTENT_WORDS).tolist() if self.domain.version > 1 else ()
+        ):
             own = is_content[tokens.of(row)]
             rarest = np.lexsort((tokens.entries["key"]["domain_rate"][tokens.of(row)], ~own))
             own[rarest[_MOST_CONTENT_WORDS:]] = False

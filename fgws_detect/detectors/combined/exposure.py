@@ -19,7 +19,8 @@ def exposed(text: Text) -> Text:
 
 
 def _exposed(text: str) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     spans = protected_spans(text)
     broken = spans and Spans(match.span() for match in words_with_markup(text))
     for start, end in spans:

@@ -49,7 +49,7 @@ class Frequencies(Mapping[str, float]):
         if zipf := self.common.get(word):
             return zipf
         if not (word.isascii() or self._letters.issuperset(word)):
-            word = preprocess_text(word.replace("’", "'"), self._code)
+            word = preprocess_text(word.replace("’", "'"), self._code)  # type: ignore[arg-type]
         hashes, key = self._hashes.data, hash(word)
         at = bisect_left(hashes, key)
         return _zipf(self._buckets.data[at]) if at < len(hashes) and hashes[at] == key else default

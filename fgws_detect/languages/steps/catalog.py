@@ -46,7 +46,7 @@ def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> 
         (["run-together"], partial(find_unspaced, lexicon=lexicon)),
         (WORD_STEPS, WordRepair([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),
     ]
-    looks = [
+    looks: list[Pass] = [
         partial(_find_odd_characters, [look for step, look in of_characters if step in steps], lexicon),
         *(look for serves, look in of_words if any(step in steps for step in serves)),
     ]

@@ -101,7 +101,8 @@ def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list
             0.0 if stays else _wordiness(cipher.decode(chunk[0]), lexicon) - own
             for chunk, own, stays in zip(chunks, as_written, is_kept, strict=True)
         ]
-        total, found = 0.0, []
+        total = 0.0
+        found: list[Correction] = []
         for run, gain in _runs(gains):
             if _is_enciphered([chunks[i][0] for i in run], gain, cipher, lexicon):
                 run = _widened(run, gains) if not found else run

@@ -117,7 +117,7 @@ def _is_disguise(word: str, latin: str, lexicon: Lexicon, *, among_latin: bool) 
 @cache
 def _from_latin(alphabet: str) -> dict[int, str]:
     """For a Latin letter or a twin of one, the letter of `alphabet` that it most resembles."""
-    table = {}
+    table: dict[int, str] = {}
     for source in (_LOOSE, TWINS):
         for latin, others in source.items():
             if own := [char for char in others if char.lower() in alphabet]:

@@ -103,6 +103,7 @@ def _read_letters(letters: str, gap: str, lexicon: Lexicon) -> str | None:
 def _one_word(letters: str, gap: str, lexicon: Lexicon) -> Segmentation | None:
     """People space out one word. A word of one letter before it, as in "a t w i t", only looks like a part."""
     is_word = lexicon.is_plain_word(letters, least=1.5) or lexicon.is_rare_word(letters)
+    readings: list[tuple[float, tuple[str, ...]]]
     readings = [(max(lexicon.zipf(letters), 1.5), (letters,))] if is_word else []
     if (
         gap == " "

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 from fgws_detect.text import protected_spans
 
@@ -32,7 +33,8 @@ class Tokens:
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text = text
         self.lexicon = lexicon
-        self.matches = list((ASCII_TOKEN if text.isascii() else TOKEN).finditer(text))
+        pattern: Any = ASCII_TOKEN if text.isascii() else TOKEN
+        self.matches: list[re.Match[str]] = list(pattern.finditer(text))
         self._has_markup = "<" in text or "`" in text or "{{" in text  # only these protect across spaces
         self.folded = lexicon.tokens(text)[0]
         if not text.isascii() and len(lexicon.fold(text)) != len(text):
