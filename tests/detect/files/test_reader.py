@@ -176,7 +176,7 @@ def test_pairs_from_gzipped_parquet(read):
         ("a.csv", "", {}, "is empty"),
         ("a.csv", PLAIN, {"label_column": "gold"}, "no column 'gold'.*--label-column"),
         ("a.csv", PLAIN, {"encoding": "rot13"}, "not a known text encoding"),
-        ("a.csv.gz", gzip.compress(PLAIN.encode())[:-12], {}, "(?i)cannot read"),
+        ("a.csv.gz", gzip.compress(PLAIN.encode(), mtime=0)[:-12], {}, "(?i)cannot read"),
         ("a.jsonl", '{"body": "a"}', {}, "no column 'text'; its columns are 'body'"),
         ("a.json", json.dumps([{"text": "a"}], indent=1)[:-1], {}, "not valid JSON"),
         ("a.parquet", PLAIN, {}, "a.parquet as parquet"),

@@ -40,7 +40,7 @@ def test_damaged_hownet_data_gets_one_line(tmp_path):
     [
         ("glove.txt", VECTORS.encode()),
         ("fasttext.vec", ("\ufeff4 2\n" + VECTORS + "\n").replace("\n", " \r\n").encode()),
-        ("glove.txt.gz", gzip.compress(VECTORS.encode())),
+        ("glove.txt.gz", gzip.compress(VECTORS.encode(), mtime=0)),
         ("lists.json", b'{"good": ["good", "fine", "nice"]}'),
     ],
 )
