@@ -1,4 +1,4 @@
-"""What is recorded of the release, and looked at again in today's code."""
+"""What is recorded of a release, and looked at again in today's code."""
 
 import dataclasses
 import importlib
@@ -15,14 +15,14 @@ def answers(step, texts):
     """Row by row, what a detector or a scikit-learn step says of `texts`."""
     if hasattr(step, "score_samples"):
         rows = step.inspect(texts)
-        return {
-            name: [getattr(row, name) for row in rows] for name in ("flag", "score", "prediction", "error")
-        }
+        names = ("flag", "score", "prediction", "error", "reason", "language")
+        return {name: [getattr(row, name) for row in rows] for name in names if hasattr(rows[0], name)}
     if hasattr(step, "inspect"):
         rows = step.inspect(texts)
         return {
             "flag": [row.inspection.flag for row in rows],
             "score": [row.inspection.score for row in rows],
+            "label": [row.label for row in rows],
             "label_if_clean": [row.label if row.verdict == "clean" else None for row in rows],
         }
     if hasattr(step, "fit_resample"):
@@ -83,8 +83,8 @@ def _takes(parameter):
     }
 
 
-def output_columns(folder):
-    """The columns that each command writes, given `model.joblib`, `rows.csv` and `guard` in `folder`."""
+def output_columns(folder, calls):
+    """The columns that each of `calls` writes, given `model.joblib`, `rows.csv` and `guard` in `folder`."""
     from click.testing import CliRunner
 
     from fgws_detect.cli.main import main
@@ -96,16 +96,18 @@ def output_columns(folder):
         "attack": ["--model", model, "--recipe", "deepwordbug"],
     }
     found = {}
-    for command, rest in options.items():
-        result = CliRunner().invoke(main, [command, rows, *rest, "--out", out], catch_exceptions=False)
+    for call in calls:
+        command, *flags = call.split()
+        arguments = [command, rows, *options[command], *flags, "--out", out]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
         assert result.exit_code == 0, result.output
-        found[command] = list(json.loads((folder / "out.jsonl").read_bytes().splitlines()[0]))
+        found[call] = list(json.loads((folder / "out.jsonl").read_bytes().splitlines()[0]))
         (folder / "out.jsonl").unlink()
     return found
 
 
-def beam_columns(folder):
-    """The columns that each of Beam's steps adds to a row."""
+def beam_columns(folder, names):
+    """The columns that each of the named Beam steps adds to a row."""
     import apache_beam as beam
 
     import fgws_pipelines as steps
@@ -119,9 +121,13 @@ def beam_columns(folder):
     }
     with beam.Pipeline(steps.LocalRunner(), argv=[]) as pipeline:
         rows = pipeline | beam.Create([{"text": "A dull film."}])
-        for name, transform in transforms.items():
-            _ = rows | name >> transform | f"Note {name}" >> beam.Map(_note_columns, str(folder / name))
-    return {name: json.loads((folder / name).read_bytes()) for name in transforms}
+        for name in names:
+            _ = (
+                rows
+                | name >> transforms[name]
+                | f"Note {name}" >> beam.Map(_note_columns, str(folder / name))
+            )
+    return {name: json.loads((folder / name).read_bytes()) for name in names}
 
 
 def _note_columns(row, path):
@@ -140,6 +146,7 @@ def records(detector):
     result = attack(lambda texts: [0.9 if "good" in t else 0.1 for t in texts], ["A good film"])[0]
     return {
         "Inspection": inspection,
+        "Suspect": inspection.suspects[0],
         "Verdict": GuardedClassifier(detector=detector).inspect([text])[0],
         "Normalization": normalization,
         "Correction": normalization.corrections[0],

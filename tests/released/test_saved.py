@@ -1,4 +1,4 @@
-"""What users saved with release 4cff8d3 still opens, and answers as it did."""
+"""What users saved with any release still opens, and answers as it did."""
 
 import gzip
 import json
@@ -8,30 +8,40 @@ import pkgutil
 import joblib
 import numpy as np
 import pytest
-import released_inputs
+import released_models
 from observe import answers
-from released_inputs import FIXTURES
+from released_models import FIXTURES, MODELS, RELEASES, review_model
 
 from fgws_detect import load
 
-EXPECTED = json.loads(gzip.decompress((FIXTURES / "expected.json.gz").read_bytes()))
-TEXTS = {**EXPECTED["texts"], "pairs": list(map(tuple, EXPECTED["texts"]["pairs"]))}
+EXPECTED = {
+    release: json.loads(gzip.decompress((FIXTURES / release / "expected.json.gz").read_bytes()))
+    for release in RELEASES
+}
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+    pytest.mark.filterwarnings("error:.*scores text otherwise than when it was saved"),
+]
 
 
-def assert_answers_as_released(step, case):
-    texts = TEXTS[case["texts"]]
+def every(kind):
+    return [(release, name) for release in RELEASES for name in EXPECTED[release][kind]]
+
+
+def assert_answers_as_released(step, release, case):
+    texts = [
+        text if isinstance(text, str) else tuple(text) for text in EXPECTED[release]["texts"][case["texts"]]
+    ]
     found = answers(step, texts)
     for name, expected in case["answers"].items():
         if name == "kept":
             assert found[name] == expected
             continue
-        moved = {
-            text: (before, now)
-            for text, before, now in zip(texts, expected, found[name], strict=True)
-            if not is_same(before, now)
-        }
+        rows = zip(texts, expected, found[name], strict=True)
+        if name == "label":  # a guard's is recorded only for clean rows that the normaliser left alone
+            rows = [row for row in rows if row[1] is not None]
+        moved = {text: (before, now) for text, before, now in rows if not is_same(before, now)}
         assert not moved, f"{name} moved on {len(moved)} rows"
 
 
@@ -41,32 +51,48 @@ def is_same(before, now):
     return before == now
 
 
-@pytest.mark.parametrize("name", EXPECTED["saved"])
-def test_a_format_1_folder(name, tmp_path):
-    case = EXPECTED["saved"][name]
-    model = getattr(released_inputs, case["model"], str(FIXTURES / "network"))
-    detector = load(FIXTURES / "saved" / name, model=model, precision="float32")
-    assert_answers_as_released(detector, case)
-    detector.save(tmp_path / "again")
-    assert_answers_as_released(load(tmp_path / "again", model=model, precision="float32"), case)
+@pytest.mark.parametrize(("release", "name"), every("saved"))
+def test_a_saved_folder(release, name, tmp_path):
+    case = EXPECTED[release]["saved"][name]
+    is_bundled = case["model"] is None
+    model = None if is_bundled else getattr(released_models, case["model"], str(MODELS / "network"))
+    options = {"model": model, "trust": is_bundled, "precision": "float32"}
+    detector = load(FIXTURES / release / "saved" / name, **options)
+    assert_answers_as_released(detector, release, case)
+    detector.save(tmp_path / "again", bundle_model=is_bundled)
+    assert_answers_as_released(load(tmp_path / "again", **options), release, case)
 
 
-@pytest.mark.parametrize("name", EXPECTED["pickles"])
-def test_a_pickle(name):
-    step = joblib.load(FIXTURES / f"pickles/{name}.joblib")
-    assert_answers_as_released(step, EXPECTED["pickles"][name])
-    assert_answers_as_released(pickle.loads(pickle.dumps(step)), EXPECTED["pickles"][name])
+@pytest.mark.parametrize(("release", "name"), every("pickles"))
+def test_a_pickle(release, name):
+    step, case = (
+        joblib.load(FIXTURES / release / f"pickles/{name}.joblib"),
+        EXPECTED[release]["pickles"][name],
+    )
+    assert_answers_as_released(step, release, case)
+    assert_answers_as_released(pickle.loads(pickle.dumps(step)), release, case)
     assert set(step.get_params(deep=False)) <= set(dir(step))
     assert type(step).__name__ in repr(step)
 
 
-def test_an_unpickled_detector_can_be_given_a_new_threshold_and_saved(tmp_path):
-    detector = joblib.load(FIXTURES / "pickles/combined.joblib").reset_threshold(TEXTS["en"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_unpickled_detector_can_be_given_a_new_threshold_and_saved(release, tmp_path):
+    texts = EXPECTED[release]["texts"]["en"]
+    detector = joblib.load(FIXTURES / release / "pickles/combined.joblib").reset_threshold(texts)
     detector.save(tmp_path / "guard")
-    opened = load(tmp_path / "guard", model=released_inputs.review_model)
-    assert opened.decision_function(TEXTS["en"]) == pytest.approx(detector.decision_function(TEXTS["en"]))
+    opened = load(tmp_path / "guard", model=review_model)
+    assert opened.decision_function(texts) == pytest.approx(detector.decision_function(texts))
 
 
-@pytest.mark.parametrize("name", json.loads((FIXTURES / "interface.json").read_bytes())["pickled_classes"])
+@pytest.mark.parametrize(
+    "name",
+    sorted(
+        {
+            name
+            for release in RELEASES
+            for name in json.loads((FIXTURES / release / "interface.json").read_bytes())["pickled_classes"]
+        }
+    ),
+)
 def test_what_the_pickles_name_can_be_imported(name):
     assert callable(pkgutil.resolve_name(name))
