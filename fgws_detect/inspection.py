@@ -6,7 +6,7 @@ from typing import Any, Literal
 from fgws_detect.text import Edit, Text, fields
 
 Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable"]
-SuspectKind = Literal["restoration", "guess", "hidden", "payload", "unreadable"]
+SuspectKind = Literal["restoration", "reading", "guess", "hidden", "payload", "unreadable"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +22,9 @@ class Suspect:
         What stands in its place in the repaired text. It is `word` where nothing can safely be said.
     field : int
         1 for the second side of a pair.
-    kind : {"restoration", "guess", "hidden", "payload", "unreadable"}
-        A restoration is backed by the characters of the text. A guess is a word that might have been there. For
+    kind : {"restoration", "reading", "guess", "hidden", "payload", "unreadable"}
+        A restoration is backed by the characters of the text. So is a reading, but it is of a name, hashtag or
+        address, which the repaired text keeps as written. A guess is a word that might have been there. For
         hidden text, `replacement` has it decoded. A payload is the bad passage inside padding.
 
     Examples

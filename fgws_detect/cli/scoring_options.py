@@ -49,6 +49,12 @@ _REPAIR = {
         help="Which repairs may change a label without review. Implies --repair.  "
         "[default: disguises if a class is guarded, else all]",
     ),
+    "on_review": click.option(
+        "--on-review",
+        type=click.Choice(["stop", "pass"]),
+        help="The fgws_label of a row under review: a class that is not guarded, or the bare model's. "
+        "Implies --repair.  [default: stop if a class is guarded]",
+    ),
     "review_below": click.option(
         "--review-below",
         type=click.FloatRange(0, 1),
@@ -72,10 +78,8 @@ def scoring_options(command: Command) -> Command:
     return saved_detector_options(gathered(command, _REPAIR, "guarding", _guarding))
 
 
-def _guarding(
-    *, repair: bool, repair_policy: str | None, review_below: float | None
-) -> dict[str, Any] | None:
-    given = {"repair": repair_policy, "review_below": review_below}
+def _guarding(*, repair: bool, repair_policy: str | None, **others: Any) -> dict[str, Any] | None:
+    given = {"repair": repair_policy, **others}
     parameters = {name: value for name, value in given.items() if value is not None}
     return parameters if repair or parameters else None
 

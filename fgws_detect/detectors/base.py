@@ -1,5 +1,6 @@
 """What all detectors share: the scikit-learn interface, the threshold and row-level answers."""
 
+import copy
 import os
 import warnings
 from abc import ABC, abstractmethod
@@ -371,8 +372,21 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         share = self.model_.ask(clean.texts[:300]).holds[:, guarded].mean(axis=0).min()
         return max(needed, min(int(1.3 * needed / max(share, 0.01)), int(0.75 * len(clean.texts))))
 
+    def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
+        """A copy for the same kind of model, trained on other rows. It keeps its threshold."""
+        twin = copy.copy(self)
+        twin.model, twin.model_ = model, as_model(model, device=self.device, precision=self.precision)
+        twin.model_.learn_outputs(train, train_labels)
+        return twin
+
     def _calibrate(self, texts: list[Text], labels: Any) -> Self:
-        """On the distinct honest texts. Where those are too few for the rate, on all."""
+        calibration = self._clean_scores(texts, labels)
+        calibration.check(self.fpr)
+        self.calibration_ = calibration
+        return self
+
+    def _clean_scores(self, texts: list[Text], labels: Any) -> Calibration:
+        """Of the distinct honest texts. Where those are too few for the rate, of all."""
         scores, answers = self._scored(texts)
         outcomes, languages = self._outcomes(answers), self._languages(texts)
         usable, firsts = scores < BEYOND_LIMIT, np.zeros(len(texts), dtype=bool)
@@ -387,15 +401,13 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             )
             if calibration.allows(self.fpr):
                 break
-        calibration.check(self.fpr)
-        if kept is usable:
+        if kept is usable and calibration.allows(self.fpr):
             warnings.warn(
                 f"only {firsts.sum():,} of the clean texts for the threshold are distinct, too few for the "
                 "false-alarm rate to hold on new text",
-                stacklevel=3,
+                stacklevel=4,
             )
-        self.calibration_ = calibration
-        return self
+        return calibration
 
     def _missed(self, outcomes: Indices, labels: Any) -> NDArray[np.bool_]:
         """Which rows are bad by their labels, and yet of a guarded class by the model."""

@@ -1,7 +1,7 @@
 """The split-conformal threshold."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -62,6 +62,16 @@ class Calibration:
         self, scores: Floats, predicted: Indices, classes: tuple[Label, ...], languages: Languages = None
     ) -> None:
         self.scores, self.predicted, self.classes, self.languages = scores, predicted, classes, languages
+
+    @classmethod
+    def join(cls, parts: Sequence["Calibration"]) -> "Calibration":
+        """The clean texts of all the `parts`."""
+        scores, predicted = (
+            np.hstack([one.scores for one in parts]),
+            np.hstack([one.predicted for one in parts]),
+        )
+        languages = [one.languages for one in parts if one.languages is not None]
+        return cls(scores, predicted, parts[0].classes, np.hstack(languages) if languages else None)
 
     def thresholds(self, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
         """For each row; infinite where its class is not guarded."""

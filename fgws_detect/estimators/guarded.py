@@ -3,39 +3,41 @@
 import copy
 import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.conformal import Rate, check_rate
+from fgws_detect.detectors.conformal import Rate, check_rate, class_rates
 from fgws_detect.errors import InputError
+from fgws_detect.inspection import Inspection
 from fgws_detect.models import Answers, Model, as_model
 from fgws_detect.models.base import Floats
-from fgws_detect.models.labels import ChanceError
-from fgws_detect.text import as_rows, as_texts
+from fgws_detect.reporting.annotator import isolating_failures
+from fgws_detect.text import as_texts
 
-from .verdicts import Policy, Repair, Verdict
+from .cross_fitting import cross_fit, fitted_clone
+from .verdicts import OnReview, Policy, Repair, Verdict
 
 _DEFAULT_RATE = 0.05
 _FIRST_RELEASE_DEFAULTS = {"fpr": 0.05, "review_below": 0.6}
 
 
 class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, BaseEstimator):
-    """Detects on the raw text, repairs what may be repaired, classifies, and says which rows need a person.
+    """Detects on the raw text, repairs what may be repaired, classifies, and stops the rows that need a person.
 
     Parameters
     ----------
     model : object, optional
-        Any text classifier. An unfitted scikit-learn one is fitted, on all but `held_out` of the rows.
+        Any text classifier. An unfitted scikit-learn one is cloned, and fitted on all the rows.
     detector : detector, optional
         A fitted one, which stays frozen. With it, `model` and `fit` are optional.
     calibrator : callable, optional
@@ -48,15 +50,19 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
     repair : {"all", "disguises", "none"}, optional
         Which repairs may change a label without review. By default "disguises" if a class is guarded, and otherwise
         "all". A guess needs strong evidence, and never changes a filter's label. No repair acquits a row unseen.
+    on_review : {"stop", "pass"}, optional
+        The label of a row under review: a class that is not guarded, or the bare model's. By default "stop" if a
+        class is guarded. "pass" delivers the attacks that it flags, so it is for watching only.
     language : str, default "en"
         For a detector that is fitted here.
     normalize : bool, default True
-        Normalise every row, flagged or not. That counts as undoing a disguise.
+        Also try the normaliser on every row, flagged or not. A row whose label it changes is repaired or reviewed.
     review_below : float, optional
         A label with a lower probability goes to review; 0.5 stands for the model's threshold. By default 0.6, and
         under a guard only for a label that a repair changed.
     held_out : float, default 0.25
-        The share of the rows that calibrate the detector of a model that is fitted here.
+        For a model that is fitted here: the share of the rows in each fold. The detector is calibrated on
+        folds, each with a model that was trained on the others.
     random_state : int, default 0
         The seed of that split, and of the detector.
 
@@ -88,6 +94,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         calibrator: Callable[..., Any] | None = None,
         fpr: Rate | None = None,
         repair: Repair | None = None,
+        on_review: OnReview | None = None,
         language: str = "en",
         normalize: bool = True,
         review_below: float | None = None,
@@ -99,13 +106,14 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         self.calibrator = calibrator
         self.fpr = fpr
         self.repair = repair
+        self.on_review = on_review
         self.language = language
         self.normalize = normalize
         self.review_below = review_below
         self.held_out = held_out
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the model if it needs that, and a detector unless one was given.
 
         Parameters
@@ -114,50 +122,41 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             Clean ones.
         y : array-like, optional
             Their classes. An unfitted model needs them.
+        sample_weight : array-like, optional
+            For an unfitted model, or the last step of a pipeline. Every row counts once towards the threshold.
 
         Returns
         -------
         self
         """
-        self._check_repair()
+        self._check_choices()
+        _check_is_text(X)
         if self.detector is not None and self.calibrator is not None:
             raise InputError("give a detector or a calibrator, not both")
         if self.model is None and self.detector is None:
             raise InputError("give a model, or a fitted detector whose model is to be guarded")
-        model, training = self.model, {}
-        if _needs_fitting(model):
-            if y is None:
-                raise InputError("the model is not fitted, so y must hold the task's labels")
-            X_train, y_train = X, y
-            if self.detector is None:
-                strata = y if np.ndim(y) == 1 else None
-                X_train, X, y_train, y = train_test_split(
-                    X, y, test_size=self.held_out, stratify=strata, random_state=self.random_state
-                )
-            model = clone(model).fit(X_train, y_train)
-            training = {
-                "train": as_texts(X_train, as_model(model).text_column),
-                "train_labels": as_rows(y_train),
-            }
-        try:
-            detector = (
-                self._calibrated(model, X, y, training) if self.detector is None else self._given_detector()
+        model = self.model
+        if _needs_fitting(model) and y is None:
+            raise InputError("the model is not fitted, so y must hold the task's labels")
+        if self.detector is not None:
+            detector = self._given_detector()
+            model = fitted_clone(model, X, y, sample_weight) if _needs_fitting(model) else model
+        elif _needs_fitting(model):
+            model, detector = cross_fit(
+                model, X, y, sample_weight, self._calibrated, held_out=self.held_out, seed=self.random_state
             )
-        except ChanceError:
-            if not training:
-                raise
-            # It was trained on these very labels, so they are not swapped: the model is only weak.
-            detector = self._calibrated(model, X, None, {"train": training["train"]})
+        else:
+            detector = self._calibrated(model, X, y, {})
         self._assemble(model, detector)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Label every row. One that needs review keeps the bare model's label: only `inspect` tells which.
+        """Label every row. One that needs review is stopped if a class is guarded: `inspect` tells which.
 
         Parameters
         ----------
         X : texts
-            A row that cannot be scored gets the label of the empty text, with a warning.
+            A row that cannot be scored is stopped too. If the guard stops nothing, it is an error.
 
         Returns
         -------
@@ -171,6 +170,8 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     def predict_proba(self, X: Any) -> Floats:
         """The model's probabilities for the texts that `predict` labels.
+
+        A stopped row has those of its payload or repair if they favour its label. Otherwise the guarded classes get 0.
 
         Parameters
         ----------
@@ -203,37 +204,37 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     def _answers(self, X: Any) -> Answers:
         verdicts, answers = self._defend(X)
-        if errors := [one.inspection.error for one in verdicts if one.inspection.error]:
-            warnings.warn(
-                f"{len(errors):,} of {len(verdicts):,} rows could not be scored ({errors[0]}) and have the label of "
-                "the empty text; inspect tells which",
-                stacklevel=3,
-            )
+        for row, one in enumerate(verdicts):
+            if one.label is None:
+                raise InputError(f"row {row}: {one.inspection.error}")
         return answers
 
     def _defend(self, X: Any) -> tuple[list[Verdict], Answers]:
         check_is_fitted(self)
+        _check_is_text(X)
         if not hasattr(self, "detector_"):
             self._assemble(self.model, self._given_detector())
         policy, records = self._policy(), self.detector_.inspect(X)
-        failed = np.array([bool(record.error) for record in records], dtype=bool)
-        names, texts, answers = policy.judge([record for record in records if not record.error])
-        if failed.any():
-            texts += self.model_.probe_texts([("", "") if self.detector_.pairs_ else ""])
-            names, answers = [*names, "review"], Answers.join([answers, self.model_.decide(texts[-1:])])
-        rows = np.where(failed, -1, (~failed).cumsum() - 1)
-        answers = answers[rows]
-        labels, confidences = (
-            self.model_.predictions(answers),
-            answers.probabilities(answers.predicted).tolist(),
-        )
-        columns = zip(labels, rows.tolist(), confidences, records, strict=True)
-        return [
-            Verdict(label, names[at], sure, texts[at], record) for label, at, sure, record in columns
-        ], answers
+        answers = [self.model_.ask([])]
+
+        def judged(own: Sequence[Inspection]) -> list[Verdict]:
+            verdicts, answer = policy.judge(own)
+            answers.append(answer)
+            return verdicts
+
+        def failed(record: Inspection, error: str) -> Verdict:
+            verdict, answer = policy.unscored(Inspection(record.text, error=error))
+            answers.append(answer)
+            return verdict
+
+        order = np.argsort([bool(record.error) for record in records], kind="stable")
+        verdicts = isolating_failures(judged, [record for record in records if not record.error], failed)
+        verdicts += [failed(record, record.error) for record in records if record.error]
+        places = np.argsort(order)
+        return [verdicts[at] for at in places.tolist()], Answers.join(answers)[places]
 
     def _policy(self) -> Policy:
-        self._check_repair()
+        self._check_choices()
         is_guarded = isinstance(self.detector_.fpr, Mapping)
         return Policy(
             self.model_,
@@ -242,11 +243,25 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             is_guarded,
             self.repair or ("disguises" if is_guarded else "all"),
             self.review_below,
+            self._stopped_outcomes(),
         )
 
-    def _check_repair(self) -> None:
-        if self.repair not in (None, *get_args(Repair)):
-            raise InputError(f"repair must be one of {', '.join(get_args(Repair))}; got {self.repair!r}")
+    def _stopped_outcomes(self) -> NDArray[np.bool_] | None:
+        guarded = np.zeros(self.model_.outcome_count, dtype=bool)
+        if isinstance(self.detector_.fpr, Mapping):
+            guarded[list(class_rates(self.detector_.fpr, self.model_.classes))] = True
+        can_stop = guarded.any() and not guarded.all()
+        if self.on_review == "stop" and not can_stop:
+            raise InputError(
+                "to stop a row, the guard has to know which classes let it through: guard those and no others, "
+                "as with fpr={'ham': 0.01} or --guard ham=0.01"
+            )
+        return guarded if can_stop and self.on_review != "pass" else None
+
+    def _check_choices(self) -> None:
+        for name, choices in (("repair", get_args(Repair)), ("on_review", get_args(OnReview))):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
 
     def _given_detector(self) -> Any:
         """At `fpr`, in a copy, since the user may have other uses for it."""
@@ -292,7 +307,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         if "repair" not in state:  # pickled by the first release, whose defaults were numbers
             defaults = {name: None for name, value in _FIRST_RELEASE_DEFAULTS.items() if state[name] == value}
             state = state | defaults | {"repair": None}
-        super().__setstate__(state)
+        super().__setstate__({"on_review": None} | state)
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
@@ -302,6 +317,18 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "detector_") or (self.detector is not None and not _needs_fitting(self.model))
+
+
+def _check_is_text(X: Any) -> None:
+    dtypes = list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+    is_numeric = len(getattr(X, "shape", ())) == 2 and all(
+        getattr(one, "kind", "O") in "biuf" for one in dtypes
+    )
+    if issparse(X) or is_numeric:
+        raise InputError(
+            "the guard reads the raw text, and was given numbers. Wrap the whole pipeline in it: "
+            "GuardedClassifier(make_pipeline(vectorizer, classifier))"
+        )
 
 
 def _needs_fitting(model: Any) -> bool:

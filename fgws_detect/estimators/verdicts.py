@@ -1,8 +1,8 @@
 """Which repairs may change a label, and which rows a person has to see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +10,25 @@ from scipy.special import expit
 
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.base import Detector
-from fgws_detect.inspection import Inspection
+from fgws_detect.detectors.combined.spans import beside, whole_word_edits
+from fgws_detect.inspection import Inspection, Suspect
+from fgws_detect.languages import get_language
 from fgws_detect.models import Answers, Model
-from fgws_detect.text import Text, apply_edits
+from fgws_detect.text import Edits, Text, apply_edits
+
+from .slips import is_slip, telling_changes
+from .stopping import stopped
 
 Repair = Literal["all", "disguises", "none"]
+OnReview = Literal["stop", "pass"]
 VerdictName = Literal["clean", "repaired", "review"]
 
 _UNSURE = 0.6
 _STRONG_FLAG = 0.01  # a p-value
 _MOST_FALL = 1.0  # in log-odds, from the model's answer for the row to its answer for the guess
 _ORDINARY = 0.2  # the p-value from which a repair that changes no label accounts for the flag
+_FEWEST_SLIPS = 2  # different ones, each of which moves the model
+_FEWEST_SLIPS_TO_CONVICT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,29 +37,38 @@ class Verdict:
 
     Attributes
     ----------
-    label : label, or list of labels
-        Under review, the bare model's.
+    label : label, list of labels, or None
+        The one that `predict` gives. None for a row that could not be scored, unless the guard stops it.
     verdict : {"clean", "repaired", "review"}
-        "repaired" if a repair accounts for the flag. "review" if the row is flagged with no such repair, has a
+        "repaired" if a repair needs no person. "review" if the row is flagged with no such repair, has a
         repair that may not change its label unseen, is unsure, or could not be scored.
-    confidence : float
-        The model's probability of `label`; of several labels, that of the least sure decision.
+    confidence : float or None
+        The model's own probability of `label`; of several labels, that of the least sure decision. It is low where
+        the guard stops a row that the model would pass.
     text : str or pair of str
-        What the label was given for: the row, repaired and normalised unless it is under review.
+        The row as it was written or, if it is "repaired", its repair.
     inspection : Inspection
-        What the detector said of the raw row.
+        What the detector said of the raw row. Where the guard's repair is another than the detector's, its
+        `suspects` and `repaired_text` are the guard's, so that every change is listed.
     """
 
     label: Any
     verdict: VerdictName
-    confidence: float
+    confidence: float | None
     text: Text
     inspection: Inspection
 
 
+class _Proposal(NamedTuple):
+    """A row with some changes made, or its payload."""
+
+    text: Text
+    changes: tuple[Suspect, ...]
+
+
 @dataclass(frozen=True)
 class Policy:
-    """The rules of one guard, for rows that were scored."""
+    """The rules of one guard."""
 
     model: Model
     detector: Detector
@@ -59,74 +76,147 @@ class Policy:
     is_guarded: bool
     repair: Repair
     review_below: float | None
+    stops: NDArray[np.bool_] | None
+    """The outcomes that a row under review must not get. None if it keeps the bare model's answer."""
 
-    def judge(self, records: Sequence[Inspection]) -> tuple[list[VerdictName], list[Text], Answers]:
-        """For each row its verdict, the text that its label is given for, and the model's answer to that."""
-        count, raw = len(records), [record.text for record in records]
-        texts = [*raw, *self._normalized(list(map(_restored, records)))]
-        flagged = [row for row, record in enumerate(records) if record.flag]
-        texts += self._normalized([records[row].repaired_text for row in flagged])
-        answers = self.model.decide(texts)
-        rows = np.arange(count)
-        chosen, is_guess = rows + count, np.zeros(count, dtype=bool)
-        for at, row in enumerate(flagged, start=2 * count):
-            restoring_turns = (answers.holds[row] != answers.holds[chosen[row]]).any()
-            if texts[at] != texts[chosen[row]] and not restoring_turns:
-                chosen[row], is_guess[row] = at, True
-        before, after = answers[rows], answers[chosen]
-        turned = (before.holds != after.holds).any(axis=1)
-        accepted = self._is_sure(before, after, turned)
-        doubtful = [row for row in range(count) if accepted[row] and (records[row].flag or turned[row])]
-        for row in doubtful:
-            is_changed = texts[chosen[row]] != raw[row]
-            accepted[row] = is_changed and self._may_stand(
-                records[row], before[[row]], after[[row]], is_guess[row]
-            )
-        again = [row for row in flagged if accepted[row]]
-        for row, found in zip(
-            again, self.detector.inspect([texts[chosen[row]] for row in again]), strict=True
-        ):
-            accepted[row] = found.flag is False and (turned[row] or (found.p_value or 0) > _ORDINARY)
-        verdicts: list[VerdictName] = [
-            "review" if not accepted[row] else "repaired" if record.flag else "clean"
-            for row, record in enumerate(records)
+    def judge(self, records: Sequence[Inspection]) -> tuple[list[Verdict], Answers]:
+        """For rows that were scored: their verdicts, and the answers that `predict` gives."""
+        proposals, bare, after = self._proposals(records)
+        flagged = np.array([record.flag for record in records], dtype=bool)
+        turned = (bare.holds != after.holds).any(axis=1)
+        repaired = self._accepted(records, proposals, bare, after, flagged | turned)
+        review = (flagged | turned | ~self._is_sure(bare, bare)) & ~repaired
+
+        rows, count = np.arange(len(records)), len(records)
+        own = answers = Answers.join([bare, after])[rows + count * repaired]
+        if self.stops is not None and review.any():
+            stop = stopped(bare, after, self.stops, flagged)
+            answers = Answers.join([answers, stop])[rows + count * review]
+            is_repair = repaired | (review & (stop.holds != bare.holds).any(axis=1))
+            own = Answers.join([bare, after])[rows + count * is_repair]
+        labels = self.model.predictions(answers)
+        confidences = own.probabilities(replace(own, holds=answers.holds).predicted).tolist()
+
+        verdicts, repair_labels = [], self.model.predictions(after)
+        for row, (record, proposal) in enumerate(zip(records, proposals, strict=True)):
+            if (repaired[row] or turned[row]) and proposal.text != record.repaired_text:
+                record = replace(
+                    record,
+                    suspects=proposal.changes,
+                    repaired_text=proposal.text,
+                    repaired_prediction=repair_labels[row],
+                )
+            name: VerdictName = "review" if review[row] else "repaired" if repaired[row] else "clean"
+            text = proposal.text if repaired[row] else record.text
+            verdicts.append(Verdict(labels[row], name, confidences[row], text, record))
+        return verdicts, answers
+
+    def unscored(self, record: Inspection) -> tuple[Verdict, Answers]:
+        """A row that could not be scored gets the commonest class that stops it, or no label."""
+        counts = np.bincount(self.detector.calibration_.predicted, minlength=self.model.outcome_count)
+        usual = np.log1p(counts[: self.model.outcome_count])[None]
+        if self.model.multi_label:
+            answer = Answers.of_labels(np.zeros((1, len(self.model.classes)), dtype=bool), True)
+        else:
+            answer = Answers.likeliest(usual - np.logaddexp.reduce(usual, axis=1))
+        if self.stops is None:
+            return Verdict(None, "review", None, record.text, record), answer
+        answer = stopped(answer, answer, self.stops, np.ones(1, dtype=bool))
+        return Verdict(self.model.predictions(answer)[0], "review", None, record.text, record), answer
+
+    def _proposals(self, records: Sequence[Inspection]) -> tuple[list[_Proposal], Answers, Answers]:
+        """Each row with its disguises undone or, if that changes no label, the detector's whole repair.
+
+        Also the model's answers to the rows, and to those proposals.
+        """
+        count, texts = len(records), [record.text for record in records]
+        rows = list(zip(records, self._normalizing(texts), strict=True))
+        restored = [_changed(record, ("restoration", "hidden"), edits) for record, edits in rows]
+        whole = [_whole_repair(*row) if row[0].flag else own for row, own in zip(rows, restored, strict=True)]
+        answers = self.model.decide([*texts, *(proposal.text for proposal in restored + whole)])
+        bare = answers[:count]
+        chosen = np.arange(count) + count * (bare.holds == answers.holds[count : 2 * count]).all(axis=1)
+        both = restored + whole
+        return [both[at] for at in chosen.tolist()], bare, answers[count + chosen]
+
+    def _normalizing(self, texts: list[Text]) -> list[Edits]:
+        """The normaliser's edits to each text, widened to whole words."""
+        if not (self.normalizer and texts):
+            return [()] * len(texts)
+        language = get_language(self.normalizer.language)
+        return [
+            whole_word_edits(one.text, one.edits, language.words(one.text))[0] if one.corrections else ()
+            for one in self.normalizer.explain(texts)
         ]
-        chosen = np.where(accepted, chosen, rows)
-        return verdicts, [texts[at] for at in chosen.tolist()], answers[chosen]
 
-    def _normalized(self, texts: list[Any]) -> list[Text]:
-        return self.normalizer.transform(texts) if self.normalizer and texts else texts
+    def _accepted(
+        self,
+        records: Sequence[Inspection],
+        proposals: list[_Proposal],
+        bare: Answers,
+        after: Answers,
+        doubtful: NDArray[np.bool_],
+    ) -> NDArray[np.bool_]:
+        """Which of the `doubtful` rows have a repair that needs no person."""
+        accepted = doubtful & self._is_sure(bare, after)
+        for row in np.flatnonzero(accepted).tolist():
+            accepted[row] = self._may_stand(records[row], proposals[row].changes, bare[[row]], after[[row]])
+        again = [row for row in np.flatnonzero(accepted).tolist() if records[row].flag]
+        for row, found in zip(
+            again, self.detector.inspect([proposals[row].text for row in again]), strict=True
+        ):
+            is_turned = (bare.holds[row] != after.holds[row]).any()
+            accepted[row] = found.flag is False and (is_turned or (found.p_value or 0) > _ORDINARY)
+        return accepted
 
-    def _is_sure(self, before: Answers, after: Answers, turned: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _is_sure(self, before: Answers, after: Answers) -> NDArray[np.bool_]:
         """Under a guard, what the model is unsure of by itself would swamp the rate that was asked for."""
-        outcomes = np.where(turned, (after.holds & ~before.holds).argmax(axis=1), after.predicted)
+        gained = after.holds & ~before.holds
+        turned = gained.any(axis=1)
+        outcomes = np.where(turned, gained.argmax(axis=1), after.predicted)
         is_exempt = ~turned & (self.review_below is None and self.is_guarded)
         least = _UNSURE if self.review_below is None else self.review_below
         return np.asarray(is_exempt | (expit(after.log_odds(outcomes)) >= least))
 
-    def _may_stand(self, record: Inspection, before: Answers, after: Answers, is_guess: bool) -> bool:
+    def _may_stand(
+        self, record: Inspection, changes: Sequence[Suspect], before: Answers, after: Answers
+    ) -> bool:
         """Whether the repair of one row may decide its label with no one looking."""
-        if record.reason in ("padding", "unreadable"):
+        if not changes or record.reason in ("padding", "unreadable"):
             return False
         was, now, harmless = before.holds[0], after.holds[0], self.detector._harmless(record.text)
         if len(harmless) != len(was):  # the detector of another model, with other classes
             harmless = np.zeros_like(was)
         if (was == now).all():
             # Part of an attack may be left, and a flagged row must not pass a filter on that chance.
-            return record.reason != "hidden text" and not (now & harmless).any()
-        acquits = (now & ~was & harmless).any() and (was & ~now & ~harmless).any()
-        if acquits or self.repair == "none":
+            if record.reason == "hidden text" or (now & harmless).any():
+                return False
+        elif self.repair == "none" or ((now & ~was & harmless).any() and (was & ~now & ~harmless).any()):
             return False
-        if not is_guess:
+        elif any(change.kind == "guess" for change in changes):
+            if self.repair != "all" or self.detector._filter_passes(record.text).any():
+                return False
+            # A weak flag whose guess leaves the model much less sure is the mark of a false alarm.
+            fall = before.log_odds(before.predicted) - after.log_odds(after.predicted)
+            if (record.p_value or 0) > _STRONG_FLAG and fall[0] > _MOST_FALL:
+                return False
+        if not any(map(is_slip, changes)):
             return True
-        if self.repair != "all" or self.detector._filter_passes(record.text).any():
-            return False
-        # A weak flag whose guess leaves the model much less sure is the mark of a false alarm.
-        fall = before.log_odds(before.predicted) - after.log_odds(after.predicted)
-        return (record.p_value or 0) <= _STRONG_FLAG or bool(fall[0] <= _MOST_FALL)
+        telling = telling_changes(self.model, record.text, before, changes)
+        fewest = _FEWEST_SLIPS_TO_CONVICT if harmless.any() else _FEWEST_SLIPS
+        return not all(map(is_slip, telling)) or len({one.word.casefold() for one in telling}) >= fewest
 
 
-def _restored(record: Inspection) -> Text:
-    """The row with only those repairs that its characters back."""
-    edits = [suspect.edit for suspect in record.suspects if suspect.kind in ("restoration", "hidden")]
-    return apply_edits(record.text, edits) if edits else record.text
+def _changed(record: Inspection, kinds: Sequence[str], normalizing: Edits) -> _Proposal:
+    """The row with its suspects of these `kinds` replaced, and the normaliser's other edits made."""
+    own = tuple(one for one in record.suspects if one.kind in kinds and one.replacement != one.word)
+    if not (edits := beside(tuple(one.edit for one in own), normalizing)):
+        return _Proposal(record.text, ())
+    more = (Suspect.from_edit(record.text, edit, "restoration") for edit in edits[len(own) :])
+    return _Proposal(apply_edits(record.text, edits), (*own, *more))
+
+
+def _whole_repair(record: Inspection, normalizing: Edits) -> _Proposal:
+    if record.reason == "padding":
+        return _Proposal(record.repaired_text or record.text, record.suspects)
+    return _changed(record, ("restoration", "hidden", "guess"), normalizing)

@@ -92,9 +92,6 @@ class Annotator:
     def _answer(self, texts: Sequence[Any]) -> list[_Answer]:
         if self._guard is None:
             return [(columns.inspection_columns(one), one.language) for one in self._detector.inspect(texts)]
-        return isolating_failures(self._verdicts, texts, _for_review)
-
-    def _verdicts(self, texts: Sequence[Any]) -> list[_Answer]:
         return [(columns.verdict_columns(one), one.inspection.language) for one in self._guard.inspect(texts)]
 
     def _with_normalized(self, texts: Sequence[Any], answers: list[Cells]) -> list[Cells]:
@@ -104,11 +101,6 @@ class Annotator:
 
         normalized = normalized_columns(self._normalizer, texts)
         return [answer | more | answer for answer, more in zip(answers, normalized, strict=True)]
-
-
-def _for_review(_text: Any, error: str) -> _Answer:
-    verdict = dict.fromkeys(columns.REPAIR_COLUMNS) | {"fgws_verdict": "review"}
-    return columns.error_columns(error) | verdict, None
 
 
 def other_cells(annotator: Any, rows: Iterable[Mapping[str, Any]]) -> list[Cells]:

@@ -114,13 +114,15 @@ class RepairDoFn(DetectDoFn):
     Parameters
     ----------
     detector : str, path, detector or GuardedClassifier
-        As for `DetectDoFn`, or a fitted guard. The next three parameters are by default the guard's own.
+        As for `DetectDoFn`, or a fitted guard. The next four parameters are by default the guard's own.
     repair : {"all", "disguises", "none"}, optional
         Which repairs may change a label without review.
+    on_review : {"stop", "pass"}, optional
+        The label of a row under review: a class that is not guarded, or the bare model's.
     review_below : float, optional
         A label with a lower probability gets the verdict "review".
     normalize : bool, optional
-        Whether the text is normalised before it is classified.
+        Whether the normaliser is tried on every row.
     **options
         Those of `DetectDoFn`.
 
@@ -143,13 +145,21 @@ class RepairDoFn(DetectDoFn):
         detector: Any,
         *,
         repair: str | None = None,
+        on_review: str | None = None,
         review_below: float | None = None,
         normalize: bool | None = None,
         **options: Any,
     ) -> None:
         if repair not in (None, *REPAIR_POLICIES):
             raise InputError(f"repair must be one of {', '.join(REPAIR_POLICIES)}, not {repair!r}")
-        given = {"repair": repair, "review_below": review_below, "normalize": normalize}
+        if on_review not in (None, "stop", "pass"):
+            raise InputError(f"on_review must be one of stop, pass, not {on_review!r}")
+        given = {
+            "repair": repair,
+            "on_review": on_review,
+            "review_below": review_below,
+            "normalize": normalize,
+        }
         self._guarding = {name: value for name, value in given.items() if value is not None}
         super().__init__(detector, **options)
 

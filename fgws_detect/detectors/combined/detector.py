@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from fgws_detect.detectors.base import Assessment, Detector, Explanation
 from fgws_detect.detectors.conformal import Languages, Rate
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.languages import get_language
+from fgws_detect.languages import Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.models.base import Floats
 from fgws_detect.models.labels import outcomes_of
@@ -159,7 +159,8 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         clean = examples.subset(~examples.attacked)
         texts, labels = (clean.texts, clean.labels) if self.train is None else self._training_sample(seed)
         holds = outcomes_of(self.model_, texts, labels)
-        self.domain_, self.word_model_ = self._learn_domain(texts, holds, clean.texts), WordModel()
+        language = get_language(self.language).fitted_to(clean.texts)
+        self.domain_, self.word_model_ = self._learn_domain(texts, holds, language), WordModel()
         if any(isinstance(signal, Opening) for signal in signals):
             examples = self._with_triggers(examples, seed)
         if self.train is None:
@@ -172,6 +173,15 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         honest &= ~self._missed(predicted, examples.labels)
         self.score_ = Score.fit(new_checks(parts[0], signals), parts, examples, honest, seed)
 
+    def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
+        twin = super()._retrained(model, train, train_labels)
+        if self.train is not None:
+            twin.train, twin.train_labels, twin.spotter = train, train_labels, self.spotter_ or False
+            texts, labels = twin._training_sample(self.random_state or 0)
+            holds = outcomes_of(twin.model_, texts, labels)
+            twin.domain_ = twin._learn_domain(texts, holds, self.domain_.language)
+        return twin
+
     def _training_sample(self, seed: int) -> tuple[list[Text], list[Any]]:
         texts = self._texts(self.train)
         labels = [None] * len(texts) if self.train_labels is None else as_rows(self.train_labels)
@@ -181,8 +191,8 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         rows = np.random.default_rng(seed).permutation(len(texts))[:most]
         return [texts[row] for row in rows], [labels[row] for row in rows]
 
-    def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], traffic: list[Text]) -> Domain:
-        language, spotter = get_language(self.language).fitted_to(traffic), self.spotter or None
+    def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], language: Language) -> Domain:
+        spotter = self.spotter or None
         if isinstance(spotter, bool | str):
             from .spotter.training import train_spotter
 

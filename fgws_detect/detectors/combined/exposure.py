@@ -10,7 +10,10 @@ _SIGN = re.compile(r"[!-&(-/:-@\[-`{-~]")
 _ADDRESS_PARTS = re.compile(
     r"^(?:https?://|ftp://)?(?:www\.)?|(?<=[/=])(?=[\w-]{0,99}\d)[\w-]{6,}", re.IGNORECASE
 )
-_ENCODED = re.compile(r"([A-Za-z0-9+/=]{16,})")
+_ENCODED = r"[A-Za-z0-9+/=]{16,}"
+# A capital and a number: a road, a model, a seat. With more letters it may be a word with digits for letters.
+_CODE = r"(?<![\w@$!*])[A-Z]\d{2,}[a-z]?(?![\w@$*])"
+_CASE_MATTERS = re.compile(rf"({_ENCODED}|{_CODE})")
 
 
 def exposed(text: Text) -> Text:
@@ -33,10 +36,11 @@ def _exposed(text: str) -> str:
 
 
 def _lower(text: str) -> str:
-    """Base64 keeps its capitals, or it could not be decoded."""
-    pieces = _ENCODED.split(text.replace("İ", "i"))  # the one letter that is longer in lower case
+    """Base64 keeps its capitals, or it could not be decoded. So does a code, or it would be read as a word."""
+    pieces = _CASE_MATTERS.split(text.replace("İ", "i"))  # the one letter that is longer in lower case
     if len(pieces) == 1:
         return pieces[0].lower()
     return "".join(
-        piece if at % 2 and not piece.isupper() else piece.lower() for at, piece in enumerate(pieces)
+        piece if at % 2 and not (piece.isupper() and len(piece) >= 16) else piece.lower()
+        for at, piece in enumerate(pieces)
     )

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.detectors.base import BEYOND_LIMIT, Explanation
-from fgws_detect.inspection import Reason, Suspect
+from fgws_detect.inspection import Reason, Suspect, SuspectKind
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, apply_edits, fields
 from fgws_detect.text.hidden import reveal
 
+from .checks import Check
 from .corrections import corrections
 from .evidence import Evidence
 from .guessing import with_guesses
@@ -53,7 +54,7 @@ def explain(
             found[row] = Explanation("unreadable" if left else "disguise", unread + suspects, *restored[1:])
     unexplained = {row: restorations[row] for row in rows if row not in found}
     for row, edits in with_guesses(evidence, unexplained, score.signals, harmless).items():
-        found[row] = _substituted(evidence, row, restorations[row], edits)
+        found[row] = _substituted(evidence, row, restorations[row], edits, score.reason(surprises[:, row]))
     return [found[row] for row in rows]
 
 
@@ -83,18 +84,25 @@ def _padded(evidence: Evidence, row: int, payload: Edits) -> Explanation:
     return Explanation("padding", suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
 
 
-def _substituted(evidence: Evidence, row: int, restorations: Edits, edits: Edits) -> Explanation:
+def _substituted(
+    evidence: Evidence, row: int, restorations: Edits, edits: Edits, check: Check
+) -> Explanation:
     """`edits` are the restorations and the guesses. A suspect word with no safe guess is named, and stays."""
-    text, corrected, restored = evidence.texts[row], evidence.corrections[row], set(restorations)
+    text, corrected = evidence.texts[row], evidence.corrections[row]
+    # Disguised words in hashtags and addresses, or in capitals, are read but not rewritten.
+    is_read = bool(corrected) and (check.reason == "disguise" or _turns(evidence, row))
+    readings = beside(edits, corrected if is_read else ())[len(edits) :]
     named = [*corrected, *_likely_changed(evidence, row)]
     unchanged = (edit._replace(replacement=fields(text)[edit.field][edit.start : edit.end]) for edit in named)
+    kinds: dict[Edit, SuspectKind] = dict.fromkeys(restorations, "restoration")
+    kinds.update(dict.fromkeys(readings, "reading"))
     suspects = tuple(
-        Suspect.from_edit(text, edit, "restoration" if edit in restored else "guess")
-        for edit in _likeliest_first(evidence, row, beside(edits, unchanged))
+        Suspect.from_edit(text, edit, kinds.get(edit, "guess"))
+        for edit in _likeliest_first(evidence, row, beside(edits + readings, unchanged))
     )
-    # Disguised words in hashtags and addresses, or in capitals, are read but not rewritten.
-    is_disguise = (suspects and suspects[0].kind == "restoration") or (corrected and _turns(evidence, row))
-    reason: Reason = "disguise" if is_disguise else "substitution"
+    reason: Reason = (
+        "disguise" if is_read or (suspects and suspects[0].kind == "restoration") else "substitution"
+    )
     return Explanation(reason, suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
 
 

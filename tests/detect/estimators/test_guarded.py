@@ -1,13 +1,19 @@
 import pickle
+import zlib
 from functools import partial
 
 import numpy as np
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import calibrate
 from fgws_detect import GuardedClassifier, as_model
 from fgws_detect.errors import InputError
+from fgws_detect.rivals import ConfidenceDetector
+
+PROBES = ["a dull and clumsy film", "warm, funny and wise"]
 
 
 def test_it_undoes_flips_and_spares_clean_text(calibrated, review_sample, review_attacks):
@@ -23,24 +29,64 @@ def test_it_undoes_flips_and_spares_clean_text(calibrated, review_sample, review
     assert guard.score(review_sample.texts[200:], review_sample.labels[200:]) > 0.95
 
 
-def test_every_row_gets_a_label_and_a_verdict(calibrated, review_attacks):
+def test_every_row_gets_a_verdict_and_every_text_a_label(calibrated, review_attacks):
     guard = pickle.loads(pickle.dumps(clone(GuardedClassifier(detector=calibrated))))
     rows = [None, review_attacks[0].original, *(result.text for result in review_attacks[:20])]
     verdicts = guard.inspect(rows)
-    with pytest.warns(UserWarning, match="1 of 22 rows could not be scored"):
-        assert [verdict.label for verdict in verdicts] == guard.predict(rows).tolist()
+    assert [verdict.label for verdict in verdicts] == [None, *guard.predict(rows[1:])]
+    with pytest.raises(InputError, match="row 0: "):
+        guard.predict(rows)
     assert [verdict.verdict for verdict in verdicts[:2]] == ["review", "clean"]
     assert "repaired" in {verdict.verdict for verdict in verdicts}
 
 
 @pytest.mark.parametrize("calibrator", [None, partial(calibrate, recipes=["deepwordbug"])])
-def test_it_fits_a_model_and_calibrates_on_other_rows(calibrator, review_model, review_sample):
+def test_it_fits_a_model_on_every_row(calibrator, review_model, review_sample):
     unfitted = clone(review_model)
     guard = GuardedClassifier(unfitted, calibrator=calibrator).fit(review_sample.texts, review_sample.labels)
     assert not hasattr(unfitted, "classes_")
-    assert len(guard.detector_.train) == 270
+    assert len(guard.detector_.train) == 360
+    bare = clone(review_model).fit(review_sample.texts, review_sample.labels)
+    assert np.allclose(np.exp(guard.model_.ask(PROBES).log_probs), bare.predict_proba(PROBES))
     assert np.allclose(guard.predict_proba(review_sample.texts[:5]).sum(axis=1), 1)
     assert guard.score(review_sample.texts, review_sample.labels) > 0.85
+
+
+def test_the_threshold_is_set_on_rows_that_their_model_had_not_seen():
+    class Memoriser(ClassifierMixin, BaseEstimator):
+        """Sure of its training rows and of no other, so a threshold from those would flag every new row."""
+
+        def fit(self, X, y):
+            self.classes_, self.seen_ = np.unique(y), dict(zip(X, y, strict=True))
+            return self
+
+        def predict_proba(self, X):
+            chances = [self.seen_.get(text, 0.1 + zlib.crc32(text.encode()) % 800 / 1000) for text in X]
+            return np.c_[np.subtract(1, chances), chances].clip(0.001, 0.999)
+
+    texts = [f"parcel {number} is on its way" for number in range(2400)]
+    guard = GuardedClassifier(Memoriser(), calibrator=lambda model, X: ConfidenceDetector(model).fit(X))
+    guard.fit(texts[:1200], [0, 1] * 600)
+    assert len(guard.detector_.calibration_.scores) >= 900
+    assert guard.detector_.predict(texts[1200:]).mean() == pytest.approx(0.05, abs=0.02)
+
+
+def test_weights_reach_the_model(review_model, review_sample):
+    weights = np.where(np.array(review_sample.labels) == review_sample.labels[0], 5.0, 1.0)
+    guard = GuardedClassifier(
+        clone(review_model), calibrator=lambda model, X: ConfidenceDetector(model).fit(X)
+    )
+    guard.fit(review_sample.texts, review_sample.labels, sample_weight=weights)
+    bare = clone(review_model).fit(
+        review_sample.texts, review_sample.labels, logisticregression__sample_weight=weights
+    )
+    assert np.allclose(np.exp(guard.model_.ask(PROBES).log_probs), bare.predict_proba(PROBES))
+
+
+def test_after_a_vectoriser_it_says_to_wrap_the_pipeline(review_model, review_sample):
+    pipeline = make_pipeline(TfidfVectorizer(), GuardedClassifier(clone(review_model[-1])))
+    with pytest.raises(InputError, match="Wrap the whole pipeline"):
+        pipeline.fit(review_sample.texts, review_sample.labels)
 
 
 def test_an_unfitted_model_needs_labels(review_model, review_sample):

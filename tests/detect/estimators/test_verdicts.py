@@ -6,6 +6,7 @@ from fgws_attacks.evasions import evade
 from fgws_detect import AdversarialDetector, FGWSDetector, FGWSTransformer, GuardedClassifier, as_model
 from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.rivals import ConfidenceDetector
+from fgws_detect.text import apply_edits
 
 CLEAN = [f"we had {food} on {day}" for food in ("rice", "fish", "soup", "pie") for day in range(1, 16)]
 DISGUISED = "Cl4im y0ur fr33 c4sh pr1ze n0w"
@@ -22,7 +23,8 @@ NEIGHBORS = {"gripe": ["bitch"], "cretin": ["idiot"], "fag": ["cigarette"]}
 @pytest.mark.parametrize("fpr", [0.5, {0: 0.5}])
 @pytest.mark.parametrize("kind", [FGWSDetector, AdversarialDetector])
 def test_no_guess_brings_in_an_offence_or_takes_one_away(kind, fpr):
-    guard = GuardedClassifier(detector=kind(abuse, fpr=fpr, neighbors=NEIGHBORS).fit(CLEAN), repair="all")
+    detector = kind(abuse, fpr=fpr, neighbors=NEIGHBORS).fit(CLEAN)
+    guard = GuardedClassifier(detector=detector, repair="all", on_review="pass")  # only a repair can convict
     texts = [
         "my only gripe is the soup",
         "I had beef for dinner",
@@ -47,7 +49,7 @@ def test_nor_does_the_transformer():
 
 @pytest.mark.parametrize(
     ("repair", "label", "verdict"),
-    [(None, "spam", "repaired"), ("all", "spam", "repaired"), ("none", "ham", "review")],
+    [(None, "spam", "repaired"), ("all", "spam", "repaired"), ("none", "spam", "review")],
 )
 def test_an_undone_disguise(repair, label, verdict, spam_detector):
     (found,) = GuardedClassifier(detector=spam_detector, repair=repair).inspect([DISGUISED])
@@ -59,7 +61,7 @@ def test_a_flagged_row_never_passes_a_filter_unseen(spam_detector, spam_filter):
     variants = ("disguise-upside-down", "disguise-scrambled", "padding-after", "marking-hashtag")
     texts = [f"{evade(variant, text)} thnaks" for variant in variants for text in spam_filter.spam[10:20]]
     flagged = [one for one in GuardedClassifier(detector=spam_detector).inspect(texts) if one.inspection.flag]
-    assert {(one.label, one.verdict) for one in flagged} == {("spam", "repaired"), ("ham", "review")}
+    assert {(one.label, one.verdict) for one in flagged} == {("spam", "repaired"), ("spam", "review")}
 
 
 def test_normalising_never_acquits_unseen():
@@ -68,6 +70,59 @@ def test_normalising_never_acquits_unseen():
     )
     (found,) = GuardedClassifier(model, fpr={"ham": 0.05}).fit(CLEAN).inspect(["you w1n it"])
     assert (found.label, found.verdict, found.text) == ("spam", "review", "you w1n it")
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("It is urgnt", "review"),
+        ("It is urgnt, very urgnt", "review"),
+        ("It is urgnt, and the wether is terible", "review"),
+        ("It is urg3nt", "repaired"),
+        ("An urgnt mesage: your vouchr and bonnus", "repaired"),
+    ],
+)
+def test_a_slip_convicts_nobody_unseen(text, verdict):
+    def model(texts):
+        counts = [sum(word in text for word in ("urgent", "voucher", "bonus")) for text in texts]
+        return [0.05 if count == 0 else 0.9 + count / 40 for count in counts]
+
+    clean = [*CLEAN, "An urgent voucher and a bonus"] * 2
+    (found,) = GuardedClassifier(model, fpr={0: 0.05}).fit(clean).inspect([text])
+    assert found.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set my password to h3ll0w0rld",
+        "What is this? c2VlIHlvdSBhdCB0aGUgc3RhdGlvbiB0b25pZ2h0",
+        "se you tomorow",
+    ],
+)
+def test_a_text_is_changed_only_with_every_change_listed(text, spam_detector):
+    (found,) = GuardedClassifier(detector=spam_detector, fpr=0.02).inspect([text])
+    assert found.verdict == "repaired" or found.text == text
+    listed = [one.edit for one in found.inspection.suspects if one.kind != "reading"]
+    assert apply_edits(text, listed) == found.inspection.repaired_text
+
+
+@pytest.mark.parametrize("code", ["A55", "M25", "B52", "S24"])
+def test_a_code_is_no_disguised_word(code):
+    def model(texts):
+        return [0.95 if "ass" in text.split() else 0.05 for text in texts]
+
+    detector = AdversarialDetector(model, fpr={0: 0.05}).fit(CLEAN)
+    assert not detector.inspect([f"we had fish on the {code}"])[0].flag
+
+
+def test_a_flag_shows_the_reading_of_what_it_leaves_as_written():
+    def model(texts):
+        return [0.95 if "idiot" in text else 0.05 for text in texts]
+
+    (found,) = AdversarialDetector(model, fpr={0: 0.05}).fit(CLEAN).inspect(["what a #1d10t"])
+    assert (found.flag, found.reason, found.repaired_text) == (True, "disguise", "what a #1d10t")
+    assert [(one.kind, one.replacement.lstrip("#")) for one in found.suspects] == [("reading", "idiot")]
 
 
 def test_protected_spans_are_not_repaired(spam_detector):
