@@ -158,7 +158,7 @@ class Admission:
 
     def _example(self, number: int, text: Text, goal: Goal, answers: Answers) -> Example:
         whole = tuple(map(len, fields(text)))
-        visible = whole if self.recipe.query_free else self.model.visible(text)
+        visible = whole if self.recipe.blind else self.model.visible(text)
         if sum(visible) > MAX_ATTACKED_CHARACTERS:
             raise _Skip(
                 f"the text is too long to attack; the limit is {MAX_ATTACKED_CHARACTERS:,} characters"
@@ -191,9 +191,9 @@ class Admission:
         return example
 
     def _task_of(self, example: Example) -> Task:
-        """The model is not asked where the recipe makes no query, or a row's budget could not pay for the answer."""
+        """The model is not asked where the recipe is blind, or a row's budget could not pay for the answer."""
         if self._task is None:
-            if self.recipe.query_free or self.settings.budget <= PROBE_QUERIES:
+            if self.recipe.blind or self.settings.budget <= PROBE_QUERIES:
                 return Task()
             self._task = TASKS[task_name(self.model, example.text, example.language.code)]
         return self._task

@@ -118,7 +118,7 @@ def _check_model(model: Model, recipe: Recipe, settings: Settings) -> None:
     if not model.has_scores and recipe.needs_scores:
         raise InputError(
             f"the recipe {recipe.name} needs the model's scores, and this model gives only labels; "
-            "use hard-label, deepwordbug or a recipe that makes no query"
+            "use retry, hard-label, deepwordbug or a recipe that makes no query"
         )
     if not model.has_scores and settings.min_confidence:
         raise InputError("min_confidence needs the model's scores, and this model gives only labels")

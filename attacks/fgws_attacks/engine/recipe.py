@@ -28,12 +28,15 @@ class Recipe:
         The codes of the languages that it works in. By default, any.
     needs : tuple of Resource, optional
         The models and data that it loads.
-    family : {"words", "typos", "padding", "disguise", "smuggling", "marking"}, default="words"
+    family : {"words", "typos", "padding", "disguise", "smuggling", "marking", "retry"}, default="words"
         The kind of evasion, by which the benchmark groups its results.
     needs_scores : bool, default=True
         False if the search works with a model that gives only labels.
     query_free : bool, default=False
-        Whether it makes one try a row. It then gets the whole text, whatever the model's window.
+        Whether it makes one try a row. Such a recipe is blind.
+    blind : bool, default=False
+        Whether it knows nothing of the model. It then gets the whole text, whatever the model's window, and the
+        model is not asked what it is for.
 
     Examples
     --------
@@ -56,3 +59,7 @@ class Recipe:
     family: str = "words"
     needs_scores: bool = True
     query_free: bool = False
+    blind: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "blind", self.blind or self.query_free)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from fgws_detect.text import Edit
 
-from ..transformations.characters import is_readable, misspellings
 from .message import Message, Variant
 
 _MARKS: dict[str, Callable[[str], str]] = {
@@ -48,7 +47,7 @@ def mixed(message: Message) -> list[Edit]:
 
 def _marked(message: Message, mark: Callable[[str], str]) -> list[Edit]:
     """With no query to tell which words matter, a sender changes those that harmless messages seldom have."""
-    language, random = message.language, message.random
+    language = message.language
     plain = language.stop_words.union(message.harmless.good_words)
     telling = [
         word
@@ -57,8 +56,7 @@ def _marked(message: Message, mark: Callable[[str], str]) -> list[Edit]:
     ]
 
     def change(word: str) -> str:
-        typos = [typo for typo in misspellings(word, language, random) if is_readable(typo, word, language)]
-        return mark(random.choice(typos)) if typos else word
+        return mark(typo) if (typo := message.typo(word)) else word
 
     return message.respell(change, telling)
 

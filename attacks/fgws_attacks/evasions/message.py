@@ -8,6 +8,7 @@ from fgws_detect.languages import Language
 from fgws_detect.text import Edit, Edits, Word, fields, overlap
 
 from ..engine import Example
+from ..transformations.characters import is_readable, misspellings
 from .harmless import Harmless
 
 
@@ -23,11 +24,19 @@ class Message:
     harmless: Harmless
     window: int = 4000
     """So many characters of ordinary text fill the model's window. The default is ample for 512 tokens."""
+    padding: float = 1.0
+    """The share of the usual amount of harmless text that is added."""
 
     def respell(self, change: Callable[[str], str], words: Iterable[Word] | None = None) -> list[Edit]:
         """The edits that apply `change` to each of `words`, by default to all."""
         changed = ((word, change(word.text)) for word in (self.words if words is None else words))
         return [Edit(word.start, word.end, new) for word, new in changed if new != word.text]
+
+    def typo(self, word: str) -> str | None:
+        """A random misspelling that still reads as `word`, if there is one."""
+        language = self.language
+        typos = [one for one in misspellings(word, language, self.random) if is_readable(one, word, language)]
+        return self.random.choice(typos) if typos else None
 
 
 Variant = Callable[[Message], list[Edit]]

@@ -69,7 +69,7 @@ def beyond_window(message: Message) -> list[Edit]:
 
 def _length(message: Message) -> int:
     wanted = int(len(message.text) * message.random.uniform(*_TIMES_THE_PAYLOAD))
-    return min(max(wanted, _SHORTEST), _LONGEST)
+    return int(message.padding * min(max(wanted, _SHORTEST), _LONGEST))
 
 
 def _filler(message: Message, source: Sequence[str], length: int | None = None) -> str:
