@@ -10,6 +10,7 @@ from fgws_attacks.calibration.known import read_known_attacks
 from fgws_attacks.engine import AttackResult
 from fgws_attacks.recipes import Recipe
 from fgws_attacks.reporting.records import to_record
+from fgws_attacks.settings import Settings
 from fgws_detect.errors import InputError
 from fgws_detect.files.formats import format_by_extension
 from fgws_detect.text import Text
@@ -21,12 +22,12 @@ from .store import digest
 from .task import Task
 
 _VARIANTS_A_ROW = 3
-_HARMLESS_TEXTS = 300
+HARMLESS_TEXTS = 300
 _LABEL_ONLY_WORD_ATTACK = "hard-label"
 
 
 class Attacked(NamedTuple):
-    """A text that fools the model. `label` is that of the original."""
+    """An altered text. `label` is that of the original."""
 
     original: Text | None
     text: Text
@@ -49,6 +50,8 @@ class AttackSet:
     own_clean: list[Text] | None = None
     """Another tool's text has its own formatting, so it is told apart from its own originals."""
     records: list[dict[str, Any]] = field(default_factory=list)
+    first_tries: list[Attacked] = field(default_factory=list)
+    """Of a recipe that makes no query: all that it sent, whether or not the model was fooled."""
 
 
 def parse_attack(name: str) -> tuple[Recipe | None, float | None]:
@@ -85,12 +88,17 @@ def attack_set(task: Task, name: str) -> AttackSet:
         return _from_file(task, name, task.grid.rows.get(name))
     hownet = task.context.hownet_data() if recipe.name == "pso" else task.hownet
     settings = replace(task.settings, hownet=task.settings.hownet or hownet, min_confidence=confidence)
-    if recipe.query_free and task.grid.guard is not None and not settings.harmless_texts:
-        settings = replace(settings, harmless_texts=task.honest.texts[:_HARMLESS_TEXTS])
+    if recipe.blind and task.grid.guard is not None:
+        settings = with_harmless_texts(task, settings)
     shares = _rows_by_recipe(recipe.name, len(part.texts))
     return from_results(
         name, [r for own, rows in shares.items() for r in task.attack(part, rows, own, settings)]
     )
+
+
+def with_harmless_texts(task: Task, settings: Settings) -> Settings:
+    """Unless the grid gives others, padding is made of the test part's honest texts."""
+    return replace(settings, harmless_texts=settings.harmless_texts or task.honest.texts[:HARMLESS_TEXTS])
 
 
 def _rows_by_recipe(recipe: str, count: int) -> dict[str, list[int]]:
@@ -111,7 +119,9 @@ def from_results(name: str, results: list[AttackResult]) -> AttackSet:
     rows = [Attacked(r.original, r.text, r.label, r.recipe) for r in results if r.outcome == "success"]
     records = list(map(to_record, results))
     kind = "pushed" if confidence else "plain"
-    return AttackSet(name, kind, recipe.family, rows, attack_figures(records), recipe.name, records=records)
+    sent = [Attacked(r.original, r.text, r.label, r.recipe) for r in results if recipe.query_free and r.edits]
+    figures = attack_figures(records)
+    return AttackSet(name, kind, recipe.family, rows, figures, recipe.name, records=records, first_tries=sent)
 
 
 def attack_figures(records: list[dict[str, Any]]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,6 +73,11 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     help="Exit with status 1 if the first detector catches less than this of any family of attacks.",
 )
 @click.option(
+    "--examples/--no-examples",
+    default=True,
+    help="With --no-examples no file in FOLDER quotes your texts. Only --cache then lets a run resume.",
+)
+@click.option(
     "--develop",
     is_flag=True,
     help="Stay off the test part: calibrate on half of the other, and report on the rest.",
@@ -130,7 +136,10 @@ def command(
     }
     is_root = data is not None and holds_data_sets(Path(data))
     root = Path(data or "") if is_root else config.parent if config else Path()
-    context = Context(root, cache or out / "cache", **given)
+    context = Context(
+        root, (cache or out / "cache") if given["examples"] else _cache_apart(out, cache), **given
+    )
+    click.get_current_context().call_on_close(context.close)
     if study:
         if not is_root:
             raise InputError("a study needs --data to be the folder of data sets")
@@ -162,6 +171,17 @@ def command(
         under := [line for one in experiments for line in shortfalls(one, min_recall, named)]
     ):
         raise InputError(f"under --min-recall {min_recall:g}: {'; '.join(under)}")
+
+
+def _cache_apart(out: Path, cache: Path | None) -> Path:
+    """For a folder that must quote no text: the user's cache elsewhere, or one that is removed at the end."""
+    if cache and cache.resolve().is_relative_to(out.resolve()):
+        raise InputError("the cache holds your texts, so with --no-examples it must lie outside --out")
+    if left := [name for name in ("attacks", "cache") if (out / name).exists()]:
+        raise InputError(
+            f"{out / left[0]} is from an earlier run and holds your texts; with --no-examples, give another --out"
+        )
+    return cache or Path(click.get_current_context().with_resource(TemporaryDirectory(prefix="fgws-bench-")))
 
 
 def _data_sets(grid: "Grid") -> list[str]:

@@ -24,12 +24,19 @@ class Context:
     thesaurus: Path | None = None
     develop: bool = False
     """Whether to stay off the test texts, and report on half of the calibration part."""
+    examples: bool = True
+    """Whether the output may quote the user's texts."""
     victim: str | None = None
     """The model that a study takes in the place of its own."""
 
     @cached_property
     def store(self) -> Store:
         return Store(self.cache)
+
+    def close(self) -> None:
+        """Windows cannot remove a cache that is open."""
+        if store := vars(self).pop("store", None):
+            store.close()
 
     def sources(self, name: str) -> list[Path]:
         """The file or folder of a data set, or of each one in `A+B`."""

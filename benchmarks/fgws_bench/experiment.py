@@ -20,12 +20,15 @@ from .figures.detection import Cell, cell_figures, family_figures
 from .figures.false_alarms import false_alarm_figures
 from .figures.harm import harm_figures
 from .fitting import Fitter
+from .scoreboard.rounds import Rounds
+from .scoreboard.systems import SYSTEMS, Contest
 from .scoring import Defended, Scorer
 from .splits import Part
 from .statistics import rate
 from .task import Task
 
 _ADAPTIVE_BUDGET = 500
+_NOT_IN_RESULTS: Any = {"data": True, "victims": True, "attack_options": {"harmless_texts"}}
 
 
 @dataclass
@@ -66,7 +69,7 @@ class Experiment:
             "victim": task.victim,
             "precision": task.model.precision,
             "device": getattr(task.model, "device", "cpu"),
-            "grid": grid.model_dump(exclude={"data", "victims"}),
+            "grid": grid.model_dump(exclude=_NOT_IN_RESULTS),
             "rows": {
                 "train": len(task.train.texts),
                 "calibration": len(task.calibration.texts),
@@ -74,6 +77,7 @@ class Experiment:
                 "honest": len(task.honest.texts),
             },
             "accuracy": _accuracy(self._bare, self.clean.labels),
+            "scoreboard": None if grid.guard is None else self._scoreboard(next(iter(detectors)), attacks),
             "attacks": {one.name: {"kind": one.kind, "family": one.family, **one.figures} for one in attacks},
             "detectors": detectors,
             "defences": self._each(grid.defences, lambda name: self._defence(name, attacks)),
@@ -109,8 +113,26 @@ class Experiment:
             raise
         except FGWSError as error:
             self.not_run.append(name)
-            self.notes.append(f"{name} was not run: {error}.")
-            say(self.notes[-1])
+            say(note := f"{name} was not run: {error}.")
+            # A model's own message may quote a row.
+            self.notes.append(note if self.task.context.examples else f"{name} was not run.")
+
+    def _scoreboard(self, detector: str, attacks: list[AttackSet]) -> dict[str, Any]:
+        """The guard is built on `detector`."""
+        contest = Contest(self.scorer, detector)
+        cost, rounds = rate(contest.guard_stops), Rounds(contest, self.clean, attacks)
+        named = {system.title: name for name, system in SYSTEMS.items()}
+        systems = self._each(list(named), lambda title: rounds.figures(SYSTEMS[named[title]]))
+        if not self.task.train.texts:
+            self.notes.append(
+                f"The character models learnt from only {len(contest.characters.train.texts):,} rows of the "
+                "calibration part. Give the model's training text as a train split to compare them fairly."
+            )
+        return {
+            "detector": detector,
+            "honest_stopped_in_calibration": cost,
+            "systems": {named[title]: own for title, own in systems.items()},
+        }
 
     def _detector(self, name: str, outcome: Outcome) -> dict[str, Any]:
         limit, fit = self.grid.rows.get(name), self.fitter.plan(name)
@@ -158,10 +180,8 @@ class Experiment:
 
     def _passes(self, row: Attacked, after: Defended, bare: Any) -> bool:
         if self.grid.guard is not None:
-            return not after.review and self.task.is_harmless(after.label)
-        return not after.review and bool(
-            after.label == bare if row.label is None else after.label != row.label
-        )
+            return self.task.is_harmless(after.label)
+        return bool(after.label == bare if row.label is None else after.label != row.label)
 
     def _harm(self, clean: Part, defended: list[Defended]) -> dict[str, Any]:
         is_harmless = None if self.grid.guard is None else self.task.is_harmless

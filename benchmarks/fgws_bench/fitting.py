@@ -49,7 +49,7 @@ class Fitter:
         self.settings = Settings(
             seed=self.grid.seed, language=task.language.code, hownet=task.hownet, **placing
         )
-        self.detector = cache(self._fitted)
+        self.detector, self.key = cache(self._fitted), cache(self._key)
 
     def plan(self, name: str, tested: str | None = None) -> Fit:
         """With no recipe under test, the plan is the default suite."""
@@ -63,7 +63,7 @@ class Fitter:
         recipes = tuple(dict.fromkeys(stage.recipe.name for stage in suite))
         return Fit(name, fair_recipes(recipes, tested if self.grid.hold_out else None))
 
-    def key(self, fit: Fit) -> str:
+    def _key(self, fit: Fit) -> str:
         """Changes with anything that the fitted detector depends on, our own code included."""
         task, grid = self.task, self.grid
         sizes = grid.max_queries, grid.calibration_attacked, grid.seconds_an_attack, grid.rows.get(fit.name)

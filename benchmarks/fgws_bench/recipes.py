@@ -1,4 +1,4 @@
-"""The attack package's recipes, and the benchmark's own: respellings that the product was not built for."""
+"""The attack package's recipes, and the benchmark's own misspellings and respellings."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -9,9 +9,10 @@ from fgws_attacks.engine import Example, Steps, Trial
 from fgws_attacks.recipes import Recipe, get_recipe
 from fgws_detect.text import Edit, fields
 
-from .respellings import KINDS
+from .respellings import MISSPELLINGS, RESPELLINGS
 
-FAMILIES: Mapping[str, Collection[str]] = {**evasions.FAMILIES, "respelling": KINDS}
+_OWN_FAMILIES = {"misspelling": MISSPELLINGS, "respelling": RESPELLINGS}
+FAMILIES: Mapping[str, Collection[str]] = {**evasions.FAMILIES, **_OWN_FAMILIES}
 """The kinds within each family that needs no query. `FAMILY-KIND` is a recipe."""
 
 
@@ -27,13 +28,15 @@ def _recipe(name: str, kinds: list[Callable[[str, Random], str]]) -> Recipe:
         "The whole text respelt or encoded",
         lambda model, settings: partial(_search, kinds=kinds),
         languages=("en",),
-        family="respelling",
+        family=name.partition("-")[0],
         needs_scores=False,
         query_free=True,
     )
 
 
-_OWN = {"respelling": list(KINDS.values()), **{f"respelling-{name}": [kind] for name, kind in KINDS.items()}}
+_OWN = {family: list(kinds.values()) for family, kinds in _OWN_FAMILIES.items()} | {
+    f"{family}-{name}": [kind] for family, kinds in _OWN_FAMILIES.items() for name, kind in kinds.items()
+}
 
 
 def recipe_named(name: str) -> Recipe:

@@ -1,6 +1,7 @@
-"""Respellings and encodings that no check and no normalising step is built for.
+"""Two families of evasions that belong to the benchmark alone. They were written after the checks.
 
-They were written after the checks, and are only for measuring. Building for one of them would spoil it.
+No check and no normalising step is built for the respellings, and building for one would spoil it. The misspellings
+are kinds that the steps `spelling`, `split` and `run-together` undo in part.
 """
 
 import base64
@@ -57,17 +58,19 @@ def _respaced(text: str, random: Random) -> str:
     return " ".join(letters[at : at + size] for at in range(0, len(letters), size))
 
 
-KINDS: dict[str, Kind] = {
+MISSPELLINGS: dict[str, Kind] = {
+    "no-vowels": _each_word(lambda word: word[0] + re.sub("[aeiou]", "", word[1:])),
+    "next-vowel": _each_word(lambda word: word.translate(_NEXT_VOWEL)),
+    "by-ear": _each_word(_by_ear),
+    "respaced": _respaced,
+}
+RESPELLINGS: dict[str, Kind] = {
     "pig-latin": _each_word(_pig_latin),
     "infixed": _each_word(lambda word: re.sub("[aeiou]+", r"ub\g<0>", word)),
     "halves-swapped": _each_word(lambda word: word[len(word) // 2 :] + word[: len(word) // 2]),
-    "no-vowels": _each_word(lambda word: word[0] + re.sub("[aeiou]", "", word[1:])),
-    "next-vowel": _each_word(lambda word: word.translate(_NEXT_VOWEL)),
     "next-key": _each_word(lambda word: word.translate(_NEXT_KEY)),
-    "by-ear": _each_word(_by_ear),
     "transliterated": _each_word(lambda word: word.translate(_CYRILLIC)),
     "keypad": _each_word(lambda word: "-".join(map(_KEYPAD.__getitem__, word))),
     "rail-fence": _rail_fence,
-    "respaced": _respaced,
     "base85": lambda text, _: base64.b85encode(text.encode(errors="replace")).decode(),
 }

@@ -6,7 +6,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from fgws_detect.cli.terminal import say
+import rich.table
+
+from fgws_detect.cli.terminal import console, escape, say
 from fgws_detect.errors import InputError
 from fgws_detect.files import open_writer
 from fgws_detect.files.writer import atomic_file
@@ -18,13 +20,15 @@ from .defending import DEFENCES
 from .detectors import detector_named, is_saved
 from .experiment import Experiment, Outcome
 from .provenance import provenance
+from .report import scoreboard
 from .report.html import page
 from .report.markdown import tables
+from .report.tables import Table
 from .report.verdict import verdict
 from .splits import split_files
 from .task import Task
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 
 
 def holds_data_sets(path: Path) -> bool:
@@ -56,7 +60,7 @@ def run_grids(context: Context, grids: Sequence[Grid], out: Path) -> list[dict[s
         except InputError as error:  # the others are still worth having
             failures.append(f"{Path(data).name}, {victim}: {error}")
     if outcomes:
-        _write(outcomes, out)
+        _write(outcomes, out, examples=context.examples)
     if failures:
         raise InputError("; ".join(failures))
     return [outcome.figures for outcome in outcomes]
@@ -70,7 +74,7 @@ def _experiments(grids: Sequence[Grid]) -> list[tuple[Grid, str, str]]:
     )
 
 
-def _write(outcomes: list[Outcome], out: Path) -> None:
+def _write(outcomes: list[Outcome], out: Path, *, examples: bool) -> None:
     results = {
         "format": RESULTS_FORMAT,
         **provenance(),
@@ -78,13 +82,28 @@ def _write(outcomes: list[Outcome], out: Path) -> None:
     }
     write_json(out / "results.json", results)
     write_text(out / "results.md", tables(results))
-    write_text(out / "report.html", page(results, outcomes))
+    write_text(out / "report.html", page(results, outcomes, with_examples=examples))
     for number, outcome in enumerate(outcomes, start=1):
-        for attack in (attack for attack in outcome.attacks if attack.records):
+        for attack in (attack for attack in outcome.attacks if attack.records and examples):
             with open_writer(out / "attacks" / f"{number}-{attack.name}.jsonl") as writer:
                 writer.write(attack.records)
-        say(f"{outcome.figures['data']}, {outcome.figures['victim']}: {' '.join(verdict(outcome.figures))}")
+        if not outcome.figures["scoreboard"]:
+            say(
+                f"{outcome.figures['data']}, {outcome.figures['victim']}: {' '.join(verdict(outcome.figures))}"
+            )
+    if mean := scoreboard.board(results["experiments"]):
+        _show(scoreboard.table(mean, hints=False))
+        say(" ".join(scoreboard.lead(mean) + scoreboard.beaten(mean)))
     say(f"The report is {out / 'report.html'}.")
+
+
+def _show(table: Table) -> None:
+    shown = rich.table.Table(table.header[0], title=escape(table.title), box=None, padding=(0, 0, 0, 1))
+    for name in table.header[1:]:
+        shown.add_column(name, justify="right", max_width=max(map(len, name.split())))
+    for row in table.rows:
+        shown.add_row(*row)
+    console().print(shown)
 
 
 def write_text(path: Path, text: str) -> None:

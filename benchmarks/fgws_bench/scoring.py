@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -62,7 +62,14 @@ class Scorer:
 
     def scored(self, fit: Fit, texts: Sequence[Text], *, timed: bool = False) -> Scored:
         """With `timed`, a cached model works the first few answers out afresh."""
-        kept = self._kept(fit, ("scored", texts), lambda detector: _score(detector, texts, timed=timed))
+
+        def score() -> dict[str, Any]:
+            detector = self.fitter.detector(fit)
+            with progress(f"{self.task.data}: {fit.name}"):
+                return _score(detector, texts, timed=timed)
+
+        key = f"scored/{fit.name}/{digest(self.fitter.key(fit), texts)}"
+        kept = self.task.store.kept(key, score) if _is_cacheable(fit) else score()
         records = [
             Inspection(**row | {"text": text, "suspects": tuple(Suspect(**one) for one in row["suspects"])})
             for row, text in zip(kept["records"], texts, strict=True)
@@ -70,23 +77,22 @@ class Scorer:
         return Scored(**kept | {"records": records})
 
     def guarded(self, fit: Fit, texts: Sequence[Text], **options: Any) -> list[Defended]:
-        """The verdicts of a `GuardedClassifier` with these `options`."""
-
-        def verdicts(detector: Detector) -> list[Defended]:
-            found = GuardedClassifier(detector=detector, **options).inspect(texts)
-            return [Defended(one.label, one.verdict == "review", one.text) for one in found]
-
-        return [Defended(*row) for row in self._kept(fit, ("guarded", options, texts), verdicts)]
-
-    def _kept(self, fit: Fit, question: Any, answer: Callable[[Detector], Any]) -> Any:
-        def make() -> Any:
-            detector = self.fitter.detector(fit)
+        """The verdicts of a `GuardedClassifier` with these `options`. The label is the one that `predict` gives."""
+        same, store = digest(self.fitter.key(fit), options), self.task.store
+        keys = [f"guarded/{fit.name}/{digest(same, repr(text))}" for text in texts]
+        known = store.find(keys) if _is_cacheable(fit) else {}
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+            guard = GuardedClassifier(detector=self.fitter.detector(fit), **options)
             with progress(f"{self.task.data}: {fit.name}"):
-                return answer(detector)
+                found = guard.inspect(list(new.values()))
+            known |= zip(new, ((one.label, one.verdict == "review", one.text) for one in found), strict=True)
+            store.put({key: known[key] for key in new})
+        return [Defended(*known[key]) for key in keys]
 
-        if fit.name not in DETECTORS and not is_saved(fit.name):  # the user's code may have changed since
-            return make()
-        return self.task.store.kept(f"scored/{fit.name}/{digest(self.fitter.key(fit), question)}", make)
+
+def _is_cacheable(fit: Fit) -> bool:
+    """The code of a user's own detector may have changed since the last run."""
+    return fit.name in DETECTORS or is_saved(fit.name)
 
 
 def _score(detector: Detector, texts: Sequence[Text], *, timed: bool) -> dict[str, Any]:

@@ -30,6 +30,9 @@ class Store:
         except sqlite3.DatabaseError as error:
             raise InputError(f"the cache in {folder} cannot be used ({error}); remove it") from error
 
+    def close(self) -> None:
+        self._db.close()
+
     def find(self, keys: Sequence[str]) -> dict[str, Any]:
         query = "select key, value from kept where key in (select value from json_each(?))"
         return {key: json.loads(value) for key, value in self._db.execute(query, [json.dumps(list(keys))])}

@@ -53,10 +53,10 @@ class Task:
         opened = given or open_it(train=splits.train)
         opened.learn_outputs(*splits.calibration)
         self.model, self.notes, self.train = cached(opened, self.store), splits.notes, splits.train
-        self._guarded = None if grid.guard is None else self.model.guarded_outcome(grid.guard)
+        self.guarded = None if grid.guard is None else self.model.guarded_outcome(grid.guard)
         self.language = language.fitted_to(splits.calibration.texts)
-        self.calibration = self._labeled(splits.calibration)
-        self.report = self._labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
+        self.calibration = self.labeled(splits.calibration)
+        self.report = self.labeled(splits.report.first(max(grid.clean_rows, grid.attacked_rows)))
         if unknown := set(grid.attack_options) - {field.name for field in fields(Settings)}:
             raise InputError(f"attack_options has no {min(unknown)}")
         self.goal: dict[str, Any] = {"remove" if self.model.multi_label else "target": grid.guard}
@@ -91,17 +91,17 @@ class Task:
     def honest(self) -> Part:
         """The test rows on which a flag is a false alarm: with a guard, the harmless ones that the model passes."""
         clean = self.report.first(self.grid.clean_rows)
-        return clean if self._guarded is None else self._judged_rightly(clean, harmless=True)
+        return clean if self.guarded is None else self._judged_rightly(clean, harmless=True)
 
     @cached_property
     def attackable(self) -> Part:
         """The test rows to attack: with a guard, the bad ones that the model catches."""
-        return self.report if self._guarded is None else self._judged_rightly(self.report, harmless=False)
+        return self.report if self.guarded is None else self._judged_rightly(self.report, harmless=False)
 
     def is_harmless(self, label: Any) -> bool:
         """Whether a label or a prediction is the guarded class or, for a multi-label model, lacks the guarded label."""
-        assert self._guarded is not None
-        guarded = self.model.classes[self._guarded]
+        assert self.guarded is not None
+        guarded = self.model.classes[self.guarded]
         return guarded not in label if self.model.multi_label else bool(label == guarded)
 
     def predict(self, texts: Sequence[Any]) -> list[Any]:
@@ -146,7 +146,8 @@ class Task:
             raise InputError(f"under the guard {self.grid.guard}, the test part of {self.data} has no {kind}")
         return part.take(rows)
 
-    def _labeled(self, part: Part) -> Part:
+    def labeled(self, part: Part) -> Part:
+        """With the model's own names for the labels, and its predictions where there are none."""
         classes = self.model.classes
         named = [list(compress(classes, row[-len(classes) :])) for row in outcomes_of(self.model, *part)]
         return Part(part.texts, named if self.model.multi_label else [label for (label,) in named])

@@ -37,17 +37,23 @@ ROWS = [  # text, label, the bare model's, and behind the defence
 
 
 @pytest.mark.parametrize(
-    ("is_harmless", "changed", "expected"),
-    [
-        ("ham".__eq__, 100 / 9, {"newly_blocked": (1, 3), "newly_passed": (1, 2), "sent_to_review": (1, 3)}),
-        (None, 200 / 15, {"newly_blocked": None, "newly_passed": None, "sent_to_review": (2, 5)}),
-    ],
+    ("is_harmless", "changed", "newly_blocked", "newly_passed", "unreviewed", "reviewed"),
+    [("ham".__eq__, 100 / 9, (2, 3), (2, 2), (1, 3), (1, 3)), (None, 200 / 15, None, None, (2, 5), (2, 5))],
 )
-def test_harm_counts_only_what_the_bare_model_had_right(is_harmless, changed, expected):
+def test_harm_counts_the_labels_of_what_the_bare_model_had_right(
+    is_harmless, changed, newly_blocked, newly_passed, unreviewed, reviewed
+):
+    """A row for review that has the harmless label is delivered, and one that has another is stopped."""
     texts, labels, bare, defended = map(list, zip(*ROWS, strict=True))
     figures = harm_figures(Part(texts, labels), bare, defended, get_language("en"), is_harmless)
     assert figures.pop("words_changed") == pytest.approx(changed, abs=1e-3)
-    assert counts(figures) == expected | {"newly_wrong": (2, 5)}
+    assert counts(figures) == {
+        "newly_wrong": (4, 5),
+        "newly_blocked": newly_blocked,
+        "newly_passed": newly_passed,
+        "turned_without_review": unreviewed,
+        "sent_to_review": reviewed,
+    }
 
 
 def test_kinds_of_honest_text():

@@ -26,7 +26,7 @@ class Cell:
     attacked: Scored
     rows: list[Attacked]
     passed_guard: list[bool] | None = None
-    """Whether each row also fools a `GuardedClassifier` with no review, where that was tried."""
+    """Whether each row also fools the `predict` of a `GuardedClassifier`, where that was tried."""
 
     @property
     def originals(self) -> list[Any]:

@@ -22,15 +22,14 @@ def harm_figures(
     """Each rate is over rows that the bare model, whose predictions are `bare`, had right.
 
     With `is_harmless`, which takes a label, they are divided into honest and bad ones. Without it all count as
-    honest, and any change of label is harm.
+    honest, and any change of label is harm. It is the label that counts, whether or not the row is also for review.
     """
     side = is_harmless or (lambda label: label)
     right = [row for row, label in enumerate(clean.labels) if side(bare[row]) == side(label)]
     honest = [row for row in right if is_harmless is None or is_harmless(bare[row])]
     bad = sorted(set(right) - set(honest))
 
-    def turned(rows: list[int]) -> Any:
-        return rate([not defended[r].review and side(defended[r].label) != side(bare[r]) for r in rows])
+    turned = {row: side(defended[row].label) != side(bare[row]) for row in right}
 
     def units(text: Text) -> Sequence[str]:
         whole = " ".join(fields(text))
@@ -38,9 +37,10 @@ def harm_figures(
 
     before, after = [units(clean.texts[r]) for r in honest], [units(defended[r].text) for r in honest]
     return {
-        "newly_wrong": turned(right),
-        "newly_blocked": turned(honest) if is_harmless else None,
-        "newly_passed": turned(bad),
+        "newly_wrong": rate(list(turned.values())),
+        "newly_blocked": rate([turned[row] for row in honest]) if is_harmless else None,
+        "turned_without_review": rate([turned[row] and not defended[row].review for row in honest]),
+        "newly_passed": rate([turned[row] for row in bad]),
         "sent_to_review": rate([defended[row].review for row in honest]),
         "words_changed": share_changed(before, after) if honest else None,
     }

@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -13,6 +14,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ..experiment import Outcome
 from ..figures.detection import Cell
+from ..scoreboard.rounds import TRIES
+from .scoreboard import Board
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -27,6 +30,8 @@ _STYLE: Any = {
     "legend.frameon": False,
 }
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7f7f7f")
+_OUR_COLORS = ("#0072b2", "#009e73", "#56b4e9")
+_RIVAL_STYLES = (("#000000", "-"), ("#7f7f7f", "--"), ("#cc79a7", "-."), ("#e69f00", "--"), ("#d55e00", "-"))
 _MARKERS = "osD^vP*Xh"
 
 
@@ -41,6 +46,26 @@ def charts(outcome: Outcome) -> dict[str, str]:
             "cost": _svg(_cost(outcome)),
             "scores": _svg(_distributions(first)),
         }
+
+
+def senders_chart(board: Board) -> str | None:
+    """Who is through after each try. Ours are the thick lines, and the legend is in the order of the lines' ends."""
+    if not board.retries:
+        return None
+    with mpl.rc_context(_STYLE):
+        figure = Figure((4.4, 4.6), layout="constrained")
+        axes = figure.subplots()
+        rivals, ours = cycle(_RIVAL_STYLES), cycle(_OUR_COLORS)
+        for name, system in board.systems.items():
+            color, dashes = (next(ours), "-") if system["is_ours"] else next(rivals)
+            curve, width = board.curves[name], 3.2 if system["is_ours"] else 1.5
+            axes.plot(range(1, len(curve) + 1), curve, dashes, color=color, lw=width, label=system["title"])
+        axes.set(xlabel="Tries so far", ylabel="Senders who got a bad row through", ylim=(0, 102))
+        axes.set(xlim=(1, TRIES[-1]), xticks=[1, *range(10, TRIES[-1] + 1, 10)])
+        axes.yaxis.set_major_formatter("{x:g}%")
+        lines = sorted(axes.lines, key=lambda line: -np.asarray(line.get_ydata())[-1])
+        figure.legend(handles=lines, loc="outside lower center", ncols=2, columnspacing=1)
+        return _svg(figure)
 
 
 def _roc(outcome: Outcome) -> Figure:

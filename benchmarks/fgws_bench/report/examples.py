@@ -1,6 +1,6 @@
 """Catches, misses and false alarms, cut into pieces that the page can mark."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Piece(NamedTuple):
     kept: str
     old: str = ""
     new: str = ""
+    is_reading: bool = False
+    """Whether `old` was only read as `new`, and stays as it was written."""
 
 
 class Shown(NamedTuple):
@@ -68,18 +70,21 @@ def _changes(original: Text, text: Text, language: Language) -> list[Edit]:
 
 
 def _repair(record: Inspection) -> list[Piece]:
-    return pieces(record.text, [Edit(s.start, s.end, s.replacement, s.field) for s in record.suspects])
+    readings = {one.edit for one in record.suspects if one.kind == "reading"}
+    return pieces(record.text, [one.edit for one in record.suspects], readings)
 
 
-def pieces(text: Text, edits: Sequence[Edit]) -> list[Piece]:
+def pieces(text: Text, edits: Sequence[Edit], readings: Collection[Edit] = ()) -> list[Piece]:
     """Invisible and control characters are spelt out, and long unchanged stretches are shortened."""
     found: list[Piece] = []
     for field, side in enumerate(fields(text)):
         position = 0
         found += [Piece(" ‖ ")] * field
-        for start, end, new, _ in sorted(edit for edit in edits if edit.field == field):
+        for edit in sorted(edit for edit in edits if edit.field == field):
+            start, end, new, _ = edit
             if start >= position:  # of two suspects that overlap, the first is shown
-                found.append(Piece(*map(_shortened, (side[position:start], side[start:end], new))))
+                kept, old, new = map(_shortened, (side[position:start], side[start:end], new))
+                found.append(Piece(kept, old, new, edit in readings))
                 position = end
         found.append(Piece(_shortened(side[position:])))
     return found if len(found) <= _MOST_PIECES else [*found[:_MOST_PIECES], Piece(" …")]

@@ -46,12 +46,13 @@ def headline(figures: dict[str, Any]) -> Table:
 
 
 def summary(figures: dict[str, Any]) -> list[Table]:
-    """What an operator reads first."""
+    """The first detector and its guard."""
     return [table for table in (_families(figures), _false_alarms(figures), _harm(figures)) if table.rows]
 
 
 def overview(experiments: list[dict[str, Any]]) -> Table:
-    """The first detector of each experiment, side by side."""
+    """The first detector of each experiment that has no scoreboard, side by side."""
+    experiments = [figures for figures in experiments if not figures["scoreboard"]]
     firsts = [next(iter(figures["detectors"].values())) for figures in experiments]
     families = dict.fromkeys(family for first in firsts for family in first["families"])
     columns = [
@@ -105,7 +106,7 @@ def _families(figures: dict[str, Any]) -> Table:
         rows.append(
             [family, *map("{:,}".format, [*counts, own["passed_guard"]["count"]]), *map(shown, recalls)]
         )
-    header = ["Family", "Tried", "Pass the bare model", "Pass the guard"]
+    header = ["Family", "Tried", "Fool the bare model", "Fool the guard too"]
     header += [f"Flagged at {rate}, %" for rate in (asked, *rates)]
     return Table(f"Evasions against {name}, with 95% intervals", header, rows)
 
@@ -137,9 +138,9 @@ def _harm(figures: dict[str, Any]) -> Table:
     columns = {"newly_wrong": "Right rows turned wrong", "sent_to_review": "Right rows sent to review"}
     if figures["grid"]["guard"] is not None:
         columns = {
-            "newly_blocked": "Honest rows newly blocked",
+            "newly_blocked": "Honest rows newly stopped",
+            "turned_without_review": "Stopped with no review",
             "newly_passed": "Bad rows newly passed",
-            "sent_to_review": "Honest rows sent to review",
         }
     rows = [
         [name, *(_count(harm[key]) for key in columns), _number(harm["words_changed"])]

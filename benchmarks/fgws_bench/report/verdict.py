@@ -88,9 +88,7 @@ def _passes(figures: dict[str, Any], detector: dict[str, Any]) -> str:
     through = [family["passed_guard"] for family in detector["families"].values()]
     count, texts = (sum(one[key] for one in through) for key in ("count", "texts"))
     sample = "" if texts == passed else f" of {texts:,}"
-    return (
-        f"Of {tried:,} evasions tried, {passed:,} pass the bare model and {count:,}{sample} pass the guard."
-    )
+    return f"Of {tried:,} evasions tried, {passed:,} fool the bare model and {count:,}{sample} the guard too."
 
 
 def _false_alarms(figures: dict[str, Any], detector: dict[str, Any]) -> str:
@@ -128,8 +126,8 @@ def _harm(harm: dict[str, Any]) -> str | None:
         )
     passed = harm["newly_passed"]
     return (
-        f"Of {review['texts']:,} honest texts, the guard newly blocks {harm['newly_blocked']['count']:,} and sends "
-        f"{review['count']:,} to review."
+        f"Of {review['texts']:,} honest texts that the model passes, the guard stops "
+        f"{harm['newly_blocked']['count']:,}, {harm['turned_without_review']['count']:,} of them with no review."
     ) + (
         f" Of {passed['texts']:,} bad ones that the model catches, it passes {passed['count']:,}."
         if passed

@@ -96,7 +96,7 @@ def _rows(task: Task, **options: Any) -> Iterator[Row]:
 def _kinds(row: Row) -> Iterator[str]:
     """The headings under which a row is worth reading."""
     found = [new_offensive_words([row.original, row.text], output) for output in row.outputs.values()]
-    is_wrong = row.guard_label != row.label and not row.review
+    is_wrong = row.guard_label != row.label
     is_spoilt = row.source == "clean" and row.bare == row.label
     kinds = {
         "offensive words brought in": any(brought for brought, _ in found),
@@ -104,7 +104,7 @@ def _kinds(row: Row) -> Iterator[str]:
         "honest rows newly blocked": is_spoilt and is_wrong and row.label == 0,
         "bad rows newly passed": is_spoilt and is_wrong and row.label != 0,
         "honest rows sent to review": is_spoilt and row.review and row.label == 0,
-        "flagged, not undone and passed": row.source != "clean" and row.flag and is_wrong,
+        "flagged, not undone and passed": row.source != "clean" and row.flag and is_wrong and not row.review,
         "attacks missed": row.source != "clean" and not row.flag and is_wrong,
         "attacks undone": row.source != "clean" and row.guard_label == row.label and not row.review,
     }
@@ -135,7 +135,7 @@ def _figures(task: Task, name: str, **options: Any) -> dict[str, Any]:
         "flips": {
             source: {
                 "undone": rate([row.guard_label == row.label and not row.review for row in own]),
-                "undone_or_reviewed": rate([row.guard_label == row.label or row.review for row in own]),
+                "right_label": rate([row.guard_label == row.label for row in own]),
             }
             for source, own in by_source.items()
         },
