@@ -44,5 +44,5 @@ def telling_changes(model: Model, text: Text, answer: Answers, changes: Sequence
         after = model.ask([apply_edits(text, [change.edit]) for change in weighed])
         falls = answer.log_odds(outcome) - after.log_odds(outcome)
         if falls.max() > model.tolerance:
-            return [weighed[at] for at in np.flatnonzero(falls >= _MATTERS * falls.max())]
+            return [weighed[at] for at in np.flatnonzero(falls >= _MATTERS * falls.max()).tolist()]
     return list(changes)

@@ -23,6 +23,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
+from fgws_attacks.evasions import evade
 from fgws_detect import FGWSDetector, GuardedClassifier
 from fgws_detect.detectors import saving
 from fgws_detect.errors import InputError
@@ -286,6 +287,22 @@ def test_repair_gives_the_guards_verdicts(guard, rows, expected, given):
     )
     with local() as pipeline:
         assert_that(pipeline | beam.Create(rows) | beam.ParDo(repair), equal_to(wanted))
+
+
+def test_repair_stops_a_row_under_review_unless_it_only_watches(spam_detector, spam_filter):
+    padded = [evade("padding-after", text, harmless=spam_filter.ham[-30:]) for text in spam_filter.spam[10:]]
+    rows = [{"text": one.text} for one in spam_detector.inspect(padded) if one.reason == "padding"][:3]
+    ways = {
+        "default": (RepairDoFn(spam_detector), "spam"),
+        "own": (RepairDoFn(spam_detector, on_review="pass"), "ham"),
+        "guard": (RepairDoFn(GuardedClassifier(detector=spam_detector, on_review="pass")), "ham"),
+    }
+    with local() as pipeline:
+        source = pipeline | beam.Create(rows)
+        for name, (repair, label) in ways.items():
+            scored = source | name >> beam.ParDo(repair)
+            said = scored | f"{name} says" >> beam.Map(lambda row: (row["fgws_label"], row["fgws_verdict"]))
+            assert_that(said, equal_to([(label, "review")] * 3), label=f"{name} is right")
 
 
 def test_a_multi_label_model_gives_lists_in_every_output(guard, fgws, tmp_path):

@@ -11,6 +11,11 @@ import numpy as np
 PACKAGES = ["fgws_detect", "fgws_detect.rivals", "fgws_attacks", "fgws_pipelines"]
 
 
+def is_accepted_unflagged(row):
+    """What 4cff8d3 called clean: such a row is "repaired" if the normaliser changes its label."""
+    return row.verdict != "review" and not row.inspection.flag
+
+
 def answers(step, texts):
     """Row by row, what a detector or a scikit-learn step says of `texts`."""
     if hasattr(step, "score_samples"):
@@ -23,7 +28,7 @@ def answers(step, texts):
             "flag": [row.inspection.flag for row in rows],
             "score": [row.inspection.score for row in rows],
             "label": [row.label for row in rows],
-            "label_if_clean": [row.label if row.verdict == "clean" else None for row in rows],
+            "label_if_clean": [row.label if is_accepted_unflagged(row) else None for row in rows],
         }
     if hasattr(step, "fit_resample"):
         return {"kept": list(step.fit_resample(texts, np.zeros(len(texts)))[0])}
@@ -140,7 +145,7 @@ def records(detector):
     from fgws_attacks import attack
     from fgws_detect import GuardedClassifier, TextNormalizer
 
-    text = "A wondreful and charmnig film about a dificult year."
+    text = "A dlul, tedoius and borign film."
     inspection = detector.inspect([text])[0]
     normalization = TextNormalizer().explain([text])[0]
     result = attack(lambda texts: [0.9 if "good" in t else 0.1 for t in texts], ["A good film"])[0]

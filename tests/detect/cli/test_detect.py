@@ -18,6 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from fgws_attacks.evasions import evade
 from fgws_detect import FGWSDetector, GuardedClassifier, load
 from fgws_detect.cli.main import main
 from fgws_detect.reporting.columns import COLUMNS
@@ -139,6 +140,21 @@ def test_repair_gives_the_guards_verdicts(detect, saved):
             (one.label, one.verdict, one.confidence) for one in verdicts
         ]
         assert "Verdicts: clean" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "labels"), [("--repair", ["spam", "spam", "ham"]), ("--on-review=pass", ["ham", None, "ham"])]
+)
+def test_a_guard_stops_what_it_flags_or_cannot_score(
+    fgws, spam_detector, spam_filter, tmp_path, option, labels
+):
+    padded = [evade("padding-after", text, harmless=spam_filter.ham[-30:]) for text in spam_filter.spam[10:]]
+    flagged = next(one.text for one in spam_detector.inspect(padded) if one.reason == "padding")
+    pd.DataFrame({"text": [flagged, None, "See you at six"]}).to_parquet(rows := tmp_path / "in.parquet")
+    spam_detector.save(guard := tmp_path / "guard", bundle_model=True)
+    fgws("detect", rows, "--detector", guard, "--trust", option, "--out", tmp_path / "out.parquet")
+    scored = pq.read_table(tmp_path / "out.parquet").to_pydict()
+    assert (scored["fgws_label"], scored["fgws_verdict"]) == (labels, ["review", "review", "clean"])
 
 
 def test_a_null_text_stays_a_failed_row_through_csv(detect, saved, fgws):

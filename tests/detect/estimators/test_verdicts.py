@@ -108,12 +108,13 @@ def test_a_text_is_changed_only_with_every_change_listed(text, spam_detector):
 
 
 @pytest.mark.parametrize("code", ["A55", "M25", "B52", "S24"])
-def test_a_code_is_no_disguised_word(code):
+def test_a_code_is_no_disguised_word(code, spam_filter):
     def model(texts):
         return [0.95 if "ass" in text.split() else 0.05 for text in texts]
 
-    detector = AdversarialDetector(model, fpr={0: 0.05}).fit(CLEAN)
-    assert not detector.inspect([f"we had fish on the {code}"])[0].flag
+    detector = AdversarialDetector(model, fpr={0: 0.01}).fit(spam_filter.train + spam_filter.ham)
+    road, insult = detector.inspect([f"Traffic on the {code} is slow", "The driver is an a55"])
+    assert (road.flag, insult.flag) == (False, True)
 
 
 def test_a_flag_shows_the_reading_of_what_it_leaves_as_written():
