@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint
 
 # The filter needs no torch, so it is shown before that is installed.
-demo: .venv/base.installed
+demo: .venv/beam.installed
 	$(BIN)/fgws demo --only filter
 	$(MAKE) --no-print-directory .venv/torch.installed
 	$(BIN)/fgws demo --only sentiment
@@ -24,7 +24,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 .venv/%.installed: setup.cfg constraints.txt | $(BIN)/python
-	$(PIP) --editable '.$(filter-out [base],[$*])'
+	$(PIP) --editable '.[$*]'
 	touch $@
 
 $(BIN)/python:

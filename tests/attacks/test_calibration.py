@@ -313,10 +313,18 @@ def test_the_demo_guards_a_filter_and_then_a_sentiment_model(fgws, review_model_
     first, second = fgws("demo", "--model", review_model_file, "--method", "fgws").stderr.split(
         "A sentiment model"
     )
-    rows = [
-        line.split() for line in first.splitlines() if line.startswith(("padding", "disguise", "smuggling"))
-    ]
-    assert sum(int(row[2]) for row in rows) > 20 > 4 * sum(int(row[3]) for row in rows)
+    in_python, in_beam = (
+        [
+            line.split()
+            for line in part.splitlines()
+            if line.startswith(("padding", "disguise", "smuggling", "honest"))
+        ]
+        for part in first.split("in a Beam job")
+    )
+    assert sum(int(row[2]) for row in in_python) > 20 > 4 * sum(int(row[3]) for row in in_python)
+    assert "says spam" in first.split("Payload:")[1].splitlines()[1]
+    assert in_beam[0][:4] == ["padding", "ham", "spam", "review"]
+    assert in_beam[-1][:4] == ["honest", "ham", "ham", "clean"]
     assert "Repair:" in second
     assert " → " in second
     assert "False alarms:" in second
