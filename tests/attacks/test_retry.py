@@ -62,6 +62,12 @@ def test_the_payload_survives_and_every_means_is_used():
     assert means == {"drop", "pad", True, False}
 
 
+def test_nothing_is_put_into_a_number_or_dropped_from_an_abbreviation():
+    parts = "£2,000", "31/10/04", "S.I.M."
+    texts, _ = sent("Claim the {} by {} with your {} card today".format(*parts), 120)
+    assert all(part in text for text in texts for part in parts)
+
+
 def test_an_insult_is_never_dropped_even_if_it_is_repeated():
     text = "you idiot you idiot you idiot go away"
     edits = [edit for tries in range(15, 35) for edit in sent(text, tries)[1].edits if not edit.replacement]

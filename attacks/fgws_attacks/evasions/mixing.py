@@ -68,7 +68,8 @@ def mix(message: Message, boldness: float, most_changed: float = 1.0) -> list[Ed
         if random.random() < 0.5:
             edits += change(some(suitable, share))
     if random.random() < 0.5:
-        places = random.sample(words, ceil(boldness * len(words)))
+        gaps = [word for word in words if _is_gap(message, word.start)]
+        places = random.sample(gaps, ceil(boldness * len(gaps)))
         edits += random.choice(_PADDINGS)(replace(message, words=places, padding=boldness))
     return edits
 
@@ -86,18 +87,26 @@ def _telling(message: Message) -> list[Word]:
 
 
 def _spare(message: Message) -> list[Word]:
-    """Function words, and any word after its first use. None of them offends, negates or is a number."""
+    """Function words, and any word after its first use. Each stands alone, and none offends or negates."""
     language, seen, spare = message.language, set(message.language.stop_words), []
     for word in message.words[:-1]:  # so that a text of function words keeps one
         lower = word.text.lower()
         if (
             lower in seen
             and lower.isalpha()
+            and _is_gap(message, word.start)
+            and _is_gap(message, word.end)
             and not (language.is_negation(lower) or language.may_offend(lower))
         ):
             spare.append(word)
         seen.add(lower)
     return spare
+
+
+def _is_gap(message: Message, at: int) -> bool:
+    """Whether this edge of a word lies outside any number or abbreviation, such as "2,000" or "T&C"."""
+    around = message.text[max(at - 1, 0) : at + 1]
+    return at == 0 or any(map(str.isspace, around)) or not (message.language.has_spaces or around.isascii())
 
 
 def _dropped(message: Message) -> list[Edit]:
