@@ -1,7 +1,8 @@
 """Measurements that are no grid of detectors and attacks. Each module has `run(context)`, which gives its figures."""
 
 STUDIES = (
-    *("harm", "deployed-models", "false-alarms", "speed", "detection-speed", "gpu", "throughput"),
+    *("harm", "deployed-models", "false-alarms", "cross-validation"),
+    *("speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "chinese-disguises"),
     *("attack-suite", "attack-speed"),
     *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
