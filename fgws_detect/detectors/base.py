@@ -4,6 +4,7 @@ import copy
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -356,6 +357,10 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     def _features(self, texts: list[Text]) -> dict[str, Floats]:
         """Named values behind the scores of the probe texts, so that loading can say which has moved."""
         return {}
+
+    def _familiarity(self, texts: list[Text]) -> tuple[Counter[int], Counter[int]]:
+        """How many public words have each count in the text that it learned from: of all, and of those in `texts`."""
+        return Counter(), Counter()
 
     def _texts(self, X: Any) -> list[Text]:
         return as_texts(X, self.model_.text_column)
