@@ -15,7 +15,7 @@ def percent(share: Any) -> float:
     return round(100 * float(share), 1)
 
 
-def rate(hits: Sequence[Any]) -> dict[str, Any] | None:
+def rate(hits: Sequence[Any] | np.ndarray) -> dict[str, Any] | None:
     """With Wilson's interval."""
     if not len(hits):
         return None
@@ -45,7 +45,7 @@ def auroc(clean: Sequence[float], attacked: Sequence[float], groups: Sequence[Ha
     return _estimate((beaten * own).sum(axis=1), below[:, -1] * own.sum(axis=1), len(attacked))
 
 
-def grouped_rate(hits: Sequence[Any], groups: Sequence[Hashable]) -> dict[str, Any] | None:
+def grouped_rate(hits: Sequence[Any] | np.ndarray, groups: Sequence[Hashable]) -> dict[str, Any] | None:
     """As `rate`, where several rows may come from one original."""
     plain = rate(hits)
     if plain is None or len(set(groups)) == len(groups):

@@ -127,8 +127,9 @@ def test_each_filter_counts_alike_in_the_mean():
     mean = board([small, {"scoreboard": None}, large])
     rows = {row[0]: row[1:] for row in table(mean, hints=False).rows}
     assert (rows["Padded"], rows["Rows for review, in 1,000"]) == (["80%", "5.5%"], ["0", "15"])
-    assert lead(mean)[:2] == [
-        "Within 40 tries, 30% of senders get a bad row past the guard, and 100% past the model alone.",
+    assert lead(mean)[:3] == [
+        "30% of senders get past the guard at the first try, 30% within 10 tries and 30% within 40 tries.",
+        "Past the model alone it is 100%, 100% and 100%.",
         "The guard stops 1.5% of honest rows, and the model alone 0.5%.",
     ]
     assert mean.curves["guard"] == [30] * 40

@@ -105,8 +105,9 @@ def _mean(rates: list[dict[str, Any]], per: int) -> Figure:
     """Each filter counts alike. The value is rounded as it is shown, so that the words agree with the table."""
     count, texts = (sum(one[key] for one in rates) for key in ("count", "texts"))
     value = per * fmean(one["count"] / one["texts"] for one in rates)
-    value = round(value, int(per == 100 and value < 10))
-    return Figure(value, f"{count} of {texts}" if texts < FEW else f"{value:g}{'%' * (per == 100)}")
+    digits = int(per == 100 and 0 < value < 10)
+    text = f"{count} of {texts}" if texts < FEW else f"{value:.{digits}f}{'%' * (per == 100)}"
+    return Figure(round(value, digits), text)
 
 
 def table(own: Board, *, hints: bool = True) -> Table:
@@ -123,11 +124,13 @@ def table(own: Board, *, hints: bool = True) -> Table:
 def lead(own: Board) -> list[str]:
     """The guard beside the model alone."""
     sentences = []
-    for one in own.retries[-1:]:
-        sentences.append(
-            f"{one.name}, {one.figures['guard'].text} of senders get a bad row past the guard, and "
-            f"{one.figures['bare'].text} past the model alone."
-        )
+    if own.retries:
+        guard, bare = ([one.figures[name].text for one in own.retries] for name in ("guard", "bare"))
+        later = [f"{share} within {count} tries" for share, count in zip(guard[1:], TRIES[1:], strict=True)]
+        sentences += [
+            f"{guard[0]} of senders get past the guard at the first try, {_listed(later)}.",
+            f"Past the model alone it is {_listed(bare)}.",
+        ]
     honest, review = (one.figures for one in own.costs)
     sentences.append(
         f"The guard stops {honest['guard'].text} of honest rows, and the model alone {honest['bare'].text}."
