@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
 from fgws_detect.errors import InputError
+from fgws_detect.fitted import FittedMixin
 from fgws_detect.languages.english.wordnet import portable
 from fgws_detect.text import Text, as_rows
 
@@ -21,7 +22,7 @@ class TextInputMixin:
         return tags
 
 
-class SharedParametersMixin:
+class SharedParametersMixin(FittedMixin):
     """Clones as scikit-learn does, but what a parameter has learned is kept, and shared with the original.
 
     The usual clone would unfit a scikit-learn model, copy a network's weights, and fail on NLTK's open files.

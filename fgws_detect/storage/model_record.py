@@ -40,8 +40,8 @@ def record_model(model: Model, *, pairs: bool, bundled: Any) -> ModelRecord:
     )
 
 
-def recorded_source(record: ModelRecord, folder: Path, *, trust: bool) -> str:
-    source = str((folder / record.bundled).absolute()) if record.bundled else record.source
+def recorded_source(record: ModelRecord, folder: str | Path, *, trust: bool) -> str:
+    source = str(Path(folder, record.bundled).absolute()) if record.bundled else record.source
     if source is None:
         raise InputError(
             f"the model of {folder} was given as an object: pass it again with --model or load(model=...)"

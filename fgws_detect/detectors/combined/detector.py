@@ -1,6 +1,7 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.base import Assessment, Detector, Explanation
 from fgws_detect.detectors.conformal import Languages, Rate
+from fgws_detect.detectors.rare_terms import familiarity
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
@@ -23,6 +25,7 @@ from . import format_1
 from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
+from .exposure import exposed
 from .repair import explain
 from .score import Score
 from .signals import AnySignal, get_signals
@@ -254,6 +257,12 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         model, unseen = WordModel.fit(features, np.concatenate(changed), groups, seed)
         pieces = np.split(unseen, np.cumsum([len(part.content) for part in parts])[:-1])
         return model, list(map(Evidence.with_word_log_odds, parts, pieces))
+
+    def _familiarity(self, texts: list[Text]) -> tuple[Counter[int], Counter[int]]:
+        domain = self.domain_
+        return familiarity(
+            domain.counts, map(exposed, texts) if domain.version > 1 else texts, domain.language
+        )
 
     def _feature_versions(self) -> dict[str, int]:
         return {"words": self.domain_.version} | self.score_.versions()
