@@ -68,6 +68,8 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     random_state: int | None = 0
     report_: dict[str, Any]
     _bundled = False
+    _fitted_attribute = "calibration_"
+    _live_parameters = ("fpr",)
 
     def fit(
         self,
@@ -100,10 +102,12 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         self
         """
         check_rate(self.fpr)
-        self.__dict__.pop("calibration_", None)  # a fit that fails must not leave the old threshold in use
+        self._forget_fit()  # a fit that fails must not leave the old threshold in use
         self.model_ = as_model(self.model, device=self.device, precision=self.precision)
         examples = as_examples(self._texts(X), y, groups, labels)
         self.model_.learn_outputs(examples.texts, examples.labels)
+        if self.model_.frame:
+            self.model_.frame.blur(examples.texts)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)
         if threshold_texts is None:
@@ -472,6 +476,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit, or use calibrate")
+        self._check_unchanged()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
