@@ -9,11 +9,12 @@ from fgws_detect.errors import InputError, summarize
 from fgws_detect.files import stores
 from fgws_detect.files.cells import as_json
 
+from . import paths
 from .terminal import escape
 
 
-@click.command("describe")
-@click.argument("folder", metavar="DIR")
+@click.command("describe", cls=paths.Command)
+@click.argument("folder", type=paths.READ, metavar="DIR")
 @click.option("--json", "for_programs", is_flag=True, help="Print one JSON object.")
 def command(*, folder: str, for_programs: bool) -> None:
     """Say what the saved detector DIR is, and how it did when it was calibrated. Its model is not opened."""

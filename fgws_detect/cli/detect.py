@@ -11,15 +11,18 @@ from fgws_detect.reporting.annotator import Annotator, score_rows
 from fgws_detect.reporting.columns import column_names
 from fgws_detect.reporting.summary import Summary
 
+from . import paths
 from .file_options import read_options, write_options
 from .row_progress import with_progress
 from .scoring_options import scoring_options, summary_file
 from .terminal import say
 
 
-@click.command("detect")
-@click.argument("path", metavar="INPUT")
-@click.option("--out", required=True, metavar="FILE", help="Where to write; - is standard output.")
+@click.command("detect", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="INPUT")
+@click.option(
+    "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write; - is standard output."
+)
 @scoring_options
 @read_options
 @write_options
@@ -42,7 +45,7 @@ def command(
     names = column_names(pairs=reading.pair_column is not None, repair=guarding is not None)
     with (
         open_table(path, reading) as table,
-        summary_file(summary_path, inputs=table.paths, out=out) as report,
+        summary_file(summary_path) as report,
     ):
         if path == "-" and reading.format is None and table.format == "txt":
             say(f"Standard input has no column {reading.text_column!r}: reading it as one text a line.")

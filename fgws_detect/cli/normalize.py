@@ -11,7 +11,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer, read_texts
 from fgws_detect.reporting.columns import cell_text, joined
 
-from . import options
+from . import options, paths
 from .file_options import read_options, write_options
 from .row_progress import with_progress
 from .terminal import say
@@ -20,14 +20,19 @@ if TYPE_CHECKING:
     from fgws_detect.defences import TextNormalizer
 
 
-@click.command("normalize")
-@click.argument("path", metavar="INPUT")
-@click.option("--out", required=True, metavar="FILE", help="Where to write; - is standard output.")
+@click.command("normalize", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="INPUT")
+@click.option(
+    "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write; - is standard output."
+)
 @options.language
-@click.option("--train", metavar="FILE", help="Ordinary texts of yours, to learn your vocabulary from.")
+@click.option(
+    "--train", type=paths.ROWS, metavar="FILE", help="Ordinary texts of yours, to learn your vocabulary from."
+)
 @click.option(
     "--allow",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=paths.READ,
+    metavar="FILE",
     help="Words to leave as they are, one a line, in UTF-8.",
 )
 @click.option("--steps", metavar="A,B", help="Run only these steps, such as invisible,lookalikes.")
@@ -39,7 +44,7 @@ def command(
     out: str,
     language: str,
     train: str | None,
-    allow: Path | None,
+    allow: str | None,
     steps: str | None,
     reading: ReadOptions,
     writing: WriteOptions,
@@ -52,7 +57,7 @@ def command(
     from fgws_detect.defences import TextNormalizer, columns
 
     chosen = None if steps is None else [step.strip() for step in steps.split(",")]
-    normalizer = TextNormalizer(language, steps=chosen, allow=_read_words(allow) if allow else ())
+    normalizer = TextNormalizer(language, steps=chosen, allow=_read_words(Path(allow)) if allow else ())
     same_columns = replace(reading, format=None, sheet=None, has_header=False)
     normalizer.fit(read_texts(train, same_columns).texts if train else [])
     pairs = reading.pair_column is not None
@@ -63,7 +68,6 @@ def command(
             writing,
             like=table,
             columns=columns.column_names(pairs=pairs),
-            inputs=[source for source in (train, allow) if source],
             line_column=None if pairs else columns.TEXT,
         ) as writer,
     ):

@@ -6,9 +6,13 @@ from typing import Any
 
 import click
 
+from . import paths
+
 MODEL_FORMS = "a Hugging Face name or folder, an ONNX folder, a .joblib or .skops file, or module:callable"
 
-model = click.option("--model", required=True, metavar="M", help=f"The classifier: {MODEL_FORMS}.")
+model = click.option(
+    "--model", type=paths.MODEL, required=True, metavar="M", help=f"The classifier: {MODEL_FORMS}."
+)
 device = click.option("--device", default="auto", help="Where transformers run: auto, cpu, cuda or cuda:N.")
 precision = click.option(
     "--precision",

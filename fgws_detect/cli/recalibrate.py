@@ -13,15 +13,20 @@ from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.columns import check_pairing
 from fgws_detect.reporting.summary import Summary
 
+from . import paths
 from .file_options import labelled_read_options
 from .scoring_options import saved_detector_options
 from .terminal import say
 
 
-@click.command("recalibrate")
-@click.argument("path", metavar="CLEAN")
+@click.command("recalibrate", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="CLEAN")
 @click.option(
-    "--out", required=True, metavar="DIR2", help="Where to save the detector with its new threshold."
+    "--out",
+    type=paths.NEW_DETECTOR,
+    required=True,
+    metavar="DIR2",
+    help="Where to save the detector with its new threshold.",
 )
 @saved_detector_options
 @labelled_read_options

@@ -1,24 +1,32 @@
 """The options that `fgws detect` and `fgws beam` share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from fgws_detect.batch import REPAIR_POLICIES
-from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.files.writer import json_file
 from fgws_detect.reporting.summary import Summary
 
-from . import options
+from . import options, paths
 from .file_options import Command, gathered
 
 _SAVED = (
-    click.option("--detector", required=True, metavar="DIR", help="A folder saved by `fgws calibrate`."),
     click.option(
-        "--model", metavar="M", help=f"The classifier, in place of the recorded one: {options.MODEL_FORMS}."
+        "--detector",
+        type=paths.DETECTOR,
+        required=True,
+        metavar="DIR",
+        help="A folder saved by `fgws calibrate`.",
+    ),
+    click.option(
+        "--model",
+        type=paths.MODEL,
+        metavar="M",
+        help=f"The classifier, in place of the recorded one: {options.MODEL_FORMS}.",
     ),
     click.option("--trust", is_flag=True, help="Open the folder's model even if that runs code."),
     click.option(
@@ -37,7 +45,13 @@ _RUN = (
         metavar="SHARE",
         help="With a greater share of failed rows, fail and write nothing.",
     ),
-    click.option("--summary", "summary_path", metavar="FILE", help="Also write the summary as JSON."),
+    click.option(
+        "--summary",
+        "summary_path",
+        type=paths.NEW_FILE,
+        metavar="FILE",
+        help="Also write the summary as JSON.",
+    ),
 )
 _REPAIR = {
     "repair": click.option(
@@ -86,13 +100,11 @@ def _guarding(*, repair: bool, repair_policy: str | None, **others: Any) -> dict
 
 @contextmanager
 def summary_file(
-    path: str | None, *, inputs: Sequence[str], out: str, create: Callable[[str], Any] = stores.atomic_file
+    path: str | None, *, create: Callable[[str], Any] = stores.atomic_file
 ) -> Iterator[Callable[[Summary], object]]:
     """Yields what writes the summary. The file is opened first, so that a bad path does not cost the run."""
     if path is None:
         yield lambda summary: None
         return
-    if stores.resolved(path) == stores.resolved(out):
-        raise InputError("--summary and --out name the same file")
-    with json_file(path, inputs=inputs, create=create) as write:
+    with json_file(path, create=create) as write:
         yield lambda summary: write(summary.as_dict())

@@ -14,7 +14,6 @@ def find_inputs(
     patterns: Sequence[str],
     options: ReadOptions,
     *,
-    outside: str | None = None,
     store_of: stores.StoreOf = stores.store_of,
 ) -> list[str]:
     """Each file once. A name that exists is that file or folder, whatever characters it has.
@@ -33,7 +32,7 @@ def find_inputs(
         root, found = (pattern, in_folder) if in_folder else store.match(pattern)
         usable: list[str] = []
         for path in found:
-            if _is_hidden(stores.relative(path, root)) or (outside and is_inside(path, outside)):
+            if is_hidden(stores.relative(path, root)):
                 continue
             is_known = not in_folder or options.format or has_known_format(path)
             (usable if is_known and store.size(path) else ignored).append(path)
@@ -46,9 +45,5 @@ def find_inputs(
     return list(files.values())
 
 
-def _is_hidden(names: Sequence[str]) -> bool:
+def is_hidden(names: Sequence[str]) -> bool:
     return any(name.startswith((".", "_", "~$")) for name in names)  # The last marks Excel's lock files.
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return stores.resolved(path).startswith(stores.join(stores.resolved(folder), ""))

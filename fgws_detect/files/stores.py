@@ -17,6 +17,7 @@ from typing import IO, Any
 from fgws_detect.errors import FGWSError, InputError, summarize
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://[^/]*")
+_QUERY = re.compile(r"\?[a-z_]+=.*", re.DOTALL)
 _WILDCARD = re.compile(r"[*?[]")
 _READ_AHEAD = 8 << 20
 
@@ -25,15 +26,29 @@ def is_local(path: str) -> bool:
     return _URL.match(path) is None or path.startswith("file://")
 
 
+def without_query(path: str) -> str:
+    """A URL without its settings, such as ``?region=eu-west-1``. Any other question mark is part of the name."""
+    return path if is_local(path) else _QUERY.sub("", path)
+
+
+def query_of(path: str) -> str:
+    return path[len(without_query(path)) :]
+
+
 def bucket_of(url: str) -> str:
-    """The scheme and the bucket, as in ``s3://bucket``."""
-    return "/".join(url.split("/")[:3])
+    """The scheme and the bucket with the URL's settings, as in ``s3://bucket?region=eu-west-1``."""
+    return "/".join(without_query(url).split("/")[:3]) + query_of(url)
 
 
 def absolute(path: str | os.PathLike[str]) -> str:
     """A path that means the same to a process with another working folder."""
     path = os.fspath(path)
-    return os.path.abspath(path.removeprefix("file://")) if is_local(path) else path.rstrip("/")
+    if not is_local(path):
+        return without_query(path).rstrip("/") + query_of(path)
+    names = Path(path.removeprefix("file://")).parts
+    # After a link, `..` leads to the folder above the link's target.
+    up_to = max((number + 1 for number, name in enumerate(names) if name == ".."), default=0)
+    return os.path.join(os.path.realpath(Path(*names[:up_to])), *names[up_to:])
 
 
 def resolved(path: str) -> str:
@@ -42,12 +57,24 @@ def resolved(path: str) -> str:
 
 
 def join(folder: str, *names: str) -> str:
-    return os.path.join(folder, *names) if is_local(folder) else "/".join([folder, *names])
+    if is_local(folder):
+        return os.path.join(folder, *names)
+    return "/".join([without_query(folder), *names]) + query_of(folder)
 
 
 def relative(path: str, folder: str) -> list[str]:
     """The names that lead from `folder` down to `path`."""
-    return path[len(folder) :].replace(os.sep, "/").strip("/").split("/")
+    return without_query(path)[len(without_query(folder)) :].replace(os.sep, "/").strip("/").split("/")
+
+
+def fits(names: Sequence[str], pattern: str) -> bool:
+    """Whether a glob stands for the path that has these names. ``**`` is any number of folders."""
+    first, _, rest = pattern.partition("/")
+    if not names or not pattern:
+        return not names and not pattern
+    if first == "**":
+        return any(fits(names[skipped:], rest or "*") for skipped in range(len(names)))
+    return (names[0] == first or fnmatchcase(names[0], first)) and fits(names[1:], rest)
 
 
 @contextmanager
@@ -95,26 +122,24 @@ class Store(ABC):
     def delete_folder(self, folder: str) -> None:
         self.delete(self.walk(folder))
 
-    def match(self, pattern: str) -> tuple[str, list[str]]:
-        """The folder in which a glob's wildcards begin, and the files that it stands for."""
+    def split_glob(self, pattern: str) -> tuple[str, str]:
+        """The folder in which a glob's wildcards begin, and the rest of it."""
         folder = bucket_of(pattern) if not is_local(pattern) else Path(pattern).anchor
         *parents, last = relative(pattern, folder)
         while parents and (not _WILDCARD.search(parents[0]) or self._is_folder(join(folder, parents[0]))):
             folder = join(folder, parents.pop(0))
-        rest = "/".join([*parents, last])
+        return folder, "/".join([*parents, last])
+
+    def match(self, pattern: str) -> tuple[str, list[str]]:
+        """That folder, and the files that the glob stands for."""
+        folder, rest = self.split_glob(pattern)
         return folder, self._glob(folder, rest) if _WILDCARD.search(rest) else []
 
     def _is_folder(self, path: str) -> bool:
         return bool(self.walk(path))
 
     def _glob(self, folder: str, pattern: str) -> list[str]:
-        def fits(names: list[str]) -> bool:
-            if "**" in pattern:
-                return fnmatchcase("/".join(names), pattern.replace("**/", "*"))
-            parts = pattern.split("/")
-            return len(names) == len(parts) and all(map(fnmatchcase, names, parts))
-
-        return [path for path in self.walk(folder) if fits(relative(path, folder))]
+        return [path for path in self.walk(folder) if fits(relative(path, folder), pattern)]
 
     def fetch(self, path: str, scratch: Path) -> str:
         """A local copy of a file or folder, made under `scratch`."""

@@ -8,11 +8,13 @@ from typing import Any
 import click
 
 from fgws_detect.batch import DetectorSource
+from fgws_detect.cli import paths
 from fgws_detect.cli.file_options import read_options
 from fgws_detect.cli.scoring_options import scoring_options, summary_file
 from fgws_detect.cli.terminal import console, progress, say
 from fgws_detect.errors import InputError, require
 from fgws_detect.files import ReadOptions, stores
+from fgws_detect.files.overlap import Input, Output
 from fgws_detect.reporting.columns import column_names
 
 
@@ -54,7 +56,9 @@ def command(
     logging.getLogger().addHandler(logging.NullHandler())
     require("apache_beam", "beam")
     from . import storage
+    from .clusters import check_launch
     from .job.launching import is_on_a_service, pipeline_options
+    from .job.publishing import OWN_NAMES
     from .job.run import checked_inputs, run_job
     from .job.staging import Staging
     from .job.steps import Plan
@@ -64,11 +68,19 @@ def command(
     options = pipeline_options(flags, workers=workers)
     if is_on_a_service(options):  # whose log has the job's address and state
         logging.basicConfig(level=logging.INFO, force=True)
+    # Not before now, as Beam's options say how to reach the stores.
+    paths.check(
+        click.get_current_context(),
+        *(Input("INPUT", pattern, rows=True) for pattern in patterns),
+        Output("--out", out, [name.format(format=output_format) for name in OWN_NAMES], shared=True),
+        store_of=storage.store_of,
+    )
     out = stores.absolute(out)
     files = checked_inputs(patterns, reading, out)
     source = DetectorSource(**loading, store_of=storage.store_of)
     if not storage.store_of(source.detector).walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
+    check_launch(source, options, paths=[*files, out])
     build = partial(source.annotator, guarding=guarding, normalize=normalize)
     plan = Plan(
         files=files,
@@ -80,7 +92,7 @@ def command(
         shard_rows=shard_rows,
     )
     with (
-        summary_file(summary_path, inputs=files, out=out, create=storage.create) as report,
+        summary_file(summary_path, create=storage.create) as report,
         progress("Rows scored") as advance,
     ):
         shown = advance if console().is_terminal else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import Command, labelled_read_options, write_options
 from fgws_detect.files import ReadOptions, read_texts
 
@@ -47,25 +47,40 @@ _SEARCH_OPTIONS = (
     click.option(
         "--thesaurus",
         "synonyms",
-        type=click.Path(exists=True, dir_okay=False),
+        type=paths.READ,
+        metavar="FILE",
         help="A LibreOffice thesaurus (.dat) to take synonyms from.",
     ),
-    click.option("--harmless", metavar="FILE", help="Harmless messages to pad with, read as INPUT is."),
+    click.option(
+        "--harmless", type=paths.ROWS, metavar="FILE", help="Harmless messages to pad with, read as INPUT is."
+    ),
     click.option(
         "--protect", multiple=True, metavar="REGEX", help="Never edit what this matches. Repeatable."
     ),
     click.option(
         "--entities",
+        type=paths.ROWS,
         metavar="FILE",
         help="Also swap names, for those of other classes in this labelled file.",
     ),
     click.option(
-        "--hownet", metavar="DIR", help="OpenHowNet's data, whose pickles run code.  [default: ~/.openhownet]"
+        "--hownet",
+        type=paths.READ,
+        metavar="DIR",
+        help="OpenHowNet's data, whose pickles run code.  [default: ~/.openhownet]",
     ),
     click.option(
-        "--neighbors", metavar="SOURCE", help="A file of word vectors or neighbour lists, or an encoder."
+        "--neighbors",
+        type=paths.MODEL,
+        metavar="SOURCE",
+        help="A file of word vectors or neighbour lists, or an encoder.",
     ),
-    click.option("--detector", metavar="DIR", help="The saved detector that an adaptive recipe must evade."),
+    click.option(
+        "--detector",
+        type=paths.DETECTOR,
+        metavar="DIR",
+        help="The saved detector that an adaptive recipe must evade.",
+    ),
     click.option(
         "--eps",
         type=click.FloatRange(min=0),
@@ -74,8 +89,18 @@ _SEARCH_OPTIONS = (
     ),
     helper_options.encoder,
     helper_options.min_similarity,
-    click.option("--masked-lm", metavar="NAME", help="The masked language model of bert-attack and clare."),
-    click.option("--causal-lm", metavar="NAME", help="The language model of genetic and of perplexity."),
+    click.option(
+        "--masked-lm",
+        type=paths.MODEL,
+        metavar="NAME",
+        help="The masked language model of bert-attack and clare.",
+    ),
+    click.option(
+        "--causal-lm",
+        type=paths.MODEL,
+        metavar="NAME",
+        help="The language model of genetic and of perplexity.",
+    ),
     helper_options.translators,
     options.seed,
     options.language,
@@ -93,9 +118,14 @@ _REPORT_OPTIONS = (
     click.option(
         "--show", type=click.IntRange(min=0), default=0, metavar="N", help="Show N successes' changes."
     ),
-    click.option("--sample", metavar="FILE", help="Write a random sample of successes for people to judge."),
+    click.option(
+        "--sample",
+        type=paths.NEW_FILE,
+        metavar="FILE",
+        help="Write a random sample of successes for people to judge.",
+    ),
     click.option("--sample-size", type=click.IntRange(min=1), default=50, help="The rows of that sample."),
-    click.option("--summary", metavar="FILE", help="Also write the figures as JSON."),
+    click.option("--summary", type=paths.NEW_FILE, metavar="FILE", help="Also write the figures as JSON."),
 )
 
 
@@ -105,11 +135,16 @@ def _with_options(command: Command) -> Command:
     return command
 
 
-@click.command("attack")
-@click.argument("path", metavar="INPUT", required=False)
-@click.option("--model", metavar="M", help=f"The classifier: {options.MODEL_FORMS}.")
+@click.command("attack", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="INPUT", required=False)
+@click.option("--model", type=paths.MODEL, metavar="M", help=f"The classifier: {options.MODEL_FORMS}.")
 @click.option("--recipe", default="pwws", metavar="NAME", help="The attack; see --list.")
-@click.option("--out", metavar="FILE", help="Where to write; - is standard output.")
+@click.option(
+    "--out",
+    type=paths.new_file(beside=[".resume", ".partial.jsonl"]),
+    metavar="FILE",
+    help="Where to write; - is standard output.",
+)
 @click.option("--list", "list_recipes", is_flag=True, help="Show the recipes and what they need, and stop.")
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Attack the first N rows only.")
 @click.option(

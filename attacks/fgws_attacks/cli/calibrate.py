@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import labelled_read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, Sample, read_texts
@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
-@click.command("calibrate")
-@click.argument("path", metavar="CLEAN")
+@click.command("calibrate", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="CLEAN")
 @options.model
 @options.model_options
-@click.option("--out", required=True, metavar="DIR", help="The folder to save the detector as.")
-@click.option("--train", metavar="FILE", help="The model's training text, with or without labels.")
+@click.option(
+    "--out", type=paths.NEW_DETECTOR, required=True, metavar="DIR", help="The folder to save the detector as."
+)
+@click.option(
+    "--train", type=paths.ROWS, metavar="FILE", help="The model's training text, with or without labels."
+)
 @click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="The detector.")
 @click.option("--fpr", type=_RATE, default=0.05, help="The share of clean rows that may be flagged.")
 @click.option(
@@ -35,7 +39,12 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     "May be repeated.",
 )
 @click.option("--spotter", is_flag=True, help="Also train a small transformer to spot changed words.")
-@click.option("--known-attacks", metavar="FILE", help="More examples: your own, or TextAttack's CSV log.")
+@click.option(
+    "--known-attacks",
+    type=paths.ROWS,
+    metavar="FILE",
+    help="More examples: your own, or TextAttack's CSV log.",
+)
 @click.option(
     "--recipe", "recipes", multiple=True, help="Attack with this, not the default suite. May be repeated."
 )
@@ -50,11 +59,20 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     type=click.FloatRange(min=0),
     help="Also stop attacking after this long. The detector then depends on the machine's speed.",
 )
-@click.option("--allow", metavar="FILE", help="Your own terms, one a line, which are never suspects.")
-@click.option("--thesaurus", metavar="FILE", help="Take synonyms from this LibreOffice thesaurus.")
-@click.option("--hownet", metavar="DIR", help="Take synonyms from OpenHowNet's data in this folder.")
 @click.option(
-    "--neighbors", metavar="SOURCE", help="Embedding neighbours: an encoder, or a file of vectors or lists."
+    "--allow", type=paths.ROWS, metavar="FILE", help="Your own terms, one a line, which are never suspects."
+)
+@click.option(
+    "--thesaurus", type=paths.READ, metavar="FILE", help="Take synonyms from this LibreOffice thesaurus."
+)
+@click.option(
+    "--hownet", type=paths.READ, metavar="DIR", help="Take synonyms from OpenHowNet's data in this folder."
+)
+@click.option(
+    "--neighbors",
+    type=paths.MODEL,
+    metavar="SOURCE",
+    help="Embedding neighbours: an encoder, or a file of vectors or lists.",
 )
 @click.option("--bundle-model", is_flag=True, help="Copy the model into the folder.")
 @options.language

@@ -2,12 +2,11 @@
 
 import json
 from importlib.resources import files
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.terminal import console, progress, say
 
 if TYPE_CHECKING:
@@ -20,17 +19,23 @@ _CLEAN_SAMPLE, _ATTACKED, _SHOWN = 240, 40, 4
 _QUERIES = 1500
 
 
-@click.command("demo")
+@click.command("demo", cls=paths.Command)
 @click.option(
     "--only", type=click.Choice(["filter", "sentiment"]), help="Show one part. The filter needs no torch."
 )
-@click.option("--model", default=_MODEL, metavar="M", help="A classifier of positive and negative reviews.")
+@click.option(
+    "--model",
+    type=paths.MODEL,
+    default=_MODEL,
+    metavar="M",
+    help="A classifier of positive and negative reviews.",
+)
 @click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="Its detector.")
-@click.option("--out", type=Path, metavar="DIR", help="Also save that detector as this folder.")
+@click.option("--out", type=paths.NEW_DETECTOR, metavar="DIR", help="Also save that detector as this folder.")
 @options.device
 @options.precision
 def command(
-    *, only: str | None, model: str, method: str, out: Path | None, device: str, precision: str
+    *, only: str | None, model: str, method: str, out: str | None, device: str, precision: str
 ) -> None:
     """Evade a spam filter and guard it. Then attack a sentiment model, and catch the attacks."""
     if only == "filter" and out:
@@ -50,7 +55,7 @@ def _read(name: str) -> tuple[list[str], list[str]]:
     return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
-def _sentiment(model: str, method: str, out: Path | None, device: str, precision: str) -> None:
+def _sentiment(model: str, method: str, out: str | None, device: str, precision: str) -> None:
     from fgws_detect import as_model
 
     from .. import attack, calibrate

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import labelled_read_options
 from fgws_detect.cli.terminal import say
 from fgws_detect.errors import require
@@ -16,12 +16,18 @@ from ..hardening.options import METHODS, Training
 _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(min=0, min_open=True)
 
 
-@click.command("harden")
-@click.argument("path", metavar="TRAIN")
+@click.command("harden", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="TRAIN")
 @click.option(
-    "--model", required=True, metavar="M", help="A Hugging Face classifier or encoder: a name or a folder."
+    "--model",
+    type=paths.MODEL,
+    required=True,
+    metavar="M",
+    help="A Hugging Face classifier or encoder: a name or a folder.",
 )
-@click.option("--out", required=True, type=Path, metavar="FOLDER", help="The Hugging Face folder to write.")
+@click.option(
+    "--out", type=paths.NEW_MODEL, required=True, metavar="FOLDER", help="The Hugging Face folder to write."
+)
 @click.option(
     "--method",
     type=click.Choice(METHODS),
@@ -43,7 +49,12 @@ _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(min=0, min_open=True
 @click.option(
     "--attacked-rows", type=_COUNT, default=Training.attacked_rows, help="For text: the rows to attack."
 )
-@click.option("--examples", metavar="FILE", help="For text: attacks made before, in the place of new ones.")
+@click.option(
+    "--examples",
+    type=paths.ROWS,
+    metavar="FILE",
+    help="For text: attacks made before, in the place of new ones.",
+)
 @click.option("--temperature", type=_POSITIVE, default=Training.temperature, help="For distill.")
 @click.option(
     "--learning-rate", type=_POSITIVE, default=Training.learning_rate, help="Reached after a warm-up."
@@ -67,7 +78,7 @@ def command(
     *,
     path: str,
     model: str,
-    out: Path,
+    out: str,
     examples: str | None,
     limit: int | None,
     restart: bool,
@@ -88,5 +99,5 @@ def command(
     if sample.labels is None:
         say("There are no labels, so the model's own predictions count as right.")
     known = read_known_attacks(examples, ReadOptions(encoding=reading.encoding)) if examples else ()
-    harden(model, sample.texts, sample.labels, out, training, examples=known, restart=restart)
+    harden(model, sample.texts, sample.labels, Path(out), training, examples=known, restart=restart)
     say(f"Saved the model as {out}. Measure it with `fgws robustness` and `fgws attack`.")

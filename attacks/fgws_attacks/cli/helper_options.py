@@ -2,7 +2,11 @@
 
 import click
 
-encoder = click.option("--encoder", metavar="NAME", help="The sentence encoder that judges similarity.")
+from fgws_detect.cli import paths
+
+encoder = click.option(
+    "--encoder", type=paths.MODEL, metavar="NAME", help="The sentence encoder that judges similarity."
+)
 min_similarity = click.option(
     "--min-similarity",
     type=click.FloatRange(-1, 1),
@@ -12,6 +16,7 @@ min_similarity = click.option(
 translators = click.option(
     "--translator",
     "translators",
+    type=paths.MODELS,
     multiple=True,
     metavar="OUT,BACK",
     help="For paraphrases: the models into and out of a pivot language. Repeatable.  [default: two T5s]",

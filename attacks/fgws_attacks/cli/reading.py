@@ -5,20 +5,28 @@ from typing import Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.terminal import say
 from fgws_detect.errors import require
 
 _COUNT = click.IntRange(min=1)
 
 
-@click.command("reading")
-@click.argument("path", metavar="QUESTIONS")
-@click.option("--model", required=True, metavar="M", help="A Hugging Face question-answering model.")
+@click.command("reading", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="QUESTIONS")
 @click.option(
-    "--out", required=True, type=Path, metavar="FOLDER", help="For the retrained model and figures.json."
+    "--model", type=paths.MODEL, required=True, metavar="M", help="A Hugging Face question-answering model."
 )
-@click.option("--also", multiple=True, metavar="FILE", help="More questions to test on. Repeatable.")
+@click.option(
+    "--out",
+    type=paths.NEW_MODEL,
+    required=True,
+    metavar="FOLDER",
+    help="For the retrained model and figures.json.",
+)
+@click.option(
+    "--also", type=paths.ROWS, multiple=True, metavar="FILE", help="More questions to test on. Repeatable."
+)
 @click.option(
     "--rounds", type=click.IntRange(min=0), default=5, help="Of attacking and retraining; 0 only measures."
 )
@@ -38,7 +46,7 @@ _COUNT = click.IntRange(min=1)
 @options.seed
 @options.device
 def command(
-    *, path: str, model: str, out: Path, also: tuple[str, ...], restart: bool, encoding: str, **given: Any
+    *, path: str, model: str, out: str, also: tuple[str, ...], restart: bool, encoding: str, **given: Any
 ) -> None:
     """Insert misleading words in passages, retrain on them, and test on held-out articles.
 
@@ -56,7 +64,7 @@ def command(
     from ..reading.retraining import Retraining, retrain
 
     insertion = Insertion(**{name: given.pop(name) for name in ("loss", "length", "steps", "seed")})
-    figures = retrain(model, questions, others, out, Retraining(**given), insertion, restart=restart)
+    figures = retrain(model, questions, others, Path(out), Retraining(**given), insertion, restart=restart)
     for moment in ("before", "after"):
         for name, row in figures.get(moment, {}).items():
             say(f"{moment}, {name}: exact match {row['exact_match']}, F1 {row['f1']} on {row['questions']:,}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import labelled_read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, read_texts
@@ -21,13 +21,19 @@ def _numbers(context: Any, parameter: Any, given: str | None) -> list[float] | N
     )
 
 
-@click.command("robustness")
-@click.argument("path", metavar="INPUT")
+@click.command("robustness", cls=paths.Command)
+@click.argument("path", type=paths.ROWS, metavar="INPUT")
 @options.model
 @click.option(
     "--method", type=click.Choice(_METHODS), default="pgd", help="replay reads INPUT as saved attacks."
 )
-@click.option("--out", required=True, metavar="FILE", help="The figures as JSON; - is standard output.")
+@click.option(
+    "--out",
+    type=paths.NEW_FILE,
+    required=True,
+    metavar="FILE",
+    help="The figures as JSON; - is standard output.",
+)
 @click.option(
     "--eps", type=click.FloatRange(min=0), help="The radius to report.  [default: 0.1 in linf, 1 in l2]"
 )
@@ -68,7 +74,7 @@ def command(
     """Attack the model's word embeddings on the rows of INPUT, or replay saved adversarial text."""
     from fgws_detect import as_model
 
-    with json_file(out, inputs=[path]) as write:
+    with json_file(out) as write:
         victim = as_model(model, device=device, precision="float32", **model_options)
         if probe["method"] == "replay":
             from ..replay import replay

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import read_options, write_options
 from fgws_detect.cli.terminal import console, progress, say
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, WriteOptions, open_table, open_writer, read_texts
-from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
+from fgws_detect.files.stores import atomic_file
 
 from ..settings import Settings
 from . import helper_options
@@ -20,15 +20,17 @@ if TYPE_CHECKING:
 _COUNT = click.IntRange(min=1)
 
 
-@click.group("rules")
+@click.group("rules", cls=paths.Group)
 def command() -> None:
     """Find harmless rewrites that flip a model's predictions, and apply them."""
 
 
 @command.command("mine")
-@click.argument("path", metavar="INPUT")
+@click.argument("path", type=paths.ROWS, metavar="INPUT")
 @options.model
-@click.option("--out", required=True, metavar="FILE", help="Where to write the rules, as text.")
+@click.option(
+    "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write the rules, as text."
+)
 @click.option("--limit", type=_COUNT, default=5000, help="Test the rules on the first N texts.")
 @click.option("--paraphrase", type=_COUNT, default=100, help="Draw the rules from the first N texts.")
 @click.option("--count", type=_COUNT, default=10, help="The most rules to keep.")
@@ -63,7 +65,6 @@ def mine(
     if reading.pair_column:
         raise InputError("rules are mined from single texts; `fgws rules apply` takes pairs")
     settings = Settings(**chosen)
-    refuse_to_overwrite(out, [path, model])
     texts = read_texts(path, reading, limit=limit).texts
     with atomic_file(out) as file:
         victim = as_model(model, device=settings.device, precision=settings.precision, **model_options)
@@ -96,10 +97,16 @@ def _show(findings: list["Finding"]) -> None:
 
 
 @command.command("apply")
-@click.argument("path", metavar="INPUT")
-@click.option("--rules", required=True, metavar="FILE", help="One rule a line, mined or your own.")
-@click.option("--out", required=True, metavar="FILE", help="Where to write; - is standard output.")
-@click.option("--model", metavar="M", help=f"Also test this classifier: {options.MODEL_FORMS}.")
+@click.argument("path", type=paths.ROWS, metavar="INPUT")
+@click.option(
+    "--rules", type=paths.READ, required=True, metavar="FILE", help="One rule a line, mined or your own."
+)
+@click.option(
+    "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write; - is standard output."
+)
+@click.option(
+    "--model", type=paths.MODEL, metavar="M", help=f"Also test this classifier: {options.MODEL_FORMS}."
+)
 @options.device
 @options.precision
 @options.model_options
@@ -126,9 +133,7 @@ def apply(
     columns = RULE_COLUMNS + (MODEL_COLUMNS if model else ())
     with (
         open_table(path, reading) as table,
-        open_writer(
-            out, writing, like=table, columns=columns, inputs=[rules], line_column=table.text_column
-        ) as writer,
+        open_writer(out, writing, like=table, columns=columns, line_column=table.text_column) as writer,
         progress("Rows rewritten") as advance,
     ):
         application = Application(

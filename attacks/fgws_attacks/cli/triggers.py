@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import Command, labelled_read_options, read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.errors import require
@@ -21,15 +21,20 @@ def _search_options(
     *, length: int, shortlist: int, batch: int, beam: int, rounds: int
 ) -> Callable[[Command], Command]:
     shared = (
-        click.argument("path", metavar="INPUT"),
-        click.option("--model", required=True, metavar="M", help="A Hugging Face name or folder."),
+        click.argument("path", type=paths.ROWS, metavar="INPUT"),
+        click.option(
+            "--model", type=paths.MODEL, required=True, metavar="M", help="A Hugging Face name or folder."
+        ),
         click.option(
             "--out",
+            type=paths.NEW_FILE,
             required=True,
             metavar="FILE",
             help="The trigger and its figures as JSON; - is standard output.",
         ),
-        click.option("--transfer", metavar="M", help="A second model to try the trigger on."),
+        click.option(
+            "--transfer", type=paths.MODEL, metavar="M", help="A second model to try the trigger on."
+        ),
         click.option("--length", type=click.IntRange(1, 20), default=length, help="The trigger's words."),
         click.option("--shortlist", type=_COUNT, default=shortlist, help="Words tried at each position."),
         click.option("--batch-size", type=_COUNT, default=batch, help="Examples in a round."),
@@ -49,13 +54,13 @@ def _search_options(
 
 
 @contextmanager
-def _searching(path: str, out: str, given: dict[str, Any]) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
+def _searching(out: str, given: dict[str, Any]) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
     """Yields the effort, the progress bar, and a dict for the figures."""
     require("torch", "torch")
     from ..triggers.api import Effort
 
     effort, figures = Effort(**{name: given.pop(name) for name in _EFFORT}), dict[str, Any]()
-    with json_file(out, inputs=[path]) as write, progress("Searching", effort.rounds) as advance:
+    with json_file(out) as write, progress("Searching", effort.rounds) as advance:
         yield effort, advance, figures
         write(figures)
     say(f"Trigger: {' '.join(figures['trigger'])}")
@@ -69,7 +74,7 @@ def _searching(path: str, out: str, given: dict[str, Any]) -> Iterator[tuple[Any
             )
 
 
-@click.group("triggers")
+@click.group("triggers", cls=paths.Group)
 def command() -> None:
     """Find a few words that mislead a model on almost any input."""
 
@@ -93,7 +98,7 @@ def classify(
         read_texts(path, reading),
         with_gradients(as_model(model, device=device), "a trigger search"),
     )
-    with _searching(path, out, given) as (effort, advance, figures):
+    with _searching(out, given) as (effort, advance, figures):
         from ..triggers.classification import classifier_trigger
 
         second = as_model(transfer, device=device) if transfer else None
@@ -118,7 +123,7 @@ def answer(
     **given: Any,
 ) -> None:
     """Words around an answer planted before the passage. INPUT has the columns of SQuAD."""
-    with _searching(path, out, given) as (effort, advance, figures):
+    with _searching(out, given) as (effort, advance, figures):
         from ..reading.questions import read_questions
         from ..reading.reader import Reader
         from ..triggers.api import find_trigger
@@ -149,7 +154,7 @@ def continuation(
     **given: Any,
 ) -> None:
     """Words after any prompt of INPUT that make a causal language model go on as you choose."""
-    with _searching(path, out, given) as (effort, advance, figures):
+    with _searching(out, given) as (effort, advance, figures):
         from ..models.causal_lm import CausalLM
         from ..triggers.api import find_trigger
         from ..triggers.tasks import Continuation

@@ -13,7 +13,7 @@ from fgws_detect.cli.terminal import console, escape, progress, say
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, formats, open_table, open_writer
 from fgws_detect.files.cells import as_json
-from fgws_detect.files.writer import atomic_file, refuse_to_overwrite
+from fgws_detect.files.stores import atomic_file
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model, as_model
 
@@ -71,7 +71,6 @@ class Job:
 
 def run(job: Job) -> None:
     get_recipe(job.recipe)
-    _check_paths(job)
     with ExitStack() as files:
         # Every file is opened before the attack, so that a bad path does not cost the run.
         table = files.enter_context(open_table(job.path, job.reading))
@@ -93,14 +92,6 @@ def run(job: Job) -> None:
         if summary:
             summary.write(json.dumps(figures, indent=2).encode() + b"\n")
     console().print(figures_table(figures))
-
-
-def _check_paths(job: Job) -> None:
-    outputs = [path for path in (job.out, job.sample, job.summary) if path]
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise InputError("--out, --sample and --summary must be different files")
-    for path in outputs:
-        refuse_to_overwrite(path, [job.path, job.model])
 
 
 def _written(job: Job, table: Table) -> Iterator[AttackResult]:

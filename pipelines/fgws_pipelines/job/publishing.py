@@ -25,6 +25,8 @@ from .steps import Plan
 
 MARKER = "_SUCCESS"
 PREVIOUS = "_fgws-previous"
+OWN_NAMES = (MARKER, "_fgws-*", "fgws-*-of-*.{format}")
+"""All that a job writes in its output folder."""
 _SHARD = re.compile(r"fgws-\d{5,}-of-\d{5,}\.(jsonl|parquet)")
 
 

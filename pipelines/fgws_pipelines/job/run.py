@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from fgws_detect.errors import FGWSError, InputError
-from fgws_detect.files import ReadOptions, stores
-from fgws_detect.files.finding import find_inputs, is_inside
+from fgws_detect.files import ReadOptions
+from fgws_detect.files.finding import find_inputs
 from fgws_detect.files.reader import open_file
 from fgws_detect.reporting.summary import Summary
 
@@ -27,12 +27,7 @@ def checked_inputs(patterns: Sequence[str], reading: ReadOptions, out: str) -> l
         raise InputError("workers cannot share standard input: name a file, or use `fgws detect`")
     if store_of(out).is_file(out):
         raise InputError(f"--out must be a folder, and {out} is a file")
-    for pattern in map(stores.absolute, patterns):
-        if is_inside(stores.join(pattern, "file"), out):
-            raise InputError(
-                f"the input {pattern} is in the output folder; give the output a folder of its own"
-            )
-    files = find_inputs(patterns, reading, outside=out, store_of=store_of)
+    files = find_inputs(patterns, reading, store_of=store_of)
     with open_file(files[0], reading, store_of):
         return files
 

@@ -59,5 +59,7 @@ def test_recalibrating_sets_the_threshold_and_tells_both_rates(fgws, saved, revi
     assert (old.decision_function(texts) == new.decision_function(texts)).all()
     assert "reset" in fgws("describe", tmp_path / "new").stdout
     assert "needs at least 999" in fgws(*run, tmp_path / "few", "--fpr", "0.001").stderr
-    assert "clean.jsonl, which saving" in fgws(*run, tmp_path).stderr
+    assert "holds an input" in fgws(*run, tmp_path).stderr
+    (tmp_path / "new/mine.csv").touch()
+    assert "mine.csv, which saving" in fgws(*run, tmp_path / "new").stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clean.jsonl", "new"]
