@@ -19,27 +19,37 @@ _UNSEEN = regex.compile(r"[\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}
 class ArrowCell:
     """A cell that stays in its Arrow array, since Python's own types cannot hold every time and date."""
 
-    __slots__ = ("array", "index")
+    __slots__ = ("array", "index", "size")
 
-    def __init__(self, array: Any, index: int) -> None:
-        self.array, self.index = array, index
+    def __init__(self, array: Any, index: int, size: int) -> None:
+        self.array, self.index, self.size = array, index, size
 
     def value(self) -> Any:
-        """As a Python value. A time that Python cannot hold is given as text."""
-        return _python_value(self.array[self.index])
+        return python_value(self.array[self.index])[0]
 
 
-def _python_value(scalar: Any) -> Any:
+def python_value(scalar: Any) -> tuple[Any, bool]:
+    """An Arrow scalar's value, and whether it has text that is not UTF-8.
+
+    The bad bytes of such a text are given as escapes, and a time that Python cannot hold is given as text.
+    """
     import pyarrow as pa
 
     try:
-        return scalar.as_py()
+        return scalar.as_py(), False
     except (OverflowError, ValueError):
-        if isinstance(scalar, pa.StructScalar):
-            return {name: _python_value(field) for name, field in scalar.items()}
-        if isinstance(scalar, pa.ListScalar):
-            return [_python_value(item) for item in scalar.values]
-        return scalar.cast(pa.string()).as_py()
+        pass
+    if isinstance(scalar, pa.StringScalar):
+        return scalar.as_buffer().to_pybytes().decode(errors="backslashreplace"), True
+    if isinstance(scalar, pa.DictionaryScalar | pa.ExtensionScalar):
+        return python_value(scalar.value)
+    if not isinstance(scalar, pa.StructScalar | pa.ListScalar):
+        return scalar.cast(pa.string()).as_py(), False
+    is_struct = isinstance(scalar, pa.StructScalar)
+    values, damaged = zip(*map(python_value, scalar.values() if is_struct else scalar.values), strict=True)
+    if isinstance(scalar, pa.MapScalar):
+        return [tuple(entry.values()) for entry in values], any(damaged)
+    return dict(zip(scalar, values, strict=True)) if is_struct else list(values), any(damaged)
 
 
 def python_cells(cells: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from fgws_detect.errors import InputError
 
+from .arrow import records_of
 from .cells import ArrowCell, as_text
 from .records import Cells, Parsed
 
@@ -24,7 +25,8 @@ def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
     schema = file.schema_arrow
     if len(set(schema.names)) < len(schema.names):
         raise InputError(f"{source} has two columns of the same name; rename one")
-    records = ((cells, None) for rows in read_batches(file) for cells in rows)
+    batches = file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False)
+    records = (record for batch in batches for record in records_of(batch, first_number=1))
     types = dict(zip(schema.names, schema.types, strict=True))
     return Parsed(schema.names, records, types, file.metadata.num_rows, nested_fields(schema))
 
@@ -40,25 +42,10 @@ def nested_fields(fields: Iterable[Any]) -> list[str]:
 
 
 def read_batches(file: Any) -> Iterator[list[Cells]]:
-    return map(rows_of, file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False))
-
-
-def rows_of(batch: Any) -> list[Cells]:
-    """The rows of a record batch. A cell is converted only if it can be converted back."""
-    columns = [
-        array.to_pylist() if _is_plain(array.type) else [ArrowCell(array, row) for row in range(len(array))]
-        for array in batch.columns
-    ]
-    names = batch.schema.names
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def _is_plain(kind: Any) -> bool:
-    if pa.types.is_dictionary(kind):
-        return _is_plain(kind.value_type)
-    if pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType):
-        return False
-    return all(_is_plain(kind.field(index).type) for index in range(kind.num_fields))
+    """The rows of a file that `write_parquet` made, whose row groups are small."""
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(_ROWS_READ_AT_ONCE, row_groups=[group], use_threads=False):
+            yield [cells for cells, _ in records_of(batch, first_number=1)]
 
 
 def write_parquet(

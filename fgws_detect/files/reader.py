@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,7 +14,8 @@ from typing import IO, Any
 
 from fgws_detect.errors import FGWSError, InputError
 
-from . import formats, stores
+from . import formats, sizes, stores
+from .added import ADDED, outdated_columns
 from .cells import python_cells
 from .columns import HEADER_SEARCH_ROWS, cell, find_column, missing_column
 from .compression import compression_of, decompressed
@@ -23,9 +24,9 @@ from .finding import find_inputs
 from .json_rows import parse_json
 from .lines import decode_lines, parse_text
 from .records import STANDARD_STREAM, Cells, Parsed, ReadOptions, Row
+from .sizes import length_of as length_of
 
 _DEFAULTS = ReadOptions()
-_BATCH_CHARACTERS = 2_000_000
 
 
 class Table:
@@ -50,6 +51,19 @@ class Table:
             else self._optional_label()
         )
         self._rows_read = 0
+        self._added: Sequence[str] = ()
+
+    def make_room_for(self, added: Sequence[str]) -> None:
+        """From here on, leave out the columns of an earlier run that a run which adds these outdates."""
+        self._added = added
+        outdated = self._outdated(self.columns)
+        self.columns = [name for name in self.columns if name not in outdated]
+        self.types = {name: kind for name, kind in self.types.items() if name not in {*outdated, *added}}
+
+    def _outdated(self, names: Collection[str]) -> list[str]:
+        return outdated_columns(
+            names, self._added, read=(self.text_column, self.pair_column, self.label_column)
+        )
 
     @property
     def all_columns(self) -> list[str] | None:
@@ -72,6 +86,7 @@ class Table:
         yield from self._rows()
         for path in self.paths[1:]:
             with open_file(path, self._options) as table:
+                table.make_room_for(self._added)
                 # A type that the files disagree on is left for the writer to infer.
                 self.types = {
                     name: kind for name, kind in self.types.items() if table.types.get(name) == kind
@@ -81,30 +96,28 @@ class Table:
     def _rows(self) -> Iterator[Row]:
         text, pair, label = self.text_column, self.pair_column, self.label_column
         get_label: Any = cell if label in self._parsed.nested else dict.get
-        was_scored = self.format in ("csv", "tsv") and "fgws_error" in self.columns
+        was_scored = self.format in ("csv", "tsv") and "fgws_error" in self._parsed.columns
         with _reading(self.name, self.format):
             for cells, error in self._parsed.records:
                 self._rows_read += 1
-                if error is not None:
-                    yield Row(cells, None, None, error)
-                    continue
-                if was_scored and cells["fgws_error"]:
-                    _restore_nulls(cells, (text, pair))
-                value = cell(cells, text)
-                value = (value, cell(cells, pair)) if pair else value
-                yield Row(cells, value, get_label(cells, label) if label else None)
+                if (size := sizes.size_of(cells)) > sizes.MAX_ROW_BYTES:
+                    cells, error = sizes.cut_short(cells), sizes.too_large(self._rows_read)
+                    size = sizes.size_of(cells)
+                if error is None:
+                    if was_scored and cells["fgws_error"]:
+                        _restore_nulls(cells, (text, pair))
+                    value = (cell(cells, text), cell(cells, pair)) if pair else cell(cells, text)
+                    row = Row(cells, value, get_label(cells, label) if label else None, None, size)
+                else:
+                    row = Row(cells, None, None, error, size)
+                if self._added and not ADDED.isdisjoint(cells):
+                    for name in self._outdated(cells):
+                        del cells[name]
+                yield row
 
     def batches(self, size: int) -> Iterator[list[Row]]:
-        """Lists of ``size`` rows, or of fewer where the texts are long."""
-        batch, characters = [], 0
-        for row in self:
-            batch.append(row)
-            characters += length_of(row.text)
-            if len(batch) >= size or characters >= _BATCH_CHARACTERS:
-                yield batch
-                batch, characters = [], 0
-        if batch:
-            yield batch
+        """Lists of ``size`` rows, or of fewer where the rows are large."""
+        return sizes.batched(self, size)
 
     def fraction_read(self) -> float | None:
         """How far the reading has come, for a progress bar; None for a pipe."""
@@ -118,11 +131,6 @@ class Table:
             return self._stream.tell() / os.fstat(self._stream.fileno()).st_size
         except (OSError, ZeroDivisionError):
             return None
-
-
-def length_of(text: Any) -> int:
-    """The characters in a text or a pair, and 0 for anything else."""
-    return len(text) if isinstance(text, str) else sum(map(length_of, text)) if type(text) is tuple else 0
 
 
 def _restore_nulls(cells: Cells, names: Sequence[str | None]) -> None:

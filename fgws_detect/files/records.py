@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 STANDARD_STREAM = "-"
 MAX_ROW_CHARACTERS = 32_000_000
+MAX_ROW_VALUES = 4_000_000
+MAX_COLUMNS = 16_384
 MAX_NESTING = 100
 
 Cells = dict[str, Any]
@@ -42,13 +44,14 @@ class Row(NamedTuple):
 
     ``text`` is the text cell as it stands, which may be null or no string, or a 2-tuple of cells
     for a pair. A row that could not be parsed has an ``error``, no ``text``, and what there was of
-    it in ``cells``.
+    it in ``cells``. ``size`` is about the bytes that the cells take.
     """
 
     cells: Cells
     text: Any
     label: Any = None
     error: str | None = None
+    size: int = 0
 
 
 @dataclass(frozen=True)

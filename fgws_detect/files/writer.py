@@ -141,6 +141,7 @@ def open_writer(
     """Write a file or object, which appears only if the block succeeds, or standard output for ``-``.
 
     The columns start with those of the table ``like``, with their types, and then ``columns``.
+    That table's rows lose the columns of an earlier run that these outdate.
     Neither that table nor any of ``inputs`` may be overwritten. ``line_column`` is the one that
     a file of one text a line holds; without it, that format is refused. With ``whole``, standard
     output too gets nothing unless the block succeeds.
@@ -149,6 +150,8 @@ def open_writer(
     piped = path == STANDARD_STREAM
     format = options.format or ("jsonl" if piped else formats.require_format(path, option="--output-format"))
     refuse_to_overwrite(path, [*inputs, *(like.paths if like else [])])
+    if like:
+        like.make_room_for(columns)
     on_disk = not piped and stores.is_local(path) and not stores.is_device(path)
     with ExitStack() as stack:
         stream = stack.enter_context(_standard_output(whole) if piped else atomic_file(path))
@@ -163,8 +166,7 @@ def open_writer(
             on_terminal=(sys.stdout.buffer if piped else stream).isatty(),
         )
         yield writer
-        kept = {name: kind for name, kind in like.types.items() if name not in columns} if like else {}
-        writer.types = kept | writer.types
+        writer.types = (like.types if like else {}) | writer.types
         writer.finish()
 
 

@@ -4,21 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fgws_detect.errors import InputError
+from fgws_detect.files.added import DETECTION, REPAIR
 from fgws_detect.files.records import Cells, Row
 
-COLUMNS = (
-    "fgws_flag",
-    "fgws_score",
-    "fgws_p_value",
-    "fgws_prediction",
-    "fgws_suspects",
-    "fgws_repaired_text",
-    "fgws_repaired_prediction",
-    "fgws_error",
-    "fgws_reason",
-)
-PAIR_COLUMNS = (*COLUMNS[:-1], "fgws_repaired_pair", COLUMNS[-1])
-REPAIR_COLUMNS = ("fgws_label", "fgws_verdict", "fgws_confidence")
+PAIR_COLUMNS, REPAIR_COLUMNS = DETECTION, REPAIR
+COLUMNS = tuple(name for name in PAIR_COLUMNS if name != "fgws_repaired_pair")
 LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
 SUSPECT_FIELDS = {"start": int, "end": int, "word": str, "replacement": str, "field": int, "kind": str}
 SCALAR_TYPES = {"fgws_flag": bool, "fgws_score": float, "fgws_p_value": float, "fgws_confidence": float}
@@ -87,11 +77,14 @@ def cell_text(value: Any) -> Any:
 
 
 def joined(rows: Sequence[Row], added: Iterable[Cells]) -> list[Cells]:
-    """Each row's cells and its added columns. The reader's error, if any, is the one that tells the cause."""
-    return [
-        row.cells | columns if row.error is None else row.cells | columns | {"fgws_error": row.error}
-        for row, columns in zip(rows, added, strict=True)
-    ]
+    """Each row's cells and its added columns."""
+    return [_joined(row, columns) for row, columns in zip(rows, added, strict=True)]
+
+
+def _joined(row: Row, columns: Cells) -> Cells:
+    """The reader's error is the one that tells the cause. Normalising keeps the error of a row that was not scored."""
+    error = row.error or ("fgws_flag" not in columns and row.cells.get("fgws_error"))
+    return row.cells | columns | {"fgws_error": error} if error else row.cells | columns
 
 
 def arrow_types(classes: Sequence[Any], *, multi_label: bool) -> dict[str, Any]:

@@ -1,0 +1,92 @@
+"""How much memory rows take, and the limits that keep it bounded."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from .cells import ArrowCell
+from .records import MAX_COLUMNS, Cells, Row
+
+T = TypeVar("T")
+
+BATCH_BYTES = 16_000_000
+BATCH_CHARACTERS = 2_000_000
+"""Of the texts alone, since scoring a text takes far more memory than holding it."""
+MAX_ROW_BYTES = 48_000_000
+KEPT_OF_LONG_CELL = 1000
+MAX_UNPACKED_BYTES, MAX_PACKING = 100_000_000, 50
+_CELL_BYTES = 64
+
+
+def size_of(value: Any) -> int:
+    """About the bytes that a row or a cell takes. A string counts each time it occurs, as it will once written."""
+    size, waiting = 0, [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str | bytes):
+            size += item.__sizeof__()
+        elif isinstance(item, dict):
+            size += 3 * _CELL_BYTES
+            waiting += item.keys()
+            waiting += item.values()
+        elif isinstance(item, list | tuple):
+            size += _CELL_BYTES
+            waiting += item
+        else:
+            size += _CELL_BYTES // 2 + (item.size if type(item) is ArrowCell else 0)
+    return size
+
+
+def length_of(text: Any) -> int:
+    """The characters in a text or a pair, and 0 for anything else."""
+    return len(text) if isinstance(text, str) else sum(map(length_of, text)) if type(text) is tuple else 0
+
+
+def batched(rows: Iterable[Row], count: int) -> Iterator[list[Row]]:
+    """Lists of `count` rows, or of fewer where the rows are large or their texts long."""
+    batch, size, characters = [], 0, 0
+    for row in rows:
+        batch.append(row)
+        size, characters = size + row.size, characters + length_of(row.text)
+        if len(batch) >= count or size >= BATCH_BYTES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, size, characters = [], 0, 0
+    if batch:
+        yield batch
+
+
+def first(items: Iterator[T], count: int, size: Callable[[T], int] = size_of) -> list[T]:
+    """The next `count` items, or fewer if they fill a batch."""
+    taken, total = [], 0
+    for item in islice(items, count):
+        taken.append(item)
+        if (total := total + size(item)) >= BATCH_BYTES:
+            break
+    return taken
+
+
+def too_large(number: int) -> str:
+    return (
+        f"row {number} takes over {MAX_ROW_BYTES // 10**6} MB of memory; "
+        f"only the first {KEPT_OF_LONG_CELL:,} characters of each cell are kept"
+    )
+
+
+def cut_short(cells: Cells) -> Cells:
+    """What is kept of a row that is too large: its small cells, and the start of each long text."""
+    return {name[:KEPT_OF_LONG_CELL]: _start(cell) for name, cell in islice(cells.items(), MAX_COLUMNS)}
+
+
+def _start(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell[:KEPT_OF_LONG_CELL]
+    return cell if size_of(cell) <= KEPT_OF_LONG_CELL else None
+
+
+def unpacks_too_far(unpacked: int, packed: int) -> bool:
+    """For what must be held all at once. A large file may need much memory; a small one may not."""
+    return unpacked > max(MAX_UNPACKED_BYTES, MAX_PACKING * packed)
+
+
+def unpacking_limit() -> str:
+    return f"over {MAX_UNPACKED_BYTES // 10**6} MB, and over {MAX_PACKING} times the stored size"
