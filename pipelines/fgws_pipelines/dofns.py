@@ -83,7 +83,7 @@ class DetectDoFn(BatchingDoFn):
         one_per_machine: bool = False,
         threads: int | None = None,
     ) -> None:
-        self._source = DetectorSource(
+        self.source = DetectorSource(
             detector=detector,
             model=model,
             trust=trust,
@@ -93,7 +93,7 @@ class DetectDoFn(BatchingDoFn):
             model_options=model_options or {},
             store_of=store_of,
         )
-        build = partial(self._source.annotator, guarding=self._guarding)
+        build = partial(self.source.annotator, guarding=self._guarding)
         layout = Layout(text_column=text_column, pair_column=pair_column, keyed=keyed)
         super().__init__(Once(build, per_machine=one_per_machine, threads=threads), layout, batch_size)
 
@@ -101,7 +101,7 @@ class DetectDoFn(BatchingDoFn):
         return schemas.detection_types(
             pairs=self._layout.pair_column is not None,
             repair=self._guarding is not None,
-            multi_label=self._source.is_multi_label(),
+            multi_label=self.source.is_multi_label(),
         )
 
     def _report(self, answers: Sequence[Cells]) -> None:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 
+from .clusters import check_launch
 from .dask_check import check_if_on_dask
 from .dofns import DetectDoFn
 from .elements import Layout
@@ -40,7 +41,8 @@ class DetectAdversarial(beam.PTransform):
         self._dofn = DetectDoFn(detector, **options)
 
     def expand(self, elements: Any) -> Any:
-        check_if_on_dask(elements.pipeline)
+        check_if_on_dask(pipeline := elements.pipeline)
+        check_launch(self._dofn.source, pipeline.options, runner=pipeline.runner)
         return elements | beam.ParDo(self._dofn)
 
 

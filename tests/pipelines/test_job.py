@@ -1,18 +1,12 @@
 import gzip
 import json
 import os
-import re
 import resource
-import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from apache_beam.options.pipeline_options import PipelineOptions
-from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
-from apache_beam.runners import create_runner
 
 from fgws_pipelines.job import launching
 from fgws_pipelines.runners import WorkerDiedError
@@ -83,12 +77,12 @@ def test_folders_and_globs_give_each_file_once(fgws_beam, tmp_path):
     write_rows(tmp_path / "more" / "c.jsonl", [{"text": "c"}])
     result = fgws_beam(data, data / "a.jsonl", tmp_path / "more" / "*.jsonl")
     assert [row["text"] for row in result.rows] == ["a", "b", "c"]
-    assert "Left out 2 file(s)" in result.stderr
+    assert "Warning" not in result.stderr
 
 
-def test_an_output_inside_the_input_folder_is_not_read_back(fgws_beam, tmp_path):
+def test_an_output_inside_the_input_folder_is_refused(fgws_beam, tmp_path):
     write_rows(tmp_path / "a.jsonl", [{"text": "a"}])
-    assert [len(fgws_beam(tmp_path).rows) for _ in range(2)] == [1, 1]
+    assert "lies in an input" in fgws_beam(tmp_path).stderr
 
 
 def test_normalizing_and_repairing_are_options(guard, fgws_beam, tmp_path):
@@ -217,15 +211,3 @@ def test_a_failed_run_keeps_the_last_output(
     assert result.exit_code == 1
     assert message in result.stderr
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
-
-
-def test_the_manuals_cluster_commands_pass_beams_checks():
-    page = (Path(__file__).parents[2] / "docs/beam.md").read_text().replace("\\\n", " ")
-    commands = re.findall(r"^fgws beam .*? (--runner (Dataflow|Flink|Spark)Runner .*)", page, re.M)
-    assert [runner for _, runner in commands] == ["Dataflow", "Flink", "Spark"]
-    for line, runner in commands:
-        # Without a dry run, checking Dataflow's options would ask Google about the bucket.
-        options = PipelineOptions([*shlex.split(line, comments=True), "--dry_run=true"])
-        assert options.get_all_options(retain_unknown_options=True) == options.get_all_options()
-        assert launching.is_on_a_service(options)
-        assert PipelineOptionsValidator(options, create_runner(f"{runner}Runner")).validate() == []

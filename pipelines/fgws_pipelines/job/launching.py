@@ -9,11 +9,12 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
-from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, SetupOptions, StandardOptions
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, SetupOptions
 from apache_beam.runners.runner import PipelineState
 
 from fgws_detect.errors import FGWSError, InputError, require, summarize
 
+from ..clusters import runner_name
 from ..runners import LocalRunner, WorkerDiedError
 from .steps import Plan, cut, score
 
@@ -22,17 +23,13 @@ _LOCAL = ("", "direct", "fnapi", "local")
 _MOST_RESTARTS = 3
 
 
-def _runner_name(options: PipelineOptions) -> str:
-    return (options.view_as(StandardOptions).runner or "").rpartition(".")[2].lower().removesuffix("runner")
-
-
 def is_on_a_service(options: PipelineOptions) -> bool:
-    return _runner_name(options) not in (*_LOCAL, "dask")
+    return runner_name(options) not in (*_LOCAL, "dask")
 
 
 def pipeline_options(flags: Sequence[str], *, workers: int | None) -> PipelineOptions:
     """Beam's options, also put in force for its file systems, which the launcher uses too."""
-    name = _runner_name(PipelineOptions(list(flags)))
+    name = runner_name(PipelineOptions(list(flags)))
     if name == "dask":
         require("distributed", "dask")
         require("apache_beam.runners.dask.dask_runner", "dask")  # which defines the --dask_* options
@@ -65,7 +62,7 @@ def _refuse_unknown(options: PipelineOptions) -> None:
 
 
 def launch(plan: Plan, options: PipelineOptions) -> None:
-    name = _runner_name(options)
+    name = runner_name(options)
     try:
         if name == "dask":
             _launch_on_dask(plan, options)
