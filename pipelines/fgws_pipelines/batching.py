@@ -8,7 +8,6 @@ from apache_beam.typehints.decorators import IOTypeHints
 from apache_beam.utils.windowed_value import WindowedValue
 
 from fgws_detect.errors import InputError
-from fgws_detect.files.reader import length_of
 from fgws_detect.files.records import Cells
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting.annotator import other_cells
@@ -16,8 +15,6 @@ from fgws_detect.reporting.annotator import other_cells
 from .elements import Layout
 from .schemas import output_type
 from .workers import Once
-
-_BATCH_CHARACTERS = 2_000_000
 
 
 class BatchingDoFn(beam.DoFn):
@@ -37,8 +34,7 @@ class BatchingDoFn(beam.DoFn):
 
     def start_bundle(self) -> None:
         self._waiting: list[tuple[Any, ...]] = []
-        self._inputs: list[Any] = []
-        self._characters = 0
+        self._filled = 0.0
 
     def process(
         self,
@@ -49,9 +45,8 @@ class BatchingDoFn(beam.DoFn):
     ) -> Iterator[Any]:
         for one in element if type(element) is list else (element,):
             self._waiting.append((one, timestamp, window, pane))
-            self._inputs.append(text := self._layout.text(one))
-            self._characters += length_of(text)
-            if len(self._waiting) >= self._batch_size or self._characters >= _BATCH_CHARACTERS:
+            self._filled += self._layout.share_of_batch(one)
+            if len(self._waiting) >= self._batch_size or self._filled >= 1:
                 yield from self._flush()
 
     def finish_bundle(self) -> Iterator[Any]:
@@ -59,10 +54,11 @@ class BatchingDoFn(beam.DoFn):
 
     @rare_collections()
     def _flush(self) -> list[Any]:
-        waiting, inputs = self._waiting, self._inputs
+        waiting = self._waiting
         self.start_bundle()
         if not waiting:
             return []
+        inputs = [self._layout.text(element) for element, *_ in waiting]
         rows = (self._layout.cells(element) for element, *_ in waiting)
         answers = self._annotator.annotate(inputs, other_cells(self._annotator, rows)).columns
         self._report(answers)

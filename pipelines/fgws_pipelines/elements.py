@@ -1,11 +1,13 @@
 """Taking the text out of an element, and putting the answer into one of the same kind."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import apache_beam as beam
 
+from fgws_detect.files import sizes
+from fgws_detect.files.added import outdated_columns
 from fgws_detect.files.columns import cell
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.columns import LABEL_COLUMNS, cell_text
@@ -60,6 +62,17 @@ class Layout:
         text = cell(value, self.text_column)
         return cell_text(text) if self.pair_column is None else (text, cell(value, self.pair_column))
 
+    def share_of_batch(self, element: Any) -> float:
+        """How much of a batch an element fills, by its bytes or by the length of its text."""
+        parts = element if _is_pair(element) else (element,)
+        size = sizes.size_of([part._asdict() if _is_schema_row(part) else part for part in parts])
+        return max(size / sizes.BATCH_BYTES, sizes.length_of(self.text(element)) / sizes.BATCH_CHARACTERS)
+
+    def without_outdated(self, cells: Mapping[str, Any], added: Collection[str]) -> Cells:
+        """An element's cells, or its schema's fields, less those of an earlier run that `added` outdates."""
+        outdated = outdated_columns(cells, added, read=(self.text_column, self.pair_column))
+        return {name: value for name, value in cells.items() if name not in outdated}
+
     def with_columns(self, element: Any, columns: Cells) -> Any:
         if self.has_key(element):
             return element[0], self._extended(element[1], columns)
@@ -67,9 +80,9 @@ class Layout:
 
     def _extended(self, value: Any, columns: Cells) -> Any:
         if isinstance(value, Mapping):
-            return {**value, **columns}
+            return self.without_outdated(value, columns) | columns
         if _is_schema_row(value):
-            return beam.Row(**{**value._asdict(), **_for_schema(columns)})
+            return beam.Row(**self.without_outdated(value._asdict(), columns) | _for_schema(columns))
         if _is_pair(value):
             return {self.text_column: value[0], self.pair_column or "text_pair": value[1], **columns}
         return {self.text_column: value, **columns}

@@ -1,6 +1,8 @@
 """A detector as a model for `RunInference`."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
@@ -13,6 +15,11 @@ from . import metrics
 from .elements import Layout
 from .storage import store_of
 from .workers import with_threads, worker_threads
+
+
+def _places_taken(layout: Layout, batch_size: int, element: Any) -> int:
+    """A large element counts as several, which bounds a batch's bytes too."""
+    return math.ceil(batch_size * layout.share_of_batch(element))
 
 
 class DetectorHandler(ModelHandler[Any, PredictionResult, Annotator]):
@@ -64,10 +71,11 @@ class DetectorHandler(ModelHandler[Any, PredictionResult, Annotator]):
         threads: int | None = None,
         **loading: Any,
     ) -> None:
-        super().__init__(max_batch_size=batch_size, large_model=one_per_machine)
         self._source = DetectorSource(detector=detector, store_of=store_of, **loading)
         self._layout = Layout(text_column=text_column, pair_column=pair_column, keyed=False)
         self._threads = threads
+        size = partial(_places_taken, self._layout, batch_size)
+        super().__init__(max_batch_size=batch_size, element_size_fn=size, large_model=one_per_machine)
 
     def load_model(self) -> Annotator:
         share = None if self.share_model_across_processes() else worker_threads()

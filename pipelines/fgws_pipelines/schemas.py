@@ -34,14 +34,14 @@ def output_type(input_type: Any, layout: Layout, added: Callable[[], Mapping[str
     """The input's type with the `added` columns, all nullable. A key keeps its type, and so its coder."""
     if layout.keyed and isinstance(input_type, TupleConstraint) and len(input_type.tuple_types) == 2:
         key, value = input_type.tuple_types
-        return typehints.Tuple[key, _extended(value, added)]
-    return _extended(input_type, added)
+        return typehints.Tuple[key, _extended(value, layout, added)]
+    return _extended(input_type, layout, added)
 
 
-def _extended(value_type: Any, added: Callable[[], Mapping[str, Any]]) -> Any:
+def _extended(value_type: Any, layout: Layout, added: Callable[[], Mapping[str, Any]]) -> Any:
     try:
         fields = dict(named_fields_from_element_type(value_type))
     except (TypeError, ValueError):  # no schema
         return typehints.Any
-    fields |= {name: typehints.Optional[kind] for name, kind in added().items()}
-    return RowTypeConstraint.from_fields(list(fields.items()))
+    new = {name: typehints.Optional[kind] for name, kind in added().items()}
+    return RowTypeConstraint.from_fields(list((layout.without_outdated(fields, new) | new).items()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import IO, Any
 
-from fgws_detect.files import ReadOptions, Row, Table, Writer, stores
+from fgws_detect.files import ReadOptions, Row, Table, Writer, sizes, stores
 from fgws_detect.files.reader import open_file
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting.annotator import score_rows
@@ -46,6 +46,7 @@ def cut(file: int, plan: Plan) -> Iterator[Chunk]:
         return
     chunks: list[Chunk] = []
     with plan.staging.noting_errors(), open_file(plan.files[file], plan.reading, storage.store_of) as table:
+        table.make_room_for(plan.added_columns)
         batches, done = table.batches(min(plan.shard_rows or _READ_AT_ONCE, _READ_AT_ONCE)), 0
         for number in count():
             first = next(batches, [])
@@ -90,17 +91,15 @@ def score(chunk: Chunk, plan: Plan) -> None:
                 types = {**types, **annotator.arrow_types()} if plan.format == "parquet" else {}
                 names = [*names, *plan.added_columns]
                 writer = Writer(stream, plan.format, spool=spool, columns=names, types=types)
-                for rows in _batches(staged, chunk.rows):
+                for rows in sizes.batched(_staged_rows(staged, chunk.rows), BATCH_ROWS):
                     writer.write(scored := score_rows(annotator, rows, receipt.summary))
                     metrics.report_detections(scored)
                 writer.finish()
         staging.put(staging.receipt(chunk), receipt)
 
 
-def _batches(staged: IO[bytes], remaining: int) -> Iterator[list[Row]]:
+def _staged_rows(staged: IO[bytes], remaining: int) -> Iterator[Row]:
     while remaining:
-        rows: list[Row] = []
-        while len(rows) < min(remaining, BATCH_ROWS):
-            rows += map(Row._make, pickle.load(staged))
+        rows = pickle.load(staged)
         remaining -= len(rows)
-        yield rows
+        yield from map(Row._make, rows)
