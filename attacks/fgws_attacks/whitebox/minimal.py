@@ -19,7 +19,7 @@ from .bounded import size
 from .surface import Surface
 
 _RIVALS = 10
-_HALVINGS = 8
+_HALVINGS = 16  # a sure model's whole margin can go within a twentieth of the way
 _FIRST_STEP, _GROWTH = 0.03, 0.25  # the longest step: this much, and this share of the way so far
 
 

@@ -38,6 +38,15 @@ def test_the_smallest_perturbation_is_the_closed_form(method, target):
     assert float(size(delta, "l2")) == pytest.approx(expected, rel=0.03)
 
 
+def test_deepfool_ends_at_a_boundary_that_is_a_cliff():
+    def forward(delta, rows):
+        way = (delta * MOVABLE).sum(dim=(1, 2))
+        return torch.stack([torch.zeros_like(way), 5 * torch.tanh(30 * (way - 1)) + 0.01 * (way - 1)], dim=1)
+
+    delta = deepfool(Surface(forward, MOVABLE, 8), Aim(FIRST))
+    assert 0 < Aim(FIRST).margin(forward(delta, FIRST)) < 0.01
+
+
 def test_fgsm_is_the_sign_of_the_gradient():
     two = Surface(lambda delta, rows: LINEAR.forward(delta, rows)[:, :2], MOVABLE, 8)
     assert torch.equal(fgsm(two, Aim(FIRST), eps=0.1), 0.1 * (WEIGHTS[1] - WEIGHTS[0]).sign() * MOVABLE)
@@ -83,8 +92,7 @@ def test_the_boundary_is_the_models_threshold(tiny_classifier):
     figures = robustness(model, text, None, Probe(method="deepfool"))["unbounded"]
     at_the_boundary = [0.7, 0.3][before.predicted[0]]
     drop = before.probabilities(before.predicted)[0] - at_the_boundary
-    assert figures["success_rate"] == 1
-    assert drop - 0.001 < figures["confidence_drop"] < drop + 0.1  # DeepFool overshoots a little
+    assert (figures["success_rate"], figures["confidence_drop"]) == (1, pytest.approx(drop, abs=0.003))
 
 
 def test_a_multi_label_model_is_refused(tiny_classifier):
