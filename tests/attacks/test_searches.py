@@ -156,10 +156,10 @@ def test_spo_swaps_an_inflected_bigram_as_one_unit(weighted, listed):
 
 def test_spo_adds_hownet_or_says_that_it_has_none(weighted, hownet, caplog, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
-    model = weighted({"a": 1, "superb": -2})
-    assert attack(model, ["a good film"], recipe="spo", hownet=hownet)[0].text == "a superb film"
+    model = weighted({"the": 1, "superb": -2})  # not "a", which a swap can turn into "an"
+    assert attack(model, ["the good film"], recipe="spo", hownet=hownet)[0].text == "the superb film"
     assert not caplog.messages
-    assert "superb" not in attack(model, ["a good film"], recipe="spo")[0].text
+    assert attack(model, ["the good film"], recipe="spo")[0].outcome == "failure"
     assert "WordNet alone" in caplog.text
     assert "--hownet" in resources.HOWNET.missing(Settings())
 
