@@ -6,18 +6,20 @@ import shutil
 import tarfile
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
 
 from fgws_detect.batch import DetectorSource, saved_manifest
 from fgws_detect.errors import InputError, require
+from fgws_detect.files.added import outdated_columns
+from fgws_detect.files.columns import find_column, missing_column
 from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.columns import column_names
-from fgws_detect.reporting.frames import added_columns, columns_read
+from fgws_detect.reporting.frames import added_columns
 
 __all__ = ["annotate"]
 
@@ -34,6 +36,9 @@ def annotate(
     device: str = "auto",
     precision: str = "auto",
     model_options: Mapping[str, Any] | None = None,
+    repair: bool | str = False,
+    on_review: str | None = None,
+    review_below: float | None = None,
 ) -> Any:
     """Add the columns of `fgws detect` to a Spark frame.
 
@@ -44,7 +49,7 @@ def annotate(
     Parameters
     ----------
     frame : pyspark.sql.DataFrame
-        Of a classic session; Spark Connect has not been tried.
+        Of a classic session or of Spark Connect. Only the columns that are scored reach Python.
     folder : str or path
         A saved detector, on the driver's disk or in an object store.
     text_column : str, default "text"
@@ -61,12 +66,19 @@ def annotate(
         Where a transformer runs, and at what precision.
     model_options : dict, optional
         Arguments of `as_model`, such as ``concurrency`` and ``rate_limit``. They apply to each worker process.
+    repair : bool or {"all", "disguises", "none"}, default False
+        Also add a guard's ``fgws_label``, ``fgws_verdict`` and ``fgws_confidence``. A string says which repairs may
+        change a label without review.
+    on_review : {"stop", "pass"}, optional
+        The label of a row under review: a class that is not guarded, or the bare model's. Implies `repair`.
+    review_below : float, optional
+        A label with a lower probability gets the verdict "review". Implies `repair`.
 
     Returns
     -------
     pyspark.sql.DataFrame
-        Every row and column of `frame`, and the ``fgws_*`` columns. A row that cannot be scored has a null
-        ``fgws_flag`` and an ``fgws_error``. A model that is down fails the task.
+        Every row and column of `frame`, and the ``fgws_*`` columns in place of any earlier run's. A row that cannot
+        be scored has a null ``fgws_flag`` and an ``fgws_error``. A model that is down fails the task.
 
     Examples
     --------
@@ -84,16 +96,69 @@ def annotate(
         precision=precision,
         model_options=model_options or {},
     )
-    annotator = source.annotator()
-    where: dict[str, Any] = {"text_column": text_column, "pair_column": pair_column}
-    columns_read(annotator, frame.columns, **where)
-    names, types = column_names(pairs=pair_column is not None), annotator.arrow_types()
-    added = frame.sparkSession.createDataFrame(
-        pa.schema([(name, types[name]) for name in names]).empty_table()
+    policy = repair if isinstance(repair, str) else None
+    given = {"repair": policy, "on_review": on_review, "review_below": review_below}
+    parameters = {name: value for name, value in given.items() if value is not None}
+    guarding = parameters if repair or parameters else None
+    annotator = source.annotator(guarding=guarding)
+    annotator.check(pairs=pair_column is not None, names=frame.columns)
+
+    sides = {"text_column": text_column, "pair_column": pair_column}
+    read = {name: _column(frame, name, option) for option, name in sides.items() if name is not None}
+    read |= {name: _column(frame, name, "the model's options") for name in annotator.other_columns()}
+    names = column_names(pairs=pair_column is not None, repair=guarding is not None)
+    types = annotator.arrow_types()
+    added = frame.sparkSession.createDataFrame(pa.table({name: pa.nulls(1, types[name]) for name in names}))
+    shipment = _Shipment(source, guarding, _ship(frame.sparkSession, source))
+    answer = f"fgws_{shipment.key}"
+    return (
+        frame.select("*", _scored(shipment, read, sides, added.schema).alias(answer))
+        .drop(*outdated_columns(frame.columns, names, read=read))
+        .select("*", f"{answer}.*")
+        .drop(answer)
     )
-    kept = frame.drop(*names)
-    schema = type(kept.schema)([*kept.schema.fields, *added.schema.fields])
-    return kept.mapInArrow(partial(_annotate_batches, _ship(frame.sparkSession, source), where), schema)
+
+
+def _column(frame: Any, wanted: str, option: str) -> tuple[Any, Any]:
+    """A column and its type. ``a.b`` is the column of that name, or else the field b of the struct a."""
+    path, kind, rest = [], frame.schema, wanted
+    while rest:
+        names = getattr(kind, "names", ())
+        found = find_column(rest, names)
+        outer, _, rest = rest.partition(".") if found is None else (found, "", "")
+        if (name := find_column(outer, names)) is None:
+            raise missing_column(wanted, frame.columns, source="the frame", option=option)
+        path.append("`{}`".format(name.replace("`", "``")))
+        kind = kind[name].dataType
+    return frame[".".join(path)], kind
+
+
+def _scored(
+    shipment: "_Shipment", read: Mapping[str, tuple[Any, Any]], sides: Mapping[str, Any], schema: Any
+) -> Any:
+    """The added columns as one struct. The rest of each row waits in Spark, whatever its names and types."""
+    import pandas as pd
+    from pyspark.sql import functions, types
+
+    # pandas would fail a whole batch for one cell of bad UTF-8, so text travels as bytes.
+    texts = {name for name, (_, kind) in read.items() if isinstance(kind, types.StringType)}
+    integers = {name for name, (_, kind) in read.items() if isinstance(kind, types.IntegralType)}
+
+    def restored(name: str, cells: Any) -> Any:
+        if name in texts:
+            return pa.array(cells, pa.large_binary()).view(pa.large_string())
+        return pa.array(cells, pa.int64() if name in integers else None)  # With a null, they came as floats.
+
+    def score(batch: pd.DataFrame) -> pd.DataFrame:
+        table = pa.table({name: restored(name, cells) for name, cells in batch.items()})
+        added = added_columns(_annotator(shipment), table, **sides, repair=shipment.guarding is not None)
+        return pd.DataFrame(added.to_pydict(), dtype=object)
+
+    sent = [
+        (cells.cast("binary") if name in texts else cells).alias(name) for name, (cells, _) in read.items()
+    ]
+    # Spark would copy a deterministic function into each filter on its result, and so score the rows twice.
+    return functions.pandas_udf(score, schema).asNondeterministic()(functions.struct(*sent))
 
 
 @dataclass(frozen=True)
@@ -101,16 +166,17 @@ class _Shipment:
     """What a worker needs to open the detector. Two are equal if they are copies of one."""
 
     source: DetectorSource = field(compare=False)
+    guarding: Mapping[str, Any] | None = field(compare=False)
     shipped: Mapping[str, tuple[str, str]] = field(compare=False)
     """For ``detector`` and ``model``, if they were shipped: the archive, and the name in it."""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
-def _ship(session: Any, source: DetectorSource) -> _Shipment:
+def _ship(session: Any, source: DetectorSource) -> dict[str, tuple[str, str]]:
     record = saved_manifest(source.detector).model
     paths = {"detector": source.detector, "model": record.source if source.model is None else source.model}
     local = {what: path for what, path in paths.items() if isinstance(path, str) and os.path.exists(path)}
-    return _Shipment(source, {what: _send(session, path) for what, path in local.items()})
+    return {what: _send(session, path) for what, path in local.items()}
 
 
 def _send(session: Any, path: str) -> tuple[str, str]:
@@ -120,7 +186,7 @@ def _send(session: Any, path: str) -> tuple[str, str]:
     archive, name = os.path.join(scratch, f"fgws-{uuid.uuid4().hex}.tar"), os.path.basename(path)
     with tarfile.open(archive, "w", dereference=True) as tar:
         tar.add(path, name)
-    session.sparkContext.addArchive(archive)
+    session.addArtifacts(archive, archive=True)
     return os.path.basename(archive), name
 
 
@@ -132,12 +198,4 @@ def _annotator(shipment: _Shipment) -> Annotator:
         what: os.path.join(SparkFiles.get(archive), name)
         for what, (archive, name) in shipment.shipped.items()
     }
-    return replace(shipment.source, **paths).annotator()
-
-
-def _annotate_batches(shipment: _Shipment, where: Mapping[str, Any], batches: Iterator[Any]) -> Iterator[Any]:
-    for batch in batches:
-        table = pa.Table.from_batches([batch])
-        added = added_columns(_annotator(shipment), table, **where)
-        names = [*table.column_names, *added.column_names]
-        yield from pa.table([*table.columns, *added.columns], names=names).to_batches()
+    return replace(shipment.source, **paths).annotator(guarding=shipment.guarding)
