@@ -6,8 +6,9 @@ with open_table("in.csv", options) as table, open_writer("out.jsonl", like=table
         out.write({**row.cells, "length": len(row.text)} for row in rows)
 """
 
-from .reader import Sample, Table, open_table, read_texts
+from .reader import Table, open_table
 from .records import ReadOptions, Row, WriteOptions
+from .sample import Sample, read_texts
 from .writer import Writer, open_writer
 
 __all__ = [

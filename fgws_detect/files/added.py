@@ -18,6 +18,12 @@ REPAIR = ("fgws_label", "fgws_verdict", "fgws_confidence")
 NORMALIZATION = ("fgws_normalized_text", "fgws_normalized_pair", "fgws_edits")
 RULES = ("fgws_source_row", "fgws_rule", "fgws_original_prediction", "fgws_flipped")
 ADDED = frozenset((*DETECTION, *REPAIR, *NORMALIZATION, *RULES))
+_OF_ATTACKS = frozenset(("source_row", "original", "recipe", "outcome"))
+
+
+def is_our_output(names: Collection[str]) -> bool:
+    """Whether one of our commands wrote a file with these columns."""
+    return not ADDED.isdisjoint(names) or _OF_ATTACKS.issubset(names)
 
 
 def outdated_columns(

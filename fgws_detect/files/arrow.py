@@ -1,5 +1,6 @@
 """The cells of Arrow arrays as Python values."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -32,6 +33,10 @@ def values_of(array: Any) -> tuple[list[Any], set[int]]:
 
 
 def _values(array: Any) -> list[Any]:
+    if isinstance(array, pa.DictionaryArray) and _is_plain(array.type):  # Rows share a value, however long.
+        used = array.indices.unique().drop_null()
+        shared = dict(zip(used.to_pylist(), array.dictionary.take(used).to_pylist(), strict=True))
+        return list(map(shared.get, array.indices.to_pylist()))
     if _is_plain(array.type):
         values: list[Any] = array.to_pylist()
         return values
@@ -41,7 +46,7 @@ def _values(array: Any) -> list[Any]:
 
 
 def _held(array: Any) -> list[Any]:
-    size = array.get_total_buffer_size() // max(len(array), 1)
+    size = array.nbytes // max(len(array), 1)
     return [ArrowCell(array, row, size) for row in range(len(array))]
 
 
@@ -53,14 +58,13 @@ def _is_plain(kind: Any) -> bool:
     return all(_is_plain(kind.field(index).type) for index in range(kind.num_fields))
 
 
-def records_of(batch: Any, *, first_number: int) -> list[Record]:
+def records_of(batch: Any, *, first_number: int) -> Iterator[Record]:
     """The rows of a record batch. One that is too large is never converted whole."""
-    if batch.get_total_buffer_size() > sizes.BATCH_BYTES:
-        if len(batch) > 1:
-            rows = (batch.slice(row, 1) for row in range(len(batch)))
-            return [_record(row, number) for number, row in enumerate(rows, first_number)]
-        return [_record(batch, first_number)]
-    return _records(batch)
+    if batch.get_total_buffer_size() <= sizes.BATCH_BYTES:
+        yield from _records(batch)
+        return
+    for row in range(len(batch)):
+        yield _record(batch.slice(row, 1), first_number + row)
 
 
 def _records(batch: Any) -> list[Record]:
@@ -75,7 +79,7 @@ def _records(batch: Any) -> list[Record]:
 
 def _record(row: Any, number: int) -> Record:
     if sum(map(_size, row.columns)) <= sizes.MAX_ROW_BYTES:
-        return _records(row)[0]
+        return _records(row.take([0]))[0]  # A slice would keep the whole batch in memory.
     return dict(zip(row.schema.names, map(_start, row.columns), strict=True)), sizes.too_large(number)
 
 
@@ -93,7 +97,7 @@ def _size(array: Any) -> int:
 
 def _start(array: Any) -> Any:
     if _size(array) <= sizes.KEPT_OF_LONG_CELL:
-        return values_of(array)[0][0]
+        return values_of(array.take([0]))[0][0]
     scalar = array[0].value if pa.types.is_dictionary(array.type) else array[0]
     if not isinstance(scalar, pa.StringScalar):
         return None

@@ -10,7 +10,8 @@ from typing import Any
 
 import regex
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# Apostrophes that the text itself has before a formula count too, so that the one added can be told from them.
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 # Characters that show as nothing, drive a terminal, or end a line for some programs.
 _UNSEEN = regex.compile(r"[\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}]+")
@@ -114,12 +115,18 @@ def as_texts(values: list[Any], *, inert: bool) -> list[str]:
     """A column as text. With `inert`, an apostrophe goes before text that a spreadsheet would run as a formula."""
     if inert:
         values = [
-            "'" + value
-            if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-            else value
-            for value in values
+            "'" + value if isinstance(value, str) and _needs_apostrophe(value) else value for value in values
         ]
     return [value if type(value) is str else _QUICK_TEXT.get(type(value), as_text)(value) for value in values]
+
+
+def _needs_apostrophe(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text.lstrip("'"))
+
+
+def without_apostrophe(text: str) -> str:
+    """A text as it was before `as_texts` made it inert."""
+    return text[1:] if text.startswith("'") and _needs_apostrophe(text) else text
 
 
 _QUICK_TEXT: dict[type, Callable[[Any], str]] = {

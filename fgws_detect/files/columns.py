@@ -1,19 +1,22 @@
 """Finding columns by name, and the header among the first rows of a sheet."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, islice
 from typing import Any
 
 from fgws_detect.errors import InputError
 
 from .cells import ArrowCell
+from .records import MAX_COLUMNS
 
 HEADER_SEARCH_ROWS = 50
 _NAMES_SHOWN = 12
+_LONGEST_NAME = 1000
+"""No option names a column by more characters, so longer cells need not be looked into."""
 
 
 def _folded(name: object) -> str:
-    return " ".join(str(name).replace("_", " ").split()).casefold()
+    return " ".join(str(name)[:_LONGEST_NAME].replace("_", " ").split()).casefold()
 
 
 def find_column(wanted: str, names: Iterable[str]) -> str | None:
@@ -47,14 +50,17 @@ def _fields(value: Any) -> Mapping[str, Any] | None:
     return value if isinstance(value, Mapping) else None
 
 
-def nested_names(cells: Mapping[str, Any]) -> list[str]:
+def nested_names(cells: Mapping[str, Any]) -> Iterator[str]:
     """The dotted names of the fields inside a row's cells."""
-    return [
-        f"{name}.{inner}"
-        for name, value in cells.items()
-        if isinstance(value, Mapping)
-        for inner in (*value, *nested_names(value))
-    ]
+    for name, value in cells.items():
+        if isinstance(value, Mapping):
+            dotted = (f"{name[:_LONGEST_NAME]}.{inner}" for inner in chain(value, nested_names(value)))
+            yield from (one for one in islice(dotted, MAX_COLUMNS) if len(one) <= _LONGEST_NAME)
+
+
+def check_width(columns: int, *, source: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has over {MAX_COLUMNS:,} columns; export only those that you need")
 
 
 def missing_column(wanted: str, names: Sequence[str], *, source: str, option: str) -> InputError:

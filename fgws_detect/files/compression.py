@@ -10,12 +10,15 @@ from typing import IO, Any
 
 from fgws_detect.errors import InputError
 
+from .sizes import unpacking_limit, unpacks_too_far
+from .stores import without_query
+
 EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 def compression_of(name: str) -> str | None:
     """The name's extension, if that is one of a compressed file."""
-    extension = PurePosixPath(name.lower()).suffix
+    extension = PurePosixPath(without_query(name).lower()).suffix
     return extension if extension in EXTENSIONS else None
 
 
@@ -25,7 +28,7 @@ def decompressed(stream: IO[bytes], name: str, stack: ExitStack) -> tuple[IO[byt
     if kind is None:
         return stream, name
     if kind != ".zip":
-        return stack.enter_context(_codec(kind, stream, "rb")), name[: -len(kind)]
+        return stack.enter_context(_codec(kind, stream, "rb")), without_query(name)[: -len(kind)]
     archive = stack.enter_context(zipfile.ZipFile(stream))
     members = [
         member
@@ -34,7 +37,16 @@ def decompressed(stream: IO[bytes], name: str, stack: ExitStack) -> tuple[IO[byt
     ]
     if len(members) != 1:
         raise InputError(f"{name} holds {len(members):,} files, not one; unpack it, and name the folder")
+    check_member(archive.getinfo(members[0]), source=name)
     return stack.enter_context(archive.open(members[0])), members[0]
+
+
+def check_member(member: zipfile.ZipInfo, *, source: str) -> None:
+    """Python unpacks a zip file a little at a time only if it is deflated, as nearly all are."""
+    if member.compress_type != zipfile.ZIP_DEFLATED and unpacks_too_far(
+        member.file_size, member.compress_size
+    ):
+        raise InputError(f"{source} is not deflated, and unpacks to {unpacking_limit()}; unpack it first")
 
 
 def compressing(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
@@ -45,7 +57,7 @@ def compressing(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
     if kind != ".zip":
         return stack.enter_context(_codec(kind, stream, "wb"))
     archive = stack.enter_context(zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED))
-    return stack.enter_context(archive.open(PurePosixPath(name).stem, "w", force_zip64=True))
+    return stack.enter_context(archive.open(PurePosixPath(without_query(name)).stem, "w", force_zip64=True))
 
 
 def _codec(kind: str, stream: IO[bytes], mode: Any) -> Any:

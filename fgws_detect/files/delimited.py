@@ -5,18 +5,22 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import columns
 
+from .added import is_our_output
+from .cells import without_apostrophe
 from .lines import LongLine, too_long
-from .records import MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+from .records import MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions, Record
+from .sizes import looked_ahead
 
 _DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, so its commas are text. Decoding never gives this one.
 _NO_DELIMITER = "\udfff"
 _EXCEL_HINT = re.compile(r"sep=.\s*", re.IGNORECASE)
+_LONGEST_HEADER = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Layout:
 
 def find_layout(head: Sequence[str], text_column: str) -> Layout | None:
     """The layout under which the first lines have a header that names the text column."""
-    layouts = []
+    layouts, head = [], [line[:_LONGEST_HEADER] for line in head]
     for delimiter in _DELIMITERS:
         rows = _split_each(head, delimiter)
         index = columns.find_header(rows, text_column)
@@ -46,60 +50,105 @@ def find_layout(head: Sequence[str], text_column: str) -> Layout | None:
 
 def _split_each(lines: Sequence[str], delimiter: str) -> list[list[str]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    return [
-        []
-        if _EXCEL_HINT.fullmatch(line)
-        else next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        for line in lines
-    ]
+    return [[] if _EXCEL_HINT.fullmatch(line) else _split(line, delimiter) for line in lines]
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """As much of a line as a header can be, and one cell more."""
+    cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True))
+    return cells[: MAX_COLUMNS + 1]
+
+
+def first_rows(head: Sequence[str], layout: Layout) -> list[list[str]]:
+    """The rows under the header, but for blank ones."""
+    lines = (line[:_LONGEST_HEADER] for line in head[layout.header_line + 1 :])
+    rows = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=layout.padded)
+    return [row[: 2 * MAX_COLUMNS] for row in rows if any(map(str.strip, row))]
 
 
 def parse_delimited(lines: Iterator[str], options: ReadOptions, *, source: str) -> Parsed:
-    head = list(islice(lines, columns.HEADER_SEARCH_ROWS))
-    if not any(line.strip() for line in head):
+    head, lines = looked_ahead(lines, columns.HEADER_SEARCH_ROWS)
+    if all(line.isspace() for line in head):
         raise InputError(f"{source} is empty: it has no header row")
     layout = find_layout(head, options.text_column)
     if layout is None:
-        guesses = (columns.likely_header(_split_each(head, mark)) for mark in _DELIMITERS)
-        raise columns.missing_column(
-            options.text_column, max(guesses, key=len), source=source, option="--text-column"
+        guess = max((columns.likely_header(_split_each(head, mark)) for mark in _DELIMITERS), key=len)
+        columns.check_width(len(guess), source=source)
+        raise columns.missing_column(options.text_column, guess, source=source, option="--text-column")
+    columns.check_width(len(layout.header), source=source)
+    if len(head[layout.header_line]) > _LONGEST_HEADER:
+        raise InputError(
+            f"the header of {source} is over {_LONGEST_HEADER:,} characters long; shorten its names"
         )
-    body = layout.header_line + 1
-    names = columns.distinct(layout.header)
-    feed = _Feed(chain(head[body:], lines), first_number=body + 1, source=source)
-    return Parsed(names, _records(feed, layout, names))
+    is_ours = is_our_output(layout.header)
+    names = columns.distinct(list(map(without_apostrophe, layout.header)) if is_ours else layout.header)
+    body, spare = layout.header_line + 1, _spare_cells(head, layout, options.text_column)
+    feed = _Feed(islice(lines, body, None), layout.delimiter, first_number=body + 1, source=source)
+    return Parsed(names, _records(feed, layout, names, spare=spare, is_ours=is_ours))
+
+
+def _spare_cells(head: Sequence[str], layout: Layout, text_column: str) -> int:
+    """How many empty cells end every row, as some programs put a separator after the last cell too.
+
+    In any other file, an empty cell too many is a last column that an unquoted separator has pushed out.
+    """
+    rows, width = first_rows(head, layout), len(layout.header)
+    if len(head) == columns.HEADER_SEARCH_ROWS:
+        del rows[-1:]  # It may go on in the next line.
+    names = [name.strip() for name in layout.header]
+    after_text = names.index(columns.find_column(text_column, names) or names[0]) + 1
+    goes_on = (
+        len(row) > after_text and row[after_text].startswith(" ") and row[after_text].strip() for row in rows
+    )
+    if len(rows) < 2 or all(goes_on):  # as a sentence does after its comma
+        return 0
+    shortest = min(rows, key=len)
+    return 0 if any(shortest[width:]) else max(len(shortest) - width, 0)
 
 
 class _Feed:
     """Hands lines to the CSV parser, and takes back those that a stray quote swallowed."""
 
-    def __init__(self, lines: Iterator[str], *, first_number: int, source: str) -> None:
+    def __init__(self, lines: Iterator[str], delimiter: str, *, first_number: int, source: str) -> None:
         self.number = first_number
-        self._lines, self._source = lines, source
+        self._lines, self._delimiter, self._source = lines, delimiter, source
         self._row: list[str] = []
         self._returned: deque[str] = deque()
-        self._read_again = 0
+        self._read_again = self._characters = self._values = 0
 
     def __iter__(self) -> "_Feed":
         return self
 
     def __next__(self) -> str:
         line = self._returned.popleft() if self._returned else next(self._lines)
-        self._row.append(line)
-        if type(line) is LongLine:
+        self._characters += len(line)
+        self._values += line.count(self._delimiter) + 2
+        is_over = self._characters > MAX_ROW_CHARACTERS or self._values > MAX_ROW_VALUES
+        self._row.append(LongLine(line) if is_over and not self._row else line)
+        if is_over or type(line) is LongLine:
             raise csv.Error
         return line
 
     def accept(self) -> None:
         self.number += len(self._row)
         self._row.clear()
+        self._characters = self._values = 0
 
-    def holds_whole_rows(self, width: int) -> bool:
-        """Whether the current row has several lines, each of them a whole row of a TSV file without quoting."""
-        if len(self._row) == 1:
+    def holds_whole_rows(self, width: int, *, rows_start_empty: bool) -> bool:
+        """Whether the current row has several lines, each of them a row of a TSV file without quoting.
+
+        Lines that are empty up to their last cell may instead be the indented lines of a quoted text. They are
+        taken so, unless other rows of the file start with an empty cell as well.
+        """
+        if len(self._row) == 1 or any("\t" not in line for line in self._row if not line.isspace()):
             return False
-        rows = [line.rstrip("\r\n").split("\t") for line in self._row if not line.isspace()]
-        return all(len(row) == width and row[0].strip() and not any(map(_is_quoted, row)) for row in rows)
+        rows = [line.rstrip("\r\n").split("\t", width) for line in self._row if not line.isspace()]
+        if not len(rows[0]) == len(rows[-1]) == max(map(len, rows)) == width:
+            return False
+        if any(map(_is_quoted, chain.from_iterable(rows))):
+            return False
+        is_indented = all(not "".join(row[:-1]).strip() for row in rows[1:])
+        return not is_indented or rows_start_empty or not rows[0][0].strip()
 
     def reject(self) -> str:
         """Give up on the current row's first line, and read the others again as rows."""
@@ -116,29 +165,34 @@ def _is_quoted(cell: str) -> bool:
     return len(cell) > 1 and cell[0] == cell[-1] == '"'
 
 
-def _records(feed: _Feed, layout: Layout, names: Sequence[str]) -> Iterator[Record]:
-    delimiter, width = layout.delimiter, len(names)
+def _records(
+    feed: _Feed, layout: Layout, names: Sequence[str], *, spare: int, is_ours: bool
+) -> Iterator[Record]:
+    delimiter, width, rows_start_empty = layout.delimiter, len(names), False
     reader = csv.reader(feed, delimiter=delimiter, skipinitialspace=layout.padded, strict=True)
     while True:
         error = None
         try:
             values = next(reader)
-            if delimiter == "\t" and feed.holds_whole_rows(width):
+            if delimiter == "\t" and feed.holds_whole_rows(width, rows_start_empty=rows_start_empty):
                 raise csv.Error  # A quote in one text was closed by a quote in another.
         except StopIteration:
             return
         except csv.Error:
             values, error = _unquoted(feed.reject(), feed.number, layout)
-        if len(values) > width and any(values[width:]):
+        number = feed.number
+        feed.accept()
+        if not values or (width > 1 and not error and not any(map(str.strip, values))):
+            continue
+        if len(values) > width + spare or any(values[width:]):
             error = error or (
-                f"line {feed.number} has {len(values)} cells but the header has {width}; "
+                f"line {number} has {len(values)} cells but the header has {width}; "
                 f"a cell that holds {delimiter!r} needs quotes"
             )
             values[width - 1 :] = [delimiter.join(values[width - 1 :])]
-        feed.accept()
-        if values and (width == 1 or values[0].strip() or "".join(values).strip()):
-            padding = [None] * (width - len(values))
-            yield dict(zip(names, chain(values, padding), strict=False)), error
+        rows_start_empty = rows_start_empty or not values[0]
+        cells = map(without_apostrophe, values) if is_ours else values
+        yield dict(zip(names, chain(cells, repeat(None)), strict=False)), error
 
 
 def _unquoted(line: str, number: int, layout: Layout) -> tuple[list[str], str | None]:

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from fgws_detect.errors import InputError
 
 from .compression import compression_of
+from .stores import without_query
 
 FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "txt")
 _EXTENSIONS = {f".{name}": name for name in FORMATS} | {
@@ -21,6 +22,7 @@ def is_gzipped(name: str) -> bool:
 
 
 def format_by_extension(name: str) -> str | None:
+    name = without_query(name)
     return _EXTENSIONS.get(PurePosixPath(name.lower().removesuffix(compression_of(name) or "")).suffix)
 
 

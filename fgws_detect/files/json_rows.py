@@ -1,5 +1,6 @@
 """JSON: one object a line, or one document that holds the rows."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -7,12 +8,15 @@ from typing import Any
 
 from fgws_detect.errors import InputError
 
+from .cells import as_json
 from .columns import find_column, nested_names
 from .lines import LongLine, too_long
-from .records import MAX_NESTING, MAX_ROW_CHARACTERS, Parsed, ReadOptions, Record
+from .records import MAX_COLUMNS, MAX_NESTING, MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions, Record
+from .sizes import MAX_ROW_BYTES, put_back, size_of
 
 _ROWS_SEARCHED_FOR_COLUMNS = 1000
 _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
+_TOO_WIDE = f"has over {MAX_COLUMNS:,} keys"
 
 
 def parse_json(lines: Iterator[str], options: ReadOptions, *, source: str) -> Parsed:
@@ -20,53 +24,69 @@ def parse_json(lines: Iterator[str], options: ReadOptions, *, source: str) -> Pa
     records = _records(lines, options.text_column, source)
     wanted = [name for name in (options.text_column, options.pair_column, options.label_column) if name]
     head: list[Record] = []
+    size = 0
     columns: dict[str, None] = {}
     nested: dict[str, None] = {}
     for cells, error in islice(records, _ROWS_SEARCHED_FOR_COLUMNS):
         head.append((cells, error))
         if error is None:
             columns.update(dict.fromkeys(cells))
-            nested.update(dict.fromkeys(nested_names(cells)))
+            nested.update(dict.fromkeys(islice(nested_names(cells), max(MAX_COLUMNS - len(nested), 0))))
             if all(find_column(name, columns | nested) is not None for name in wanted):
                 break
+        if ((size := size + size_of(cells)) > MAX_ROW_BYTES and len(head) > 1) or len(columns) > MAX_COLUMNS:
+            break
     if not head:
         columns = dict.fromkeys(wanted)
     elif all(error for _, error in head):
         raise InputError(f"{source} has no rows of JSON, each an object: {head[0][1]}")
-    return Parsed(list(columns), chain(head, records), nested=list(nested))
+    return Parsed(list(columns), put_back(head, records), nested=list(nested))
 
 
 def _records(lines: Iterator[str], text_column: str, source: str) -> Iterator[Record]:
-    numbered: Iterator[tuple[int, str]] = (pair for pair in enumerate(lines, 1) if not pair[1].isspace())
+    numbered: Iterator[tuple[int, str]] = (
+        pair for pair in enumerate(map(_within_limit, lines), 1) if not pair[1].isspace()
+    )
     head = list(islice(numbered, 2))
-    numbered = chain(head, numbered)
-    if head and _starts_document([line for _, line in head]):
+    is_document = bool(head) and _starts_document([line for _, line in head])
+    numbered = put_back(head, numbered)
+    if is_document:
         rows = _rows_of(_document(numbered, source))
         return (_record(row, f"item {number}", text_column) for number, row in enumerate(rows, 1))
     return (_line_record(line, number, text_column) for number, line in numbered)
+
+
+def _values_in(text: str) -> int:
+    """About as many as parsing would make. An object or a list takes the memory of several plain values."""
+    return text.count(",") + 4 * (text.count("{") + text.count("["))
+
+
+def _within_limit(line: str) -> str:
+    return LongLine(line) if 4 * len(line) > MAX_ROW_VALUES and _values_in(line) > MAX_ROW_VALUES else line
 
 
 def _starts_document(head: list[str]) -> bool:
     """By the first two lines. A file's only line is one, if it is an array or a table as pandas writes it."""
     first = head[0].strip()
     if len(head) == 2:
-        return first == "{" or (first[0] == "[" and _parsed(first)[1] is not None)
+        is_cut = type(head[0]) is LongLine
+        return first == "{" or (first[0] == "[" and not is_cut and _parsed(first)[1] is not None)
     return first[0] == "[" or type(head[0]) is LongLine or _is_by_column(_parsed(first)[0])
 
 
 def _document(numbered: Iterable[tuple[int, str]], source: str) -> Any:
-    parts, size, previous = [], 0, 1
+    text, size, values, previous = io.StringIO(), 0, 0, 1
     for number, line in numbered:
-        size += len(line)
-        if type(line) is LongLine or size > MAX_ROW_CHARACTERS:
+        size, values = size + len(line), values + _values_in(line)
+        if type(line) is LongLine or max(size, number) > MAX_ROW_CHARACTERS or values > MAX_ROW_VALUES:
             raise InputError(
-                f"{source} is one JSON document of over {MAX_ROW_CHARACTERS:,} characters; "
-                "save it as JSON Lines, one object a line"
+                f"{source} is one JSON document of over {MAX_ROW_CHARACTERS:,} characters or "
+                f"{MAX_ROW_VALUES:,} values; save it as JSON Lines, one object a line"
             )
-        parts.append("\n" * (number - previous) + line.rstrip("\r\n"))
+        text.write("\n" * (number - previous) + line.rstrip("\r\n"))
         previous = number
     try:
-        return json.loads("".join(parts))
+        return json.loads(text.getvalue())
     except (RecursionError, ValueError) as error:
         raise InputError(f"{source} is not valid JSON: {error}") from None
 
@@ -90,6 +110,8 @@ def _rows_of(document: Any) -> list[Any]:
 def _record(value: Any, place: str, text_column: str) -> Record:
     if _is_too_deep(value):
         return {text_column: None}, f"{place} {_TOO_DEEP}"
+    if isinstance(value, dict) and len(value) > MAX_COLUMNS:
+        return {text_column: as_json(value)}, f"{place} {_TOO_WIDE}"
     return (
         (value, None) if isinstance(value, dict) else ({text_column: value}, f"{place} is not a JSON object")
     )
@@ -101,6 +123,8 @@ def _line_record(line: str, number: int, text_column: str) -> Record:
     value, problem = _parsed(line)
     if problem is None and not isinstance(value, dict):
         problem = "is not a JSON object"
+    elif problem is None and len(value) > MAX_COLUMNS:
+        problem = _TOO_WIDE
     elif line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
         problem = _TOO_DEEP
     return ({text_column: line.rstrip("\r\n")}, f"line {number} {problem}") if problem else (value, None)

@@ -7,9 +7,9 @@ from typing import IO
 
 from fgws_detect.errors import InputError
 
-from .records import MAX_ROW_CHARACTERS, Parsed, ReadOptions
+from .records import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions
+from .sizes import KEPT_OF_LONG_CELL
 
-_KEPT_OF_LONG_ROW = 1000
 _MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
@@ -17,15 +17,18 @@ _MARKS = {
 
 
 class LongLine(str):
-    """The start of a line that is over the limit. The rest of it was skipped unread."""
+    """The start of a line that is over a limit. The rest of it is not parsed."""
 
     __slots__ = ()
+
+    def __new__(cls, line: str) -> "LongLine":
+        return super().__new__(cls, line[:KEPT_OF_LONG_CELL])
 
 
 def too_long(number: int) -> str:
     return (
-        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters; "
-        f"only its first {_KEPT_OF_LONG_ROW:,} are kept"
+        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters or {MAX_ROW_VALUES:,} values; "
+        f"only its first {KEPT_OF_LONG_CELL:,} characters are kept"
     )
 
 
@@ -40,7 +43,7 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
     try:
         while line := text.readline(MAX_ROW_CHARACTERS):
             if len(line) == MAX_ROW_CHARACTERS and line[-1] not in "\r\n":
-                line = LongLine(line[:_KEPT_OF_LONG_ROW])
+                line = LongLine(line)
                 while (rest := text.readline(1 << 20)) and rest[-1] not in "\r\n":
                     pass
             yield line

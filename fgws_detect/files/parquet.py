@@ -1,7 +1,7 @@
 """Parquet, in and out."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import IO, Any
 
 import pyarrow as pa
@@ -9,11 +9,16 @@ import pyarrow.parquet as pq
 
 from fgws_detect.errors import InputError
 
+from . import sizes
 from .arrow import records_of
 from .cells import ArrowCell, as_text
-from .records import Cells, Parsed
+from .columns import check_width, distinct
+from .pages import Need, need_of
+from .records import Cells, Parsed, Record
 
 _ROWS_READ_AT_ONCE = 2048
+_MOST_FIELDS, _MOST_NESTED_CELLS = 1000, 10_000_000
+"""Arrow gives each object of a column every field that any has. Past these, the column is written as JSON."""
 _ROW_GROUP_BYTES = 16 << 20
 _MISFITS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
@@ -22,13 +27,34 @@ Batches = Callable[[], Iterable[list[Cells]]]
 
 def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    check_width(file.metadata.num_columns, source=source)
     schema = file.schema_arrow
     if len(set(schema.names)) < len(schema.names):
         raise InputError(f"{source} has two columns of the same name; rename one")
-    batches = file.iter_batches(_ROWS_READ_AT_ONCE, use_threads=False)
-    records = (record for batch in batches for record in records_of(batch, first_number=1))
+    categorical = {field.name for field in schema if pa.types.is_dictionary(field.type)}
+    needs = (
+        need_of(stream, file.metadata, group, categorical=categorical) for group in range(file.num_row_groups)
+    )
+    records = _records(file, [_rows_at_once(need, source) for need in needs])
     types = dict(zip(schema.names, schema.types, strict=True))
     return Parsed(schema.names, records, types, file.metadata.num_rows, nested_fields(schema))
+
+
+def _rows_at_once(need: Need, source: str) -> int:
+    if sizes.unpacks_too_far(need.unpacked, need.packed):
+        raise InputError(
+            f"the pages of {source} unpack to {sizes.unpacking_limit()}; "
+            "write it again with smaller row groups, or without its largest column"
+        )
+    return min(max(4 * sizes.BATCH_BYTES // max(need.per_row, 1), 1), _ROWS_READ_AT_ONCE)
+
+
+def _records(file: Any, rows_at_once: Sequence[int]) -> Iterator[Record]:
+    number = 1
+    for group, count in enumerate(rows_at_once):
+        for batch in file.iter_batches(count, row_groups=[group], use_threads=False):
+            yield from records_of(batch, first_number=number)
+            number += len(batch)
 
 
 def nested_fields(fields: Iterable[Any]) -> list[str]:
@@ -53,11 +79,15 @@ def write_parquet(
 ) -> None:
     """Write rows, giving each column that ``types`` leaves out the type that fits all its cells."""
     inferred = infer_types([name for name in names if name not in types], batches)
-    schema = pa.schema([(name, {**inferred, **types}[name]) for name in names])
+    kinds = [types[name] if name in types else inferred[name] for name in names]
+    schema = pa.schema(zip(_stored_names(names), kinds, strict=True))
     with pq.ParquetWriter(stream, schema) as writer:
         group, size = [], 0
         for rows in batches():
-            arrays = [as_array([row.get(field.name) for row in rows], field.type) for field in schema]
+            arrays = [
+                as_array([row.get(name) for row in rows], kind)
+                for name, kind in zip(names, kinds, strict=True)
+            ]
             group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
             size += group[-1].nbytes
             if size >= _ROW_GROUP_BYTES:
@@ -65,6 +95,13 @@ def write_parquet(
                 group, size = [], 0
         if group:
             writer.write_table(pa.Table.from_batches(group))
+
+
+def _stored_names(names: Sequence[str]) -> list[str]:
+    """A name that had to be escaped gives way to one that is spelled so already."""
+    order = sorted(names, key=lambda name: _without_surrogates(name) != name)
+    stored = dict(zip(order, distinct(list(map(_without_surrogates, order))), strict=True))
+    return [stored[name] for name in names]
 
 
 def infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
@@ -99,10 +136,32 @@ def _type_of(values: list[Any]) -> Any:
         return _common_type({cell.array.type for cell in values if cell is not None})
     if len(kinds) > 1 and kinds != {int, float}:  # Arrow would turn true into 1.0
         return pa.string()
+    if kinds & {dict, list} and _is_sparse(values):
+        return pa.string()
     try:
         return pa.array(values).type
     except _MISFITS:
         return pa.string()
+
+
+def _is_sparse(values: list[Any]) -> bool:
+    """Whether the objects in these cells have too many keys among them, as where the keys are identifiers."""
+    keys, objects = set[str](), 0
+    while values:
+        found = [value for value in values if type(value) is dict]
+        keys.update(*found)
+        objects += len(found)
+        nested = (
+            value.values() if type(value) is dict else value
+            for value in values
+            if type(value) in (dict, list)
+        )
+        values = list(chain.from_iterable(nested))
+    return len(keys) > _MOST_FIELDS or len(keys) * objects > _MOST_NESTED_CELLS
+
+
+def _count_fields(kind: Any) -> int:
+    return sum(1 + _count_fields(kind.field(index).type) for index in range(kind.num_fields))
 
 
 def _common_type(types: Collection[Any]) -> Any:
@@ -110,6 +169,8 @@ def _common_type(types: Collection[Any]) -> Any:
     schemas = [pa.schema([("cell", found)]) for found in (pa.null(), *types)]
     try:
         schema = pa.unify_schemas(schemas, promote_options="permissive")
+        if len(set(types) - {pa.null()}) > 1 and _count_fields(schema.field(0).type) > _MOST_FIELDS:
+            return pa.string()
         pq.ParquetWriter(pa.BufferOutputStream(), schema).close()
     except _MISFITS:
         return pa.string()

@@ -1,30 +1,24 @@
 """Reading a file of any format as a stream of rows."""
 
-import math
 import os
 import shutil
 import sys
 import tempfile
-import warnings
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
 from typing import IO, Any
 
 from fgws_detect.errors import FGWSError, InputError
 
 from . import formats, sizes, stores
 from .added import ADDED, outdated_columns
-from .cells import python_cells
-from .columns import HEADER_SEARCH_ROWS, cell, find_column, missing_column
+from .columns import HEADER_SEARCH_ROWS, cell, check_width, find_column, missing_column
 from .compression import compression_of, decompressed
-from .delimited import find_layout, parse_delimited
+from .delimited import Layout, find_layout, first_rows, parse_delimited
 from .finding import find_inputs
 from .json_rows import parse_json
 from .lines import decode_lines, parse_text
 from .records import STANDARD_STREAM, Cells, Parsed, ReadOptions, Row
-from .sizes import length_of as length_of
 
 _DEFAULTS = ReadOptions()
 
@@ -34,13 +28,22 @@ class Table:
 
     ``columns`` are the names known from its start: rows of JSON Lines may bring more.
     ``text_column``, ``pair_column`` and ``label_column`` are spelled as in the file.
+    ``stored_bytes`` is the size of the files opened so far, and None for a pipe.
     """
 
     def __init__(
-        self, parsed: Parsed, options: ReadOptions, *, path: str, format: str, stream: IO[bytes]
+        self,
+        parsed: Parsed,
+        options: ReadOptions,
+        *,
+        path: str,
+        format: str,
+        stream: IO[bytes],
+        stored_bytes: int | None,
     ) -> None:
-        self.paths, self.format = [path], format
+        self.paths, self.format, self.stored_bytes = [path], format, stored_bytes
         self.name = _shown(path)
+        check_width(0 if format == "jsonl" else len(parsed.columns), source=self.name)
         self.columns, self.types = list(parsed.columns), dict(parsed.types)
         self._parsed, self._stream, self._options = parsed, stream, options
         self.text_column = self._require(options.text_column, "--text-column")
@@ -87,6 +90,7 @@ class Table:
         for path in self.paths[1:]:
             with open_file(path, self._options) as table:
                 table.make_room_for(self._added)
+                self.stored_bytes = (self.stored_bytes or 0) + (table.stored_bytes or 0)
                 # A type that the files disagree on is left for the writer to infer.
                 self.types = {
                     name: kind for name, kind in self.types.items() if table.types.get(name) == kind
@@ -125,12 +129,9 @@ class Table:
             return None
         if self._parsed.row_count is not None:
             return self._rows_read / max(self._parsed.row_count, 1)
-        if self.format == "xlsx":
+        if self.format == "xlsx" or not self.stored_bytes:
             return None
-        try:
-            return self._stream.tell() / os.fstat(self._stream.fileno()).st_size
-        except (OSError, ZeroDivisionError):
-            return None
+        return self._stream.tell() / self.stored_bytes
 
 
 def _restore_nulls(cells: Cells, names: Sequence[str | None]) -> None:
@@ -161,7 +162,7 @@ def open_file(path: str, options: ReadOptions, store_of: stores.StoreOf = stores
 @contextmanager
 def read_table(stream: IO[bytes], path: str, options: ReadOptions) -> Iterator[Table]:
     """Read an open binary stream, whose ``path`` gives the format and serves in messages."""
-    source, format = _shown(path), options.format
+    source, format, stored_bytes = _shown(path), options.format, _size(stream)
     with ExitStack() as stack:
         with _reading(source, "a compressed file"):
             data = _seekable(stream, stack) if compression_of(path) == ".zip" else stream
@@ -172,7 +173,15 @@ def read_table(stream: IO[bytes], path: str, options: ReadOptions) -> Iterator[T
             if format in ("parquet", "xlsx"):
                 data = _seekable(data, stack) if data is stream else _copied(data, stack)
             format, parsed = _parse(data, format, options, source)
-        yield Table(parsed, options, path=path, format=format, stream=stream)
+        yield Table(parsed, options, path=path, format=format, stream=stream, stored_bytes=stored_bytes)
+
+
+def _size(stream: IO[bytes]) -> int | None:
+    if not stream.seekable():
+        return None
+    start, end = stream.tell(), stream.seek(0, os.SEEK_END)
+    stream.seek(start)
+    return end
 
 
 def _seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -196,9 +205,8 @@ def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: 
         return format, parse_workbook(stream, options, source=source)
     lines = decode_lines(stream, source=source, encoding=options.encoding)
     if options.format is None and format in (None, "txt"):
-        head = list(islice(lines, HEADER_SEARCH_ROWS))
+        head, lines = sizes.looked_ahead(lines, HEADER_SEARCH_ROWS)
         format = _txt_format(head, options, source) if format else _piped_format(head, options)
-        lines = chain(head, lines)
     if format == "jsonl":
         return format, parse_json(lines, options, source=source)
     if format == "txt":
@@ -211,21 +219,35 @@ def _names_columns(options: ReadOptions) -> bool:
 
 
 def _txt_format(head: list[str], options: ReadOptions, source: str) -> str:
-    """A .txt file is one text a line, unless its columns are named: Excel saves tables under that extension."""
+    """A .txt file is one text a line, unless it has a header: Excel saves tables under that extension."""
     layout = find_layout(head, options.text_column)
     if options.has_header or (layout and _names_columns(options)):
         return "tsv"
-    if head and "\t" in head[0] and len({line.count("\t") for line in head[:3]}) == 1:
-        message = f"{source} is read as one text a line, tabs and all. If it is a table, pass --text-column."
-        warnings.warn(message, stacklevel=2)
+    if layout and len(layout.header) > 1 and _heads_a_table(layout, head):
+        return "tsv"
+    tabs = [line.strip().count("\t") for line in head if not line.isspace()]
+    if len(tabs) > 1 and min(tabs) == max(tabs) > 0:
+        raise InputError(
+            f"{source} has tabs between its cells, but no column {options.text_column!r}: "
+            "name one with --text-column, or pass --input-format txt for one text a line"
+        )
     return "txt"
 
 
 def _piped_format(head: list[str], options: ReadOptions) -> str:
     """Standard input has no extension: it is JSON, a table with a header, or plain texts."""
-    if "".join("".join(head)[:1000].split()).startswith(('{"', '[{"')):
+    if "".join("".join(line[:1000] for line in head)[:1000].split()).startswith(('{"', '[{"')):
         return "jsonl"
-    return "csv" if _names_columns(options) or find_layout(head, options.text_column) else "txt"
+    layout = find_layout(head, options.text_column)
+    return "csv" if _names_columns(options) or (layout and _heads_a_table(layout, head)) else "txt"
+
+
+def _heads_a_table(layout: Layout, head: list[str]) -> bool:
+    """A message such as "Call, text, or write" looks like a header too, but has no rows of as many cells under it."""
+    rows = first_rows(head, layout)
+    if not rows:
+        return not layout.padded
+    return 2 * sum(len(row) >= len(layout.header) for row in rows) > len(rows)
 
 
 def _shown(path: str) -> str:
@@ -242,58 +264,3 @@ def _reading(source: str, format: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"cannot read {source} as {format}: {cause}") from error
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A file's usable texts, in memory.
-
-    ``labels`` is None when no row has one, and otherwise has None where a row lacks its own.
-    ``source_rows`` counts from 0. ``skipped`` is the number of rows without a usable text.
-    """
-
-    texts: list[Any]
-    labels: list[Any] | None
-    source_rows: list[int]
-    skipped: int
-
-
-def read_texts(
-    path: str | os.PathLike[str],
-    options: ReadOptions = _DEFAULTS,
-    *,
-    limit: int | None = None,
-    with_cells: Callable[[Any, Cells], Any] | None = None,
-) -> Sample:
-    """Read a file's texts or pairs, up to ``limit``, leaving out blank and unreadable rows.
-
-    Pass a model's ``row`` as ``with_cells``, and each text carries the other cells that the model reads.
-    """
-    texts, labels, source_rows, skipped = list[Any](), [], [], 0
-    errors: list[str] = []
-    with open_table(path, options) as table:
-        for number, row in enumerate(table):
-            if len(texts) == limit:
-                break
-            sides = row.text if table.pair_column and row.error is None else [row.text]
-            if all(isinstance(side, str) and side.strip() for side in sides):
-                texts.append(with_cells(row.text, python_cells(row.cells)) if with_cells else row.text)
-                labels.append(_label(row.label))
-                source_rows.append(number)
-            else:
-                skipped += 1
-                errors += [row.error] if row.error else []
-    if not texts and limit != 0:
-        raise InputError(f"{table.name} has no text in its column {table.text_column!r}")
-    if errors:
-        warnings.warn(
-            f"Left out {len(errors):,} unreadable row(s) of {table.name}: {errors[0]}", stacklevel=2
-        )
-    labelled = any(label is not None for label in labels)
-    return Sample(texts, labels if labelled else None, source_rows, skipped)
-
-
-def _label(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.strip() or None
-    return None if isinstance(value, float) and math.isnan(value) else value

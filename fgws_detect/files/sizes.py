@@ -1,7 +1,7 @@
 """How much memory rows take, and the limits that keep it bounded."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from .cells import ArrowCell
@@ -55,14 +55,19 @@ def batched(rows: Iterable[Row], count: int) -> Iterator[list[Row]]:
         yield batch
 
 
-def first(items: Iterator[T], count: int, size: Callable[[T], int] = size_of) -> list[T]:
-    """The next `count` items, or fewer if they fill a batch."""
-    taken, total = [], 0
+def looked_ahead(items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
+    """The first `count` items, or fewer if they fill a batch; and all the items, with those `put_back`."""
+    head, size = [], 0
     for item in islice(items, count):
-        taken.append(item)
-        if (total := total + size(item)) >= BATCH_BYTES:
+        head.append(item)
+        if (size := size + size_of(item)) >= BATCH_BYTES:
             break
-    return taken
+    return head, put_back(head, items)
+
+
+def put_back(head: list[T], rest: Iterable[T]) -> Iterator[T]:
+    """The items of both. `head` is emptied as they are given, so that large ones are not held to the end."""
+    return chain((head.pop(0) for _ in range(len(head))), rest)
 
 
 def too_large(number: int) -> str:

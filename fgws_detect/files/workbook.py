@@ -1,8 +1,9 @@
 """Excel workbooks, in and out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO, Any
 
 import openpyxl
@@ -12,8 +13,11 @@ from openpyxl.utils import get_column_letter
 from fgws_detect.errors import InputError
 from fgws_detect.files import columns
 
-from .cells import as_text
+from .added import ADDED
+from .cells import as_json, as_text
 from .records import Cells, Parsed, ReadOptions, Record
+from .sizes import looked_ahead
+from .workbook_parts import open_workbook
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
@@ -25,26 +29,25 @@ _EXACT_NUMBERS = 10**15
 
 
 def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> Parsed:
-    book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    book = open_workbook(stream, source=source)
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if options.sheet is not None:
         sheets = [sheet for sheet in book.worksheets if sheet.title == options.sheet]
         if not sheets:
             raise InputError(f"{source} has no sheet {options.sheet!r}, only {book.sheetnames}")
-    tables, seen = {}, list[str]()
+    titles, seen = [], list[str]()
     for sheet in sheets:
-        rows = _values(sheet)
-        head = list(islice(rows, columns.HEADER_SEARCH_ROWS))
+        head, rows = looked_ahead(_values(sheet), columns.HEADER_SEARCH_ROWS)
         index = columns.find_header(head, options.text_column)
         if index is None:
             seen = max(seen, columns.likely_header(head), key=len)
         else:
-            tables[sheet.title] = head[index], chain(head[index + 1 :], rows)
-    if not tables:
+            titles.append(sheet.title)
+            header, body = head[index], islice(rows, index + 1, None)
+    if not titles:
         raise columns.missing_column(options.text_column, seen, source=source, option="--text-column")
-    if len(tables) > 1:
-        raise InputError(f"{source} has texts in sheets {list(tables)}; choose one with --sheet")
-    ((header, body),) = tables.values()
+    if len(titles) > 1:
+        raise InputError(f"{source} has texts in sheets {titles}; choose one with --sheet")
     places = [place for place, name in enumerate(header) if columns.filled([name])]
     names = columns.distinct([header[place] for place in places])
     return Parsed(names, _records(body, dict(zip(places, names, strict=True))))
@@ -76,13 +79,61 @@ def _records(rows: Iterable[Sequence[Any]], names: dict[int, str]) -> Iterator[R
         yield cells, None
 
 
+def fitted(row: Cells, number: int, added: Collection[str]) -> Cells:
+    """A row with the cells that we added shortened to fit a workbook. The user's own are never cut."""
+    shortened = {}
+    for name, value in row.items():
+        if value is None or isinstance(value, int | float) or _fits(as_text(value)):
+            continue
+        if isinstance(value, list) and (name in added or name in ADDED):
+            shortened[name] = _most_that_fits(value, lambda kept, left: as_json([*kept, {"left_out": left}]))
+        elif name in ADDED:
+            shortened[name] = _most_that_fits(as_text(value), lambda kept, _: kept + "…")
+        else:
+            raise InputError(
+                f"row {number:,}, column {name[:40]!r}, is too long for a workbook, whose cells hold "
+                f"{MAX_CELL_CHARACTERS:,} characters; write .csv, .jsonl or .parquet"
+            )
+    if not all(map(_fits, row)):
+        raise InputError(
+            f"a column's name in row {number:,} is too long for a workbook; write .csv or .jsonl"
+        )
+    return row | shortened if shortened else row
+
+
+def _most_that_fits(whole: Any, spelled: Callable[[Any, int], str]) -> str:
+    """The longest start of a list or a text that fits, as `spelled` with the count of what is left out."""
+
+    def cell(kept: int) -> str:
+        return spelled(whole[:kept], len(whole) - kept)
+
+    counts = range(min(len(whole), MAX_CELL_CHARACTERS))
+    return cell(bisect_left(counts, True, key=lambda kept: not _fits(cell(kept))) - 1)
+
+
+def _fits(text: str) -> bool:
+    """Excel counts UTF-16 units, and openpyxl cuts what is longer with its escapes."""
+    if len(text) <= MAX_CELL_CHARACTERS // len("_x0000_"):
+        return True
+    return (
+        len(text) <= MAX_CELL_CHARACTERS
+        and len(_escaped(text).encode("utf-16-le")) <= 2 * MAX_CELL_CHARACTERS
+    )
+
+
+def _escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
 def write_workbook(stream: IO[bytes], names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
+    """Write rows that were `fitted`."""
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
     try:
         sheet.append([_cell(sheet, name) for name in names])
-        for row in chain.from_iterable(batches):
-            sheet.append([_cell(sheet, row.get(name)) for name in names])
+        for rows in batches:
+            for row in rows:
+                sheet.append([_cell(sheet, row.get(name)) for name in names])
     finally:
         book.save(stream)  # Also on failure, since only saving removes openpyxl's temporary file.
 
@@ -90,12 +141,6 @@ def write_workbook(stream: IO[bytes], names: Sequence[str], batches: Iterable[li
 def _cell(sheet: Any, value: Any) -> Any:
     if value is None or (isinstance(value, int | float) and abs(value) < _EXACT_NUMBERS):
         return value
-    text = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
-    if len(text) > MAX_CELL_CHARACTERS:
-        raise InputError(
-            f"a cell of {len(text):,} characters does not fit in a workbook, whose limit is "
-            f"{MAX_CELL_CHARACTERS:,}; write .csv, .jsonl or .parquet"
-        )
-    cell = WriteOnlyCell(sheet, text)
+    cell = WriteOnlyCell(sheet, _escaped(as_text(value)))
     cell.data_type = "s"  # Text that starts with "=" would become a formula.
     return cell

@@ -7,7 +7,6 @@ import os
 import pickle
 import re
 import shutil
-import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -19,12 +18,14 @@ from fgws_detect.errors import InputError
 
 from . import formats, stores
 from .cells import as_json, as_text, as_texts, escape_unseen
+from .columns import check_width
 from .compression import compressing
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
 from .stores import atomic_file as atomic_file
 
 _DEFAULTS = WriteOptions()
+_CELLS_AT_ONCE = 1_000_000
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
 
@@ -42,6 +43,7 @@ class Writer:
         *,
         spool: IO[bytes],
         columns: Sequence[str] = (),
+        added: Sequence[str] = (),
         types: Mapping[str, Any] | None = None,
         line_column: str | None = None,
         exact_csv: bool = False,
@@ -54,7 +56,7 @@ class Writer:
         """Arrow types for Parquet's columns; the others are inferred."""
         self.rows_written = 0
         self._stream, self._spool, self._spooled = stream, spool, 0
-        self._columns = dict.fromkeys(columns)
+        self._columns, self._added = dict.fromkeys([*columns, *added]), added
         self._line_column = line_column or ""
         self._inert = not exact_csv
         self._on_terminal = stream.isatty() if on_terminal is None else on_terminal
@@ -75,19 +77,26 @@ class Writer:
 
     def _hold(self, batch: list[Cells]) -> None:
         if self.format == "xlsx":
-            from .workbook import MAX_ROWS
+            from .workbook import MAX_ROWS, fitted
 
             if self.rows_written > MAX_ROWS:
                 raise InputError(f"a workbook holds {MAX_ROWS:,} rows: write .csv or .parquet")
+            numbered = enumerate(batch, self.rows_written - len(batch) + 1)
+            batch = [fitted(row, number, self._added) for number, row in numbered]
         for row in batch:
             if not row.keys() <= self._columns.keys():
                 self._columns.update(dict.fromkeys(row))
+        check_width(len(self._columns), source="the output")
         pickle.dump(batch, self._spool, pickle.HIGHEST_PROTOCOL)
         self._spooled += 1
 
     def _held(self) -> Iterator[list[Cells]]:
         self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._spooled))
+        # Each row gets a cell in every column that any row has.
+        step = _CELLS_AT_ONCE // max(len(self._columns), 1)
+        for _ in range(self._spooled):
+            batch = pickle.load(self._spool)
+            yield from (batch[start : start + step] for start in range(0, len(batch), step))
 
     def _emit(self, text: str) -> None:
         if self._on_terminal:
@@ -134,7 +143,6 @@ def open_writer(
     *,
     like: Table | None = None,
     columns: Sequence[str] = (),
-    inputs: Iterable[str | os.PathLike[str]] = (),
     line_column: str | None = None,
     whole: bool = False,
 ) -> Iterator[Writer]:
@@ -142,14 +150,12 @@ def open_writer(
 
     The columns start with those of the table ``like``, with their types, and then ``columns``.
     That table's rows lose the columns of an earlier run that these outdate.
-    Neither that table nor any of ``inputs`` may be overwritten. ``line_column`` is the one that
-    a file of one text a line holds; without it, that format is refused. With ``whole``, standard
-    output too gets nothing unless the block succeeds.
+    ``line_column`` is the one that a file of one text a line holds; without it, that format is
+    refused. With ``whole``, standard output too gets nothing unless the block succeeds.
     """
     path = os.fspath(path)
     piped = path == STANDARD_STREAM
     format = options.format or ("jsonl" if piped else formats.require_format(path, option="--output-format"))
-    refuse_to_overwrite(path, [*inputs, *(like.paths if like else [])])
     if like:
         like.make_room_for(columns)
     on_disk = not piped and stores.is_local(path) and not stores.is_device(path)
@@ -160,7 +166,8 @@ def open_writer(
             compressing(stream, path, stack),
             format,
             spool=stack.enter_context(tempfile.TemporaryFile(dir=folder)),
-            columns=[*(like.columns if like else ()), *columns],
+            columns=like.columns if like else (),
+            added=columns,
             line_column=line_column,
             exact_csv=options.exact_csv,
             on_terminal=(sys.stdout.buffer if piped else stream).isatty(),
@@ -183,29 +190,7 @@ def _standard_output(whole: bool) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def json_file(
-    path: str, *, inputs: Iterable[str] = (), create: Callable[[str], Any] = atomic_file
-) -> Iterator[Callable[[Any], object]]:
+def json_file(path: str, *, create: Callable[[str], Any] = atomic_file) -> Iterator[Callable[[Any], object]]:
     """Yields what writes one JSON value. The file is opened first, so that a bad path does not cost a run."""
-    refuse_to_overwrite(path, inputs)
     with nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else create(path) as stream:
         yield lambda content: stream.write(json.dumps(content, indent=1).encode() + b"\n")
-
-
-def refuse_to_overwrite(path: str, inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Stop if ``path`` is one of ``inputs``, under any name or through a redirected standard stream."""
-    target = _identity(path, sys.stdout)
-    if target is not None and any(_identity(source, sys.stdin) == target for source in inputs):
-        name = "standard output" if path == STANDARD_STREAM else path
-        raise InputError(f"{name} is also an input, and would be overwritten; write elsewhere")
-
-
-def _identity(path: str | os.PathLike[str], standard: IO[str]) -> object:
-    """None for what is no regular file, and so cannot be overwritten."""
-    if not stores.is_local(os.fspath(path)):
-        return path
-    try:
-        found = os.fstat(standard.fileno()) if path == STANDARD_STREAM else os.stat(stores.absolute(path))
-    except OSError:
-        return None
-    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None

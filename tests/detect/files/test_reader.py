@@ -215,14 +215,67 @@ def test_a_stray_quote_in_tsv_swallows_no_rows(read):
     assert texts_of(rows) == ['"Best ever, he said', "fine", 'my TV is 55"', "two\nlines"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("", '"quite so'), ("", "free cash"), ("", 'a nail of 3"')],
+        [("a", '"quite so'), ("", "free cash"), ("c", 'a nail of 3"')],
+        [(" ", '"quite so'), (" ", 'a nail of 3"')],
+        [("", "first"), ("a", '"quite so'), ("", 'a nail of 3"')],
+        [("a", '"quite so', "x"), ("", "free cash"), ("", 'a nail of 3"', "")],
+    ],
+)
+def test_nor_where_rows_start_with_an_empty_cell(read, rows):
+    header = ("note", "text", "more")[: len(rows[0])]
+    content = "".join("\t".join(row) + "\n" for row in [header, *rows])
+    assert texts_of(read("a.tsv", content)) == [row[1] for row in rows]
+
+
+def test_but_the_indented_lines_of_a_quoted_text_are_no_rows(read):
+    assert texts_of(read("a.tsv", 'id\ttext\n1\t"To do:\n\tmilk\n\ttea"\n')) == ["To do:\n\tmilk\n\ttea"]
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ("1,hi, win cash,\n2,bye,\n", [None, "bye"]),
+        ("1,hi,win cash,\n", [None]),
+        ("1,hi, win cash,\n2,oh, win more,\n", [None, None]),
+        ("1,hi,a,\n2,oh,win cash,,\n,,,,,\n3,bye,b,\n", ["hi", None, "bye"]),
+    ],
+    ids=["one of two", "alone", "all", "separators end every row"],
+)
+def test_an_unquoted_comma_fails_its_row_though_the_last_cell_is_empty(read, body, texts):
+    rows = read("a.csv", "id,text,note\n" + body)
+    assert texts_of(rows) == texts
+    for row in rows:
+        assert row.text or ("cells but the header has 3" in row.error and "win" in row.cells["note"])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_excels_text_formats_are_tables_once_a_column_is_named(read, encoding):
+def test_excels_text_formats_are_tables(read, encoding):
     content = "id\ttext\r\n1\tcafé\r\n2\tdull\r\n".encode(encoding)
     assert texts_of(read("a.txt", content, encoding=encoding, has_header=True)) == ["café", "dull"]
     with pytest.raises(InputError, match="no column 'body'"):
         read("a.txt", content, encoding=encoding, text_column="body", has_header=True)
-    with pytest.warns(UserWarning, match="--text-column"):
-        assert texts_of(read("a.txt", content, encoding=encoding)) == ["id\ttext", "1\tcafé", "2\tdull"]
+    assert texts_of(read("a.txt", content, encoding=encoding)) == ["café", "dull"]
+
+
+def test_a_text_file_of_tabs_without_a_header_is_not_guessed_at(read):
+    with pytest.raises(InputError, match=r"--text-column.*--input-format txt"):
+        read("a.txt", content := "ham\tsee you\nspam\twin cash\n")
+    assert texts_of(read("a.txt", content, format="txt")) == ["ham\tsee you", "spam\twin cash"]
+    assert texts_of(read("a.txt", "a\tb\nc\n")) == ["a\tb", "c"]
+
+
+@pytest.mark.parametrize(
+    "texts", [["Call, text, or write"], ["hi", "Call, text, or write", "bye", "ok, bye"]]
+)
+def test_a_message_is_not_taken_for_a_header(read, monkeypatch, texts):
+    content = "\n".join(texts)
+    assert texts_of(read("a.txt", content)) == texts
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    assert read_texts("-").texts == texts
 
 
 def test_a_byte_order_mark_gives_the_very_flag(read):
@@ -300,3 +353,9 @@ def test_read_texts_names_a_row_that_it_could_not_parse(tmp_path):
     (path := tmp_path / "a.csv").write_text("id,text\n1,fine\n2,one,too many\n")
     with pytest.warns(UserWarning, match="1 unreadable row.*line 3 has 3 cells"):
         assert read_texts(path).texts == ["fine"]
+
+
+def test_a_sample_with_many_unreadable_rows_is_refused(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,text\n" + "1,fine\n" * 100 + "2,oh, fine\n" * 11)
+    with pytest.raises(InputError, match=r"11 rows .* no fair sample.*line 102 has 3 cells"):
+        read_texts(path)

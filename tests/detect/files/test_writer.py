@@ -54,9 +54,43 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
 
 def test_a_cell_too_long_for_a_workbook_is_not_cut(tmp_path):
-    with pytest.raises(InputError, match="32,767"):
-        write(tmp_path / "a.xlsx", [{"text": "x" * 40_000}])
+    for text in ("x" * 40_000, "😀" * 20_000):
+        with pytest.raises(InputError, match=r"row 3, column 'note', .* 32,767"):
+            write(tmp_path / "a.xlsx", [{"text": "a"}], [{"text": "b"}, {"text": "c", "note": text}])
     assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize(("name", "added"), [("fgws_suspects", []), ("edits", ["edits"])])
+def test_our_own_cells_are_shortened_to_fit_a_workbook(tmp_path, name, added):
+    spans = [{"start": start, "word": "fr\u200bee"} for start in range(2000)]
+    row = {"text": "x" * 32_767, name: spans, "fgws_normalized_text": "y" * 40_000}
+    (found,) = cells(write(tmp_path / "a.xlsx", [row], columns=added))
+    *kept, last = json.loads(found[name])
+    assert (kept, last) == (spans[: len(kept)], {"left_out": 2000 - len(kept)})
+    assert 32_700 < len(found[name]) <= 32_767
+    assert (found["text"], found["fgws_normalized_text"]) == (row["text"], "y" * 32_766 + "…")
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.xlsx", "a.jsonl"])
+def test_a_key_with_half_a_surrogate_pair_loses_no_cell(tmp_path, name):
+    row = {"text": "a", "\ud83d": "1", "\\ud83d": "2", "inner": {"\udc00": 3}}
+    (found,) = cells(write(tmp_path / name, [row]))
+    assert list(found.values())[:3] == ["a", "1", "2"]
+    assert found["inner"] in (row["inner"], '{"\\udc00": 3}', '{"\udc00": 3}')
+    if name == "a.parquet":
+        assert list(found) == ["text", "\\ud83d.1", "\\ud83d", "inner"]
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(texts=st.lists(st.text(st.sampled_from("'=-@ \t1a"), min_size=1, max_size=4), max_size=8))
+def test_our_own_csv_reads_back_without_its_apostrophes(tmp_path_factory, texts):
+    rows = [{"text": text, "=b": text, "fgws_flag": "true"} for text in ["@you", "'-1", *texts]]
+    assert cells(write(tmp_path_factory.mktemp("out") / "a.csv", rows)) == rows
+
+
+def test_the_apostrophes_of_another_csv_are_text(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text\n'@you\n")
+    assert cells(path) == [{"text": "'@you"}]
 
 
 def test_json_is_strict_and_holds_what_parquet_does(tmp_path):
@@ -98,22 +132,6 @@ def test_one_text_a_line_needs_a_column(tmp_path):
     assert write(tmp_path / "a.txt", [{"t": "a\r\nb"}], line_column="t").read_text() == "a b\n"
     with pytest.raises(InputError, match="cannot hold the columns"):
         write(tmp_path / "b.txt")
-
-
-def test_an_input_is_never_overwritten_under_any_name(tmp_path):
-    source = write(tmp_path / "a.csv", [{"text": "a"}])
-    (tmp_path / "link.csv").symlink_to(source)
-    with open_table(source) as table, pytest.raises(InputError, match="also an input"):
-        write(tmp_path / "link.csv", like=table)
-    assert cells(source) == [{"text": "a"}]
-
-
-def test_standard_output_appended_to_the_input_is_refused(tmp_path, monkeypatch):
-    source = write(tmp_path / "a.jsonl", [{"text": "a"}])
-    with open(source, "a") as appended, monkeypatch.context() as patch:
-        patch.setattr("sys.stdout", appended)
-        with pytest.raises(InputError, match="standard output is also an input"):
-            write("-", inputs=[source])
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
