@@ -34,6 +34,11 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+def kind_of(row_error: str) -> str:
+    """A row's error for a log or a summary. Whatever such an error quotes stands after its first colon."""
+    return row_error.partition(": ")[0]
+
+
 def summarize(error: BaseException) -> str:
     """Another library's exception as one short line."""
     first_line = next(iter(str(error).strip().splitlines()), "")

@@ -1,10 +1,14 @@
 """The command group. Every subcommand comes through the entry-point group `fgws.commands`."""
 
+import atexit
+import os
 import signal
+import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -14,8 +18,28 @@ from fgws_detect.errors import FGWSError
 
 from .terminal import escape, say
 
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_SECONDS_TO_TIDY = 5
+"""`timeout` and a closing terminal signal twice. Within this time, the second signal does not cut the tidying short."""
+
+
+class _Terminated(SystemExit):
+    """The end of a command that was sent one of those signals."""
+
 
 class _Commands(click.Group):
+    _was_interrupted = False
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a program. After a signal it does not wait for its threads, in which a model may hang."""
+        older, self._was_interrupted = set(threading.enumerate()), False
+        try:
+            return self.main(*args, **kwargs)
+        except SystemExit as ending:
+            if self._was_interrupted and set(threading.enumerate()) - older:
+                _exit_now(int(ending.code or 1))
+            raise
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(entry_points(group="fgws.commands").names)
 
@@ -27,32 +51,54 @@ class _Commands(click.Group):
         try:
             with _ending_tidily(), _plain_warnings():
                 return super().invoke(ctx)
+        except (KeyboardInterrupt, _Terminated):
+            self._was_interrupted = True
+            raise
         except BrokenPipeError:
             raise  # click ends quietly on it
-        except (FGWSError, OSError) as error:
-            raise click.ClickException(escape(str(error))) from error
+        except Exception as error:
+            from fgws_detect.models.failed_rows import refusal_line
+
+            if line := refusal_line(error):  # the model's own words may quote a row
+                raise click.ClickException(escape(line)) from None
+            if isinstance(error, FGWSError | OSError):
+                raise click.ClickException(escape(str(error))) from error
+            raise
 
 
 @contextmanager
 def _ending_tidily() -> Iterator[None]:
-    """Have SIGTERM unwind the stack as Ctrl-C does, so that partial files are removed."""
+    """Have SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that partial files are removed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    terminated = threading.Event()
+    received: list[tuple[int, float]] = []
 
-    def interrupt(*_: object) -> None:
-        terminated.set()
-        raise KeyboardInterrupt
+    def interrupt(number: int, _: object) -> None:
+        if not received or time.monotonic() - received[-1][1] > _SECONDS_TO_TIDY:
+            received.append((number, time.monotonic()))
+            raise KeyboardInterrupt
 
-    usual = signal.signal(signal.SIGTERM, interrupt)
+    heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]  # nohup
+    usual = {number: signal.signal(number, interrupt) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, usual)
-        if terminated.is_set():
-            say("Terminated.")
-            raise SystemExit(128 + signal.SIGTERM)
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if received:
+            with suppress(OSError):  # the terminal may be gone
+                say("Terminated.")
+            raise _Terminated(128 + received[0][0])
+
+
+def _exit_now(status: int) -> None:
+    """All that Python does on exit, such as removing temporary folders, but for joining threads."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
 
 
 @contextmanager

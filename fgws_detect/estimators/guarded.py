@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, get_args
 
@@ -16,12 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.conformal import Rate, check_rate, class_rates
-from fgws_detect.errors import InputError
+from fgws_detect.detectors.conformal import Rate, check_rate
+from fgws_detect.errors import InputError, kind_of
 from fgws_detect.inspection import Inspection
-from fgws_detect.models import Answers, Model, as_model
+from fgws_detect.models import Answers, Model, RowFailure, as_model
 from fgws_detect.models.base import Floats
-from fgws_detect.reporting.annotator import isolating_failures
 from fgws_detect.text import as_texts
 
 from .cross_fitting import cross_fit, fitted_clone
@@ -46,7 +44,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         `AdversarialDetector` is fitted on clean text alone.
     fpr : float or dict, optional
         The false-alarm rate, or one for each guarded class. By default the detector's own, or else 0.05. One number
-        keeps a detector's guarded classes.
+        keeps a detector's guarded classes. A rate that its clean sample is too small for is refused.
     repair : {"all", "disguises", "none"}, optional
         Which repairs may change a label without review. By default "disguises" if a class is guarded, and otherwise
         "all". A guess needs strong evidence, and never changes a filter's label. No repair acquits a row unseen.
@@ -206,7 +204,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         verdicts, answers = self._defend(X)
         for row, one in enumerate(verdicts):
             if one.label is None:
-                raise InputError(f"row {row}: {one.inspection.error}")
+                raise InputError(f"row {row}: {kind_of(one.inspection.error or '')}")
         return answers
 
     def _defend(self, X: Any) -> tuple[list[Verdict], Answers]:
@@ -222,16 +220,17 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             answers.append(answer)
             return verdicts
 
-        def failed(record: Inspection, error: str) -> Verdict:
-            verdict, answer = policy.unscored(Inspection(record.text, error=error))
-            answers.append(answer)
-            return verdict
-
-        order = np.argsort([bool(record.error) for record in records], kind="stable")
-        verdicts = isolating_failures(judged, [record for record in records if not record.error], failed)
-        verdicts += [failed(record, record.error) for record in records if record.error]
-        places = np.argsort(order)
-        return [verdicts[at] for at in places.tolist()], Answers.join(answers)[places]
+        scored = iter(self.model_.try_each([record for record in records if not record.error], judged))
+        verdicts = []
+        for record in records:
+            found = record if record.error else next(scored)
+            if not isinstance(found, Verdict):
+                error = found.message if isinstance(found, RowFailure) else record.error
+                found, answer = policy.unscored(Inspection(record.text, error=error))
+                answers.append(answer)
+            verdicts.append(found)
+        failed_last = np.argsort([bool(one.inspection.error) for one in verdicts], kind="stable")
+        return verdicts, Answers.join(answers)[np.argsort(failed_last)]
 
     def _policy(self) -> Policy:
         self._check_choices()
@@ -247,9 +246,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         )
 
     def _stopped_outcomes(self) -> NDArray[np.bool_] | None:
-        guarded = np.zeros(self.model_.outcome_count, dtype=bool)
-        if isinstance(self.detector_.fpr, Mapping):
-            guarded[list(class_rates(self.detector_.fpr, self.model_.classes))] = True
+        guarded: NDArray[np.bool_] = self.detector_.guarded_outcomes()
         can_stop = guarded.any() and not guarded.all()
         if self.on_review == "stop" and not can_stop:
             raise InputError(
@@ -272,11 +269,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         own, detector = self.detector.fpr, copy.copy(self.detector)
         keeps_classes = isinstance(own, Mapping) and not isinstance(self.fpr, Mapping)
         detector.fpr = dict.fromkeys(own, self.fpr) if keeps_classes else self.fpr
-        try:
-            detector.calibration_.check(detector.fpr)
-        except InputError as error:
-            warnings.warn(f"fpr cannot be used, so the detector keeps its own, {own}: {error}", stacklevel=3)
-            return self.detector
+        detector.calibration_.check(detector.fpr)
         return detector
 
     def _calibrated(self, model: Any, X: Any, y: Any, training: dict[str, Any]) -> Any:
@@ -297,6 +290,9 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
     def _assemble(self, model: Any, detector: Any) -> None:
         check_is_fitted(detector)
         self.model_: Model = detector.model_ if model is None or model is detector.model else as_model(model)
+        for label in detector.fpr if isinstance(detector.fpr, Mapping) else ():
+            if self.model_.guarded_outcome(label) != detector.model_.guarded_outcome(label):
+                raise InputError("the model has its classes in another order than the detector's model")
         self.classes_ = np.array(self.model_.classes)
         self.normalizer_ = getattr(detector, "normalizer_", None) or TextNormalizer(
             getattr(detector, "language", self.language), allow=getattr(detector, "allow", ())
@@ -308,6 +304,12 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             defaults = {name: None for name, value in _FIRST_RELEASE_DEFAULTS.items() if state[name] == value}
             state = state | defaults | {"repair": None}
         super().__setstate__({"on_review": None} | state)
+        # The releases without that parameter ignored a rate that the detector could not keep.
+        if "on_review" not in state and hasattr(self.detector, "calibration_"):
+            try:
+                self._given_detector()
+            except InputError:
+                self.fpr = None
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

@@ -2,7 +2,8 @@
 
 from .answers import Answers
 from .base import Label, Model
+from .failed_rows import RowFailure
 from .loading import as_model
 from .wrapper import ModelWrapper
 
-__all__ = ["Answers", "Label", "Model", "ModelWrapper", "as_model"]
+__all__ = ["Answers", "Label", "Model", "ModelWrapper", "RowFailure", "as_model"]

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -17,6 +17,7 @@ from fgws_detect.text import Edit, Text, Word, fields
 from .answers import Answers
 from .answers import Floats as Floats
 from .calls import Caller, CallLimits
+from .failed_rows import Result, Row, RowFailure, in_halves
 from .failures import UnusableModelError
 from .frames import FrameInput
 from .label_map import Label as Label
@@ -155,6 +156,33 @@ class Model(ABC):
             rows[close] = len(answers) + np.arange(len(close))
             return Answers.join([answers, self.ask([texts[i] for i in close.tolist()], exact=True)])[rows]
         return answers
+
+    def try_each(
+        self, rows: Sequence[Row], work: Callable[[list[Row]], Iterable[Result]] | None = None
+    ) -> list[Result | RowFailure]:
+        """A result for each row, and a `RowFailure` for each that fails. An outage raises, as in `ask`.
+
+        `work` gives a result for each row of a batch, and by default that is the row's own `Answers` from `decide`.
+        It may ask this model about any variants of the rows: a row fails if one of its variants does. It is called
+        again on parts of a batch that fails, in the rows' order.
+
+        Examples
+        --------
+        >>> from fgws_detect import as_model
+        >>> model = as_model(lambda texts: [1 / len(text) for text in texts])
+        >>> answer, failure = model.try_each(["Hello", ""])
+        >>> model.predictions(answer), failure.message
+        ([0], 'ZeroDivisionError: division by zero')
+        """
+
+        def results(batch: list[Any]) -> list[Any]:
+            if work is not None:
+                return list(work(batch))
+            answers = self.decide(batch)
+            return [answers[row : row + 1] for row in range(len(batch))]
+
+        parts = in_halves(results, list(rows)) if len(rows) else ()
+        return [one for part in parts for one in ([part] if isinstance(part, RowFailure) else part)]
 
     def answers_of(self, log_probs: Floats) -> Answers:
         """What a network decides, given log-probabilities that came from a look inside it."""

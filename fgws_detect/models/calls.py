@@ -1,26 +1,31 @@
 """The one place that calls a model: batches, calls in flight, the rate limit, retries and outages."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from fgws_detect.errors import InputError, ModelUnavailableError, summarize
+from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import with_text
 
 from . import failures
 from .answers import Answers
+from .failed_rows import RowFailure, in_halves, mark_refusal
+from .statuses import status_of
 
 _BATCH_CHARACTERS = 1_000_000
 _CANARY_TRIES = 3
 _SUSPICIOUS_REFUSALS = 3
 _REFUSALS_KEPT = 256
 _REFUSAL_SECONDS = 60.0
+_LONG_TEXT = 10_000
+"""A text of more characters, and longer than any call that was answered, may itself be too much for a quota."""
 
 # Otherwise Python prints the bare name of stamina's event for every retry.
 logging.getLogger("stamina").addHandler(logging.NullHandler())
@@ -44,6 +49,14 @@ class CallLimits:
             raise InputError(
                 f"rate_limit must be a positive number of calls a second, not {self.rate_limit!r}"
             )
+
+
+class _CallFailedError(Exception):
+    """What stamina is shown, since it logs the exceptions that it retries."""
+
+    def __init__(self, failure: RowFailure) -> None:
+        super().__init__(failure.kind)
+        self.error = failure.error
 
 
 class Caller:
@@ -83,92 +96,98 @@ class Caller:
         self._recovering = threading.Lock()
         self._outage: tuple[float, Exception] | None = None
         self._answered: Text | None = None
-        self._canary_calls = self._refusals_in_a_row = 0
+        self._canary_calls = self._refusals_in_a_row = self._largest_call = 0
         self._refused: dict[Text, tuple[float, Exception]] = {}
 
     def run(self, texts: list[Text], exact: bool) -> Answers:
         """The answers for distinct `texts`, in their order."""
         if self._refused:
             self._refuse_again(texts)
-        if len(texts) == 1:
+        if len(texts) == 1 and not self._is_threaded:
             return self._batch(texts, exact)
-        lengths = [len(text) if isinstance(text, str) else sum(map(len, text)) for text in texts]
+        lengths = list(map(_length, texts))
         order = sorted(range(len(texts)), key=lengths.__getitem__)  # a network behind it then pads little
         batches = [[texts[row] for row in rows] for rows in _cut(order, lengths, self._batch_size)]
-        if (threads := min(self._limits.concurrency or 1, len(batches))) == 1:
-            parts = [self._batch(batch, exact) for batch in batches]
-        else:
-            with ThreadPoolExecutor(threads) as pool:  # after a failure, `map` cancels what has not begun
-                began = time.monotonic()
+        if self._is_threaded:
+            pool, began = ThreadPoolExecutor(self._limits.concurrency), time.monotonic()
+            try:
                 parts = list(pool.map(lambda batch: self._batch(batch, exact, began), batches))
+            finally:
+                close_pool(pool)
+        else:
+            parts = [self._batch(batch, exact) for batch in batches]
         return Answers.join(parts)[sorted(range(len(order)), key=order.__getitem__)]
 
     def run_sparing_bad_rows(self, texts: list[Text]) -> None:
         """Have every text answered that can be, for what `answer` does on the side."""
-        while texts:
-            refused = self._refused
-            try:
-                self.run(texts, False)
-                return
-            except Exception as error:
-                if isinstance(error, ModelUnavailableError) or self._refused is refused:
-                    raise
-                texts = [text for text in texts if text not in self._refused]
+        list(in_halves(lambda some: self.run(some, False), texts))
+
+    @property
+    def _is_threaded(self) -> bool:
+        return (self._limits.concurrency or 1) > 1
 
     def _batch(self, batch: list[Text], exact: bool, began: float | None = None) -> Answers:
         began = began or time.monotonic()
         self._stop_if_down(began)
-        try:
-            return self._call(batch, exact)
-        except (ImportError, ModelUnavailableError):
-            raise
-        except Exception as error:  # the user's model can raise anything
-            with self._recovering:
-                self._stop_if_down(began)
-                try:
-                    return self._recover(batch, exact, error)
-                except ModelUnavailableError as outage:
-                    self._outage = time.monotonic(), outage
-                    raise
+        if isinstance(first := self._try(batch, exact), Answers):
+            return first
+        with self._recovering:
+            self._stop_if_down(began)
+            parts = []
+            try:
+                for part in in_halves(lambda some: self._recover(some, exact, first, batch), batch):
+                    if isinstance(part, RowFailure):
+                        raise part.error
+                    parts.append(part)
+            except ModelUnavailableError as outage:
+                self._outage = time.monotonic(), outage
+                raise
+        return Answers.join(parts)
 
     def _stop_if_down(self, since: float) -> None:
         if self._outage and self._outage[0] > since:
             raise self._outage[1]
 
-    def _call(self, batch: list[Text], exact: bool, *, is_canary: bool = False) -> Answers:
+    def _try(self, batch: list[Text], exact: bool, *, is_canary: bool = False) -> Answers | RowFailure:
+        """One call. Its failure is returned, so that it becomes the context of no later exception."""
         with self._in_flight:
             if self._limits.rate_limit:
                 with self._pacing:
                     time.sleep(max(0.0, self._next_call - time.monotonic()))
                     self._next_call = time.monotonic() + 1 / self._limits.rate_limit
-            answers = self._answer(batch, exact)
+            try:
+                answers = self._answer(batch, exact)
+            except Exception as error:  # the user's model can raise anything
+                if isinstance(error, failures.RUN_FAILURES) and not is_canary:
+                    raise
+                return RowFailure(error)
         if not is_canary:
             self._answered, self._refusals_in_a_row = batch[0], 0
+            self._largest_call = max(self._largest_call, sum(map(_length, batch)))
         return answers
 
-    def _recover(self, batch: list[Text], exact: bool, first: Exception | None = None) -> Answers:
-        """`first` is what the batch has raised already. Half of a batch comes without."""
-        try:
-            return self._retried(batch, exact, first)
-        except (ImportError, ModelUnavailableError):
-            raise
-        except Exception as error:
-            is_up = any(self._is_up(batch) for _ in range(_CANARY_TRIES))
-            if not is_up or (len(batch) == 1 and failures.is_no_rows_fault(error)):
-                raise _outage(error, has_answered=self._answered is not None) from error
-            if len(batch) == 1:
-                self._remember_refusal(batch[0], error)
-                raise
-        half = len(batch) // 2
-        return Answers.join([self._recover(part, exact) for part in (batch[:half], batch[half:])])
+    def _recover(self, part: list[Text], exact: bool, first: RowFailure, whole: list[Text]) -> Answers:
+        """Answer a part of the batch `whole`, whose `first` call failed, or raise the model's error or an outage."""
+        if isinstance(outcome := self._retried(part, exact, first if part is whole else None), Answers):
+            return outcome
+        if not any(self._is_up(part) for _ in range(_CANARY_TRIES)):
+            raise self._outage_error(outcome, whole)
+        if len(part) == 1:
+            if failures.is_shortage(outcome.error) and _length(part[0]) <= max(
+                _LONG_TEXT, self._largest_call
+            ):
+                raise self._outage_error(outcome, whole)
+            self._remember_refusal(part[0], outcome.error)
+        raise outcome.error
 
-    def _retried(self, batch: list[Text], exact: bool, first: Exception | None) -> Answers:
+    def _retried(self, batch: list[Text], exact: bool, first: RowFailure | None) -> Answers | RowFailure:
+        """`first` is how the batch has failed already. Half of a batch comes without."""
         import stamina
 
-        def wait(error: BaseException) -> bool | float:
-            if not isinstance(error, Exception) or isinstance(error, ImportError | ModelUnavailableError):
+        def wait(failed: BaseException) -> bool | float:
+            if not isinstance(failed, _CallFailedError):
                 return False
-            if seconds := failures.retry_after(error):
+            if (status := status_of(error := failed.error)) and (seconds := status.retry_after):
                 return seconds
             if failures.may_pass(error):
                 if first or len(batch) == 1:
@@ -179,20 +198,21 @@ class Caller:
                 return True
             return 0.0 if len(batch) == 1 else False  # for a batch, asking its halves is the next try
 
-        for attempt in stamina.retry_context(
-            on=wait,
-            attempts=self._limits.retries + 1,
-            timeout=None,
-            wait_initial=0.1,
-            wait_exp_base=2.5,
-            wait_jitter=0.1,
-            wait_max=30.0,
-        ):
-            with attempt:
-                if first and attempt.num == 1:
-                    raise first
-                answers = self._call(batch, exact)
-        return answers
+        with suppress(_CallFailedError):
+            for attempt in stamina.retry_context(
+                on=wait,
+                attempts=self._limits.retries + 1,
+                timeout=None,
+                wait_initial=0.1,
+                wait_exp_base=2.5,
+                wait_jitter=0.1,
+                wait_max=30.0,
+            ):
+                with attempt:
+                    outcome = first if first and attempt.num == 1 else self._try(batch, exact)
+                    if isinstance(outcome, RowFailure):
+                        raise _CallFailedError(outcome)
+        return outcome
 
     def _is_up(self, failed: list[Text]) -> bool:
         self._canary_calls += 1
@@ -203,24 +223,57 @@ class Caller:
             # A cache in front of a dead model would still know the usual canary.
             sides = [with_text(canary, f"{side} {self._canary_calls}") for side in fields(canary)]
             canary = sides[0] if isinstance(canary, str) else (sides[0], sides[1])
-        try:
-            self._call([canary], False, is_canary=True)
-        except Exception:
+        if isinstance(self._try([canary], False, is_canary=True), RowFailure):
             return False
         self._answered = canary if self._answered is None else self._answered
         return True
 
+    def _outage_error(self, failure: RowFailure, batch: list[Text]) -> ModelUnavailableError:
+        """The model's own words are passed on only as it says them of a text of ours, which gives no row away."""
+        said, cause = failure.kind, None
+        own = next(text for text in self._canaries() if isinstance(text, str) == isinstance(batch[0], str))
+        if said != failure.message and all(type(side) is str for side in fields(own)):  # with no row's cells
+            again = self._try([own], False, is_canary=True)
+            if isinstance(again, RowFailure) and again.kind == said and not _quotes(str(again.error), batch):
+                said, cause = again.message, again.error
+        is_unusable = isinstance(failure.error, InputError) and self._answered is None
+        outage = (
+            failures.UnusableModelError(said)
+            if is_unusable
+            else ModelUnavailableError(f"the model is not answering ({said})")
+        )
+        outage.__cause__ = cause  # which also hides any context
+        return outage
+
     def _remember_refusal(self, text: Text, error: Exception) -> None:
         """Whoever asked will come back with parts of the batch, to save the other rows."""
         self._refusals_in_a_row += 1
-        kept = list(self._refused.items())[-_REFUSALS_KEPT:]
-        self._refused = dict([*kept, (text, (time.monotonic() + _REFUSAL_SECONDS, error))])
+        mark_refusal(error, text)
+        kept, room = {text: (time.monotonic() + _REFUSAL_SECONDS, error)}, _BATCH_CHARACTERS
+        for older, refusal in list(self._refused.items())[:_REFUSALS_KEPT]:
+            if (room := room - _length(older)) > 0:
+                kept.setdefault(older, refusal)
+        self._refused = kept
 
     def _refuse_again(self, texts: list[Text]) -> None:
         refused = self._refused
         for until, error in (refused[text] for text in texts if text in refused):
             if time.monotonic() < until:
                 raise error.with_traceback(None)
+
+
+def close_pool(pool: ThreadPoolExecutor) -> None:
+    """Drop the calls that have not begun. An interrupt does not wait for the others, as they may hang."""
+    pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
+
+
+def _length(text: Text) -> int:
+    return len(text) if isinstance(text, str) else sum(map(len, text))
+
+
+def _quotes(message: str, texts: list[Text]) -> bool:
+    """As a server may that joins the requests of several calls, or repeats its last error."""
+    return any(len(side) > 4 and side[:20] in message for text in texts for side in fields(text))
 
 
 def _cut(order: list[int], lengths: list[int], most_rows: int) -> Iterator[list[int]]:
@@ -232,9 +285,3 @@ def _cut(order: list[int], lengths: list[int], most_rows: int) -> Iterator[list[
             rows = rows[: len(rows) // 2]
         yield rows
         start += len(rows)
-
-
-def _outage(error: Exception, *, has_answered: bool) -> ModelUnavailableError:
-    if isinstance(error, InputError) and not has_answered:
-        return failures.UnusableModelError(str(error))
-    return ModelUnavailableError(f"the model is not answering ({summarize(error)})")

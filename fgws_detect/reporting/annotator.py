@@ -1,18 +1,16 @@
 """From a batch of texts to a batch of columns: the one piece of code behind every way to score rows."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from fgws_detect.errors import FGWSError, InputError, ModelUnavailableError, summarize
+from fgws_detect.errors import InputError
 from fgws_detect.files.columns import cell, find_column
 from fgws_detect.files.records import Cells, Row
 
 from . import columns
 from .summary import Summary
 
-T = TypeVar("T")
-R = TypeVar("R")
 _Answer = tuple[Cells, str | None]
 """A row's columns, and its language if the detector tells languages apart."""
 
@@ -117,20 +115,3 @@ def score_rows(annotator: Annotator, rows: Sequence[Row], summary: Summary) -> l
     summary.add(scored, **done.counts)
     summary.verdicts.update(answer["fgws_verdict"] for answer in done.columns if "fgws_verdict" in answer)
     return scored
-
-
-def isolating_failures(
-    answer: Callable[[Sequence[T]], list[R]], items: Sequence[T], failure: Callable[[T, str], R]
-) -> list[R]:
-    """Answer a batch. If that raises, halve it until the items at fault stand alone."""
-    try:
-        return answer(items) if items else []
-    except (ModelUnavailableError, ImportError, MemoryError):
-        raise
-    except Exception as error:  # the user's model can raise anything
-        if len(items) == 1:
-            return [failure(items[0], str(error) if isinstance(error, FGWSError) else summarize(error))]
-    half = len(items) // 2
-    return isolating_failures(answer, items[:half], failure) + isolating_failures(
-        answer, items[half:], failure
-    )

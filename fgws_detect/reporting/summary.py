@@ -4,15 +4,30 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
-from fgws_detect.errors import FGWSError
+from fgws_detect.errors import FGWSError, kind_of
 from fgws_detect.files.records import Cells
 
 _DISTINCT_KEPT = 20_000
 _WORDS_SHOWN = 10
-_NUMBERS = re.compile(r"\d(?:[\d,]*\d)?")
+_ROWS_NAMED = 5
+_NUMBERS = re.compile(r"(?<!status )\b\d(?:[\d,]*\d)?")
 _WHOLE_PASSAGES = ("padding", "hidden text", "unreadable")
+
+
+class Failures(NamedTuple):
+    """Rows whose errors differ only in their numbers, or in what they quote."""
+
+    kind: str
+    """As the first of them has it."""
+    rows: int
+    first_rows: tuple[int, ...]
+    """Counted from 0, in the order of the output."""
+
+    def __str__(self) -> str:
+        numbers = ", ".join(map(str, self.first_rows)) + (", ..." if self.rows > len(self.first_rows) else "")
+        return f"{'row' if self.rows == 1 else 'rows'} {numbers}: {self.kind}"
 
 
 @dataclass
@@ -33,7 +48,16 @@ class Summary:
     flagged_in: Counter[str] = field(default_factory=Counter)
     """These two are by language, for a detector of mixed traffic."""
     words: Counter[str] = field(default_factory=Counter)
-    errors: Counter[str] = field(default_factory=Counter)
+    failures: dict[str, Failures] = field(default_factory=dict)
+    """By their kind without its numbers."""
+
+    @property
+    def errors(self) -> Counter[str]:
+        """How many rows have each kind of error."""
+        return Counter({one.kind: one.rows for one in self.failures.values()})
+
+    def commonest_failures(self, limit: int = _WORDS_SHOWN) -> list[Failures]:
+        return sorted(self.failures.values(), key=lambda one: (-one.rows, one.first_rows))[:limit]
 
     @property
     def scored(self) -> int:
@@ -55,12 +79,12 @@ class Summary:
         self.queries += queries
         self.expected_false_alarms += expected_false_alarms
         for row in rows:
-            self.rows += 1
             if row["fgws_flag"]:
                 self._add_flagged(row)
             elif row["fgws_flag"] is None:
                 self.failed += 1
-                self.errors[_NUMBERS.sub("N", row["fgws_error"])[:200]] += 1
+                self._add_failures(Failures(kind_of(row["fgws_error"])[:200], 1, (self.rows,)))
+            self.rows += 1
         for row, language in zip(rows, languages, strict=True) if any(languages) else ():
             if language is not None:
                 self.scored_in[language] += 1
@@ -73,25 +97,31 @@ class Summary:
         if row["fgws_reason"] not in _WHOLE_PASSAGES:
             self.words.update({suspect["word"][:40].lower() for suspect in row["fgws_suspects"]})
 
+    def _add_failures(self, more: Failures) -> None:
+        key = _NUMBERS.sub("N", more.kind)
+        kind, rows, first_rows = self.failures.get(key, (more.kind, 0, ()))
+        self.failures[key] = Failures(kind, rows + more.rows, (*first_rows, *more.first_rows)[:_ROWS_NAMED])
+
     def merge(self, other: "Summary") -> None:
-        for name in (one.name for one in fields(self) if one.name != "highest_rate"):
+        """Add the rows that follow these."""
+        for more in other.failures.values():
+            self._add_failures(more._replace(first_rows=tuple(self.rows + row for row in more.first_rows)))
+        for name in (one.name for one in fields(self) if one.name not in ("highest_rate", "failures")):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self._trim()
 
     def _trim(self) -> None:
-        """Forget the rarest, so that memory does not grow with the rows."""
-        for counts in (self.words, self.errors):
-            if len(counts) > 2 * _DISTINCT_KEPT:
-                for rare, _ in counts.most_common()[_DISTINCT_KEPT:]:
-                    del counts[rare]
+        """Forget the rarest words, so that memory does not grow with the rows."""
+        if len(self.words) > 2 * _DISTINCT_KEPT:
+            self.words = Counter(dict(self.words.most_common(_DISTINCT_KEPT)))
 
     def check_failures(self, max_failed: float | None) -> None:
         """Fail the run if more than this share of its rows have failed."""
         if max_failed is not None and self.failed and not self.failed / self.rows <= max_failed:
-            ((error, count),) = _commonest(self.errors, 1)
+            (commonest,) = self.commonest_failures(1)
             raise FGWSError(
                 f"{self.failed:,} of {self.rows:,} rows failed, more than --max-failed {max_failed:g} allows, "
-                f"so nothing was written. The commonest error ({count:,}): {error}"
+                f"so nothing was written. The commonest error ({commonest.rows:,}), {commonest}"
             )
 
     def is_excessive(self) -> bool:
@@ -115,7 +145,8 @@ class Summary:
             "expected_false_alarms": round(self.expected_false_alarms, 2),
             "excessive": self.is_excessive(),
             "suspect_words": dict(_commonest(self.words)),
-            "errors": dict(_commonest(self.errors)),
+            "errors": {one.kind: one.rows for one in self.commonest_failures()},
+            "failed_rows": {one.kind: list(one.first_rows) for one in self.commonest_failures()},
         }
 
     def _by_language(self) -> dict[str, dict[str, int]]:
@@ -138,7 +169,7 @@ class Summary:
                 for code, one in self._by_language().items()
             )
             lines.append("Flagged by language: " + ", ".join(shares))
-        lines += [f"Not scored ({count:,}): {error}" for error, count in _commonest(self.errors, 3)]
+        lines += [f"Not scored ({one.rows:,}), {one}" for one in self.commonest_failures(3)]
         lines.append(f"The model scored {self.queries:,} texts.")
         if self.is_excessive():
             lines.append(

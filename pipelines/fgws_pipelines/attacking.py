@@ -17,8 +17,8 @@ from fgws_attacks.settings import Settings
 from fgws_detect.batch import portable_model
 from fgws_detect.files.records import Cells
 from fgws_detect.files.stores import fetched
-from fgws_detect.models import as_model
-from fgws_detect.reporting.annotator import Annotations, isolating_failures
+from fgws_detect.models import RowFailure, as_model
+from fgws_detect.reporting.annotator import Annotations
 
 from . import metrics
 from .batching import BatchingDoFn
@@ -47,7 +47,13 @@ class _Attacking:
             for text, cells in zip(texts, others, strict=True)
         ]
         with self._lock:
-            return Annotations(list(map(_record, isolating_failures(self._results, rows, self._skipped))))
+            results = self._model.try_each(rows, self._results)
+        return Annotations(
+            [
+                _record(self._skipped(row, result.message) if isinstance(result, RowFailure) else result)
+                for row, result in zip(rows, results, strict=True)
+            ]
+        )
 
     def _results(self, rows: Sequence[Labelled]) -> list[AttackResult]:
         return list(self._attack((_number(text), text, label) for text, label in rows))

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.errors import InputError, ModelUnavailableError, summarize
+from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
-from fgws_detect.models import Label, Model
+from fgws_detect.models import Label, Model, RowFailure
 from fgws_detect.models.answers import Answers
+from fgws_detect.models.failed_rows import naming_rows
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
 from fgws_detect.models.task import PROBE_QUERIES
 from fgws_detect.text import Edit, Text, fields, row_problem
@@ -61,11 +62,13 @@ class Admission:
         problems = {at: problem for at, (_, text, _) in enumerate(rows) if (problem := row_problem(text))}
         admitted = {}
         if usable := {at: row for at, row in enumerate(rows) if at not in problems}:
-            answers = dict(zip(usable, self._decide([text for _, text, _ in usable.values()]), strict=True))
-            errors = {at: found for at, found in answers.items() if isinstance(found, Exception)}
-            if is_first and len(errors) == len(answers):
-                raise next(iter(errors.values()))
-            problems |= {at: f"the model failed: {summarize(error)}" for at, error in errors.items()}
+            outcomes: list[Answers | RowFailure] = self.model.try_each([row[1] for row in usable.values()])
+            answers = dict(zip(usable, outcomes, strict=True))
+            failed = {at: found for at, found in answers.items() if isinstance(found, RowFailure)}
+            if is_first and len(failed) == len(answers):
+                with naming_rows(row[:2] for row in rows):
+                    raise next(iter(failed.values())).error
+            problems |= {at: f"the model failed: {failure.message}" for at, failure in failed.items()}
             answered = {at: found for at, found in answers.items() if isinstance(found, Answers)}
             labels = LabelMap(self.model.classes)
             truths = dict(zip(answered, self._truths([rows[at] for at in answered], labels), strict=True))
@@ -80,16 +83,6 @@ class Admission:
             )
             for at, (number, text, _) in enumerate(rows)
         ]
-
-    def _decide(self, texts: list[Text]) -> list[Answers | Exception]:
-        try:
-            answers = self.model.decide(texts)
-        except ModelUnavailableError:
-            raise
-        except Exception as error:
-            half = len(texts) // 2
-            return self._decide(texts[:half]) + self._decide(texts[half:]) if half else [error]
-        return [answers[row : row + 1] for row in range(len(texts))]
 
     def _truths(self, rows: list[Row], labels: LabelMap) -> list[NDArray[np.bool_] | None]:
         """Whether [0, 1] names two labels or marks the second is for the first rows to show."""

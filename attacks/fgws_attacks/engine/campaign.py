@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from fgws_detect.errors import InputError
-from fgws_detect.models import Model
+from fgws_detect.models import Answers, Model, RowFailure
 from fgws_detect.models.task_probes import OTHER_SUBJECTS, shaped_like
-from fgws_detect.text import apply_edits, row_problem
+from fgws_detect.text import Text, apply_edits, row_problem
 
 from ..resources import require_language
 from ..settings import Settings
@@ -91,14 +91,18 @@ class Campaign:
             run: apply_edits(slot.admitted.result.original, run.best.edits) for run, slot in ended.items()
         }
         claims = [run for run in ended if run.best.success]
-        confirmed = self.model.ask([texts[run] for run in claims], exact=True) if claims else None
-        rows = {run: row for row, run in enumerate(claims)}
+        confirmed = dict(
+            zip(claims, self.model.try_each([texts[run] for run in claims], self._exact), strict=True)
+        )
         for run, slot in ended.items():
             example, goal = run.example, run.example.goal
-            answers = confirmed[[rows[run]]] if confirmed and run in rows else run.best.answer
+            answers, edits, error = run.best.answer, run.best.edits, run.error
             outcome: Outcome = "budget" if run.out_of_budget else "failure"
-            if run in rows and goal.is_met(answers)[0]:
-                outcome = "success"
+            if isinstance(final := confirmed.get(run), RowFailure):
+                answers, edits, error = example.start.answer, (), final.message
+                texts[run] = slot.admitted.result.original
+            elif final is not None:
+                answers, outcome = final, "success" if goal.is_met(final)[0] else outcome
             slot.result = replace(
                 slot.admitted.result,
                 text=texts[run],
@@ -107,11 +111,15 @@ class Campaign:
                 queries=example.queries,
                 cache_hits=example.cache_hits,
                 gradient_calls=example.gradient_calls,
-                edits=tuple(sorted(run.best.edits, key=lambda edit: (edit.field, edit.start, edit.end))),
+                edits=tuple(sorted(edits, key=lambda edit: (edit.field, edit.start, edit.end))),
                 confidence=float(answers.probabilities(goal.label)[0]) if self.model.has_scores else None,
-                reason=run.error and f"the model failed on a variant: {run.error}",
+                reason=error and f"the model failed on a variant: {error}",
             )
             slot.admitted.example = None
+
+    def _exact(self, texts: list[Text]) -> list[Answers]:
+        answers = self.model.ask(texts, exact=True)
+        return [answers[row : row + 1] for row in range(len(texts))]
 
 
 def _check_model(model: Model, recipe: Recipe, settings: Settings) -> None:

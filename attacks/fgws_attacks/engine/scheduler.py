@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fgws_detect.errors import ModelUnavailableError, summarize
-from fgws_detect.models import Model
+from fgws_detect.models import Model, RowFailure
+from fgws_detect.models.calls import close_pool
 from fgws_detect.text import Edits, Text, apply_edits, fields
 
 from .example import Trial
@@ -32,7 +32,7 @@ class _Queries(NamedTuple):
     texts: list[Text]
 
 
-_Scored = list[tuple[Run, list[Trial] | str]]
+_Scored = list[tuple[Run, list[Trial] | RowFailure]]
 """Each run's trials, or what the model raised on them."""
 
 
@@ -68,13 +68,13 @@ class Scheduler:
 
     def close(self) -> None:
         if self._thread:
-            self._thread.shutdown(cancel_futures=True)
+            close_pool(self._thread)
 
     def _answer(self, scored: _Scored) -> None:
         for run, trials in scored:
             self._being_scored.discard(run)
-            if isinstance(trials, str):
-                run.fail(trials)
+            if isinstance(trials, RowFailure):
+                run.fail(trials.message)
                 continue
             run.trials.update((trial.edits, trial) for trial in trials)
             if not run.unscored:
@@ -82,15 +82,12 @@ class Scheduler:
 
     def _score(self, batch: list[_Queries]) -> _Scored:
         """A variant that the model refuses ends the attack on its own row only."""
-        try:
-            trials = iter(self._trials(batch))
-        except ModelUnavailableError:
-            raise
-        except Exception as error:
-            if len(batch) == 1:
-                return [(batch[0].run, summarize(error))]
-            return self._score(batch[::2]) + self._score(batch[1::2])
-        return [(run, list(islice(trials, len(variants)))) for run, variants, _ in batch]
+
+        def by_run(part: list[_Queries]) -> list[list[Trial]]:
+            trials = iter(self._trials(part))
+            return [list(islice(trials, len(queries.variants))) for queries in part]
+
+        return list(zip((queries.run for queries in batch), self.model.try_each(batch, by_run), strict=True))
 
     def _trials(self, batch: list[_Queries]) -> list[Trial]:
         if not (texts := [text for queries in batch for text in queries.texts]):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from fgws_detect import TextNormalizer
 from fgws_detect.errors import InputError
+from fgws_detect.models import RowFailure
 from fgws_detect.models.base import Floats
-from fgws_detect.reporting.annotator import isolating_failures
 from fgws_detect.text import Text
 
 from ..scoring import Scorer
@@ -118,7 +118,10 @@ class Contest:
             answers = self.task.model.decide(some)
             return list(zip(~answers.hold(guarded), -answers.log_odds(guarded), strict=True))
 
-        stopped, scores = zip(*isolating_failures(answer, texts, lambda *_: (True, np.inf)), strict=True)
+        found = self.task.model.try_each(texts, answer)
+        stopped, scores = zip(
+            *((True, np.inf) if isinstance(one, RowFailure) else one for one in found), strict=True
+        )
         return np.array(stopped), np.array(scores)
 
     def _honest(self, part: Part) -> list[Text]:

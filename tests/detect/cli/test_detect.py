@@ -3,7 +3,6 @@ import json
 import os
 import signal
 import sys
-import threading
 import types
 from importlib.resources import files
 from pathlib import Path
@@ -191,6 +190,16 @@ def troubled(saved, monkeypatch):
     return module
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A shell's background job inherits that SIGINT is ignored, and one under nohup that SIGHUP is."""
+    wanted = {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: lambda *_: None}
+    usual = {number: signal.signal(number, handler) for number, handler in wanted.items()}
+    yield
+    for number, handler in usual.items():
+        signal.signal(number, handler)
+
+
 def refuse():
     raise ConnectionError("refused")
 
@@ -200,14 +209,12 @@ def refuse():
     [
         (refuse, 1, "refused"),
         (lambda: signal.raise_signal(signal.SIGTERM), 143, "Terminated"),
+        (lambda: signal.raise_signal(signal.SIGHUP), 129, "Terminated"),
         (lambda: signal.raise_signal(signal.SIGINT), 1, "Aborted"),
     ],
 )
+@pytest.mark.usefixtures("in_the_foreground")
 def test_an_outage_or_a_signal_leaves_the_last_output_alone(detect, troubled, trouble, status, message):
-    if trouble is not refuse and threading.current_thread() is not threading.main_thread():
-        pytest.skip("only the main thread handles signals")
-    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN and message == "Aborted":
-        pytest.skip("a shell's background jobs ignore interrupts")
     Path("out.csv").write_text("yesterday")
     troubled.on_magic = trouble
     rows = [{"text": text} for text in [*TEXTS, "magic"]]
@@ -218,6 +225,13 @@ def test_an_outage_or_a_signal_leaves_the_last_output_alone(detect, troubled, tr
     assert message in result.stderr
     assert troubled.calls < 10
     assert (Path("out.csv").read_text(), sorted(os.listdir())) == ("yesterday", ["in.jsonl", "out.csv"])
+
+
+@pytest.mark.usefixtures("in_the_foreground")
+def test_under_nohup_a_hangup_is_ignored(detect, troubled):
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    troubled.on_magic = lambda: signal.raise_signal(signal.SIGHUP)
+    assert len(detect([{"text": "magic"}], "--model", "troubled:model").rows) == 1
 
 
 def test_a_model_that_reads_other_columns(fgws, tmp_path):

@@ -101,9 +101,25 @@ def test_a_given_rate_is_used_on_a_copy(spam_detector, spam_filter):
     assert (guard.detector_.fpr, spam_detector.fpr) == ({"ham": 0.5}, {"ham": 0.05})
 
 
-def test_a_rate_that_cannot_be_used_is_warned_of(spam_detector):
-    with pytest.warns(UserWarning, match="fpr cannot be used.*999 clean texts"):
-        assert GuardedClassifier(detector=spam_detector, fpr=0.001).fit(["a"]).detector_ is spam_detector
+def test_a_rate_that_cannot_be_kept_is_refused(spam_detector):
+    guard = GuardedClassifier(detector=spam_detector, fpr=0.001)
+    for use in (guard.fit, guard.predict):
+        with pytest.raises(InputError, match="999 clean texts"):
+            use(["a"])
+
+
+def test_an_old_pickle_with_such_a_rate_answers_as_it_did(spam_detector, spam_filter):
+    state = GuardedClassifier(detector=spam_detector, fpr=0.001).__getstate__()
+    del state["on_review"]
+    (old := GuardedClassifier.__new__(GuardedClassifier)).__setstate__(state)
+    assert old.inspect(spam_filter.ham) == GuardedClassifier(detector=spam_detector).inspect(spam_filter.ham)
+    assert old.fpr is None
+
+
+def test_a_model_with_its_classes_in_another_order_is_refused(spam_detector):
+    turned = as_model(lambda texts: [0.9] * len(texts), classes=["spam", "ham"])
+    with pytest.raises(InputError, match="another order"):
+        GuardedClassifier(turned, detector=spam_detector).predict(["a"])
 
 
 def test_an_unknown_kind_of_repair_is_refused(spam_detector):
