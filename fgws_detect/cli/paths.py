@@ -15,8 +15,6 @@ from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.files.overlap import Input, Output, refuse_overlap
 
-_MANIFEST = "detector.json"
-
 
 class PathType(click.types.StringParamType):
     """`places` gives what a run reads and writes, from the parameter's name, its value and the stores."""
@@ -39,9 +37,11 @@ def _model(name: str, source: str, _: object = None) -> Iterator[Input]:
 
 
 def _detector(name: str, folder: str, store_of: stores.StoreOf) -> Iterator[Input]:
+    from fgws_detect.storage.folder import MANIFEST
+
     yield Input(name, folder)
     try:
-        with store_of(folder).read(stores.join(stores.absolute(folder), _MANIFEST)) as manifest:
+        with store_of(folder).read(stores.join(stores.absolute(folder), MANIFEST)) as manifest:
             source = json.loads(manifest.read())["model"]["source"]
     except (InputError, ValueError, LookupError, TypeError):
         return  # Opening the detector says what is wrong with it.
@@ -49,17 +49,27 @@ def _detector(name: str, folder: str, store_of: stores.StoreOf) -> Iterator[Inpu
         yield from _model(f"the model of {name},", source)
 
 
-def new_folder(*files: str, shared: bool = False, beside: Sequence[str] = ()) -> PathType:
-    """A folder in which the run writes `files`. Unless it is `shared`, all else in it is lost.
+def _new_detector(name: str, folder: str, _: object) -> Iterator[Output]:
+    from fgws_detect.storage.folder import ARRAYS, MANIFEST, STATE
+
+    yield Output(name, folder, [MANIFEST, STATE, ARRAYS])
+
+
+def local_folder(*files: str, shared: bool = False, beside: Sequence[str] = ()) -> PathType:
+    """A folder on a disk, in which the run writes `files`. Unless it is `shared`, all else in it is lost.
 
     `beside` are the suffixes that the run adds to the path, for places of work next to it.
     """
-    return PathType(
-        lambda name, path, _: [
+
+    def places(name: str, path: str, _: object) -> list[Output]:
+        if "://" in path:
+            raise InputError(f"{name} must be the path of a folder on this machine, not a URL")
+        return [
             Output(name, path, files, shared),
-            *(Output(name, stores.absolute(path) + suffix, files) for suffix in beside),
+            *(Output(name, stores.absolute(path) + end, files) for end in beside),
         ]
-    )
+
+    return PathType(places)
 
 
 def new_file(*, beside: Sequence[str] = ()) -> PathType:
@@ -77,8 +87,8 @@ MODELS = PathType(lambda name, names, _: [one for source in names.split(",") for
 DETECTOR = PathType(_detector)
 """A saved detector, and so the model that it names."""
 NEW_FILE = new_file()
-NEW_DETECTOR = new_folder(_MANIFEST, "state.json.gz", "arrays.npz")
-NEW_MODEL = new_folder("config.json", "model.safetensors", beside=[".partial"])
+NEW_DETECTOR = PathType(_new_detector)
+NEW_MODEL = local_folder("config.json", "model.safetensors", beside=[".partial"])
 
 
 def check(

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
@@ -16,10 +16,13 @@ from typing import IO, Any
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 
+from .permissions import copy_permissions
+
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://[^/]*")
 _QUERY = re.compile(r"\?[a-z_]+=.*", re.DOTALL)
 _WILDCARD = re.compile(r"[*?[]")
-_READ_AHEAD = 8 << 20
+BLOCK = 8 << 20
+"""The bytes that are asked of a store, or sent to it, at once."""
 
 
 def is_local(path: str) -> bool:
@@ -78,14 +81,14 @@ def fits(names: Sequence[str], pattern: str) -> bool:
 
 
 @contextmanager
-def reaching(path: str) -> Iterator[None]:
+def reaching(path: str, verb: str = "reach") -> Iterator[None]:
     """Each store's client has exceptions of its own."""
     try:
         yield
     except FGWSError:
         raise
     except Exception as error:
-        raise InputError(f"cannot reach {path}: {summarize(error)}") from error
+        raise InputError(f"cannot {verb} {path}: {summarize(error)}") from error
 
 
 class Store(ABC):
@@ -95,18 +98,18 @@ class Store(ABC):
     def is_file(self, path: str) -> bool: ...
 
     @abstractmethod
-    def size(self, path: str) -> int: ...
-
-    @abstractmethod
-    def walk(self, folder: str) -> list[str]:
-        """Every file in and below `folder`, sorted."""
+    def walk(self, folder: str) -> dict[str, int]:
+        """Every file in and below `folder`, sorted, with its size."""
 
     @abstractmethod
     def read(self, path: str) -> AbstractContextManager[IO[bytes]]: ...
 
     @abstractmethod
-    def create(self, path: str) -> AbstractContextManager[IO[bytes]]:
-        """A stream whose bytes take the place of `path` only if the block succeeds."""
+    def create(self, path: str, *, like: str | None = None) -> AbstractContextManager[IO[bytes]]:
+        """A stream whose bytes take the place of `path` only if the block succeeds.
+
+        On a disk, the file has the permissions of the one that it replaces, or of `like`, from the start.
+        """
 
     @abstractmethod
     def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None: ...
@@ -120,7 +123,7 @@ class Store(ABC):
         self.delete(sources)
 
     def delete_folder(self, folder: str) -> None:
-        self.delete(self.walk(folder))
+        self.delete(list(self.walk(folder)))
 
     def split_glob(self, pattern: str) -> tuple[str, str]:
         """The folder in which a glob's wildcards begin, and the rest of it."""
@@ -130,21 +133,23 @@ class Store(ABC):
             folder = join(folder, parents.pop(0))
         return folder, "/".join([*parents, last])
 
-    def match(self, pattern: str) -> tuple[str, list[str]]:
+    def match(self, pattern: str) -> tuple[str, dict[str, int]]:
         """That folder, and the files that the glob stands for."""
         folder, rest = self.split_glob(pattern)
-        return folder, self._glob(folder, rest) if _WILDCARD.search(rest) else []
+        return folder, self._glob(folder, rest) if _WILDCARD.search(rest) else {}
 
     def _is_folder(self, path: str) -> bool:
         return bool(self.walk(path))
 
-    def _glob(self, folder: str, pattern: str) -> list[str]:
-        return [path for path in self.walk(folder) if fits(relative(path, folder), pattern)]
+    def _glob(self, folder: str, pattern: str) -> dict[str, int]:
+        return {
+            path: size for path, size in self.walk(folder).items() if fits(relative(path, folder), pattern)
+        }
 
     def fetch(self, path: str, scratch: Path) -> str:
         """A local copy of a file or folder, made under `scratch`."""
-        copy = scratch / path.rpartition("/")[2]
-        files = self.walk(path) or ([path] if self.is_file(path) else [])
+        copy = scratch / without_query(path).rpartition("/")[2]
+        files = [path] if self.is_file(path) else list(self.walk(path))
         if not files:
             raise InputError(f"there is nothing at {path}")
         for remote in files:
@@ -167,12 +172,9 @@ class LocalStore(Store):
     def is_file(self, path: str) -> bool:
         return os.path.exists(path) and not os.path.isdir(path)
 
-    def size(self, path: str) -> int:
-        return os.path.getsize(path)
-
-    def walk(self, folder: str) -> list[str]:
+    def walk(self, folder: str) -> dict[str, int]:
         walked = os.walk(folder, onerror=_unless_gone, followlinks=True)
-        return sorted(os.path.join(parent, name) for parent, _, names in walked for name in names)
+        return _sizes(os.path.join(parent, name) for parent, _, names in walked for name in names)
 
     @contextmanager
     def read(self, path: str) -> Iterator[IO[bytes]]:
@@ -184,26 +186,26 @@ class LocalStore(Store):
             yield stream
 
     @contextmanager
-    def create(self, path: str) -> Iterator[IO[bytes]]:
+    def create(self, path: str, *, like: str | None = None) -> Iterator[IO[bytes]]:
         try:
             if is_device(path):  # Renaming would replace /dev/null or a named pipe.
                 with open(path, "wb") as stream:
                     yield stream
             else:
-                yield from self._replacing(Path(path).resolve())
+                yield from self._replacing(Path(path).resolve(), like or path)
         except BrokenPipeError:
             raise
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror or error}") from error
 
-    def _replacing(self, target: Path) -> Iterator[IO[bytes]]:
+    def _replacing(self, target: Path, like: str) -> Iterator[IO[bytes]]:
         if self._make_folders:
             target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".fgws-{uuid.uuid4().hex[:12]}.partial")
+        mode = 0o600 if os.path.exists(like) else 0o666  # Whoever opens it early can go on reading.
         try:
-            with open(partial, "xb") as stream:
-                if target.exists():
-                    shutil.copymode(target, partial)
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+                copy_permissions(like, partial)
                 yield stream
                 if self._durable:
                     stream.flush()
@@ -218,7 +220,8 @@ class LocalStore(Store):
             try:
                 os.link(source, target)  # which takes no time and no room
             except OSError:
-                shutil.copyfile(source, target)
+                with self.read(source) as content, self.create(target, like=source) as stream:
+                    shutil.copyfileobj(content, stream)
 
     def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         for source, target in zip(sources, targets, strict=True):
@@ -236,9 +239,19 @@ class LocalStore(Store):
     def _is_folder(self, path: str) -> bool:
         return os.path.isdir(path)
 
-    def _glob(self, folder: str, pattern: str) -> list[str]:
+    def _glob(self, folder: str, pattern: str) -> dict[str, int]:
         found = (os.path.join(folder, name) for name in glob.glob(pattern, root_dir=folder, recursive=True))
-        return sorted(filter(self.is_file, found))
+        return _sizes(filter(self.is_file, found))
+
+
+def _sizes(paths: Iterable[str]) -> dict[str, int]:
+    sizes = {}
+    for path in sorted(paths):
+        with suppress(
+            FileNotFoundError
+        ):  # if it was removed just now. A broken link stays, and fails when read.
+            sizes[path] = (os.stat if os.path.exists(path) else os.lstat)(path).st_size
+    return sizes
 
 
 def is_device(path: str) -> bool:
@@ -251,8 +264,26 @@ def _unless_gone(error: OSError) -> None:
         raise error
 
 
-class ObjectStore(Store):
-    """A bucket on any file system of `pyarrow.fs`, which takes its settings from the environment."""
+class RemoteStore(Store):
+    """Closing an upload commits it, also after an error. So nothing is sent until the file is whole."""
+
+    @abstractmethod
+    def send(self, file: str, path: str) -> None:
+        """Upload a local file. It returns only once the store has said that it has the file."""
+
+    def check_bucket(self, path: str) -> None:
+        """Refuse, before a run's work, to write to a bucket that is known to be missing."""
+
+    @contextmanager
+    def create(self, path: str, *, like: str | None = None) -> Iterator[IO[bytes]]:
+        with tempfile.NamedTemporaryFile(prefix="fgws-") as whole:
+            yield whole
+            whole.flush()
+            self.send(whole.name, path)
+
+
+class ArrowStore(RemoteStore):
+    """A bucket on any file system of `pyarrow.fs`, which takes its settings from the URL and the environment."""
 
     def __init__(self, bucket: str) -> None:
         from pyarrow import fs
@@ -262,68 +293,74 @@ class ObjectStore(Store):
         self._bucket, self._root = bucket, root.rstrip("/")
 
     def _key(self, path: str) -> str:
-        return self._root + path.removeprefix(self._bucket)
+        return self._root + without_query(path).removeprefix(without_query(self._bucket))
 
     def is_file(self, path: str) -> bool:
         with reaching(path):
             return bool(self._system.get_file_info(self._key(path)).is_file)
 
-    def size(self, path: str) -> int:
-        with reaching(path):
-            return int(self._system.get_file_info(self._key(path)).size)
-
-    def walk(self, folder: str) -> list[str]:
+    def walk(self, folder: str) -> dict[str, int]:
         from pyarrow import fs
 
         everything = fs.FileSelector(self._key(folder), allow_not_found=True, recursive=True)
         with reaching(folder):
-            found = self._system.get_file_info(everything)
-        return sorted(self._bucket + one.path.removeprefix(self._root) for one in found if one.is_file)
+            sizes = {one.path: one.size for one in self._system.get_file_info(everything) if one.is_file}
+        return {join(self._bucket, *relative(key, self._root)): sizes[key] for key in sorted(sizes)}
 
     @contextmanager
     def read(self, path: str) -> Iterator[IO[bytes]]:
-        with reaching(path):
-            stream = self._system.open_input_stream(self._key(path), None, _READ_AHEAD)
+        with reaching(path, "read"):
+            stream = self._system.open_input_stream(self._key(path), None, BLOCK)
         with stream:
             yield stream
 
-    @contextmanager
-    def create(self, path: str) -> Iterator[IO[bytes]]:
-        """Closing an upload commits it, also after an error. So nothing is sent until the file is whole."""
-        from pyarrow import fs
+    def send(self, file: str, path: str) -> None:
+        """`copy_files` only logs a refusal, where closing raises. One write, so that no signal cuts it short."""
+        import pyarrow as pa
 
-        with reaching(path):
-            if self._system.get_file_info(self._root).type == fs.FileType.NotFound:
-                raise InputError(f"cannot write {path}: there is no bucket {self._bucket}")
-        with tempfile.NamedTemporaryFile(prefix="fgws-") as whole:
-            yield whole
-            whole.flush()
-            with reaching(path):
-                fs.copy_files(whole.name, self._key(path), destination_filesystem=self._system)
+        with (
+            reaching(path, "write"),
+            pa.memory_map(file) as content,
+            self._system.open_output_stream(self._key(path), None) as upload,
+        ):
+            upload.write(content.read_buffer())
 
     def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         for source, target in zip(sources, targets, strict=True):
-            with reaching(target):
+            with reaching(target, "write"):
                 self._system.copy_file(self._key(source), self._key(target))
 
     def delete(self, paths: Sequence[str]) -> None:
         for path in paths:
-            with reaching(path):
+            with reaching(path, "delete"):
                 self._system.delete_file(self._key(path))
 
 
 StoreOf = Callable[[str], Store]
-_object_store = cache(ObjectStore)
 
 
 def store_of(path: str) -> Store:
-    return LocalStore() if is_local(path) else _object_store(bucket_of(path))
+    return LocalStore() if is_local(path) else remote_store(bucket_of(path))
 
 
-def atomic_file(path: str | os.PathLike[str]) -> AbstractContextManager[IO[bytes]]:
-    """A stream whose bytes take the place of a file or an object once all are written."""
-    path = os.fspath(path).removeprefix("file://")
-    return store_of(path).create(path)
+@cache
+def remote_store(bucket: str) -> RemoteStore:
+    if not bucket.startswith("s3://"):
+        return ArrowStore(bucket)
+    from .s3 import S3Store, connect
+
+    with reaching(bucket):
+        return S3Store(connect(bucket))
+
+
+def atomic_file(
+    path: str | os.PathLike[str], *, like: str | None = None, store_of: StoreOf = store_of
+) -> AbstractContextManager[IO[bytes]]:
+    """A stream whose bytes take the place of a file or an object once all are written, as `Store.create` says."""
+    store = store_of(path := os.fspath(path).removeprefix("file://"))
+    if isinstance(store, RemoteStore):
+        store.check_bucket(path)
+    return store.create(path, like=like)
 
 
 def fetched(source: Any, store_of: StoreOf = store_of) -> Any:
@@ -337,13 +374,3 @@ def fetched(source: Any, store_of: StoreOf = store_of) -> Any:
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     """It lasts as long as the process, since a model's weights may be mapped from it."""
     return tempfile.TemporaryDirectory(prefix="fgws-")
-
-
-def upload_folder(folder: str, url: str, *, last: str) -> None:
-    """Make the objects under `url` those of a local folder. The file called `last` is sent after the others."""
-    store, files = store_of(url), LocalStore().walk(folder)
-    targets = {file: join(url, *relative(file, folder)) for file in files}
-    for file in sorted(files, key=lambda file: relative(file, folder) == [last]):
-        with open(file, "rb") as source, store.create(targets[file]) as stream:
-            shutil.copyfileobj(source, stream)
-    store.delete(sorted(set(store.walk(url)) - set(targets.values())))

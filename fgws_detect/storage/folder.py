@@ -1,12 +1,14 @@
 """Reading and writing a folder of JSON and arrays, whole or not at all."""
 
+import filecmp
 import gzip
 import hashlib
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import numpy as np
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
+from fgws_detect.files.permissions import copy_folder_permissions
 
 MANIFEST, STATE, ARRAYS = "detector.json", "state.json.gz", "arrays.npz"
 BUNDLES = ("model", "model.joblib")
@@ -71,6 +74,7 @@ def replacing(place: str | os.PathLike[str]) -> Iterator[Path]:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
         yield new
+        copy_folder_permissions(folder, new, usual_file=MANIFEST)
         try:
             if folder.exists():
                 os.rename(folder, old)
@@ -82,18 +86,39 @@ def replacing(place: str | os.PathLike[str]) -> Iterator[Path]:
 
 def _replacing_in_store(url: str) -> Iterator[Path]:
     """A store cannot swap folders. Until the manifest has come, its checksums make `load` refuse the mixture."""
-    earlier = stores.fetched(url) if _earlier_in_store(url) else None
-    with tempfile.TemporaryDirectory(prefix="fgws-") as new:
-        yield Path(new)
+    with tempfile.TemporaryDirectory(prefix="fgws-") as scratch:
+        new, earlier = Path(scratch, "new"), _fetch(url, Path(scratch, "earlier"), _earlier_in_store(url))
+        new.mkdir()
+        yield new
         try:
-            stores.upload_folder(new, url, last=MANIFEST)
-        except BaseException:
-            with suppress(InputError):
-                if earlier:
-                    stores.upload_folder(earlier, url, last=MANIFEST)
-                else:
-                    stores.store_of(url).delete_folder(url)
+            _mirror(new, url, now=earlier)
+        except BaseException as error:
+            try:
+                _mirror(earlier, url, now=_fetch(url, Path(scratch, "now"), stores.store_of(url).walk(url)))
+            except InputError:
+                if earlier.exists():
+                    kept = shutil.move(earlier, tempfile.mkdtemp(prefix="fgws-earlier-"))
+                    raise InputError(
+                        f"{error}; the earlier detector may be damaged there, and a copy of it is in {kept}"
+                    ) from error
             raise
+
+
+def _fetch(url: str, scratch: Path, has_files: object) -> Path:
+    return Path(stores.store_of(url).fetch(url, scratch)) if has_files else scratch
+
+
+def _mirror(folder: Path, url: str, *, now: Path) -> None:
+    """Make the objects under `url`, of which `now` is a copy, those of `folder`. The manifest is sent last."""
+    store = stores.remote_store(stores.bucket_of(url))
+    wanted, there = (
+        {path.relative_to(one).as_posix() for path in one.rglob("*") if path.is_file()}
+        for one in (folder, now)
+    )
+    for name in sorted(wanted, key=lambda name: (name == MANIFEST, name)):
+        if name not in there or not filecmp.cmp(folder / name, now / name, shallow=False):
+            store.send(str(folder / name), stores.join(url, name))
+    store.delete([stores.join(url, name) for name in sorted(there - wanted)])
 
 
 def write_state(folder: Path, state: dict[str, Any]) -> dict[str, str]:

@@ -1,8 +1,11 @@
 import csv
 import json
 import os
+import threading
 import uuid
+from contextlib import contextmanager
 from types import SimpleNamespace
+from urllib.parse import parse_qsl
 
 import joblib
 import pytest
@@ -75,15 +78,45 @@ def fgws_beam(guard, tmp_path):
     return run
 
 
+def _s3_request(environ):
+    """The name of an S3 request, and the key or prefix that it is about."""
+    query = dict(parse_qsl(environ["QUERY_STRING"], keep_blank_values=True))
+    key, method = environ["PATH_INFO"].lstrip("/").partition("/")[2], environ["REQUEST_METHOD"]
+    if "uploads" in query:
+        name = "CreateMultipartUpload" if key else "ListMultipartUploads"
+    elif "uploadId" in query:
+        name = {"PUT": "UploadPart", "POST": "CompleteMultipartUpload"}.get(method, "AbortMultipartUpload")
+    elif "HTTP_X_AMZ_COPY_SOURCE" in environ:
+        name = "CopyObject"
+    elif key:
+        name = f"{method.title()}Object"
+    else:
+        name = {"GET": "ListObjects", "POST": "DeleteObjects"}.get(method, f"{method.title()}Bucket")
+    return name, key or query.get("prefix", "")
+
+
 @pytest.fixture(scope="session")
 def s3_server():
-    """moto's S3 on loopback, with made-up credentials."""
-    from moto.server import ThreadedMotoServer
+    """moto's S3 on loopback. It notes its `requests`, and denies those for which `refuses(name, key)` is true."""
+    from moto.server import DomainDispatcherApplication, create_backend_app
+    from werkzeug.serving import make_server
 
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    yield "http://{}:{}".format(*server.get_host_and_port())
-    server.stop()
+    moto = DomainDispatcherApplication(create_backend_app)
+    state = SimpleNamespace(requests=[], refuses=None)
+
+    def answer(environ, start_response):
+        state.requests.append(request := _s3_request(environ))
+        if not (state.refuses and state.refuses(*request)):
+            return moto(environ, start_response)
+        environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        start_response("403 Forbidden", [("Content-Type", "application/xml")])
+        return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
+
+    server = make_server("127.0.0.1", 0, answer, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    state.url = f"http://127.0.0.1:{server.port}"
+    yield state
+    server.shutdown()
 
 
 @pytest.fixture
@@ -94,18 +127,24 @@ def s3(s3_server, monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     settings = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
-    settings |= {"ENDPOINT_URL": s3_server, "EC2_METADATA_DISABLED": "true"}
+    settings |= {"ENDPOINT_URL": s3_server.url, "EC2_METADATA_DISABLED": "true"}
     settings |= dict.fromkeys(["CONFIG_FILE", "SHARED_CREDENTIALS_FILE"], str(tmp_path / "none"))
     for name, value in settings.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    # Beam makes a session for each request, which would take most of these tests' time.
-    session = boto3.Session()
-    monkeypatch.setattr(boto3.session, "Session", lambda: session)
-    bucket = session.resource("s3", endpoint_url=s3_server).create_bucket(Bucket=uuid.uuid4().hex)
+    bucket = boto3.Session().resource("s3", endpoint_url=s3_server.url).create_bucket(Bucket=uuid.uuid4().hex)
+
+    @contextmanager
+    def refusing(refuses):
+        with monkeypatch.context() as patch:
+            patch.setattr(s3_server, "refuses", refuses)
+            yield
+
     return SimpleNamespace(
         url=f"s3://{bucket.name}",
-        flags=[f"--s3_endpoint_url={s3_server}"],
+        flags=[f"--s3_endpoint_url={s3_server.url}"],
+        refusing=refusing,
+        unfinished=lambda: list(bucket.multipart_uploads.all()),
         put=lambda key, content: bucket.put_object(Key=key, Body=content),
         files=lambda prefix="": {
             one.key: one.get()["Body"].read()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fgws_detect.errors import InputError
+from fgws_detect.files.permissions import copy_permissions
 
 _MARK = "run.sha256"
 
@@ -29,9 +30,11 @@ def workspace(out: Path, *identity: Any, restart: bool = False) -> Iterator[Path
     elif has_progress and (folder / _MARK).read_text() != mark:
         raise InputError(f"{folder} is an unfinished run with other data or options; --restart discards it")
     folder.mkdir(parents=True, exist_ok=True)
+    copy_permissions(out, folder)
     (folder / _MARK).write_text(mark)
     try:
         yield folder
+        copy_permissions(out, folder / "final")
         (folder / "final").replace(out)
     finally:
         if (out / "config.json").exists() or len(list(folder.iterdir())) == 1:

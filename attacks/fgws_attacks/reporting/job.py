@@ -1,5 +1,6 @@
 """One run of `fgws attack`: a file in, a file out, and a report."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -11,9 +12,17 @@ from typing import Any
 
 from fgws_detect.cli.terminal import console, escape, progress, say
 from fgws_detect.errors import InputError
-from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, formats, open_table, open_writer
+from fgws_detect.files import (
+    ReadOptions,
+    Table,
+    WriteOptions,
+    Writer,
+    formats,
+    open_table,
+    open_writer,
+    stores,
+)
 from fgws_detect.files.cells import as_json
-from fgws_detect.files.stores import atomic_file
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model, as_model
 
@@ -74,7 +83,7 @@ def run(job: Job) -> None:
     with ExitStack() as files:
         # Every file is opened before the attack, so that a bad path does not cost the run.
         table = files.enter_context(open_table(job.path, job.reading))
-        summary = files.enter_context(atomic_file(job.summary)) if job.summary else None
+        summary = files.enter_context(stores.atomic_file(job.summary)) if job.summary else None
         columns = judging_columns(pairs=job.pairs)
         judged = files.enter_context(open_writer(job.sample, columns=columns)) if job.sample else None
         measures = [MEASURES[name](job.settings) for name in dict.fromkeys(job.measures)]
@@ -96,12 +105,12 @@ def run(job: Job) -> None:
 
 def _written(job: Job, table: Table) -> Iterator[AttackResult]:
     """Every result of the run, earlier ones included, each as soon as it is on disk."""
-    out = Path(job.out)
-    if job.out == "-" or (out.exists() and not out.is_file()):
+    out = _local_name(job.out)
+    if job.out == "-" or stores.is_device(out):
         with _open(job) as writer:
             yield from _through(writer, _attacked(job, table, None))
-    elif _is_plain_json_lines(job):
-        journal = _journal(job, out)
+    elif stores.is_local(job.out) and _is_plain_json_lines(job):
+        journal = _journal(job, Path(out))
         yield from _attacked(job, table, journal)
         journal.finish()
     else:
@@ -110,6 +119,13 @@ def _written(job: Job, table: Table) -> Iterator[AttackResult]:
             yield from _through(writer, _attacked(job, table, journal))
         journal.finish()
         journal.path.unlink()
+
+
+def _local_name(out: str) -> str:
+    """What the files of an unfinished run are named after. For an object store, they lie in the working folder."""
+    if stores.is_local(out):
+        return out.removeprefix("file://")
+    return f".fgws-{hashlib.sha256(out.encode()).hexdigest()[:12]}"
 
 
 def _is_plain_json_lines(job: Job) -> bool:
@@ -138,7 +154,8 @@ def _journal(job: Job, path: Path) -> Journal:
     settings["thesaurus"] = job.thesaurus
     settings["harmless"] = len(settings.pop("harmless_texts"))
     options = {"recipe": job.recipe, "model": job.model, "label_column": job.reading.label_column, **settings}
-    return Journal(path, Path(f"{job.out}.resume"), options, resume=job.resume)
+    out = _local_name(job.out)
+    return Journal(path, Path(f"{out}.resume"), options, resume=job.resume, like=out)
 
 
 def _attacked(job: Job, table: Table, journal: Journal | None) -> Iterator[AttackResult]:

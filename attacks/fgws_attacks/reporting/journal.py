@@ -8,7 +8,7 @@ from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.files.cells import as_json
-from fgws_detect.files.writer import atomic_file
+from fgws_detect.files.stores import atomic_file
 
 from ..engine import AttackResult
 from .records import from_record, to_record
@@ -17,10 +17,15 @@ _RESTART = "pass --restart to discard it"
 
 
 class Journal:
-    """A JSON Lines file, and beside it, while the run is unfinished, a note of the run's options."""
+    """A JSON Lines file, and beside it, while the run is unfinished, a note of the run's options.
 
-    def __init__(self, path: Path, note: Path, options: Mapping[str, Any], *, resume: bool) -> None:
-        self.path, self._note = path, note
+    Both have the permissions of the output `like`, if that exists.
+    """
+
+    def __init__(
+        self, path: Path, note: Path, options: Mapping[str, Any], *, resume: bool, like: str | None = None
+    ) -> None:
+        self.path, self._note, self._like = path, note, like
         self._options = json.loads(as_json(options))
         self._started = resume and note.exists() and path.exists()
         if self._started:
@@ -62,9 +67,9 @@ class Journal:
     def _start(self) -> None:
         """An earlier file of this name lasts until there is a result, so a bad option does not cost it."""
         if not self._started:
-            with atomic_file(self.path):
+            with atomic_file(self.path, like=self._like):
                 pass
-            with atomic_file(self._note) as note:
+            with atomic_file(self._note, like=self._like) as note:
                 note.write(json.dumps(self._options).encode())
             self._started = True
 

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from fgws_detect.errors import FGWSError
 from fgws_detect.files import stores
 from fgws_detect.files.parquet import read_batches, settle_types, write_parquet
+from fgws_detect.files.permissions import close_to_outsiders, copy_permissions
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.summary import Summary
 
@@ -47,17 +48,26 @@ def publish(plan: Plan, out: str, *, max_failed: float | None) -> Summary:
 
 def _replace(out: str, shards: Sequence[str], names: Sequence[str], manifest: bytes) -> None:
     store, marker = storage.store_of(out), stores.join(out, MARKER)
+    for earlier in _shards_in(out)[:1]:
+        for shard in shards:
+            copy_permissions(earlier, shard)
     try:
         if store.is_file(marker):
             _copy_output(out, stores.join(out, PREVIOUS))
             store.delete([marker])
         store.delete(_shards_in(out))
         store.move(shards, [stores.join(out, name) for name in names])
-        with store.create(marker) as stream:
+        with store.create(marker, like=stores.join(out, PREVIOUS, MARKER)) as stream:
             stream.write(manifest)
     finally:
         with suppress(FGWSError, OSError):  # The next run tries again.
             settle(out)
+
+
+def close_staging(staging: Staging, out: str) -> None:
+    """It will hold the input's rows, so it is closed to those who may not read the earlier output."""
+    for earlier in _shards_in(out)[:1]:
+        close_to_outsiders(staging.folder, earlier)
 
 
 def settle(out: str) -> None:

@@ -14,7 +14,7 @@ from fgws_detect.reporting.summary import Summary
 
 from ..storage import store_of
 from .launching import launch
-from .publishing import publish, remove_staging, settle
+from .publishing import close_staging, publish, remove_staging, settle
 from .staging import Staging
 from .steps import Plan
 
@@ -44,6 +44,7 @@ def run_job(
     try:
         plan.staging.make()  # fails early if `out` cannot be written
         settle(out)
+        close_staging(plan.staging, out)
         with _watching(plan.staging, advance):
             launch(plan, options)
         summary = publish(plan, out, max_failed=max_failed)

@@ -1,0 +1,48 @@
+"""What replaces a file or folder is open to the same people."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+_ACCESS_LIST = "system.posix_acl_access"
+StrPath = str | os.PathLike[str]
+
+
+def copy_permissions(earlier: StrPath, new: StrPath) -> None:
+    """Give `new` the owner, group, access list and mode of `earlier`, if that is on this machine's disks."""
+    if not os.path.exists(earlier):
+        return
+    wanted = os.stat(earlier)
+    mode = stat.S_IMODE(wanted.st_mode)
+    for owner in (wanted.st_uid, -1):  # Only root may give a file away.
+        if ((now := os.stat(new)).st_uid, now.st_gid) != (wanted.st_uid, wanted.st_gid):
+            with suppress(OSError):
+                os.chown(new, owner, wanted.st_gid)
+    if os.stat(new).st_gid != wanted.st_gid:  # Another group gets no more than everyone had.
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    with suppress(OSError, AttributeError):  # Most files have no list, and only Linux keeps it this way.
+        os.setxattr(new, _ACCESS_LIST, os.getxattr(earlier, _ACCESS_LIST))
+    with suppress(PermissionError):  # as on a disk that has no modes
+        os.chmod(new, mode)
+
+
+def copy_folder_permissions(earlier: Path, new: Path, *, usual_file: str) -> None:
+    """The same for a folder and all in it. A new file takes after `usual_file`, and a folder after `earlier`."""
+    for path in [*sorted(new.rglob("*"), reverse=True), new]:
+        twin = earlier / path.relative_to(new)
+        if not twin.exists() or twin.is_dir() != path.is_dir():
+            twin = earlier if path.is_dir() else earlier / usual_file
+        copy_permissions(twin, path)
+
+
+def close_to_outsiders(folder: StrPath, file: StrPath) -> None:
+    """Keep out of a folder of work in progress all who may not read `file`, which that work will replace."""
+    if not os.path.exists(file):
+        return
+    found, own = os.stat(file), os.stat(folder)
+    shut = 0 if found.st_mode & stat.S_IROTH else stat.S_IRWXO
+    if shut and not (found.st_mode & stat.S_IRGRP and found.st_gid == own.st_gid):
+        shut |= stat.S_IRWXG
+    if shut:
+        os.chmod(folder, stat.S_IMODE(own.st_mode) & ~shut)
