@@ -38,6 +38,8 @@ class FittedMixin:
     """The attribute that only a fitted estimator has."""
     _live_parameters: ClassVar[tuple[str, ...]] = ()
     """Those that take effect without a fit."""
+    _fitted_with: dict[str, Any] = {}  # noqa: RUF012 (replaced and never changed, as copies share it)
+    """The earlier value of each parameter that has been changed since the fit."""
     _has_rare_terms = True
     """Whether it was fitted before format 3, when every term was kept."""
 
@@ -50,23 +52,29 @@ class FittedMixin:
         self._has_rare_terms = False
 
     def _check_unchanged(self) -> None:
-        if changed := vars(self).get("_fitted_with"):
+        if changed := self._fitted_with:
             raise InputError(
                 f"{' and '.join(changed)} changed after this {type(self).__name__} was fitted, "
                 "which has no effect until you fit again; do that, or undo the change"
             )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        own = vars(self)
-        if self._fitted_attribute in own:
-            changed = dict(own.get("_fitted_with", ()))  # a new one, as copies share the old
-            if name in _parameter_names(type(self)) and name not in self._live_parameters:
-                if _is_same(changed.setdefault(name, own.get(name)), value):
-                    del changed[name]
-            elif name.endswith("_"):
-                changed.pop(name[:-1], None)  # `model_` is made anew of `model`
-            own["_fitted_with"] = changed
+        if name in _parameter_names(type(self)) and name not in self._live_parameters:
+            self._note_change(name, getattr(self, name, None), value)
+        elif name.endswith("_"):
+            self._settle(name[:-1])  # `model_` is made anew of `model`
         super().__setattr__(name, value)
+
+    def _note_change(self, name: str, old: Any, new: Any) -> None:
+        if self._fitted_attribute in vars(self):
+            vars(self)["_fitted_with"] = {name: old} | self._fitted_with
+            if _is_same(self._fitted_with[name], new):
+                self._settle(name)
+
+    def _settle(self, name: str) -> None:
+        """The parameter is in effect as it stands."""
+        if name in self._fitted_with:
+            vars(self)["_fitted_with"] = {key: old for key, old in self._fitted_with.items() if key != name}
 
     def _stand_in(self, name: str) -> Any:
         """What a pickle has in the place of a parameter that holds texts."""
@@ -82,8 +90,7 @@ class FittedMixin:
         return kept
 
     def _warn_of_rare_terms(self) -> None:
-        """For an estimator that keeps terms of the user's text to call when it is saved or pickled."""
-        if self._has_rare_terms:
+        if self._has_rare_terms and self._keeps_terms():
             warnings.warn(
                 f"this {type(self).__name__} was fitted by an earlier release, and holds rare terms of your text "
                 "from which a message can be read back; to leave them out, fit or calibrate it again",
@@ -98,10 +105,9 @@ class FittedMixin:
         """An unfitted estimator keeps its texts, since a parallel search sends it to a worker to be fitted."""
         make, arguments, state, *rest = super().__reduce_ex__(protocol)
         if self._fitted_attribute in state:
-            if self._keeps_terms():
-                self._warn_of_rare_terms()
+            self._warn_of_rare_terms()
             state = self._without_texts(state)
-            state["_fitted_with"] = self._without_texts(state.get("_fitted_with", {}))
+            state["_fitted_with"] = self._without_texts(self._fitted_with)
         return make, arguments, state, *rest
 
     def __copy__(self) -> Self:

@@ -1,6 +1,7 @@
 """The normaliser as a scikit-learn transformer."""
 
 import operator
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
@@ -9,23 +10,29 @@ from sklearn.utils import Tags
 
 from fgws_detect.conventions import TextOutputMixin
 from fgws_detect.errors import InputError
+from fgws_detect.fitted import FittedMixin
 from fgws_detect.languages import get_language
 from fgws_detect.text import Text, as_texts, fields
 from fgws_detect.text.corrections import Normalization, Pass, normalize
 
+_WORD = re.compile(r"\w+")
 
-class _Normalizer(TextOutputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+
+class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """What the two transformers share. They differ only in the steps that they run."""
 
     language: str
     allow: Collection[str]
     vocabulary: Mapping[str, int] | None
 
+    _fitted_attribute = "vocabulary_"
+    _live_parameters = ("steps", "allow", "vocabulary")
+
     def _steps(self) -> Sequence[str]:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the words of your own text, unless `vocabulary` was given.
+        """Learn the words that three or more distinct texts of yours have, unless `vocabulary` was given.
 
         Parameters
         ----------
@@ -37,11 +44,13 @@ class _Normalizer(TextOutputMixin, TransformerMixin, BaseEstimator, auto_wrap_ou
         self
         """
         self._check()
+        self._forget_fit()
         self._note_columns(X)
-        sides = [side for text in as_texts(X) for side in fields(text)]
+        # A message counts once, however often and with whatever letter case and punctuation it was sent.
+        sides = {tuple(_WORD.findall(side.casefold())): side for text in as_texts(X) for side in fields(text)}
         given = self.vocabulary
         self.vocabulary_ = (
-            get_language(self.language).learn_vocabulary(sides) if given is None else dict(given)
+            get_language(self.language).learn_vocabulary(sides.values()) if given is None else dict(given)
         )
         return self
 
@@ -73,6 +82,7 @@ class _Normalizer(TextOutputMixin, TransformerMixin, BaseEstimator, auto_wrap_ou
         list of Normalization
             For each text, its normal form and the corrections that lead there, each with the step that made it.
         """
+        self._check_unchanged()
         passes = self._passes(eager=eager)
         return [normalize(text, passes) for text in as_texts(X)]
 

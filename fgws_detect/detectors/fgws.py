@@ -20,7 +20,7 @@ from fgws_detect.text import Edits, Text, apply_edits
 from .base import Assessment, Detector, Explanation
 from .conformal import Rate
 from .guesses import safe_guesses
-from .rare_terms import familiarity
+from .rare_terms import WordCounts, familiarity
 from .splitting import Examples
 from .substitutes import Substitutes, training_counts
 
@@ -38,7 +38,8 @@ class FGWSDetector(ThesaurusMixin, Detector):
     fpr : float or dict, default 0.05
         The false-alarm rate, or one for each predicted class to guard. May be changed after `fit`.
     train : texts or dict, optional
-        The model's training texts, or their word counts. Without it, general frequencies are used.
+        The model's training texts, or their word counts, of which those of the language's own words are used.
+        Without it, general frequencies are used.
     percentile : float, optional
         With `train`, a word is rare below this percentile of the vocabulary. By default 80.
     zipf : float, optional
@@ -191,4 +192,12 @@ class FGWSDetector(ThesaurusMixin, Detector):
     def _restore(self, state: dict[str, Any]) -> None:
         self.substitutes_ = Substitutes.from_state(state["substitutes"])
         self.delta_ = float(state["delta"])
-        self.train = self.substitutes_.counts
+        self.train = self._stand_in("train")
+
+    def _stand_in(self, name: str) -> Any:
+        """The counts, from which a new fit learns the same as from the texts."""
+        counts = self.substitutes_.counts
+        return counts if counts is None or self._has_rare_terms else WordCounts(counts)
+
+    def _keeps_terms(self) -> bool:
+        return self.substitutes_.counts is not None

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from fgws_detect.languages import Language
 from fgws_detect.text import Text, fields
-
-FEWEST_TEXTS = 3
+from fgws_detect.text.samples import FEWEST_TEXTS
 
 
 class WordCounts(dict[str, int]):

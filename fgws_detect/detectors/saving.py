@@ -17,6 +17,7 @@ from fgws_detect.storage.manifest import FORMAT, Manifest, ScoredProbe, read_man
 from fgws_detect.storage.model_record import open_checked, record_model, recorded_source
 
 from .base import Detector
+from .class_probes import class_probes
 from .conformal import Calibration, class_rates
 from .probes import check_probes, probe, probe_texts
 
@@ -49,25 +50,27 @@ def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bo
     options = {
         name: value for name, value in detector.get_params(deep=False).items() if name not in _NOT_SAVED
     }
+    order = np.lexsort((calibration.predicted, calibration.scores))
     state: dict[str, Any] = {
-        "scores": calibration.scores,
-        "predicted": calibration.predicted,
-        "languages": calibration.languages,
+        "scores": calibration.scores[order],
+        "predicted": calibration.predicted[order],
+        "languages": None if calibration.languages is None else calibration.languages[order],
         "learned": detector._state(),
     }
     texts = probe_texts(detector)
     state["probe_features"] = features = probe(detector, texts)
     scores = features.pop("score").tolist()
+    detector._warn_of_rare_terms()
     with replacing(folder) as new:
         manifest = Manifest(
-            format=FORMAT,
+            format=2 if detector._has_rare_terms else FORMAT,
             kind=detector.kind,
             written_by=f"fgws-detect {version('fgws-detect')}",
             fpr=rates if isinstance(detector.fpr, Mapping) else detector.fpr,
             options={name: _plain(value) for name, value in options.items()},
             model=record_model(
                 model,
-                pairs=detector.pairs_,
+                class_probes(detector),
                 bundled=model.bundle(new) if bundle_model else None,
             ),
             checksums=write_state(new, state),
@@ -140,6 +143,7 @@ def load(
         detector: Detector = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
         detector.model_, detector.classes_ = opened, np.array([0, 1])
         detector.pairs_ = not isinstance(record.probes[0].text, str)
+        detector._has_rare_terms = manifest.format < 3
         detector._restore(state["learned"])
         detector.calibration_ = Calibration(
             state["scores"], state["predicted"], opened.classes, state.get("languages")

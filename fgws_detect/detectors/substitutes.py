@@ -2,22 +2,24 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
-from fgws_detect.lexicons.frequencies import count_words, log_counts
+from fgws_detect.lexicons.frequencies import log_counts
 from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
 from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
 from fgws_detect.text import Edits, Text, Word, as_texts, fields
 
 from .guesses import is_inoffensive
+from .rare_terms import WordCounts, common_terms, kept_counts, sides_of
 
-_MOST_CACHED = 500_000
 _WORDS_WITH_NEIGHBORS = 50_000
 _NEIGHBORS_WITHOUT_SYNONYMS = 8
 
@@ -32,7 +34,7 @@ class Substitutes:
     def __init__(
         self,
         language: Language,
-        counts: Mapping[str, int] | None = None,
+        counts: dict[str, int] | None = None,
         *,
         table: Mapping[str, str] | None = None,
         shipped: bool = True,
@@ -41,13 +43,13 @@ class Substitutes:
         self.language, self.counts, self.shipped = language, counts, shipped
         self.table, self.allow = dict(table or {}), frozenset(allow)
         self.frequencies = language.frequencies() if counts is None else log_counts(counts)
-        self._best: dict[str, str | None] = {}
+        self.best = bounded_cache(self._look_up)
 
     @classmethod
     def build(
         cls,
         language: Language,
-        counts: Mapping[str, int] | None,
+        counts: dict[str, int] | None,
         *,
         synonyms: Any = None,
         neighbors: Any = None,
@@ -80,14 +82,6 @@ class Substitutes:
             raise InputError(f"percentile must lie between 0 and 100, not {percentile}")
         return float(np.percentile(list(self.frequencies.values()), percentile))
 
-    def best(self, word: str) -> str | None:
-        """For a lower-case word."""
-        if word not in self._best:
-            if len(self._best) > _MOST_CACHED:
-                self._best.clear()
-            return self._best.setdefault(word, self._look_up(word))
-        return self._best.get(word)
-
     def edits(self, text: Text, delta: float, words: Iterable[Word] | None = None) -> Edits:
         """Replace every word whose frequency is under `delta`; the rarest comes first."""
         frequency, sides = self.frequencies.get, fields(text)
@@ -103,6 +97,7 @@ class Substitutes:
         return tuple(edit for edit in self.edits(text, delta) if is_inoffensive(text, edit, self.language))
 
     def _look_up(self, word: str) -> str | None:
+        """For a lower-case word."""
         if word in self.allow or word in self.language.stop_words or len(word) > 40:
             return None
         return self._choose(word, self.language.own_synonyms(word) if self.shipped else [])
@@ -140,8 +135,8 @@ class Substitutes:
     def state(self) -> dict[str, Any]:
         return {
             "language": self.language.code,
-            "counts": self.counts,
-            "table": self.table,
+            "counts": self.counts and dict(sorted(self.counts.items())),
+            "table": dict(sorted(self.table.items())),
             "shipped": self.shipped,
             "allow": sorted(self.allow),
         }
@@ -154,14 +149,17 @@ class Substitutes:
         return self.from_state, (self.state(),)
 
 
-def training_counts(train: Any, language: Language) -> dict[str, int] | None:
+def training_counts(train: Any, language: Language) -> WordCounts | None:
     """A `train` option as word counts: it is None, the texts, or counts already."""
-    if train is None:
-        return None
-    if isinstance(train, Mapping):
-        counts = {str(word).lower(): int(count) for word, count in train.items()}
+    if train is None or isinstance(train, WordCounts):
+        return train
+    if isinstance(train, Mapping):  # counts do not tell how many texts have a word
+        counts = kept_counts(
+            {str(word).lower(): int(count) for word, count in train.items()}, set(), language
+        )
     else:
-        counts = count_words(as_texts(train), language)
+        sides = sides_of(as_texts(train), language)
+        counts = kept_counts(Counter(chain.from_iterable(sides)), common_terms(sides), language)
     if not counts:
-        raise InputError("the training text has no words")
+        raise InputError(f"the training text has no words of the language {language.code}")
     return counts

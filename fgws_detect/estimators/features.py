@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
-from fgws_detect.errors import InputError
+from fgws_detect.errors import InputError, kind_of
 from fgws_detect.models.base import Floats
 
 _COLUMNS = ("fgws_score", "fgws_p_value", "fgws_flag")
@@ -54,7 +54,7 @@ class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, B
         records = self.detector.inspect(X)
         for row, record in enumerate(records):
             if record.error:
-                raise InputError(f"row {row}: {record.error}")
+                raise InputError(f"row {row}: {kind_of(record.error)}")
         return np.array([(r.score, r.p_value, r.flag) for r in records], dtype=float).reshape(
             -1, len(_COLUMNS)
         )

@@ -17,6 +17,7 @@ from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate, check_rate
 from fgws_detect.errors import InputError, kind_of
+from fgws_detect.fitted import FittedMixin
 from fgws_detect.inspection import Inspection
 from fgws_detect.models import Answers, Model, RowFailure, as_model
 from fgws_detect.models.base import Floats
@@ -84,6 +85,9 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
     [(1, 'repaired'), (0, 'clean')]
     """
 
+    _fitted_attribute = "detector_"
+    _live_parameters = ("repair", "on_review", "normalize", "review_below")
+
     def __init__(
         self,
         model: Any = None,
@@ -137,7 +141,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         if _needs_fitting(model) and y is None:
             raise InputError("the model is not fitted, so y must hold the task's labels")
         if self.detector is not None:
-            detector = self._given_detector()
+            detector = self._at_rate(self.detector)
             model = fitted_clone(model, X, y, sample_weight) if _needs_fitting(model) else model
         elif _needs_fitting(model):
             model, detector = cross_fit(
@@ -211,7 +215,13 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         check_is_fitted(self)
         _check_is_text(X)
         if not hasattr(self, "detector_"):
-            self._assemble(self.model, self._given_detector())
+            self._assemble(self.model, self._at_rate(self.detector))
+        if "fpr" in self._fitted_with and (self.fpr is not None or self.detector is not None):
+            self.detector_ = self._at_rate(self.detector_ if self.detector is None else self.detector)
+            self._settle("fpr")
+        self._check_unchanged()
+        if isinstance(self.detector, FittedMixin):  # `detector_` may be an earlier copy of it
+            self.detector._check_unchanged()
         policy, records = self._policy(), self.detector_.inspect(X)
         answers = [self.model_.ask([])]
 
@@ -260,13 +270,13 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
 
-    def _given_detector(self) -> Any:
+    def _at_rate(self, given: Any) -> Any:
         """At `fpr`, in a copy, since the user may have other uses for it."""
         if self.fpr is None:
-            return self.detector
+            return given
         check_rate(self.fpr)
-        check_is_fitted(self.detector)
-        own, detector = self.detector.fpr, copy.copy(self.detector)
+        check_is_fitted(given)
+        own, detector = given.fpr, copy.copy(given)
         keeps_classes = isinstance(own, Mapping) and not isinstance(self.fpr, Mapping)
         detector.fpr = dict.fromkeys(own, self.fpr) if keeps_classes else self.fpr
         detector.calibration_.check(detector.fpr)
@@ -289,6 +299,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     def _assemble(self, model: Any, detector: Any) -> None:
         check_is_fitted(detector)
+        self._forget_fit()
         self.model_: Model = detector.model_ if model is None or model is detector.model else as_model(model)
         for label in detector.fpr if isinstance(detector.fpr, Mapping) else ():
             if self.model_.guarded_outcome(label) != detector.model_.guarded_outcome(label):
@@ -299,6 +310,25 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         )
         self.detector_ = detector
 
+    def set_params(self, **params: Any) -> Self:
+        """As for any estimator. After `fit`, a new model, detector or `language` is refused until the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            By name.
+
+        Returns
+        -------
+        self
+        """
+        before = self.get_params()
+        super().set_params(**params)
+        for name, value in params.items():
+            if name.startswith("model__") and _needs_fitting(self.model):  # what was trained is a clone
+                self._note_change(name, before.get(name), value)
+        return self
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "repair" not in state:  # pickled by the first release, whose defaults were numbers
             defaults = {name: None for name, value in _FIRST_RELEASE_DEFAULTS.items() if state[name] == value}
@@ -307,7 +337,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         # The releases without that parameter ignored a rate that the detector could not keep.
         if "on_review" not in state and hasattr(self.detector, "calibration_"):
             try:
-                self._given_detector()
+                self._at_rate(self.detector)
             except InputError:
                 self.fpr = None
 

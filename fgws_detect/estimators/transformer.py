@@ -55,6 +55,7 @@ class FGWSTransformer(  # type: ignore[call-arg]
     """
 
     _keeps_frames = True
+    _fitted_attribute = "substitutes_"
 
     def __init__(
         self,
@@ -83,6 +84,7 @@ class FGWSTransformer(  # type: ignore[call-arg]
         -------
         self
         """
+        self._forget_fit()
         self._note_columns(X)
         language = get_language(self.language)
         counts = training_counts(as_texts(X), language)
@@ -105,7 +107,11 @@ class FGWSTransformer(  # type: ignore[call-arg]
         -------
         list of texts, or a frame
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "substitutes_")
+        self._check_unchanged()
         return self._output(
             X, [apply_edits(t, self.substitutes_.safe_edits(t, self.delta_)) for t in as_texts(X)]
         )
+
+    def _keeps_terms(self) -> bool:
+        return True

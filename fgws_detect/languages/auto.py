@@ -3,9 +3,10 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.errors import InputError
 from fgws_detect.lexicons.frequencies import counted_languages
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
@@ -56,7 +57,7 @@ class AutoLanguage(Language):
         recipes = (name for member in self.members for name in member.calibration_recipes)
         self.calibration_recipes = tuple(dict.fromkeys(recipes))
         self._cut_alike = bool(self._expected) and all(m.has_spaces and m.code != "tr" for m in self.members)
-        self._identify = lru_cache(maxsize=10_000)(self._identify_start)
+        self._identify = bounded_cache(self._identify_start)
 
     def fitted_to(self, texts: Sequence[Text]) -> Language:
         if self._expected:

@@ -2,27 +2,11 @@
 
 import math
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 from itertools import islice
 from string import ascii_lowercase
-from typing import Protocol
-
-from fgws_detect.text import Text, fields
-
-
-class Segmenter(Protocol):
-    def lowercase_words(self, text: str) -> list[str]: ...
-
-
-def count_words(texts: Iterable[Text], language: Segmenter) -> dict[str, int]:
-    """How often each lower-cased word occurs."""
-    counts: Counter[str] = Counter()
-    for text in texts:
-        for side in fields(text):
-            counts.update(language.lowercase_words(side))
-    return dict(counts)
 
 
 def log_counts(counts: Mapping[str, int]) -> dict[str, float]:

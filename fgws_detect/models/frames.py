@@ -1,15 +1,18 @@
 """Models that read a frame: one column is the text, and the others go along unchanged."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from numbers import Real
+from statistics import median
 from typing import Any
 
 from fgws_detect.errors import InputError, require
 from fgws_detect.text import Text
-from fgws_detect.text.samples import FrameText
+from fgws_detect.text.samples import FEWEST_TEXTS, FrameText
 
 
 @dataclass
@@ -23,7 +26,9 @@ class FrameInput:
     string_columns: Collection[str] = ()
     """Those in which "12" is a name and not a number."""
     example: dict[str, Any] = field(default_factory=dict)
-    """The other cells of one real row, which texts that have no row borrow."""
+    """The other cells for texts that have no row."""
+    is_real_row: bool = False
+    """Whether `example` is that of somebody's row, and so must not be saved."""
 
     @property
     def other_columns(self) -> tuple[str, ...]:
@@ -32,10 +37,17 @@ class FrameInput:
     def learn(self, text: Text) -> None:
         """Take the text column and the example from this row, if they are still open."""
         if isinstance(text, FrameText) and self.text_column in (None, text.column) and not self.example:
-            self.text_column = text.column
+            self.text_column, self.is_real_row = text.column, True
             self.example = {
                 name: text.cells[name] for name in self.columns or text.cells if name in text.cells
             }
+
+    def blur(self, texts: Sequence[Text]) -> None:
+        """Make the example typical of these rows, with nothing that is one person's."""
+        rows = [text.cells for text in dict.fromkeys(texts) if isinstance(text, FrameText)]
+        if self.is_real_row and rows:
+            self.example = {name: _typical([row.get(name) for row in rows]) for name in self.example}
+            self.is_real_row = False
 
     def probe(self, text: Text) -> Text:
         """`text` with the example's cells."""
@@ -73,7 +85,9 @@ class FrameInput:
             raise InputError(f"the model reads no column {text_column!r}, only {', '.join(self.columns)}")
         cells = {name: _from_json(cell) for name, cell in options.get("cells", {}).items()}
         kept = self.example if text_column == self.text_column else {}
-        return FrameInput(text_column, self.columns, self.string_columns, cells or kept)
+        return FrameInput(
+            text_column, self.columns, self.string_columns, cells or kept, self.is_real_row and not cells
+        )
 
     def _cells(self, text: Text) -> dict[str, Any]:
         if isinstance(text, FrameText):
@@ -104,6 +118,20 @@ class FrameInput:
             with suppress(ValueError):
                 return parse(cell)
         return cell if cell.strip() else math.nan
+
+
+def _typical(cells: list[Any]) -> Any:
+    """The commonest cell if enough rows have it, and otherwise a rough or empty value of the same type."""
+    cells = [cell for cell in cells if _to_json(cell) not in (None, {"float": "nan"})] or [None]
+    ((spelled, count),) = Counter(map(repr, cells)).most_common(1)
+    if count >= FEWEST_TEXTS:
+        return next(cell for cell in cells if repr(cell) == spelled)
+    if isinstance(cells[0], date):
+        midnight = dict.fromkeys(("hour", "minute", "second", "microsecond"), 0)
+        return cells[0].replace(month=1, day=1, **(midnight if isinstance(cells[0], datetime) else {}))
+    if isinstance(cells[0], Real):
+        return type(cells[0])(float(f"{median(cell for cell in cells if isinstance(cell, Real)):.1g}"))
+    return type(cells[0])() if isinstance(cells[0], str | bytes | list | tuple | dict) else None
 
 
 def _to_json(cell: Any) -> Any:

@@ -3,9 +3,8 @@
 from itertools import chain
 from typing import Any
 
+from fgws_detect.caching import BatchCache
 from fgws_detect.text import encodable
-
-_MOST_WORDS = 500_000
 
 
 class WordCache:
@@ -14,7 +13,7 @@ class WordCache:
     def __init__(self, tokenizer: Any, window: int) -> None:
         self.tokenizer, self.window = tokenizer, window
         self._first, self._last = tokenizer("", truncation=True, max_length=window)["input_ids"]
-        self._ids: dict[str, list[int]] = {}
+        self._ids: BatchCache[str, list[int]] = BatchCache()
 
     @classmethod
     def of(cls, tokenizer: Any, window: int) -> "WordCache | None":
@@ -32,16 +31,13 @@ class WordCache:
         )
         return cls(tokenizer, window) if is_exact else None
 
+    def _tokenize(self, words: list[str]) -> Any:
+        options = {"add_special_tokens": False, "truncation": True, "max_length": self.window}
+        return self.tokenizer(list(map(encodable, words)), **options)["input_ids"]
+
     def encode(self, texts: list[str]) -> dict[str, list[list[int]]]:
-        if len(self._ids) > _MOST_WORDS:
-            self._ids = {}
-        known, room = self._ids, self.window - 2
         split = [text.split(" ") for text in texts]
-        if new := list(set(chain.from_iterable(split)).difference(known)):
-            options = {"add_special_tokens": False, "truncation": True, "max_length": self.window}
-            known.update(
-                zip(new, self.tokenizer(list(map(encodable, new)), **options)["input_ids"], strict=True)
-            )
+        known, room = self._ids.covering(chain.from_iterable(split), self._tokenize), self.window - 2
         bodies = (list(chain.from_iterable(map(known.__getitem__, words)))[:room] for words in split)
         ids = [[self._first, *body, self._last] for body in bodies]
         encoded = {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}

@@ -1,6 +1,7 @@
 """Robust density estimation (Yoo, Kim, Jang and Kwak, Findings of ACL 2022).
 
-Departure: the classes of the fitting texts are the model's predictions, so no labels are needed.
+Departures: the classes of the fitting texts are the model's predictions, so no labels are needed. The kernel is
+taken to the means of three like texts, since a text's own vector would give it away.
 """
 
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.covariance import MinCovDet
 from sklearn.decomposition import KernelPCA
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.conformal import Rate
@@ -17,6 +18,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
 from fgws_detect.models.hidden_states import pooled_states
 from fgws_detect.text import Text, as_texts
+from fgws_detect.text.samples import FEWEST_TEXTS
 
 from .base import Rival
 
@@ -80,6 +82,7 @@ class RDEDetector(Rival):
 
     def _learn(self, examples: Examples) -> None:
         texts = examples.clean if self.train is None else as_texts(self.train)
+        texts = list(dict.fromkeys(texts))
         chosen = np.random.default_rng(self.random_state).permutation(len(texts))[:_MOST_TEXTS]
         vectors, answers = pooled_states(self._transformer(), [texts[i] for i in chosen])
         members = list(answers.holds.T)
@@ -87,12 +90,12 @@ class RDEDetector(Rival):
         if not components:
             raise InputError(f"RDE needs at least {_TEXTS_A_COMPONENT} texts predicted as each class")
         mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-9
-        support = ((vectors - mean) / scale).astype(np.float32)
+        support = _means_of_neighbors((vectors - mean) / scale).astype(np.float32)
         kernel = rbf_kernel(support.astype(float))
         pca = KernelPCA(
             components, kernel="precomputed", remove_zero_eig=True, random_state=self.random_state
         )
-        projected = pca.fit_transform(kernel)
+        projected = pca.fit(kernel).transform(rbf_kernel((vectors - mean) / scale, support))
         fits = [MinCovDet(random_state=self.random_state).fit(projected[rows]) for rows in members]
         self.arrays_ = {
             "mean": mean,
@@ -123,8 +126,23 @@ class RDEDetector(Rival):
     def _tolerance(self, scores: Floats) -> Floats:
         return 1e-3 * scores  # the states are always float32
 
+    def _keeps_terms(self) -> bool:
+        return True
+
     def _state(self) -> dict[str, Any]:
         return self.arrays_
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.arrays_ = state
+
+
+def _means_of_neighbors(vectors: Floats) -> Floats:
+    """Of groups that share no vector. Those that are the same, as for another letter case, count as one."""
+    vectors = vectors[np.unique(vectors.round(2), axis=0, return_index=True)[1]]
+    distances, means = euclidean_distances(vectors), []
+    free = np.ones(len(vectors), dtype=bool)
+    while free.sum() >= FEWEST_TEXTS:
+        group = np.argsort(np.where(free, distances[free.argmax()], np.inf))[:FEWEST_TEXTS]
+        free[group] = False
+        means.append(vectors[group].mean(axis=0))
+    return np.array(means)

@@ -10,7 +10,8 @@ from fgws_detect.errors import InputError
 
 from .folder import MANIFEST
 
-FORMAT = 2
+FORMAT = 3
+"""Laid out as format 2, with the promise that it holds no rare term of the user's text."""
 
 _Rate = Annotated[float, Field(gt=0, lt=1)]
 

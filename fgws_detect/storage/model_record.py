@@ -1,6 +1,5 @@
 """Naming a detector's model, opening it again, and noticing when it is another."""
 
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,7 @@ PROBES = (
 _SATURATED = -15.0
 
 
-def record_model(model: Model, *, pairs: bool, bundled: Any) -> ModelRecord:
-    texts: list[Text] = list(pairwise(PROBES)) if pairs else list(PROBES)
+def record_model(model: Model, texts: list[Text], *, bundled: Any) -> ModelRecord:
     answers = model.ask(model.probe_texts(texts), exact=True)
     return ModelRecord(
         source=None if bundled else model.source,

@@ -12,6 +12,9 @@ Text = str | tuple[str, str]
 MAX_CHARACTERS = 2_000_000
 """The longest row that is scored, both sides of a pair together."""
 
+FEWEST_TEXTS = 3
+"""What fewer distinct texts have could give one of them away, and is never kept."""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NEVER_TEXT = {"label", "labels", "target", "class", "y", "id", "idx", "index"}
 

@@ -21,6 +21,7 @@ EXPECTED = {
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+    pytest.mark.filterwarnings("ignore:.*fitted by an earlier release"),
     pytest.mark.filterwarnings("error:.*scores text otherwise than when it was saved"),
 ]
 
@@ -82,6 +83,18 @@ def test_an_unpickled_detector_can_be_given_a_new_threshold_and_saved(release, t
     detector.save(tmp_path / "guard")
     opened = load(tmp_path / "guard", model=review_model)
     assert opened.decision_function(texts) == pytest.approx(detector.decision_function(texts))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("name", ["combined", "fgws-train"])
+def test_saving_again_says_how_to_leave_rare_terms_out(release, name, tmp_path):
+    detector = load(FIXTURES / release / "saved" / name, model=review_model)
+    with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
+        detector.save(tmp_path / "again")
+    assert json.loads((tmp_path / "again/detector.json").read_bytes())["format"] == 2
+    with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
+        pickled = pickle.dumps(joblib.load(FIXTURES / release / f"pickles/{name}.joblib"))
+    assert not isinstance(pickle.loads(pickled).train, list)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ Both come from DistilRoBERTa, which `textfooler` and `bert-attack` do not use, s
 
 from functools import lru_cache, partial
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.lexicons.neighbors import VectorNeighbors, token_neighbors
 from fgws_detect.models import Model
 from fgws_detect.text import Word, fields
@@ -45,7 +46,7 @@ def _search(example: Example, masked_lm: MaskedLM, space: VectorNeighbors, in_co
     return (yield from greedy(example, map(options.__getitem__, order)))
 
 
-@lru_cache(maxsize=50_000)
+@bounded_cache
 def _nearest(space: VectorNeighbors, word: str) -> list[str]:
     return space.nearest([word], count=_PROPOSED)[word]
 

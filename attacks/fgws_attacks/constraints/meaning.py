@@ -3,8 +3,7 @@
 Embeddings and masked language models know which words fit the same gaps, and opposites fit them best.
 """
 
-from functools import lru_cache
-
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import get_language
 from fgws_detect.languages.english.wordnet import shipped_wordnet
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech
@@ -25,7 +24,7 @@ _HEDGES = frozenset(_HEDGE_WORDS.split())
 _NOISE, _GAP = 0.1, 0.3
 
 
-@lru_cache(maxsize=200_000)
+@bounded_cache
 def conform(candidate: str, word: str, tag: str, *, close: bool, keeps_polarity: bool = True) -> str | None:
     """`candidate` inflected to stand for `word`, or None if it is of another word class or may turn the sense."""
     if not word.isalpha() or not is_ordinary(candidate) or lemmas(candidate) & lemmas(word):
@@ -111,7 +110,7 @@ def can_merge(phrase: str, noun: str) -> bool:
     return is_ordinary(noun) and word_class(noun) == word_class(head) and polarity(noun) == wanted
 
 
-@lru_cache(maxsize=200_000)
+@bounded_cache
 def are_opposites(one: str, other: str) -> bool:
     """By a negating affix, or by WordNet, directly or through a synonym."""
     for a, b in ((one, other), (other, one)):
@@ -122,7 +121,7 @@ def are_opposites(one: str, other: str) -> bool:
     return False
 
 
-@lru_cache(maxsize=100_000)
+@bounded_cache
 def polarity(word: str) -> int:
     """1 for praise, -1 for blame, 0 for neither, by the lexicons of VADER and TextBlob."""
     if get_language("en").is_negation(word):
@@ -144,7 +143,7 @@ def word_class(word: str) -> str:
     return get_language("en").tags(word, [Word(0, len(word), word)])[0]
 
 
-@lru_cache(maxsize=100_000)
+@bounded_cache
 def lemmas(word: str) -> frozenset[str]:
     return frozenset({word}.union(*_classes(word).values()))
 
@@ -177,7 +176,7 @@ def _is_adjective(word: str, tag: str) -> bool:
     return tag == "JJ" or (tag in ("VBG", "VBN") and listed)
 
 
-@lru_cache(maxsize=100_000)
+@bounded_cache
 def _classes(word: str) -> dict[PartOfSpeech, tuple[str, ...]]:
     import lemminflect
 
@@ -185,13 +184,13 @@ def _classes(word: str) -> dict[PartOfSpeech, tuple[str, ...]]:
     return {pos: known[pos] for pos in PARTS_OF_SPEECH if pos in known}
 
 
-@lru_cache(maxsize=50_000)
+@bounded_cache
 def _synonyms(word: str) -> frozenset[str]:
     lookup = shipped_wordnet().synonyms
     return frozenset(s for lemma in lemmas(word) for pos in PARTS_OF_SPEECH for s in lookup(lemma, pos))
 
 
-@lru_cache(maxsize=50_000)
+@bounded_cache
 def _antonyms(word: str) -> frozenset[str]:
     lookup = shipped_wordnet().antonyms
     return frozenset(a for lemma in lemmas(word) for pos in PARTS_OF_SPEECH for a in lookup(lemma, pos))

@@ -1,8 +1,8 @@
 """The one gate through which every substitute for a word passes."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import Language
 from fgws_detect.text import Edit, Word
 
@@ -24,7 +24,7 @@ def swaps(example: Example, word: Word, substitutes: Iterable[str]) -> list[Edit
     return list(filter(example.allows, edits))
 
 
-@lru_cache(maxsize=200_000)
+@bounded_cache
 def is_admissible(substitute: str, language: Language) -> bool:
     """Whether a word or phrase may be put into someone's text: it neither negates nor may offend."""
     return not (language.may_offend(substitute) or any(map(language.is_negation, substitute.split())))

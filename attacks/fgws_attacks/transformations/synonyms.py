@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
 from fgws_detect.lexicons.hownet import HowNet, find_hownet
@@ -78,7 +79,7 @@ class Synonyms:
 
     def __init__(self, source: Callable[[Language, Task], Thesaurus]) -> None:
         self.thesaurus = cache(source)
-        self._forms = lru_cache(maxsize=100_000)(self._inflected)
+        self._forms = bounded_cache(self._inflected)
 
     @classmethod
     def of(cls, thesaurus: Thesaurus) -> "Synonyms":

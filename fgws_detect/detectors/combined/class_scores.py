@@ -14,6 +14,7 @@ from fgws_detect.models.base import Floats
 from .surrogate import Surrogate, centred
 
 _WORDS = 10_000  # from the domain, and as many from the language at large
+_STEPS = 8  # in a standard deviation
 
 
 class ClassScores:
@@ -33,7 +34,7 @@ class ClassScores:
         if pairs:  # a word alone says nothing of how two sentences relate
             return cls([], np.zeros((0, model.outcome_count)))
         domain = [word for word, _ in Counter(counts).most_common(_WORDS)]
-        words = [w for w in dict.fromkeys([*domain, *islice(language.frequencies(), _WORDS)]) if w.isalpha()]
+        words = sorted(filter(str.isalpha, {*domain, *islice(language.frequencies(), _WORDS)}))
         log_probs = np.maximum(model.ask(model.probe_texts(words)).log_probs, -15)
         return cls._standardised(words, centred(log_probs, model.multi_label))
 
@@ -51,5 +52,10 @@ class ClassScores:
         values = values - values.mean(axis=0)
         return cls(words, values / (values.std() or 1))
 
+    def rounded(self) -> "ClassScores":
+        """A linear model gives one score to the words that it met in just one text, which would show that text."""
+        return ClassScores(self.words, np.round(_STEPS * self.values) / _STEPS)
+
     def state(self) -> dict[str, Any]:
-        return {"words": self.words, "values": self.values}
+        words = sorted(self.words)
+        return {"words": words, "values": self.values[[self.index[word] for word in words]]}

@@ -1,6 +1,5 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
@@ -26,6 +25,7 @@ from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
 from .exposure import exposed
+from .pairing import with_likely_originals
 from .repair import explain
 from .score import Score
 from .signals import AnySignal, get_signals
@@ -159,6 +159,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
 
     def _learn(self, examples: Examples) -> None:
         seed, signals = self.random_state or 0, get_signals(self.signals)
+        examples = with_likely_originals(examples)
         clean = examples.subset(~examples.attacked)
         texts, labels = (clean.texts, clean.labels) if self.train is None else self._training_sample(seed)
         holds = outcomes_of(self.model_, texts, labels)
@@ -179,7 +180,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         twin = super()._retrained(model, train, train_labels)
         if self.train is not None:
-            twin.train, twin.train_labels, twin.spotter = train, train_labels, self.spotter_ or False
+            vars(twin).update(train=train, train_labels=train_labels, spotter=self.spotter_ or False)
             texts, labels = twin._training_sample(self.random_state or 0)
             holds = outcomes_of(twin.model_, texts, labels)
             twin.domain_ = twin._learn_domain(texts, holds, self.domain_.language)
@@ -242,12 +243,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     def _learn_words(
         parts: list[Evidence], examples: Examples, seed: int
     ) -> tuple[WordModel, list[Evidence]]:
-        if examples.attacked.any() and not examples.with_originals.any():
-            warnings.warn(
-                "no attack shares a group with its original, so the detector cannot learn which words were changed "
-                "and is weaker; pass groups",
-                stacklevel=4,
-            )
         originals = iter(examples.originals)
         changed = [
             part.changed_from(row, next(originals)) for part in parts for row in range(len(part.texts))
@@ -270,10 +265,16 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     def _probe_texts(self) -> list[str]:
         return self.domain_.probe_texts()
 
+    def _telling_words(self) -> list[list[str]]:
+        return self.domain_.telling_words()
+
     def _features(self, texts: list[Text]) -> dict[str, Floats]:
         evidence = self._evidence(texts)
         words = {f"words.{name}": evidence.total(column) for name, column in evidence.word_features.items()}
         return words | self.score_.features(evidence)
+
+    def _keeps_terms(self) -> bool:
+        return True
 
     def _state(self) -> dict[str, Any]:
         return {

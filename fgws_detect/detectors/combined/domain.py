@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from random import Random
 from typing import Any
 
@@ -12,10 +13,12 @@ from numpy.typing import NDArray
 
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
+from fgws_detect.detectors.rare_terms import common_terms, kept_counts, sides_of
 from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.languages import Language
 from fgws_detect.models import Model
 from fgws_detect.text import Text, fields
+from fgws_detect.text.samples import FEWEST_TEXTS
 
 from .class_scores import ClassScores
 from .exposure import exposed
@@ -75,7 +78,7 @@ class Domain:
             **statistics,
             class_scores=ClassScores.ask(
                 model, statistics["counts"], language, pairs=len(fields(texts[0])) > 1
-            )
+            ).rounded()
             if model.has_scores
             else ClassScores.of_surrogate(statistics["surrogate"]),
             substitutes=substitutes,
@@ -91,7 +94,7 @@ class Domain:
 
     def probe_texts(self) -> list[str]:
         """Words of the domain in a random order, some misspelt. They quote no text of the user's."""
-        random, words = Random(0), [word for word, count in self.counts.items() if count > 2]
+        random, words = Random(0), [word for word, count in self.counts.items() if count >= FEWEST_TEXTS]
         counts, space = [self.counts[word] for word in words], " " * self.language.has_spaces
         texts = []
         for length in _PROBE_LENGTHS if words else ():
@@ -100,10 +103,17 @@ class Domain:
             texts.append(space.join(random.sample(drawn, len(drawn))))
         return texts
 
+    def telling_words(self) -> list[list[str]]:
+        """For each outcome, the words that occur several times, from the one that speaks most for it."""
+        surrogate = self.surrogate
+        rows = [row for word, row in surrogate.index.items() if self.counts.get(word, 0) >= FEWEST_TEXTS]
+        order = np.argsort(-surrogate.ratios[rows], axis=0, kind="stable")
+        return [[surrogate.terms[rows[at]] for at in column] for column in order.T.tolist()]
+
     def state(self) -> dict[str, Any]:
         return {
-            "counts": self.counts,
-            "pair_counts": self.pair_counts,
+            "counts": dict(sorted(self.counts.items())),
+            "pair_counts": dict(sorted(self.pair_counts.items())),
             "surrogate": self.surrogate.state(),
             "vocabulary": self.normalizer.vocabulary_,
             "class_scores": self.class_scores.state(),
@@ -137,15 +147,26 @@ class Domain:
 def _statistics(
     texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any, multi_label: bool
 ) -> dict[str, Any]:
-    documents = [
-        terms_of([word for side in fields(exposed(text)) for word in language.lowercase_words(side)])
-        for text in texts
-    ]
-    terms = Counter(term for document in documents for term in document)
-    pairs = Counter({term: count for term, count in terms.items() if " " in term})
+    sides = [sides_of([exposed(text)], language) for text in texts]
+    common = common_terms(chain.from_iterable(sides), terms_of)
+    documents = [terms_of(list(chain.from_iterable(own))) for own in sides]
+    terms = Counter(chain.from_iterable(documents))
+    counts = kept_counts({term: count for term, count in terms.items() if " " not in term}, common, language)
+    pairs = Counter({term: terms[term] for term in sorted(common) if " " in term})
+    documents = [[term for term in document if term in common or term in counts] for document in documents]
     return {
-        "counts": {term: count for term, count in terms.items() if " " not in term},
+        "counts": dict(counts),
         "pair_counts": dict(pairs.most_common(_MOST_PAIRS)),
-        "surrogate": Surrogate.fit(documents, holds, multi_label),
+        "surrogate": Surrogate.fit(documents, _without_rare_outcomes(holds, documents), multi_label, common),
         "normalizer": TextNormalizer(language.code, allow=allow).fit(texts),
     }
+
+
+def _without_rare_outcomes(holds: NDArray[np.bool_], documents: list[list[str]]) -> NDArray[np.bool_]:
+    """The words of a class with one text would be that text's. Such texts count for the commonest class."""
+    kinds, owners = np.unique(holds, axis=0, return_inverse=True)
+    distinct = set(zip(owners.ravel().tolist(), map(tuple, documents), strict=True))
+    sizes = np.bincount([kind for kind, _ in distinct])
+    return np.asarray(
+        kinds[np.where(sizes < FEWEST_TEXTS, sizes.argmax(), np.arange(len(kinds)))[owners.ravel()]]
+    )

@@ -26,6 +26,14 @@ def centred(values: Floats, multi_label: bool) -> Floats:
     return (values - rivals) / 2 if multi_label else values - values.mean(axis=1, keepdims=True)
 
 
+def _pooled(values: Floats, keys: Floats) -> Floats:
+    """Each row of `values` as the mean of those whose rows of `keys` are the same."""
+    _, groups, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), values.shape[1]))
+    np.add.at(sums, groups.ravel(), values)
+    return np.asarray((sums / sizes[:, None])[groups.ravel()])
+
+
 class Surrogate:
     """TF-IDF logistic regression, and naive Bayes for when the user's model is much like the former.
 
@@ -49,8 +57,10 @@ class Surrogate:
         self.index = {term: position for position, term in enumerate(terms)}
 
     @classmethod
-    def fit(cls, documents: list[list[str]], holds: NDArray[np.bool_], multi_label: bool) -> "Surrogate":
-        """`documents` are lists of terms, and `holds` has the outcomes of each."""
+    def fit(
+        cls, documents: list[list[str]], holds: NDArray[np.bool_], multi_label: bool, common: set[str]
+    ) -> "Surrogate":
+        """`documents` are lists of terms, `holds` has the outcomes of each, and the `common` terms are no secret."""
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.linear_model import LogisticRegression
         from sklearn.preprocessing import normalize
@@ -70,7 +80,11 @@ class Surrogate:
                 columns = seen[-len(regression.coef_) :]  # for two classes, the one row is that of the second
                 weights[:, columns], bias[columns] = regression.coef_.T, regression.intercept_
         ratios = centred(np.log((by_class + 1) / (by_class + 1).sum(axis=0)), multi_label)
-        return cls(vectorizer.get_feature_names_out().tolist(), idf, weights, bias, ratios, multi_label)
+        terms = vectorizer.get_feature_names_out().tolist()
+        # The words that only one text has would all get one weight, by which they could be put together again.
+        rare = np.array([term not in common for term in terms])
+        weights[rare] = _pooled(weights[rare], by_class[rare])
+        return cls(terms, idf, weights, bias, ratios, multi_label)
 
     def ask(self, owners: Indices, rows: Indices, count: int) -> tuple[Answers, Answers]:
         """By the regression, and by naive Bayes tempered for length.

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.base import Analysis, Language
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Word, find_words, match_case
@@ -148,7 +148,7 @@ def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
     return lemmas
 
 
-@lru_cache(maxsize=100_000)
+@bounded_cache
 def _inflections(lemma: str, pos: PartOfSpeech) -> dict[str, str]:
     import lemminflect
 

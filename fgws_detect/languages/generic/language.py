@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.errors import require
 from fgws_detect.languages.base import Analysis, Language
 from fgws_detect.lexicons.frequencies import common_letters
@@ -45,7 +46,7 @@ class GenericLanguage(Language):
     def __init__(self, code: str) -> None:
         self.code = code
         self.has_compounds = code in COMPOUND_LINKS
-        self._is_well_formed = lru_cache(maxsize=20_000)(lambda word: self._forms.is_well_formed(word))
+        self._is_well_formed = bounded_cache(lambda word: self._forms.is_well_formed(word))
 
     @cached_property
     def _frequencies(self) -> Frequencies:

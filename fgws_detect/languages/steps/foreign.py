@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.lexicons.frequencies import common_words
 
 from .lexicon import Lexicon, is_spelt
@@ -23,7 +23,7 @@ _UNLISTED = 2.5
 _DECISIVE = 2.0
 
 
-@lru_cache(maxsize=20_000)
+@bounded_cache
 def _zipfs_abroad(word: str, own: str) -> NDArray[np.float32]:
     """The word's frequency in each language but our own, or `_UNLISTED`."""
     codes = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "").split()

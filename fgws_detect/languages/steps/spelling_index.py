@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from operator import itemgetter
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+
+from fgws_detect.caching import bounded_cache
 
 _REPEAT = re.compile(r"(.)\1+")
 _BACKWARDS = itemgetter(slice(None, None, -1))
@@ -37,7 +39,7 @@ class SpellingIndex:
         for word in words:
             self._by_length[len(word)].append(word)
         self._orders: dict[tuple[int, Key], list[str]] = {}
-        self._about = lru_cache(maxsize=5_000)(self._find_about)
+        self._about = bounded_cache(self._find_about)
 
     def _sorted(self, length: int, key: Key) -> list[str]:
         if (length, key) not in self._orders:

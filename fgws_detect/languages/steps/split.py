@@ -1,10 +1,10 @@
 """Words that were broken into a few pieces."""
 
 import re
-from functools import lru_cache
 from itertools import compress, pairwise, repeat
 from operator import add
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import fix
 
@@ -32,9 +32,9 @@ class SplitWords:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._word_of = lru_cache(maxsize=50_000)(self._find_word)
-        self._is_fragment = lru_cache(maxsize=50_000)(self._check_fragment)
-        self._may_lack_letter = lru_cache(maxsize=50_000)(
+        self._word_of = bounded_cache(self._find_word)
+        self._is_fragment = bounded_cache(self._check_fragment)
+        self._may_lack_letter = bounded_cache(
             lambda piece: 1 < len(piece) < 14 and piece.isalpha() and lexicon.zipf(piece) <= 4.5
         )
 

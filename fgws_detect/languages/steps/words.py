@@ -2,10 +2,10 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
 
@@ -79,7 +79,7 @@ class WordRepair:
         self._steps = steps
         self._lexicon = lexicon
         self._split = SplitWords(lexicon) if "split" in steps else None
-        self._options = lru_cache(maxsize=50_000)(self._find_options)
+        self._options = bounded_cache(self._find_options)
 
     def __call__(self, text: str) -> list[Correction]:
         folded, unknown = self._lexicon.tokens(text)

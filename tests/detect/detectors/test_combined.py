@@ -50,10 +50,16 @@ def test_repeated_rows_count_once_for_the_threshold(review_model, review_sample)
     assert len(detector.calibration_.scores) <= 80
 
 
-def test_attacks_without_groups_are_warned_of(review_model, review_sample, review_attacks):
-    texts = review_sample.texts[:60] + [result.text for result in review_attacks[:10]]
-    with pytest.warns(UserWarning, match="pass groups"):
-        AdversarialDetector(review_model).fit(texts, [0] * 60 + [1] * 10)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_attacks_without_groups_teach_as_much(review_model, review_sample, review_attacks):
+    clean, found = review_sample.texts[200:], review_attacks[:40]
+    texts, marks = clean + [one.text for one in found], [0] * len(clean) + [1] * len(found)
+    bare, grouped = (
+        AdversarialDetector(review_model).fit(texts, marks, groups, threshold_texts=review_sample.texts[:40])
+        for groups in (None, clean + [one.original for one in found])
+    )
+    unseen = [one.text for one in review_attacks[40:60]]
+    assert bare.score_samples(unseen) == pytest.approx(grouped.score_samples(unseen))
 
 
 def test_catches_are_explained_and_repaired(calibrated, review_attacks):
@@ -124,7 +130,8 @@ def test_one_direction_can_be_guarded(calibrated, review_attacks):
 
 def test_a_reset_threshold_follows_drift(calibrated, review_attacks):
     drifted = [result.text for result in review_attacks]
-    assert copy.copy(calibrated).reset_threshold(drifted[::2]).predict(drifted[1::2]).mean() < 0.2
+    labels = [result.label for result in review_attacks[::2]]  # someone has read them, and left them in
+    assert copy.copy(calibrated).reset_threshold(drifted[::2], labels).predict(drifted[1::2]).mean() < 0.2
 
 
 def test_allowed_terms_are_never_suspects(review_model, review_sample):

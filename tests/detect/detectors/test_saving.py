@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fgws_detect import FGWSDetector, load
+from fgws_detect import AdversarialDetector, FGWSDetector, as_model, load
 from fgws_detect.errors import InputError, ScoresMovedWarning
 
 
@@ -28,6 +28,63 @@ def test_an_object_must_be_given_again(folder):
 def test_another_model_is_noticed(folder, review_model):
     with pytest.raises(InputError, match="not the model"):
         load(folder, model=lambda texts: review_model.predict_proba(texts)[:, ::-1])
+
+
+@pytest.mark.parametrize("kind", [AdversarialDetector, FGWSDetector])
+@pytest.mark.parametrize("answer", [lambda spam: ["ham", "spam"][spam], float], ids=["labels", "certain"])
+def test_a_filter_that_lets_everything_through_is_noticed(kind, answer, spam_filter, tmp_path):
+    def model(texts):
+        return [answer("prize" in text.lower()) for text in texts]
+
+    def broken(texts):
+        return [answer(False)] * len(texts)
+
+    classes = ["ham", "spam"]
+    kind(as_model(model, classes=classes)).fit(spam_filter.train).save(tmp_path / "guard")
+    assert load(tmp_path / "guard", model=model).model_.classes == tuple(classes)
+    with pytest.raises(InputError, match="not the model"):
+        load(tmp_path / "guard", model=broken)
+
+
+def test_the_probes_cover_every_class_and_quote_no_text(tmp_path):
+    topics = {"sport": "goal striker", "money": "loan interest", "food": "soup noodles"}
+
+    def model(texts):
+        has = [
+            [name for name, words in topics.items() if set(words.split()) <= set(t.split())] for t in texts
+        ]
+        return [own[0] if len(own) == 1 else "other" for own in has]
+
+    fillers = [
+        "red",
+        "green",
+        "blue",
+        "old",
+        "new",
+        "big",
+        "small",
+        "hot",
+        "cold",
+        "late",
+        "early",
+        "fine",
+        "odd",
+        "plain",
+        "dark",
+        "soft",
+        "long",
+        "short",
+    ]
+    train = [f"{words} {filler} {words}" for words in topics.values() for filler in fillers]
+    sample = [f"the {filler} {words} today" for words in [*topics.values(), "so"] for filler in fillers]
+    AdversarialDetector(as_model(model, classes=[*topics, "other"]), train=train).fit(sample).save(
+        tmp_path / "a"
+    )
+    texts = [
+        probe["text"] for probe in json.loads((tmp_path / "a/detector.json").read_bytes())["model"]["probes"]
+    ]
+    assert set(model(texts)) == {*topics, "other"}
+    assert not set(texts) & {*train, *sample}
 
 
 @pytest.mark.parametrize("bundled", [False, True])

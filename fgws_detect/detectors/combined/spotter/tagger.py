@@ -10,7 +10,7 @@ import numpy as np
 from fgws_detect.errors import require
 from fgws_detect.models.base import Floats
 from fgws_detect.models.batching import Batcher
-from fgws_detect.models.devices import choose_device
+from fgws_detect.models.devices import choose_device, computing_in
 from fgws_detect.text import Text, Word, encodable, fields
 
 MOST_TOKENS = 192
@@ -48,7 +48,7 @@ class Spotter:
             return np.zeros(0)
         encoded = self.tokenizer([piece for _, piece, _ in pieces], truncation=True, max_length=MOST_TOKENS)
         inputs = {name: encoded[name] for name in ("input_ids", "attention_mask")}
-        with torch.inference_mode():
+        with torch.inference_mode(), computing_in("float32", self.batcher.device):
             batches = self.batcher.run(
                 [len(ids) for ids in inputs["input_ids"]],
                 lambda rows: self.network(**self.batcher.pad(inputs, rows, self.tokenizer)).logits[..., 0],

@@ -1,8 +1,8 @@
 """What a word may have been before an attack."""
 
-from functools import lru_cache
 from string import ascii_lowercase
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import Language
 
 _LONGEST_WORD = 24
@@ -10,7 +10,7 @@ _RARE_ZIPF = 3.5  # a commoner word is not taken for a typo
 _TYPO_CHANCE = 0.1  # against a synonym of the same frequency
 
 
-@lru_cache(maxsize=30_000)
+@bounded_cache
 def originals(language: Language, word: str, version: int) -> dict[str, float]:
     """Each synonym or near spelling that could have become `word`, with how readily.
 
@@ -31,7 +31,7 @@ def originals(language: Language, word: str, version: int) -> dict[str, float]:
     }
 
 
-@lru_cache(maxsize=100_000)
+@bounded_cache
 def _is_offensive(language: Language, word: str) -> bool:
     return language.is_offensive(word)
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fgws_detect.caching import BatchCache
+
 from .originals import originals
 from .pmi import KEY, PMI, PairTable, looked_up
 from .readability import length_of, unreadable_shares
@@ -37,24 +39,18 @@ PROFILE = np.dtype(
 )
 """Guesses are the likeliest of `WordTable.originals`, by their positions there."""
 
-_MOST_CACHED = 200_000
-
 
 class _Cache:
     """Records by word. Joining bytes is the quickest way from a list of words to an array of records."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
-        self._records: dict[Any, bytes] = {}
+        self._records: BatchCache[Any, bytes] = BatchCache()
 
     def get(self, keys: Sequence[Any], compute: Callable[[list[Any]], np.ndarray]) -> np.ndarray:
-        if len(self._records) > _MOST_CACHED:
-            self._records = {}  # not cleared, as another thread may be reading it
-        records = self._records
-        if missing := [key for key in dict.fromkeys(keys) if key not in records]:
-            records.update(
-                zip(missing, compute(missing).view(f"V{self.dtype.itemsize}").tolist(), strict=True)
-            )
+        records = self._records.covering(
+            keys, lambda new: compute(new).view(f"V{self.dtype.itemsize}").tolist()
+        )
         return np.frombuffer(b"".join(map(records.__getitem__, keys)), self.dtype)
 
 

@@ -6,9 +6,9 @@ places together show that it was disguised, and the longer it is, the more that 
 
 import math
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.dictionary import is_within_word, word_ends
 from fgws_detect.languages.chinese.ngrams import BREAK, symbols
 from fgws_detect.languages.steps.spans import Spans, occurrences
@@ -63,7 +63,7 @@ class PhraseRepair:
         self._allow = allow
         self._finders = [find for step, find in _FINDERS.items() if step in steps]
         self._swaps = Swaps(steps, model) if set(steps) & set(SWAP_STEPS) else None
-        self._best = lru_cache(maxsize=20_000)(self._find_best)
+        self._best = bounded_cache(self._find_best)
 
     def __call__(self, text: str) -> list[Correction]:
         if text.isascii() or is_japanese(text):

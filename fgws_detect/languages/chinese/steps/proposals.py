@@ -6,10 +6,10 @@ A cost says, in powers of ten, how much likelier the repair must make the phrase
 import math
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.characters import split_characters, words_by_initials
 from fgws_detect.languages.chinese.ngrams import HAN
 from fgws_detect.lexicons.frequencies import common_words
@@ -122,7 +122,7 @@ def initials(text: str) -> Iterator[Site]:
             yield Site(start, end, options)
 
 
-@lru_cache(maxsize=2000)
+@bounded_cache
 def _spelt_out(letters: str) -> tuple[Option, ...]:
     if letters in _SPELT_OUT:
         return (Option(_SPELT_OUT[letters], -math.inf, "initials"),)

@@ -5,11 +5,11 @@ few array operations, so that the trigram model is asked about only a handful.
 """
 
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.characters import characters
 from fgws_detect.languages.chinese.ngrams import BREAK, OTHER, STEPS_PER_POWER
 
@@ -41,7 +41,7 @@ class Swaps:
         self._options: dict[str, list[Option]] = {}
         self._originals = np.zeros((len(self._alphabet), _MOST_ORIGINALS), np.intp)
         self._costs = np.full(self._originals.shape, _NEVER, np.int16)
-        self._both = lru_cache(maxsize=100_000)(self._find_both)
+        self._both = bounded_cache(self._find_both)
 
     def __call__(self, marks: str) -> Iterator[Site]:
         """`marks` is the text as `symbols` gives it."""
