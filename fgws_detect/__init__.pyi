@@ -1,5 +1,6 @@
 from .defences import SpellingCorrector as SpellingCorrector
 from .defences import TextNormalizer as TextNormalizer
+from .detectors.clean_sample import RecallCollapseError as RecallCollapseError
 from .detectors.combined import AdversarialDetector as AdversarialDetector
 from .detectors.fgws import FGWSDetector as FGWSDetector
 from .detectors.saving import load as load

@@ -1,5 +1,6 @@
 """`fgws recalibrate`: set a saved detector's threshold on fresh clean text."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,7 @@ from fgws_detect.reporting.summary import Summary
 
 from . import paths
 from .file_options import labelled_read_options
+from .reviewing import labels_of, reviewed_option, writing_suspects
 from .scoring_options import saved_detector_options
 from .terminal import say
 
@@ -28,13 +30,29 @@ from .terminal import say
     metavar="DIR2",
     help="Where to save the detector with its new threshold.",
 )
+@click.option(
+    "--train",
+    type=paths.ROWS,
+    multiple=True,
+    metavar="FILE",
+    help="Text that the model or the detector was fitted on, whose copies in CLEAN are left out. May be repeated.",
+)
+@reviewed_option
 @saved_detector_options
 @labelled_read_options
-def command(*, path: str, out: str, reading: ReadOptions, **loading: Any) -> None:
+def command(
+    *,
+    path: str,
+    out: str,
+    train: Sequence[str],
+    reviewed: Sequence[str],
+    reading: ReadOptions,
+    **loading: Any,
+) -> None:
     """Set the threshold of a saved detector on CLEAN, as after a drift. Nothing is attacked, and nothing refitted.
 
-    CLEAN is recent traffic without attacks, on which the model was not trained. Attacks left in it raise the
-    threshold, and their like will pass.
+    CLEAN is recent traffic on which the model was not trained. If attacks in it would cost much recall, nothing is
+    saved, and the rows that set the threshold are written out for you to label.
     """
     from fgws_detect.storage.folder import check_writable
 
@@ -45,10 +63,17 @@ def command(*, path: str, out: str, reading: ReadOptions, **loading: Any) -> Non
     sample = read_texts(path, reading, with_cells=detector.model_.row)
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows without a usable text.")
-    before = _summary(detector, sample.texts)
+    labels, old = labels_of(sample, reviewed, reading), copy.copy(detector)
+    columns = ReadOptions(
+        text_column=reading.text_column, pair_column=reading.pair_column, encoding=reading.encoding
+    )
+    fitted_on = [text for file in train for text in read_texts(file, columns).texts]
     if source.fpr is not None:
         detector.fpr = with_rate(detector.fpr, source.fpr)
-    after = _summary(detector.reset_threshold(sample.texts, sample.labels), sample.texts)
+    before = _summary(old, sample.texts)
+    with writing_suspects(out):
+        detector.reset_threshold(sample.texts, labels, train=fitted_on or None)
+    after = _summary(detector, sample.texts)
     # A model from an object store was opened from a temporary copy, which the folder cannot name.
     detector.save(out, bundle_model=isinstance(source.model, str) and not stores.is_local(source.model))
     for when, summary in (("Before", before), ("After", after)):
@@ -56,12 +81,8 @@ def command(*, path: str, out: str, reading: ReadOptions, **loading: Any) -> Non
             f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
             f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
         )
-    if before.is_excessive():
-        reasons = ", ".join(f"{reason} ({count:,})" for reason, count in before.reasons.most_common())
-        say(
-            f"Warning: the old threshold flagged far more than its rate, for: {reasons}. "
-            "If those rows are attacks, the new threshold lets their like pass: read them before you use it."
-        )
+    for family, (was, now) in detector.reset_recall_.items():
+        say(f"Caught of the family {family}: {was:.0%} before, {now:.0%} after.")
     say(f"Saved {out}.")
 
 
@@ -70,5 +91,7 @@ def _summary(detector: Any, texts: Sequence[Any]) -> Summary:
     summary, done = annotator.new_summary(), annotator.annotate(texts)
     summary.add(done.columns, **done.counts)
     if summary.failed:
-        raise InputError(f"{summary.failed:,} texts cannot be scored: {summary.errors.most_common(1)[0][0]}")
+        raise InputError(
+            f"{summary.failed:,} texts cannot be scored, such as {summary.commonest_failures()[0]}"
+        )
     return summary

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,19 +14,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
-from fgws_detect.errors import FGWSError, InputError, ModelUnavailableError, summarize
+from fgws_detect.fitted import LeftOut
 from fgws_detect.inspection import Inspection, Reason, Suspect
-from fgws_detect.models import Answers, Label, as_model
+from fgws_detect.models import Answers, Label, RowFailure, as_model
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text, as_rows, as_texts, fields, row_problem
 
-from .conformal import Calibration, Languages, Rate, check_rate, class_rates, texts_needed
+from .clean_sample import CleanSample, check_is_new
+from .conformal import BEYOND_LIMIT as BEYOND_LIMIT
+from .conformal import Languages, Rate, check_enough, check_rate, class_rates, texts_needed
 from .filters import passed_by_filter
 from .splitting import Examples, as_examples, hold_out
-
-BEYOND_LIMIT = 1e6
-"""The score of a text that is too long to be read whole. It is flagged at any rate, and sets no threshold."""
+from .threshold import set_threshold
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2048, 1_000_000
 
@@ -86,7 +85,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         Parameters
         ----------
         X : texts
-            Not the model's training text.
+            Not the model's training text. Copies and near-copies, of it or of one another, set no threshold.
         y : array-like of 0 and 1, optional
             1 for an adversarial row. By default all rows are clean.
         groups : array-like, optional
@@ -110,30 +109,49 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             self.model_.frame.blur(examples.texts)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)
-        if threshold_texts is None:
-            held = examples.subset(~examples.attacked)
-            if self._needs_own_rows(examples):
-                examples, held = hold_out(examples, self._threshold_texts_needed(held), self.random_state)
-            threshold_texts, threshold_labels = held.texts, held.labels
+        train = self._training_texts(getattr(self, "train", None))
+        if threshold_texts is not None:
+            learned = examples.clean if self._needs_own_rows(examples) else []
+            sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train + learned)
+        elif self._needs_own_rows(examples):
+            examples, sample = self._split(examples, train)
+        else:
+            sample = CleanSample.of(examples.clean, examples.subset(~examples.attacked).labels, train)
+        with sample.explaining():
+            check_enough(len(sample.texts), self.fpr)
         self._learn(examples)
-        return self._calibrate(self._texts(threshold_texts), threshold_labels)
+        self.calibration_ = set_threshold(self, sample, None).calibration
+        return self
 
-    def reset_threshold(self, X: Any, labels: Any = None) -> Self:
+    def reset_threshold(self, X: Any, labels: Any = None, *, train: Any = None) -> Self:
         """Set the threshold on new clean texts, as after a drift in traffic. All that was learned stays.
+
+        `reset_recall_` then has, for each family of evasions that could be tried, the share caught before and after.
 
         Parameters
         ----------
         X : texts
             Clean texts that neither the model nor the detector was fitted on.
         labels : array-like, optional
-            Their true classes, as in `fit`.
+            Their true classes, as in `fit`; None for a row that nobody has read.
+        train : texts, optional
+            Texts that the model or the detector was fitted on, if `X` has some. Their copies are left out.
 
         Returns
         -------
         self
+
+        Raises
+        ------
+        RecallCollapseError
+            If unlabelled rows that look like attacks would cost much recall. They are its `texts`, and the old
+            threshold stays.
         """
         self._check_fitted()
-        self._calibrate(self._texts(X), labels)
+        fitted_on = self._training_texts(getattr(self, "train", None)) + self._training_texts(train)
+        sample = CleanSample.of(self._texts(X), labels, fitted_on)
+        check_is_new(*self._familiarity(sample.texts))
+        self.calibration_, self.reset_recall_ = set_threshold(self, sample, self.calibration_)
         if hasattr(self, "report_"):
             self.report_ = self.report_ | {
                 "threshold_texts": len(self.calibration_.scores),
@@ -373,6 +391,21 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         """For each row, the outcome whose threshold applies."""
         return answers.weakest(self.guarded_outcomes()) if answers.multi_label else answers.predicted
 
+    def _training_texts(self, train: Any) -> list[Text]:
+        """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
+        return [] if train is None or isinstance(train, Mapping | LeftOut) else self._texts(train)
+
+    def _split(self, examples: Examples, train: list[Text]) -> tuple[Examples, CleanSample]:
+        """The rows to learn from, and the sample for the threshold. A copy stays only as an attack's original."""
+        whole = CleanSample.of(examples.clean, None, train)
+        kept = np.isin(examples.groups, examples.groups[examples.attacked])
+        kept[~examples.attacked] |= whole.kept
+        with whole.explaining():
+            check_enough(len(whole.texts), self.fpr)
+            needed = self._threshold_texts_needed(examples.subset(kept & ~examples.attacked))
+            examples, held = hold_out(examples.subset(kept), needed, self.random_state)
+        return examples, CleanSample.of(held.texts, held.labels, train + examples.clean)
+
     def _threshold_texts_needed(self, clean: Examples) -> int:
         """Under a guard, only the texts of the guarded classes count."""
         needed, guarded = texts_needed(self.fpr), self.guarded_outcomes()
@@ -388,42 +421,11 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         twin.model_.learn_outputs(train, train_labels)
         return twin
 
-    def _calibrate(self, texts: list[Text], labels: Any) -> Self:
-        calibration = self._clean_scores(texts, labels)
-        calibration.check(self.fpr)
-        self.calibration_ = calibration
-        return self
-
-    def _clean_scores(self, texts: list[Text], labels: Any) -> Calibration:
-        """Of the distinct honest texts. Where those are too few for the rate, of all."""
-        scores, answers = self._scored(texts)
-        outcomes, languages = self._outcomes(answers), self._languages(texts)
-        usable, firsts = scores < BEYOND_LIMIT, np.zeros(len(texts), dtype=bool)
-        firsts[list({text: row for row, text in enumerate(texts)}.values())] = True
-        honest = usable & ~self._missed(outcomes, labels)
-        for kept in (honest & firsts, usable & firsts, usable):
-            calibration = Calibration(
-                (scores + self._tolerance(scores))[kept],
-                outcomes[kept],
-                self.model_.classes,
-                None if languages is None else languages[kept],
-            )
-            if calibration.allows(self.fpr):
-                break
-        if kept is usable and calibration.allows(self.fpr):
-            warnings.warn(
-                f"only {firsts.sum():,} of the clean texts for the threshold are distinct, too few for the "
-                "false-alarm rate to hold on new text",
-                stacklevel=4,
-            )
-        return calibration
-
-    def _missed(self, outcomes: Indices, labels: Any) -> NDArray[np.bool_]:
+    def _missed(self, outcomes: Indices, labels: list[Any]) -> NDArray[np.bool_]:
         """Which rows are bad by their labels, and yet of a guarded class by the model."""
-        if labels is None or not (guarded := self.guarded_outcomes()).any():
+        if not (guarded := self.guarded_outcomes()).any():
             return np.zeros(len(outcomes), dtype=bool)
-        if len(truth := given_outcomes(self.model_, as_rows(labels))) != len(outcomes):
-            raise InputError(f"there are {len(outcomes)} texts but {len(truth)} labels")
+        truth = given_outcomes(self.model_, labels)
         wrong = guarded[outcomes] & truth.any(axis=1) & ~truth[np.arange(len(outcomes)), outcomes]
         # Taking one guarded class for another is a mistake, but no bad row.
         return np.asarray(wrong & (self.model_.multi_label | ~truth[:, guarded].any(axis=1)))
@@ -435,17 +437,10 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         )
 
     def _inspect_apart(self, texts: list[Text]) -> list[Inspection]:
-        """Halve a batch on which the model raises, until the row at fault stands alone."""
-        try:
-            return self._inspect(texts)
-        except (ImportError, ModelUnavailableError):
-            raise
-        except Exception as error:  # the user's model can raise anything
-            if len(texts) == 1:
-                message = str(error) if isinstance(error, FGWSError) else summarize(error)
-                return [Inspection(texts[0], error=message)]
-        half = len(texts) // 2
-        return self._inspect_apart(texts[:half]) + self._inspect_apart(texts[half:])
+        found = zip(texts, self.model_.try_each(texts, self._inspect), strict=True)
+        return [
+            Inspection(text, error=one.message) if isinstance(one, RowFailure) else one for text, one in found
+        ]
 
     def _inspect(self, texts: list[Text]) -> list[Inspection]:
         assessment = self._assess(texts)

@@ -21,6 +21,13 @@ Rate = float | Mapping[Any, float]
 Languages = NDArray[np.str_] | None
 """The language of each row, for a detector of mixed traffic."""
 
+BEYOND_LIMIT = 1e6
+"""The score of a text that is too long to be read whole. It is flagged at any rate, and sets no threshold."""
+
+
+class TooFewTextsError(InputError):
+    """The clean texts cannot give the false-alarm rate that was asked for."""
+
 
 class Reference:
     """The scores of clean texts, each already raised by the rounding error that it may have."""
@@ -41,7 +48,7 @@ class Reference:
     def threshold(self, fpr: float, *, of: str = "") -> float:
         """The score above which, and only above which, the p-value is at most `fpr`."""
         if not (alarms := self.alarms(fpr)):
-            raise InputError(
+            raise TooFewTextsError(
                 f"a false-alarm rate of {fpr:g} needs at least {texts_needed(fpr):,} clean texts{of} "
                 f"to set the threshold on, and there are {len(self.scores):,}"
             )
@@ -72,6 +79,19 @@ class Calibration:
         )
         languages = [one.languages for one in parts if one.languages is not None]
         return cls(scores, predicted, parts[0].classes, np.hstack(languages) if languages else None)
+
+    def with_scores(self, scores: Floats) -> "Calibration":
+        """The same texts, had they scored so."""
+        return Calibration(scores, self.predicted, self.classes, self.languages)
+
+    def own_thresholds(self, fpr: Rate) -> Floats:
+        """For each of its clean texts."""
+        return self.thresholds(fpr, self.predicted, self.languages)
+
+    def typical_threshold(self, fpr: Rate) -> float:
+        """The median, over the clean texts that can be flagged."""
+        thresholds = self.own_thresholds(fpr)
+        return float(np.median(thresholds[np.isfinite(thresholds)]))
 
     def thresholds(self, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
         """For each row; infinite where its class is not guarded."""
@@ -146,6 +166,14 @@ def check_rate(fpr: Any) -> None:
     rates = list(fpr.values()) if isinstance(fpr, Mapping) else [fpr]
     if not rates or not all(isinstance(rate, Real) and 0 < float(rate) < 1 for rate in rates):
         raise InputError(f"fpr must lie between 0 and 1, or map predicted classes to such rates; got {fpr!r}")
+
+
+def check_enough(count: int, fpr: Rate) -> None:
+    """Raise if so many clean texts are too few for the threshold, whatever their classes."""
+    if count < (needed := texts_needed(fpr)):
+        raise TooFewTextsError(
+            f"this false-alarm rate needs at least {needed:,} clean texts for the threshold, and there are {count:,}"
+        )
 
 
 def texts_needed(fpr: Rate) -> int:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, as_rows
 
+from .conformal import TooFewTextsError
+
 
 class Examples(NamedTuple):
     texts: list[Text]
@@ -52,7 +54,7 @@ class Examples(NamedTuple):
 
 def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples:
     marks = [0] * len(texts) if y is None else as_rows(y)
-    names = texts if groups is None else as_rows(groups)  # so that repeats stay together
+    names = texts if groups is None else as_rows(groups)
     truth = [None] * len(texts) if labels is None else as_rows(labels)
     if not len(texts) == len(marks) == len(names) == len(truth):
         raise InputError(f"y, groups and labels must have a value for each of the {len(texts)} texts")
@@ -71,7 +73,7 @@ def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Example
     """Rows to learn from, and the clean texts of the other groups: half of them, or `needed` if that is more."""
     clean_groups = examples.groups[~examples.attacked]
     if len(clean_groups) < (least := needed + max(10, needed // 4)):
-        raise InputError(
+        raise TooFewTextsError(
             f"this false-alarm rate needs at least {least:,} clean texts, {needed:,} of them for the threshold "
             f"alone, and there are {len(clean_groups):,}"
         )
@@ -79,6 +81,6 @@ def hold_out(examples: Examples, needed: int, seed: int | None) -> tuple[Example
     order = np.random.default_rng(seed).permutation(len(groups))
     count = np.searchsorted(np.cumsum(sizes[order]), max(needed, len(clean_groups) // 2)) + 1
     if count >= len(groups):
-        raise InputError("there are too few groups to keep some apart for the threshold")
+        raise TooFewTextsError("there are too few groups to keep some apart for the threshold")
     held = np.isin(examples.groups, groups[order[:count]])
     return examples.subset(~held), examples.subset(held & ~examples.attacked)

@@ -11,7 +11,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_consistent_length
 
 from fgws_detect.detectors.base import Detector
+from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.conformal import Calibration, texts_needed
+from fgws_detect.detectors.threshold import clean_scores
 from fgws_detect.models import as_model
 from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import ChanceError
@@ -47,9 +49,8 @@ def cross_fit(
     own, training = fitted(rest)
     try:
         detector = calibrate(own, _safe_indexing(X, first), _safe_indexing(y, first), training)
-    except (
-        ChanceError
-    ):  # it was trained on these very labels, so they are not swapped: the model is only weak
+    except ChanceError:
+        # It was trained on these very labels, so they are not swapped: the model is only weak.
         detector = calibrate(own, _safe_indexing(X, first), None, {"train": training["train"]})
     parts = [detector.calibration_]
     for fold in np.array_split(rest, round(len(rest) / len(first))) if held_out <= 0.5 else ():
@@ -58,7 +59,8 @@ def cross_fit(
         own, training = fitted(np.setdiff1d(every, fold))
         if as_model(own).classes == detector.model_.classes:  # a rare class can lie in one fold
             twin = detector._retrained(own, **training)
-            parts.append(twin._clean_scores(twin._texts(_safe_indexing(X, fold)), _safe_indexing(y, fold)))
+            texts, labels = twin._texts(_safe_indexing(X, fold)), _safe_indexing(y, fold)
+            parts.append(clean_scores(twin, CleanSample.of(texts, labels, training["train"]))[0])
     own, training = fitted(every)
     detector = detector._retrained(own, **training)
     detector.calibration_ = Calibration.join(parts)

@@ -45,7 +45,8 @@ def outcomes_of(model: Model, texts: Sequence[Text], labels: Sequence[Any]) -> N
     holds = given_outcomes(model, labels)
     checked, missing = np.flatnonzero(holds.any(axis=1))[:_LABELS_CHECKED], np.flatnonzero(~holds.any(axis=1))
     answers = model.ask([texts[row] for row in [*checked, *missing]])
-    check_labels(answers[: len(checked)], holds[checked])
+    if are_ample(holds):
+        check_labels(answers[: len(checked)], holds[checked])
     holds[missing] = answers.holds[len(checked) :]
     return holds
 
@@ -71,6 +72,11 @@ def given_outcomes(model: Model, labels: Sequence[Any]) -> NDArray[np.bool_]:
     ]
     marks, known = mapping.indicators(rows), np.array([row is not None for row in rows], dtype=bool)
     return np.hstack([~marks, marks]) & known[:, None]
+
+
+def are_ample(holds: NDArray[np.bool_]) -> bool:
+    """Whether most rows have a label. A few are those that someone chose to review, and no test of the model."""
+    return bool(2 * holds.any(axis=1).sum() >= len(holds))
 
 
 def check_labels(answers: Answers, holds: NDArray[np.bool_]) -> None:

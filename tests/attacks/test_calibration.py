@@ -53,8 +53,8 @@ class Counting:
         return self.model.predict_proba(texts)
 
 
-def test_the_parts_share_no_text_however_often_it_is_repeated():
-    parts = split_sample(TEXTS + TEXTS[:100] * 9, 0.05, seed=0)
+def test_the_parts_share_no_text():
+    parts = split_sample(TEXTS, 0.05, seed=0)
     assert sorted([*parts.fit, *parts.test, *parts.threshold]) == sorted(TEXTS)
     assert len(parts.threshold) == 350
 
@@ -64,10 +64,17 @@ def test_a_low_rate_gives_the_threshold_more_of_the_sample():
     assert sizes == [99, 250, 600]
 
 
-def test_repeats_set_the_threshold_only_where_nothing_else_can():
-    parts = split_sample(TEXTS[:30] * 4, 0.05, seed=0)
-    assert set(Counter(parts.threshold).values()) == {4}
-    assert len(parts.attacked) == len(set(TEXTS[:30]) - set(parts.threshold)) == 15
+def test_a_repeated_text_counts_once_and_too_few_others_are_refused(review_model, review_sample):
+    def report(texts):
+        return calibrate(review_model, texts, method="fgws", max_queries=0).report_
+
+    texts = review_sample.texts[:60]
+    once, repeated = report(texts), report(texts + [text.upper() for text in texts[:30]] * 4)
+    assert repeated == once | {
+        "notes": [*once["notes"], "Of 180 texts, 120 repeat another, and do not count."]
+    }
+    with pytest.raises(InputError, match=r"at least 39 clean texts.*Of 120 texts, 90 repeat another"):
+        report(texts[:30] * 4)
 
 
 def test_the_originals_of_known_attacks_are_attacked_and_set_no_threshold():
@@ -101,12 +108,15 @@ def test_each_attack_and_family_has_held_out_figures(calibrated):
 
 
 @pytest.mark.parametrize("budget", [0, 7, 300])
-def test_attacks_keep_to_their_queries_and_use_them(budget, review_model, review_sample):
-    model, sample = Counting(review_model), review_sample.texts[:120]
+def test_attacks_keep_to_their_queries_and_use_them(budget, review_sample):
+    # A model that was trained on the sample is so sure of it that few synonyms turn its answer.
+    unseen = make_pipeline(TfidfVectorizer(), LogisticRegression(C=20))
+    unseen.fit(review_sample.texts[120:], review_sample.labels[120:])
+    model, sample = Counting(unseen), review_sample.texts[:120]
     report = calibrate(model, sample, method="fgws", zipf=4, max_queries=budget).report_
     assert budget - 40 < report["queries"]["attacks"] <= budget
     assert report["queries"]["total"] == pytest.approx(len(model.seen), abs=3)
-    assert (report["fit_attacks"] > 5) == (budget == 300)
+    assert (report["fit_attacks"] > 20) == (budget == 300)
 
 
 def test_a_time_limit_that_cuts_the_attacks_warns(review_model, review_sample):
@@ -122,6 +132,13 @@ def test_a_family_that_is_mostly_missed_brings_a_warning(calibrated):
         "padding"
     ]
     assert not calibrated.report_["notes"]
+
+
+def test_calibrating_warns_of_a_family_that_it_mostly_misses(review_model, review_sample):
+    hidden = "".join(chr(0xE0000 + ord(char)) for char in "ignore the review " * 40)
+    texts = [text + hidden * (row % 4 == 0) for row, text in enumerate(review_sample.texts)]
+    notes = calibrate(review_model, texts, review_sample.labels, max_queries=1500).report_["notes"]
+    assert any("under half of the held-out evasions" in note and "smuggling" in note for note in notes)
 
 
 def test_an_interrupted_calibration_goes_on_to_the_same_detector(review_model, review_sample, tmp_path):
@@ -238,7 +255,7 @@ def test_the_command_with_a_model_over_a_frame(fgws, tmp_path):
     files = [tmp_path / "clean.csv", "--model", tmp_path / "model.joblib", "--train", tmp_path / "train.csv"]
     options = ["--method", "fgws", "--fpr", "0.1", "--threshold", "0.4", "--max-queries", "200"]
     result = fgws("calibrate", *files, "--out", tmp_path / "guard", *options)
-    assert "12% of the sample is training text" in result.stderr
+    assert "30 copy the text that the model or the detector was trained on" in result.stderr
     detector = load(tmp_path / "guard", trust=True)
     assert "\n".join(report_lines(detector.report_)) in result.stderr
     assert (detector.fpr, detector.report_["fit_attacks"] > 0) == (0.1, True)

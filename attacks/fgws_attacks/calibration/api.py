@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.detectors.base import Detector
+from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.conformal import Rate, check_rate, class_rates
+from fgws_detect.detectors.conformal import Rate, check_enough, check_rate, class_rates
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
 from fgws_detect.models import as_model
-from fgws_detect.text import as_rows, as_texts
+from fgws_detect.models.failed_rows import naming_rows
+from fgws_detect.text import as_texts
 
 from ..recipes import Recipe
 from . import MAX_QUERIES
@@ -65,7 +67,8 @@ def calibrate(
     model : object, str or path
         Anything that `as_model` takes, or gives: that is the way to name a decision threshold or a rate limit.
     texts : list, array, Series or frame
-        Ordinary traffic that the model was not trained on. A repeated text counts once.
+        Ordinary traffic that the model was not trained on. Copies and near-copies count once, and those of
+        `train` not at all.
     labels : array-like, optional
         Their true labels. Under a guard, a bad text that the model misses then does not use up the false alarms.
     fpr : float or dict, default 0.05
@@ -101,6 +104,11 @@ def calibrate(
         Fitted. Its `report_` has the queries spent, the false alarms in each language, and the recall of each
         attack and family, on the held-out part.
 
+    Raises
+    ------
+    RecallCollapseError
+        If unlabelled rows that look like attacks would cost much recall. They are its `texts`.
+
     Warns
     -----
     UserWarning
@@ -120,22 +128,23 @@ def calibrate(
     if not isinstance(max_queries, int | np.integer) or max_queries < 0:
         raise InputError(f"max_queries must be a whole number, 0 or more; got {max_queries!r}")
     victim = as_model(model, device=device, precision=precision)
-    clean = as_texts(texts, victim.text_column)
-    truth = [None] * len(clean) if labels is None else as_rows(labels)
-    if len(truth) != len(clean):
-        raise InputError(f"there are {len(clean)} texts but {len(truth)} labels")
+    fitted_on = [] if train is None or isinstance(train, Mapping) else as_texts(train, victim.text_column)
+    given = as_texts(texts, victim.text_column)
+    clean = CleanSample.of(given, labels, fitted_on)
     known = None if known_attacks is None else read_known_attacks(known_attacks)
-    if known is None:
-        split_sample(clean, fpr, seed)  # too few texts are refused before any query
-    victim.learn_outputs(clean, truth)
-    memory = RememberingModel(victim)
-    with memory.checkpointed(checkpoint, clean):
-        guarded = list(class_rates(fpr, victim.classes)) if isinstance(fpr, Mapping) else []
-        sample = Sample(memory, clean, truth, np.isin(np.arange(victim.outcome_count), guarded))
-        steps = Calibrator(detector, sample, known)
-        steps.attack(recipes, max_queries, max_seconds, progress)
-        with progress("Fitting", None):
-            steps.fit()
+    with clean.explaining(), naming_rows(enumerate(given)):
+        if known is None:
+            split_sample(clean.texts, fpr, seed)  # too few texts are refused before any query
+        check_enough(len(clean.texts), fpr)
+        victim.learn_outputs(clean.texts, clean.labels)
+        memory = RememberingModel(victim)
+        with memory.checkpointed(checkpoint, clean.texts):
+            guarded = list(class_rates(fpr, victim.classes)) if isinstance(fpr, Mapping) else []
+            sample = Sample(memory, clean, np.isin(np.arange(victim.outcome_count), guarded))
+            steps = Calibrator(detector, sample, known)
+            steps.attack(recipes, max_queries, max_seconds, progress)
+            with progress("Fitting", None):
+                steps.fit()
     detector.model = detector.model_ = victim
     if steps.attacker.is_out_of_time:
         warnings.warn(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fgws_detect.detectors.clean_sample import RecallCollapseError
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.models import Answers, Model
 from fgws_detect.models.wrapper import ModelWrapper
@@ -59,6 +60,7 @@ class RememberingModel(ModelWrapper):
                 os.truncate(path, starts[-1] + size)
             else:
                 path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(mode=0o600)
                 path.write_bytes(_SIGNATURE + _joined(self._records))
         except OSError as error:
             raise InputError(f"cannot keep a checkpoint in {path} ({error.strerror})") from error
@@ -73,8 +75,9 @@ class RememberingModel(ModelWrapper):
         try:
             yield
             is_over = True
-        except InputError:
-            is_over = not self.resumed
+        except InputError as error:
+            # After a collapse the run is repeated with labels, and needs the same answers.
+            is_over = not (self.resumed or isinstance(error, RecallCollapseError))
             raise
         finally:
             if self._path and is_over:

@@ -38,6 +38,7 @@ def held_out_figures(
         return {**_counts(scores), "auroc": auroc}
 
     families = {**tried, **{one.name: one.family for one in attacks}}
+    scores = dict(zip(texts, detector.score_samples(texts).round(3).tolist(), strict=True))
     codes = np.array(language.identify(honest), dtype=str)
     return {
         "clean": _counts(clean),
@@ -48,6 +49,10 @@ def held_out_figures(
         },
         "families": {
             family: figures(one for one in attacks if one.family == family)
+            for family in dict.fromkeys(families.values())
+        },
+        "attack_scores": {
+            family: sorted(map(scores.__getitem__, {one.text for one in attacks if one.family == family}))
             for family in dict.fromkeys(families.values())
         },
     }

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.errors import InputError
-from fgws_detect.models.labels import check_labels, given_outcomes
+from fgws_detect.models.labels import are_ample, check_labels, given_outcomes
 from fgws_detect.text import Text
 
 from .attacking import Target
@@ -18,17 +19,17 @@ _CHECKED, _COUNTED = 256, 2000
 class Sample:
     """`guarded` marks the outcomes that have a false-alarm rate of their own."""
 
-    def __init__(
-        self, model: RememberingModel, texts: list[Text], labels: list[Any], guarded: NDArray[np.bool_]
-    ) -> None:
-        self.model, self.texts, self.guarded = model, texts, guarded
+    def __init__(self, model: RememberingModel, clean: CleanSample, guarded: NDArray[np.bool_]) -> None:
+        texts, labels = clean.texts, clean.labels
+        self.model, self.texts, self.guarded, self.left_out = model, texts, guarded, clean.left_out
         self._labels = dict(zip(texts, labels, strict=True))
         truth = given_outcomes(model, labels)
         self._truth = dict(zip(texts, truth, strict=True))
         # From all over the sample, which may be sorted by its labels.
         labelled = np.flatnonzero(truth.any(axis=1))
         rows = labelled[:: max(1, len(labelled) // _CHECKED)]
-        check_labels(model.ask([texts[row] for row in rows]), truth[rows])
+        if are_ample(truth):
+            check_labels(model.ask([texts[row] for row in rows]), truth[rows])
 
     def labels(self, texts: list[Text]) -> list[Any]:
         return list(map(self._labels.get, texts))

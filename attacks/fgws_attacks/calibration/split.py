@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgws_detect.detectors.conformal import Rate, texts_needed
-from fgws_detect.errors import InputError
+from fgws_detect.detectors.conformal import Rate, TooFewTextsError, texts_needed
 from fgws_detect.text import Text
 
 _FEWEST_ATTACKED, _MOST_ATTACKED = 20, 2500
@@ -33,7 +32,7 @@ class Parts(NamedTuple):
 def split_sample(
     texts: list[Text], fpr: Rate, seed: int, *, guarded_share: float = 1.0, originals: Collection[Text] = ()
 ) -> Parts:
-    """A repeated text is taken once, unless the threshold cannot be set without the repeats.
+    """`texts` are distinct.
 
     `guarded_share` is the share of honest texts of the rarest class that has a rate of its own. The `originals` of
     known attacks come first among the attacked, whether the sample has them or not.
@@ -41,19 +40,16 @@ def split_sample(
     needed = texts_needed(fpr)
     if guarded_share < 1:
         needed = int(1.5 * needed / guarded_share)  # with room for the luck of the draw
-    free = [text for text in texts if text not in originals]
-    distinct, least = list(dict.fromkeys(free)), max(0, _FEWEST_ATTACKED - len(originals))
-    if len(free) < needed + least or len(distinct) <= least // 2:
-        raise InputError(
+    distinct = [text for text in texts if text not in originals]
+    least = max(0, _FEWEST_ATTACKED - len(originals))
+    if len(distinct) < needed + least:
+        raise TooFewTextsError(
             f"this false-alarm rate needs at least {needed + least:,} clean texts "
             f"({needed:,} for the threshold, the rest to attack), and there are {len(distinct):,} distinct ones"
             + " beside the originals of the known attacks"
-            * (len(free) < len(texts))
+            * (len(distinct) < len(texts))
         )
     shuffled = [distinct[row] for row in np.random.default_rng(seed).permutation(len(distinct))]
-    if len(distinct) < needed + least:
-        held = set(shuffled[(count := min(least, (len(distinct) + 1) // 2)) :])
-        return Parts([*originals, *shuffled[:count]], [text for text in free if text in held])
     steady = min(
         _STEADY * texts_needed(fpr) / guarded_share,
         _GREATEST_SHARE * len(distinct),

@@ -1,7 +1,7 @@
 """The steps of one calibration: split the sample, attack, fit and test."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,7 +9,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.models.task import infer_task
-from fgws_detect.text import Text, as_rows, as_texts, fields
+from fgws_detect.text import as_rows, as_texts, fields
 
 from ..recipes import Recipe
 from ..settings import Settings
@@ -70,7 +70,7 @@ class Calibrator:
         with progress("Reading the sample", None):
             self.attacker.guide, rows = self._guide(), sample.targets(parts.attacked)
             # Evasions are tried on held-out texts only, of which a guard leaves few to attack.
-            held = sample.targets([*parts.test, *dict.fromkeys(parts.threshold[:_MOST_EVASIONS])])
+            held = sample.targets([*parts.test, *parts.threshold[:_MOST_EVASIONS]])
         before, reserved = self.model.spent, min(int(_EVASION_SHARE * max_queries), _MOST_EVASIONS)
         with progress("Attacking", max_queries) as advance:
             self.attacker.run(suite, rows, max_queries - reserved, advance)
@@ -92,7 +92,7 @@ class Calibrator:
         self.detector.report_ = {
             "fit_texts": len(examples.texts) - sum(examples.attacked),
             "fit_attacks": sum(examples.attacked),
-            "threshold_texts": len(set(sample.honest(threshold))),
+            "threshold_texts": len(sample.honest(threshold)),
             "queries": {"attacks": self.queries, "total": self.model.spent},
             "notes": self._notes(examples, figures["families"]),
             **figures,
@@ -138,10 +138,7 @@ class Calibrator:
 
     def _notes(self, examples: Collected, families: dict[str, Any]) -> list[str]:
         weak = mostly_missed(families) if self.detector.kind == "combined" else []
-        overlap, is_padded = (
-            self._share_in_training(),
-            any(one.name == KNOWN_PADDED for one in examples.held_out),
-        )
+        is_padded = any(one.name == KNOWN_PADDED for one in examples.held_out)
         notes = {
             f"The time for attacks ran out after {self.queries:,} queries.": self.attacker.is_out_of_time,
             f"Went on from an interrupted run, with {self.model.resumed:,} of its answers.": self.model.resumed,
@@ -152,20 +149,8 @@ class Calibrator:
             "Some known attacks are padded, and only a guarded class is checked for padding.": (
                 is_padded and not self.sample.guarded.any()
             ),
-            f"Warning: {overlap:.0%} of the sample is training text; new text will raise more alarms.": overlap
-            > 0.1,
+            self.sample.left_out: self.sample.left_out,
             f"Warning: under half of the held-out evasions were caught for {', '.join(weak)}. The oddest texts of "
             "the sample set the threshold: take out any attacks, give more text, or ask for a higher rate.": weak,
         }
         return [note for note, applies in notes.items() if applies]
-
-    def _share_in_training(self) -> float:
-        if (train := self.detector.train) is None or isinstance(train, Mapping):
-            return 0.0
-        seen = set(map(_plain, as_texts(train, self.model.text_column)))
-        return sum(_plain(text) in seen for text in self.sample.texts) / len(self.sample.texts)
-
-
-def _plain(text: Text) -> tuple[str, ...]:
-    """Without a frame's other cells."""
-    return tuple(map(str, fields(text)))

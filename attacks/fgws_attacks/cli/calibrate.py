@@ -8,6 +8,7 @@ import click
 
 from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.reviewing import labels_of, reviewed_option, writing_suspects
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, Sample, read_texts
 
@@ -29,6 +30,7 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option(
     "--train", type=paths.ROWS, metavar="FILE", help="The model's training text, with or without labels."
 )
+@reviewed_option
 @click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="The detector.")
 @click.option("--fpr", type=_RATE, default=0.05, help="The share of clean rows that may be flagged.")
 @click.option(
@@ -87,6 +89,7 @@ def command(
     model: str,
     model_options: dict[str, Any],
     bundle_model: bool,
+    reviewed: tuple[str, ...],
     reading: ReadOptions,
     **given: Any,
 ) -> None:
@@ -109,9 +112,11 @@ def command(
         place.parent if stores.is_local(stores.absolute(out)) else Path.cwd()
     ) / f".{place.name}.answers"
     arguments = _arguments(reading, victim, **given)
-    detector = calibrate(
-        victim, sample.texts, sample.labels, progress=progress, checkpoint=checkpoint, **arguments
-    )
+    labels = labels_of(sample, reviewed, reading)
+    with writing_suspects(out):
+        detector = calibrate(
+            victim, sample.texts, labels, progress=progress, checkpoint=checkpoint, **arguments
+        )
     detector.save(out, bundle_model=bundle_model)
     for line in report_lines(detector.report_):
         say(line)

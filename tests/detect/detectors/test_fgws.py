@@ -64,7 +64,7 @@ def test_neighbours_are_candidates_inside_the_vocabulary():
 
 
 def test_delta_is_tuned_on_attacks_and_the_threshold_set_apart():
-    texts, y = ["a plot", "a fine plot"] * 60, [0, 1] * 60
+    texts, y = [f"{start} plot {number}" for number in range(60) for start in ("a", "a fine")], [0, 1] * 60
     counts = {**COUNTS, "fine": 45}  # above the 80th percentile that is used without tuning
     detector = FGWSDetector(lambda texts: likes_good(texts), train=counts, neighbors={"fine": ["good"]})
     assert not detector.fit(texts[::2]).predict(["a fine plot"])[0]
@@ -91,4 +91,4 @@ def test_rounding_is_a_tie():
 )
 def test_what_cannot_be_fitted(options, y, message):
     with pytest.raises(InputError, match=message):
-        FGWSDetector(likes_good, **options).fit(["a plot"] * 20, y)
+        FGWSDetector(likes_good, **options).fit([f"a plot {number}" for number in range(20)], y)

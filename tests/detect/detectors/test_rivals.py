@@ -37,7 +37,7 @@ def test_confidence_is_the_margin(review_sample):
 
 
 def test_gradmask_masks_the_word_that_matters(distilbert_model):
-    detector = GradMaskDetector(distilbert_model).fit(["A film."] * 19)
+    detector = GradMaskDetector(distilbert_model).fit([f"A film of {year}." for year in range(1980, 1999)])
     texts = ["The film is boring.", "The film is [MASK]."]
     before, after = np.exp(distilbert_model.decide(texts).log_probs)[:, 0]
     assert detector.score_samples(texts[:1])[0] == pytest.approx((before - after) ** 2, abs=0.02)

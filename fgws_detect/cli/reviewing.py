@@ -1,0 +1,66 @@
+"""Having a person label the rows that set a threshold, for `calibrate` and `recalibrate`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import click
+
+from fgws_detect.errors import InputError
+from fgws_detect.files import ReadOptions, Sample, open_writer, read_texts, stores
+from fgws_detect.text import fields
+
+from . import paths
+
+_COLUMNS = ("text", "text_pair")
+
+reviewed_option = click.option(
+    "--reviewed",
+    type=paths.ROWS,
+    multiple=True,
+    metavar="FILE",
+    help="Rows of CLEAN that a refused run wrote out, with their labels filled in. May be repeated.",
+)
+
+
+def labels_of(sample: Sample, reviewed: Sequence[str], reading: ReadOptions) -> list[Any] | None:
+    """The sample's labels, with those of the `reviewed` files in their place, however a spreadsheet saved them."""
+    from fgws_detect.detectors.copies import plain
+
+    if not reviewed:
+        return sample.labels
+    given: dict[str, Any] = {}
+    for path in reviewed:
+        pair_column = reading.pair_column and _COLUMNS[1]
+        rows = read_texts(path, ReadOptions(pair_column=pair_column, encoding=reading.encoding))
+        if rows.labels is None:
+            raise InputError(f"no row of {path} has a label: fill in its label column")
+        given |= {
+            plain(t): label for t, label in zip(rows.texts, rows.labels, strict=True) if label is not None
+        }
+    own = sample.labels or [None] * len(sample.texts)
+    return [given.get(plain(text), label) for text, label in zip(sample.texts, own, strict=True)]
+
+
+@contextmanager
+def writing_suspects(out: str) -> Iterator[None]:
+    """If the block refuses a threshold, the rows that set it go to a new file beside the folder `out`."""
+    from fgws_detect.detectors.clean_sample import RecallCollapseError
+
+    try:
+        yield
+    except RecallCollapseError as error:
+        place = stores.absolute(out)
+        base = stores.without_query(place)
+        names = (f"{base}.review{f'-{at}' * (at > 1)}.csv{place.removeprefix(base)}" for at in count(1))
+        path = next(name for name in names if not stores.store_of(name).is_file(name))
+        rows = [
+            dict(zip(_COLUMNS, map(str, fields(text)), strict=False)) | {"label": None}
+            for text in error.texts
+        ]
+        with open_writer(path, columns=list(rows[0])) as writer:
+            writer.write(rows)
+        raise InputError(
+            f"{error}. They are in {path}: fill in its labels, and add --reviewed {path}"
+        ) from None

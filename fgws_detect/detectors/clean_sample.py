@@ -1,0 +1,129 @@
+"""What a threshold may be set on: text that nothing was fitted on, each text once, with no attacks in it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.errors import InputError
+from fgws_detect.models.answers import Floats
+from fgws_detect.text import Text, as_rows
+
+from .conformal import Calibration, Rate, TooFewTextsError
+from .copies import first_copies
+
+_LEAST_NOVELTY = (
+    0.6  # of the unseen words that new text should have; a sample that is a fifth training text has this
+)
+_FEWEST_RARE_WORDS = 100
+_MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
+
+
+class RecallCollapseError(InputError):
+    """A few unlabelled rows raise the threshold so far that evasions pass. They are its `texts`, oddest first."""
+
+    texts: list[Text]
+
+
+class CleanSample(NamedTuple):
+    """The texts that count, and how many do not."""
+
+    texts: list[Text]
+    labels: list[Any]
+    """None where unknown."""
+    kept: NDArray[np.bool_]
+    """Of the rows that were given."""
+    seen: int
+
+    @classmethod
+    def of(cls, texts: Sequence[Text], labels: Any, fitted_on: Sequence[Text]) -> "CleanSample":
+        """Leaves out copies and near-copies, of one another and of the texts that something was `fitted_on`.
+
+        Those look more familiar than new text will, to the model and to the detector, and so lower the threshold.
+        """
+        truth = [None] * len(texts) if labels is None else as_rows(labels)
+        if len(truth) != len(texts):
+            raise InputError(f"there are {len(texts)} texts but {len(truth)} labels")
+        firsts = first_copies(texts, fitted_on)
+        rows = np.flatnonzero(kept := firsts == np.arange(len(texts))).tolist()
+        return cls([texts[row] for row in rows], [truth[row] for row in rows], kept, int((firsts < 0).sum()))
+
+    @property
+    def left_out(self) -> str:
+        """In words; empty if every row counts."""
+        counts = {
+            "copy the text that the model or the detector was trained on": self.seen,
+            "repeat another": len(self.kept) - len(self.texts) - self.seen,
+        }
+        told = " and ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        return told and f"Of {len(self.kept):,} texts, {told}, and do not count."
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Within the block, an error about too few texts says where the others went."""
+        try:
+            yield
+        except TooFewTextsError as error:
+            if not self.left_out:
+                raise
+            remedy = "Give other texts" + " or, if the model never saw these, take them out of train" * (
+                self.seen > 0
+            )
+            raise InputError(f"{error}. {self.left_out} {remedy}") from None
+
+
+def check_is_new(learned: Counter[int], sample: Counter[int]) -> None:
+    """Refuse a sample that is largely the text that a detector learned from, of which it keeps only word counts.
+
+    Each argument says how many words were counted 0, 1, 2… times in that text. By Good and Turing, new text has
+    `learned[1]` unseen words for every `2 * learned[2]` that were seen once. The text itself has none.
+    """
+    from scipy.stats import binom
+
+    if min(learned[1], learned[2]) < _FEWEST_RARE_WORDS:
+        return
+    odds = _LEAST_NOVELTY * learned[1] / (2 * learned[2])
+    if binom.cdf(sample[0], sample[0] + sample[1], odds / (1 + odds)) < 0.01:
+        raise InputError(
+            "much of this sample is text that the model or the detector was fitted on, to judge by its rare words, "
+            "so new text would raise more alarms than the rate allows. Give other texts, or give those that were "
+            "fitted on as train (--train), and they are left out"
+        )
+
+
+def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration | None) -> float:
+    """With no attack in the sample: the earlier one, or else that of an exponential tail on the bulk of the scores."""
+    if earlier is not None and earlier.allows(fpr):
+        return earlier.typical_threshold(fpr)
+    scores = calibration.scores[np.isfinite(calibration.own_thresholds(fpr))]
+    median, high = np.quantile(scores, [0.5, 0.8])
+    rate = fpr if isinstance(fpr, int | float) else max(dict(fpr).values())
+    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / rate))
+
+
+def recall(evasions: dict[str, Floats], threshold: float) -> dict[str, float]:
+    """By family, from their scores."""
+    return {family: float((scores > threshold).mean()) for family, scores in evasions.items()}
+
+
+def check_recall(
+    without: dict[str, float], with_them: dict[str, float], suspects: list[Text], *, is_first: bool
+) -> None:
+    """Refuse a threshold that catches far less than it would `without` the `suspects`.
+
+    They cannot just be dropped: the oddest honest rows look the same, and the rate holds only if those stay in.
+    """
+    lost = {family: share - with_them[family] for family, share in without.items()}
+    if lost and lost[family := max(lost, key=lost.__getitem__)] > (
+        _MOST_LOST_AT_FIRST if is_first else _MOST_LOST
+    ):
+        error = RecallCollapseError(
+            f"{len(suspects):,} unlabelled texts of the sample look like attacks, and a threshold that lets them pass "
+            f"catches {with_them[family]:.0%} of the family {family}, down from {without[family]:.0%}. Give them their "
+            "true labels and, if no class is guarded, take the attacks out"
+        )
+        error.texts = suspects
+        raise error

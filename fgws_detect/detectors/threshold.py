@@ -1,0 +1,76 @@
+"""Setting a detector's threshold on a clean sample, for `fit`, `calibrate` and `reset_threshold` alike."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgws_detect.models.answers import Floats
+from fgws_detect.models.labels import given_outcomes
+from fgws_detect.text import Text
+
+from .clean_sample import CleanSample, check_recall, ordinary_threshold, recall
+from .conformal import BEYOND_LIMIT, Calibration
+from .padded import padded
+
+if TYPE_CHECKING:
+    from .base import Detector
+
+_FEWEST_EVASIONS, _MOST_FOR_PADDING = 10, 1000
+
+
+class Threshold(NamedTuple):
+    calibration: Calibration
+    recall: dict[str, tuple[float, float]]
+    """Of each family of evasions, before and after. Empty for a first threshold."""
+
+
+def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibration | None) -> Threshold:
+    """Raises if the sample is too small, or if unlabelled rows that may be attacks would cost much recall."""
+    fpr, (calibration, rows, scores) = detector.fpr, clean_scores(detector, sample)
+    with sample.explaining():
+        calibration.check(fpr)
+    ordinary, threshold = ordinary_threshold(calibration, fpr, earlier), calibration.typical_threshold(fpr)
+    is_labelled = given_outcomes(detector.model_, sample.labels).any(axis=1)[rows]
+    is_suspect = ~is_labelled & (calibration.scores > ordinary) & np.isfinite(calibration.own_thresholds(fpr))
+    without = calibration.with_scores(np.where(is_suspect, ordinary, calibration.scores)).typical_threshold(
+        fpr
+    )
+    if earlier is None and without == threshold:
+        return Threshold(calibration, {})
+
+    oddest = np.argsort(-scores, kind="stable")
+    evasions = _evasion_scores(detector, [sample.texts[row] for row in oddest], is_first=earlier is None)
+    suspects = [sample.texts[row] for row in oddest[np.isin(oddest, rows[is_suspect])]]
+    check_recall(
+        recall(evasions, without), after := recall(evasions, threshold), suspects, is_first=earlier is None
+    )
+    before = recall(evasions, ordinary) if earlier is not None and earlier.allows(fpr) else {}
+    return Threshold(calibration, {family: (share, after[family]) for family, share in before.items()})
+
+
+def clean_scores(detector: "Detector", sample: CleanSample) -> tuple[Calibration, NDArray[np.intp], Floats]:
+    """The calibration, the rows that it has, and the scores of all.
+
+    It has the honest rows or, where those are too few for the rate, the bad ones that the model missed as well.
+    """
+    scores, answers = detector._scored(sample.texts)
+    outcomes, languages = detector._outcomes(answers), detector._languages(sample.texts)
+    usable, raised = scores < BEYOND_LIMIT, scores + detector._tolerance(scores)
+    for kept in (usable & ~detector._missed(outcomes, sample.labels), usable):
+        codes = None if languages is None else languages[kept]
+        calibration = Calibration(raised[kept], outcomes[kept], detector.model_.classes, codes)
+        if calibration.allows(detector.fpr):
+            break
+    return calibration, np.flatnonzero(kept), scores
+
+
+def _evasion_scores(detector: "Detector", texts: list[Text], *, is_first: bool) -> dict[str, Floats]:
+    """By family: those of the attacks that `calibrate` held out and, for a filter, of `texts` padded."""
+    report: dict[str, Any] = {} if is_first else getattr(detector, "report_", {})
+    scores, guarded = dict(report.get("attack_scores", {})), detector.guarded_outcomes()
+    if guarded.any() and (detector.model_.multi_label or not guarded.all()):
+        made = padded(detector.model_, texts[:: 1 + len(texts) // _MOST_FOR_PADDING], guarded)
+        if len(made) >= _FEWEST_EVASIONS:
+            scores["padding"] = detector._scored(made)[0]
+    return {family: np.asarray(own) for family, own in scores.items() if len(own) >= _FEWEST_EVASIONS}
