@@ -106,7 +106,7 @@ def attack(
     eps : float, default=0.1
         For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move.
     detector : detector or path, optional
-        For `adaptive`: the fitted detector to evade, or its folder.
+        For `adaptive` and `retry`: the fitted detector to evade, or its folder.
     device : str, default="auto"
         Where transformers run: "auto", "cpu", "cuda" or "cuda:N".
     precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"

@@ -79,7 +79,7 @@ _SEARCH_OPTIONS = (
         "--detector",
         type=paths.DETECTOR,
         metavar="DIR",
-        help="The saved detector that an adaptive recipe must evade.",
+        help="The saved detector that retry or an adaptive recipe must evade.",
     ),
     click.option(
         "--eps",
