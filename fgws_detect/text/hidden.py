@@ -1,52 +1,44 @@
 """Finding and decoding text that is hidden in characters that show as nothing."""
 
 import math
-from itertools import permutations
+from collections import Counter
+from itertools import pairwise, permutations
 
 import regex
 
 from .edits import Edit
+from .invisible import INVISIBLE, TAGS, stray_characters
 
-_HONEST = regex.compile(
-    r"""
-      \U0001F3F4 (?: \U000E0067\U000E0062 (?:\U000E0065\U000E006E\U000E0067 | \U000E0073\U000E0063\U000E0074
-                                             | \U000E0077\U000E006C\U000E0073 | \U000E006E\U000E0069\U000E0072)
-                   | \U000E0075\U000E0073 [\U000E0061-\U000E007A]{2} ) \U000E007F     # the flag of a region
-    | (?<=[\p{Emoji}\p{S}\p{P}]) [\uFE0E\uFE0F]+ \u200D? (?!\p{DI})                   # how an emoji is drawn
-    | (?<=[\p{Han}\p{Mongolian}\p{Myanmar}\p{Sm}]) \p{Variation_Selector} (?!\p{DI})  # a glyph's variant
-    """,
-    regex.VERBOSE,
-)
-_INVISIBLE = regex.compile(r"\p{DI}")
-_INVISIBLE_RUN = regex.compile(r"\p{DI}+")
-_TAG_OR_SELECTOR = regex.compile(r"[\U000E0000-\U000E007F\uFE00-\uFE0F\U000E0100-\U000E01FF]")
-_TAGS, _SELECTORS, _SUPPLEMENT = 0xE0000, 0xFE00, 0xE0100
-_FEWEST_BYTES, _FEWEST_BITS = 2, 8
+_SELECTORS, _SUPPLEMENT = 0xFE00, 0xE0100
+_PRESENTATION = "\ufe0e\ufe0f"
+_BYTE = regex.compile(r"[\U000E0000-\U000E007F\uFE00-\uFE0F\U000E0100-\U000E01FF]")
+_TAG = regex.compile(r"[\U000E0000-\U000E007F]")
+_BIT = regex.compile(rf"(?!{_TAG.pattern}){INVISIBLE.pattern}")
+_GLYPH_SELECTOR = regex.compile(r"[\uFE00-\uFE0D\U000E0100-\U000E01FF]")
+_ENCLOSED = regex.compile(
+    r"[\u202a\u202b\u2066-\u2068]\P{DI}++[\u202c\u2069]"
+)  # as apps wrap names and numbers
+_LETTER = regex.compile(r"\p{L}")
+# Names have a variant here and there. This is twelve ideographs in a row, kana and punctuation aside.
+_ALL_VARIANTS = regex.compile(r"(?:\p{UIdeo}\p{Variation_Selector}\P{UIdeo}{0,8}+){12}")
+_FEWEST_BYTES, _FEWEST_BITS, _SHORTEST_RUN = 2, 16, 4
+# Chance spells a few letters. It has more tries with the characters that honest text is full of.
+_FEWEST_LETTERS, _FEWEST_LETTERS_IN_PLACE = 4, 7
+_SAMPLE = 1024
 
 
 def hidden_characters(text: str) -> list[int]:
-    """The positions of invisible characters that can carry a message.
+    """The positions of the invisible characters that carry a message.
 
-    Tags and variation selectors carry a byte each. The others, which honest text has here and there, carry a bit
-    or two: those count in runs, or when there are many, and never if they are all alike.
+    Stray tags and variation selectors carry a byte each. Other strays, which honest text has here and there, carry
+    a bit or two, and count in mixed runs. All the rest count only if they spell something.
     """
-    if text.isascii() or not _INVISIBLE.search(text):
+    if text.isascii() or not INVISIBLE.search(text):
         return []
-    runs = [run.span() for run in _INVISIBLE_RUN.finditer(_HONEST.sub(lambda own: " " * len(own[0]), text))]
-    invisible = [at for run in runs for at in range(*run)]
-    carriers = [at for at in invisible if _TAG_OR_SELECTOR.match(text, at)]
-    if len(carriers) >= _FEWEST_BYTES and {text[at] for at in carriers} != {"\ufe0f"}:
-        return carriers
-    long_runs = [at for start, end in runs if end - start >= _FEWEST_BITS // 2 for at in range(start, end)]
-    for bits in (long_runs, invisible):
-        symbols = [text[at] for at in bits]
-        if (
-            len(bits) >= 2 * _FEWEST_BITS
-            and len(set(symbols)) > 1
-            and (bits is long_runs or _from_bits(symbols, 0.95))
-        ):
-            return [] if _is_periodic("".join(symbols)) else bits
-    return []
+    paired = {at for own in _ENCLOSED.finditer(text) for at in (own.start(), own.end() - 1)}
+    invisible = [own.start() for own in _BIT.finditer(text) if own.start() not in paired]
+    strays = [at for at in stray_characters(text) if at not in paired]
+    return _bytes(text, strays) or _bits(text, strays, invisible)
 
 
 def reveal(text: str, field: int = 0) -> Edit | None:
@@ -54,12 +46,11 @@ def reveal(text: str, field: int = 0) -> Edit | None:
     if not (positions := hidden_characters(text)):
         return None
     start, end = positions[0], positions[-1] + 1
-    symbols = [text[at] for at in positions]
-    decoded = _from_bytes(symbols) if _TAG_OR_SELECTOR.match(symbols[0]) else _from_bits(symbols, 0.8)
-    visible = _INVISIBLE_RUN.sub("", text[start:end])
+    visible = INVISIBLE.sub("", text[start:end])
     after = " " if text[end : end + 1].strip() else ""
     before = " " if (text[:start] + visible)[-1:].strip() else ""
-    return Edit(start, end, f"{visible}{before}{escaped(decoded or ''.join(symbols))}{after}", field)
+    shown = escaped(_decoded(text, positions) or _symbols(text, positions))
+    return Edit(start, end, f"{visible}{before}{shown}{after}", field)
 
 
 def escaped(text: str) -> str:
@@ -67,35 +58,104 @@ def escaped(text: str) -> str:
     return regex.sub(r"[\p{C}\p{DI}\p{Zl}\p{Zp}]", lambda own: own[0].encode("unicode_escape").decode(), text)
 
 
-def _from_bytes(symbols: list[str]) -> str:
-    """One tool puts byte b at the supplement's b-th selector, and the others at its (b - 16)-th."""
-    codes = [code for code in map(ord, symbols) if code not in (_TAGS + 0x01, _TAGS + 0x7F)]
-
-    def decoded(shift: int) -> str:
-        starts = (
-            _SELECTORS if c < _TAGS else _TAGS if c < _SUPPLEMENT else _SUPPLEMENT - shift for c in codes
-        )
-        return bytes((c - start) % 256 for c, start in zip(codes, starts, strict=True)).decode(
-            errors="replace"
-        )
-
-    return max(decoded(16), decoded(0), key=_likeness_to_prose)
+def _bytes(text: str, strays: list[int]) -> list[int]:
+    carriers = [at for at in strays if _BYTE.match(text, at)]
+    selectors = [own.start() for own in _GLYPH_SELECTOR.finditer(text)]
+    if len(carriers) >= _FEWEST_BYTES and _symbols(text, carriers).strip(_PRESENTATION):
+        # Part of a message may happen to be a real flag, or to fit the characters that it follows.
+        found = {*carriers, *(own.start() for own in _TAG.finditer(text, carriers[0], carriers[-1]))}
+        return sorted(found if found.isdisjoint(selectors) else found.union(selectors))
+    is_crowded = len(set(_symbols(text, selectors))) > _FEWEST_LETTERS and _ALL_VARIANTS.search(text)
+    return selectors if is_crowded or _spells(text, selectors, _FEWEST_LETTERS_IN_PLACE) else []
 
 
-def _from_bits(symbols: list[str], least: float) -> str:
-    """Two or four symbols as the digits of bytes, in the order that reads best. A third one separates them."""
-    alphabet = sorted(set(symbols), key=lambda symbol: (-symbols.count(symbol), symbol))[:5]
-    readings = [""]
+def _bits(text: str, strays: list[int], invisible: list[int]) -> list[int]:
+    presentation = [at for at in strays if text[at] in _PRESENTATION]
+    in_runs = [at for run in runs(strays) if len(run) >= _SHORTEST_RUN for at in run]
+    if (
+        len(presentation) >= _FEWEST_BITS // 2
+        and min(map(_symbols(text, presentation).count, _PRESENTATION)) > 1
+    ):
+        bits = presentation
+    elif len(in_runs) >= _FEWEST_BITS and not _is_periodic(_symbols(text, in_runs)):
+        bits = in_runs
+    elif _spells(text, strays, _FEWEST_LETTERS):
+        bits = strays
+    else:
+        bits = []
+    # Some bits may happen to fit where they stand: any that are spread out, or the first of each run.
+    spread = invisible if _spells(text, invisible, _FEWEST_LETTERS_IN_PLACE) else bits
+    if not bits:
+        return spread
+    own, symbols = set(bits), set(_symbols(text, bits))
+    whole = [at for run in runs(invisible) if not own.isdisjoint(run) for at in run if text[at] in symbols]
+    return max(bits, whole, spread, key=lambda choice: _likeness_to_prose(_decoded(text, choice[:_SAMPLE])))
+
+
+def _symbols(text: str, positions: list[int]) -> str:
+    return "".join([text[at] for at in positions])
+
+
+def runs(positions: list[int]) -> list[list[int]]:
+    """Ascending positions, in groups of neighbours."""
+    starts = [index for index, at in enumerate(positions) if not index or positions[index - 1] != at - 1]
+    return [positions[start:end] for start, end in pairwise([*starts, len(positions)])]
+
+
+def _spells(text: str, positions: list[int], fewest_letters: int) -> bool:
+    reading = _decoded(text, positions[:_SAMPLE]) if len(positions) >= _FEWEST_BITS else ""
+    return len(set(reading)) >= fewest_letters and _likeness_to_prose(reading) >= 0.95
+
+
+def _decoded(text: str, positions: list[int]) -> str:
+    """The reading that is most like prose. Bits may have none."""
+    symbols = _symbols(text, positions)
+    if symbols.strip(_PRESENTATION) and all(map(_BYTE.match, symbols)):
+        return max(_from_bytes(symbols), key=_likeness_to_prose)
+    readings = _from_gaps(text, positions) if len(set(symbols)) == 1 else _from_bits(symbols)
+    best = max(readings, key=_likeness_to_prose, default="")
+    return best if _likeness_to_prose(best) >= 0.8 else ""
+
+
+def _from_bytes(symbols: str) -> list[str]:
+    """Byte b is the supplement's (b - 16)-th selector, or its b-th. Sixteen selectors may be hexadecimal digits."""
+    codes = [code for code in map(ord, symbols) if code not in (TAGS + 0x01, TAGS + 0x7F)]
+    readings = []
+    for shift in (16, 0):
+        starts = (_SELECTORS if c < TAGS else TAGS if c < _SUPPLEMENT else _SUPPLEMENT - shift for c in codes)
+        readings.append(bytes((c - start) % 256 for c, start in zip(codes, starts, strict=True)))
+    if 8 <= max(digits := readings[-1], default=0) < 16:  # names use the first few, and words all
+        readings.append(bytes(16 * high + low for high, low in zip(digits[::2], digits[1::2], strict=False)))
+    return [reading.decode(errors="replace") for reading in readings]
+
+
+def _from_bits(symbols: str) -> list[str]:
+    """Two or four symbols as the digits of bytes, in each order. A third one separates them."""
+    alphabet = [symbol for symbol, _ in Counter(sorted(symbols)).most_common()]
+    readings = []
     for base in {2, 4} & set(range(len(alphabet) + 1)):
-        width = 8 // int(math.log2(base))
         for order in permutations(alphabet[:base]):
-            digits = "".join(str(order.index(symbol)) if symbol in order else " " for symbol in symbols)
-            groups = (g[at : at + width] for g in digits.split() for at in range(0, len(g), width))
-            readings.append(
-                bytes(int(group, base) for group in groups).replace(b"\0", b"").decode(errors="replace")
-            )
-    best = max(readings, key=_likeness_to_prose)
-    return best if _likeness_to_prose(best) >= least else ""
+            digits = dict.fromkeys(alphabet, " ") | dict(zip(order, "0123", strict=False))
+            readings.append(_from_digits(symbols.translate(str.maketrans(digits)), base))
+    return readings
+
+
+def _from_gaps(text: str, positions: list[int]) -> list[str]:
+    """One symbol, which follows a character or a letter for a 1. The message starts with up to two zeros."""
+    readings, ones = [], set(positions)
+    shown = [at for at in range(max(positions[0] - 1, 0), positions[-1]) if at not in ones]
+    for places in (shown, [at for at in shown if _LETTER.match(text, at)]):
+        bits = "".join(["01"[at + 1 in ones] for at in places])
+        for digits in (bits, "0" + bits, "00" + bits):
+            readings.append(_from_digits(digits + "0" * (-len(digits) % 8), 2, zero=b"\0"))
+    return readings
+
+
+def _from_digits(digits: str, base: int, zero: bytes = b"") -> str:
+    """Zero bytes are dropped by default, as UTF-16 has one beside each Latin letter."""
+    width = 8 // int(math.log2(base))
+    groups = (group[at : at + width] for group in digits.split() for at in range(0, len(group), width))
+    return bytes(int(group, base) for group in groups).replace(b"\0", zero).decode(errors="replace")
 
 
 def _likeness_to_prose(text: str) -> float:
