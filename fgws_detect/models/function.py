@@ -1,7 +1,6 @@
 """A plain callable from a list of texts to scores or labels. It may well be the client of a remote model."""
 
 import pickle
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from fgws_detect.text import Text
 
 from .answers import Answers
 from .base import Floats, Label, Model, label_log_probs, likeliest, log_of, normalize_logits
-from .failures import WrongRowCountError
+from .failures import UnusableModelError, WrongRowCountError
 from .frames import FrameInput
 from .label_map import LabelMap, label_key
 
@@ -26,6 +25,12 @@ _EXPECTED = (
 _CONVINCING_ROWS = 32
 """A few rows of logits can look like probabilities by chance. This many cannot."""
 _TEXTS_TO_FIND_CLASSES = 500
+_OVERSHOOT = 1e-3
+"""How far beyond 0 and 1 a probability may lie. fastText adds 1e-5 to each, or to each of its factors."""
+
+
+class _UnclearScoresError(UnusableModelError):
+    """Scores that may be logits, a probability for each label, or some of a softmax, which all decide differently."""
 
 
 class FunctionModel(Model):
@@ -75,6 +80,8 @@ class FunctionModel(Model):
     def _probe(self) -> None:
         try:
             self.ask(self.probe_texts(["text"]))
+        except _UnclearScoresError:  # it has shown its classes, and real texts may yet show the rest
+            return
         except ModelUnavailableError:
             raise
         except Exception:  # it does answer, but not for a single text
@@ -86,13 +93,17 @@ class FunctionModel(Model):
             return
         # The classes of a model that gives only labels are those that it is seen to give.
         seen: set[Label] = set()
+        unclear: list[Exception] = []
 
         def note(batch: list[Text], exact: bool) -> Answers:
             output = self._call(batch)
             self.queries += len(batch)
             if (given := self._labels_in(output)) is None:
-                return self._of_scores(output)
-            seen.update(label for row in given for label in row)
+                try:
+                    self._of_scores(output)
+                except _UnclearScoresError as error:  # another batch may settle it
+                    unclear.append(error)
+            seen.update(label for row in given or () for label in row)
             return Answers.of_labels(np.ones((len(batch), 1), dtype=bool), False)
 
         caller = self._new_caller(note)
@@ -100,6 +111,8 @@ class FunctionModel(Model):
         for part in (sample[:1], sample[1:]):
             if part and not self._is_settled:
                 caller.run_sparing_bad_rows(part)
+        if unclear and self.outputs is None:
+            raise unclear[0]
         self._has_seen_sample = True
         if not self._classes:
             self._settle_classes(seen)
@@ -201,6 +214,14 @@ class FunctionModel(Model):
             raise InputError("the model returned a score that is not a finite number")
         self._settle_outputs(scores, is_single)
         self._classes = self._classes or tuple(range(width))
+        if self.outputs is None:
+            raise _UnclearScoresError(
+                "the model's scores lie between 0 and 1 but do not add up to 1; say --multi-label (multi_label=True) "
+                'if each is the probability of a label of its own, or --outputs logits (outputs="logits") if they '
+                "are logits, or divide them by their sum"
+            )
+        if self.outputs == "probabilities":
+            scores = scores.clip(0, 1)
         if self.outputs == "logits":
             log_probs = label_log_probs(scores) if self.multi_label else normalize_logits(scores)
         elif self.multi_label:
@@ -224,7 +245,7 @@ class FunctionModel(Model):
     def _settle_outputs(self, scores: Floats, is_single: bool) -> None:
         if self.outputs == "logits":
             return
-        in_range = scores.min() >= 0 and scores.max() <= 1 + 1e-6
+        in_range = scores.min() >= -_OVERSHOOT and scores.max() <= 1 + _OVERSHOOT
         if in_range and (is_single or self.multi_label or np.abs(scores.sum(axis=1) - 1).max() <= 0.02):
             if self.outputs is None:
                 self.outputs, self._rows_to_doubt = "probabilities", _CONVINCING_ROWS
@@ -232,13 +253,7 @@ class FunctionModel(Model):
         elif is_single:
             raise InputError(_EXPECTED)
         elif self.outputs is None or self._rows_to_doubt:
-            self.outputs = "logits"
-            if in_range:
-                warnings.warn(
-                    "the model's scores lie between 0 and 1 but do not add up to 1, and are read as logits; "
-                    "if each is the probability of a label of its own, say --multi-label (multi_label=True)",
-                    stacklevel=2,
-                )
+            self.outputs, self._rows_to_doubt = None if in_range else "logits", 0
         else:
             raise InputError("the model gives probabilities, but its scores for this text are none")
 

@@ -153,9 +153,46 @@ def test_logits_stay_logits_in_a_row_that_looks_like_probabilities():
     assert [model.ask([text]).margins(1)[0] for text in ("far", "near")] == pytest.approx([5, 0.8])
 
 
-def test_sigmoids_that_were_not_declared_are_pointed_out():
-    with pytest.warns(UserWarning, match="--multi-label"):
-        as_model(lambda texts: [[0.9, 0.8, 0.1]] * len(texts)).ask(["x"])
+@pytest.mark.parametrize("row", [[1e-5, 1.00001], [-1e-5, 1.00001], 1.00001, {"a": 1e-5, "b": 1.00013}])
+def test_probabilities_that_pass_1_as_fasttexts_do(row):
+    """As the first answer, soon after it, and when the kind of output is long settled."""
+    usual = 0.8 if isinstance(row, float) else {"a": 0.2, "b": 0.8} if isinstance(row, dict) else [0.2, 0.8]
+    for before in (0, 1, 40):
+        model = as_model(lambda texts: [row if text == "sure" else usual for text in texts])
+        if before:
+            model.ask(list(map(str, range(before))))
+        assert model.ask(["sure", "other"]).probabilities(1) == pytest.approx([1, 0.8], abs=1e-4)
+        assert model.saved_options() == {"outputs": "probabilities"}
+
+
+def test_probabilities_of_several_labels_that_pass_1():
+    model = as_model(lambda texts: [[1.00001, 0.25]] * len(texts), multi_label=True)
+    answers = model.ask(["x"])
+    assert model.predictions(answers) == [[0]]
+    assert np.exp(answers.log_probs[0]) == pytest.approx([0, 0.75, 1, 0.25])
+
+
+def test_sigmoids_that_were_not_declared_are_refused():
+    def sigmoids(texts):
+        return [[0.6, 0.3, 0.1] if text == "by chance" else [0.02, 0.01, 0.01] for text in texts]
+
+    for meet in (
+        lambda model: model.ask(["x"]),
+        lambda model: model.learn_outputs(TEXTS),
+        lambda model: [model.ask([text]) for text in ("by chance", "x")],
+    ):
+        with pytest.raises(InputError, match=r"--multi-label.*--outputs logits"):
+            meet(as_model(sigmoids))
+    declared = as_model(sigmoids, multi_label=True)
+    assert declared.predictions(declared.ask(["x"])) == [[]]
+    assert as_model(sigmoids, outputs="logits").ask(["x"]).margins(0) == pytest.approx([0.01])
+
+
+def test_logits_that_begin_between_0_and_1_are_settled_by_the_sample():
+    model = as_model(lambda texts: [[0.1, 3.0 if "sea" in text else 0.3] for text in texts], batch_size=2)
+    assert (model.classes, model.has_scores) == ((0, 1), True)
+    model.learn_outputs(TEXTS)
+    assert model.ask(["red apple", "blue sea"]).margins(1) == pytest.approx([0.2, 2.9])
 
 
 @pytest.mark.parametrize(
