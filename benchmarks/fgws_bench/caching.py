@@ -24,7 +24,7 @@ class CachedModel(HuggingFaceModel):
         self._identity = digest(weights, self.window, self.multi_label)
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        precision = "float32" if exact and self.is_approximate else self.precision
+        precision = (self._exact_precision if exact else None) or self.precision
         keys = [digest(self._identity, precision, text) for text in texts]
         known = self.store.find(keys) if self.uses_cache else {}
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}

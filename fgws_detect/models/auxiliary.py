@@ -8,8 +8,9 @@ from fgws_detect.text import encodable
 
 from .batching import Batcher
 from .batching import Encoded as Encoded
-from .devices import choose_device, choose_precision, is_available, private_copy
-from .pretrained import NO_WINDOW, load_pretrained, token_window
+from .devices import choose_device, choose_precision, computing_in, is_available, private_copy
+from .positions import NO_WINDOW, token_window
+from .pretrained import load_pretrained
 
 Answer = TypeVar("Answer")
 
@@ -24,7 +25,7 @@ class AuxiliaryModel:
     name : str
         A Hugging Face name or folder.
     device, precision : str, default="auto"
-        As for `as_model`.
+        As for `as_model`, but "auto" is never float16, whose overflow would not show in a tag or a translation.
     """
 
     auto_class: ClassVar[str]
@@ -34,6 +35,8 @@ class AuxiliaryModel:
         self.name = name
         self.device = choose_device(device)
         self.precision = choose_precision(self.device, precision)
+        if precision == "auto" and self.precision == "float16":
+            self.precision = "float32"
         network, self.tokenizer = load_pretrained(name, self.auto_class, precision=self.precision)
         if self.needs_offsets and not self.tokenizer.is_fast:
             raise InputError(f"{name!r} has no fast tokenizer, so its tokens have no offsets")
@@ -62,7 +65,8 @@ class AuxiliaryModel:
         import torch
 
         inputs = {name: encoded[name] for name in self.tokenizer.model_input_names if name in encoded}
-        with torch.inference_mode():
+        exact = "float32" if self.precision == "float32" else None
+        with torch.inference_mode(), computing_in(exact, self.device):
             batches = self.batcher.run(
                 [len(ids) for ids in inputs["input_ids"]],
                 lambda rows: forward(self.batcher.pad(inputs, rows, self.tokenizer), rows),

@@ -1,6 +1,7 @@
 """The one place that chooses a device and a precision."""
 
 import copy
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -53,11 +54,46 @@ def computing_in(precision: str | None, device: str) -> Iterator[None]:
             dtype = getattr(torch, precision) if is_half else None
             stack.enter_context(torch.autocast(torch.device(device).type, dtype, enabled=is_half))
         if precision == "float32":
-            for backend in (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul):  # type: ignore[attr-defined]
-                if backend.fp32_precision in ("tf32", "bf16"):
-                    stack.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
-                    backend.fp32_precision = "ieee"
+            stack.enter_context(_exact_kernels)
         yield
+
+
+class _ExactKernels:
+    """Keeps float32 kernels from rounding to TF32, as cuDNN's do by default, or to bfloat16.
+
+    The settings are the process's, so they are put back only when the last thread has left.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        import torch
+
+        backends: Any = torch.backends
+        cudnn, mkldnn = backends.cudnn, backends.mkldnn
+        with self._lock:
+            self._users += 1
+            for kernel in (
+                backends.cuda.matmul,
+                cudnn.conv,
+                cudnn.rnn,
+                mkldnn.matmul,
+                mkldnn.conv,
+                mkldnn.rnn,
+            ):
+                if kernel.fp32_precision in ("tf32", "bf16"):
+                    self._restore.callback(setattr, kernel, "fp32_precision", kernel.fp32_precision)
+                    kernel.fp32_precision = "ieee"
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore.close()
+
+
+_exact_kernels = _ExactKernels()
 
 
 def is_quantized(network: Any) -> bool:

@@ -10,6 +10,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.text import Text, Word
 
 from .base import Floats
+from .devices import computing_in
 from .huggingface import HuggingFaceModel
 from .tokenized import by_kind
 
@@ -33,9 +34,10 @@ def word_gradients(model: HuggingFaceModel, requests: Sequence[GradientRequest])
     """For each word, the L2 norm of the gradient at its tokens' embeddings, summed. 0 beyond the window."""
     check_has_offsets(model)
     texts = [request.text for request in requests]
-    norms = model.map_batches(
-        texts, lambda batch, rows: _token_norms(model, batch, [requests[i].label for i in rows])
-    )
+    with computing_in("float32", model.device):
+        norms = model.map_batches(
+            texts, lambda batch, rows: _token_norms(model, batch, [requests[i].label for i in rows])
+        )
     encodings = {
         row: encoding
         for rows in by_kind(texts)
@@ -52,7 +54,7 @@ def embeddings_changed(network: Any, shape: Sequence[int], change: Callable[[Any
     """
     import torch
 
-    table, waiting = network.get_input_embeddings().weight, [change]
+    table, waiting = _table(network.get_input_embeddings()), [change]
     is_time_major = network.config.model_type == "xlnet"
 
     def hook(module: Any, inputs: Any, output: Any) -> Any:
@@ -65,9 +67,14 @@ def embeddings_changed(network: Any, shape: Sequence[int], change: Callable[[Any
 
     with ExitStack() as hooks:
         for module in network.modules():
-            if isinstance(module, torch.nn.Embedding) and module.weight is table:
+            if isinstance(module, torch.nn.Embedding) and _table(module) is table:
                 hooks.enter_context(module.register_forward_hook(hook))
         yield
+
+
+def _table(embedding: Any) -> Any:
+    """The parameter that tied embeddings share. In a float32 view, `weight` is a new tensor each time."""
+    return next(embedding.parameters())
 
 
 def _token_norms(model: HuggingFaceModel, batch: dict[str, Any], labels: list[int | None]) -> list[Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -15,8 +15,15 @@ from fgws_detect.text import Text, encodable, fields
 from .base import Floats, Label
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .devices import choose_device, choose_precision, computing_in, is_available, is_quantized, private_copy
-from .half_precision import half_precision_copy, is_plain_encoder
-from .pretrained import NO_WINDOW, quiet_transformers, token_window
+from .half_precision import (
+    float32_view,
+    half_precision_copy,
+    is_plain_encoder,
+    weight_precision,
+    without_flash_attention,
+)
+from .positions import network_config, token_limit, token_window
+from .pretrained import quiet_transformers
 from .tokenized import TokenizedModel, by_kind
 from .word_cache import WordCache
 
@@ -24,8 +31,6 @@ Result = TypeVar("Result")
 
 _CPU_PART, _GPU_PART = 4096, 1024
 """Texts that are tokenised at once."""
-_MOST_TOKENS = 8192
-"""For a network that has no window, whose memory grows with the square of a text's length."""
 _NO_PAD_TOKEN = -1
 
 
@@ -42,8 +47,10 @@ class HuggingFaceModel(TokenizedModel):
     Attributes
     ----------
     network
-        A copy for inference that shares the original's weights where it can. It is in float32, unless the original
-        is quantised or mixes precisions: that runs as it is, and `precision` is "full".
+        A copy for inference that shares the original's weights where it can. It computes in float32, unless the
+        original is quantised or mixes precisions.
+    precision : str
+        "full" for a network that is run as it was deployed: quantised, of mixed precisions, or in half precision.
     window : int
         The most tokens that it reads.
     """
@@ -51,7 +58,9 @@ class HuggingFaceModel(TokenizedModel):
     tolerance = 0.03  # bfloat16's typical error in a logit
     truncation: bool | str = True
     _wanted: tuple[str, str] | None = None
-    _cached = (*TokenizedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer")
+    _half: Any = None
+    """A network that was deployed in half precision. It gives the answers, and `network` is a float32 view of it."""
+    _cached = (*TokenizedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer", "_config")
 
     def __init__(
         self, network: Any, tokenizer: Any, *, device: str = "auto", precision: str = "auto"
@@ -69,17 +78,22 @@ class HuggingFaceModel(TokenizedModel):
             str(next(network.parameters()).device) if is_quantized(network) else choose_device(device)
         )
         self.precision = choose_precision(self.device, precision)
-        if is_quantized(network) or len({weight.dtype for weight in network.parameters()}) > 1:
-            self.precision = "full"
-        self.network = private_copy(network, self.device, None if self.precision == "full" else "float32")
-        config = self.network.config.get_text_config()
+        own = None if is_quantized(network) else weight_precision(network)
+        is_half = own in ("bfloat16", "float16") and precision in ("auto", own)
+        if own is None or is_half:
+            self.precision, network = "full", private_copy(network, self.device)
+        else:
+            network = without_flash_attention(private_copy(network, self.device, "float32"))
+        config = network.config.get_text_config()
         if getattr(config, "pad_token_id", None) is None:
             # A decoder then refuses every batch. With an id that no token has, it pools the last one, as it does alone.
             config.pad_token_id = _NO_PAD_TOKEN
+        if padding_is_unknown := own is None or not is_plain_encoder(network):
+            config.use_cache = False
+        self._half, self.network = (network, float32_view(network)) if is_half else (None, network)
         self.batcher = Batcher(self.device)
         self.batcher.pad_id, self.batcher.side = max(0, config.pad_token_id), "right"
-        if self.precision == "full" or not is_plain_encoder(self.network):
-            config.use_cache = False
+        if padding_is_unknown:
             self._learn_padding()
 
     def _learn_padding(self) -> None:
@@ -91,13 +105,35 @@ class HuggingFaceModel(TokenizedModel):
                 raise InputError(f"a {type(self.network).__name__} does not classify whole texts")
             return output.logits.float().cpu().numpy()
 
-        is_half = any(weight.dtype in (torch.bfloat16, torch.float16) for weight in self.network.parameters())
+        is_half = self._exact_precision is None and any(
+            weight.dtype in (torch.bfloat16, torch.float16) for weight in self.network.parameters()
+        )
         with torch.inference_mode(), computing_in(self._exact_precision, self.device):
             self.batcher.learn_padding(dict(self.encode(PADDING_PROBES)), logits, 0.02 if is_half else 1e-4)
 
     @property
     def _exact_precision(self) -> str | None:
-        return None if self.precision == "full" else "float32"
+        return None if self.precision == "full" and self._half is None else "float32"
+
+    @property
+    def _weights(self) -> Any:
+        """The network that holds the weights under their own names."""
+        return self.network if self._half is None else self._half
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return network_config(self.network)
+
+    @property
+    def _token_limit(self) -> int:
+        return token_limit(self.network)
+
+    def exact(self) -> Self:
+        if self._half is None:
+            return super().exact()
+        twin = copy.copy(self)
+        twin.precision, twin._is_always_exact = "float32", True
+        return twin
 
     @cached_property
     def _fast_network(self) -> Any:
@@ -140,14 +176,24 @@ class HuggingFaceModel(TokenizedModel):
         return [results[row] for row in range(len(texts))]
 
     def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
+        if exact or self.precision == "float32":
+            table = self._forward(texts, self.network, self._exact_precision)
+        elif self.precision == "full":
+            table = self._forward(texts, self._weights, None)
+        else:
+            fast = self._fast_network
+            table = self._forward(texts, fast, self.precision if fast is self.network else "float32")
+        # float16 overflows at 65,504, which the activations for some texts pass.
+        overflowed = np.flatnonzero(~np.isfinite(table).all(axis=1))
+        if len(overflowed) and not is_quantized(self._weights):
+            wide = self.network if self._exact_precision else float32_view(self.network)
+            table[overflowed] = self._forward([texts[row] for row in overflowed], wide, "float32")
+        return table
+
+    def _forward(self, texts: Sequence[Text], network: Any, precision: str | None) -> Floats:
         import torch
 
-        network = self.network if exact else self._fast_network
-        precision = self.precision if self.is_approximate and not exact else self._exact_precision
-        with (
-            torch.inference_mode(),
-            computing_in(precision if network is self.network else "float32", self.device),
-        ):
+        with torch.inference_mode(), computing_in(precision, self.device):
             # Nothing is read back before the end, so that a GPU never waits for the host.
             batches = list(self._batches(texts, lambda batch, _: network(**batch).logits))
             table = torch.cat([logits for _, logits in batches]).float().cpu().numpy()
@@ -174,10 +220,7 @@ class HuggingFaceModel(TokenizedModel):
         self, part: list[int], encoded: Encoded, work: Callable[[dict[str, Any], list[int]], Result]
     ) -> list[tuple[list[int], Result]]:
         lengths, config = [len(ids) for ids in encoded["input_ids"]], self.network.config
-        if self.window == NO_WINDOW and max(lengths) > _MOST_TOKENS:
-            raise InputError(
-                f"the text has {max(lengths):,} tokens; without a max_length the limit is {_MOST_TOKENS:,}"
-            )
+        self._refuse_overlong(max(lengths), self._config)
         # BART and T5 refuse a batch whose rows differ in their number of end marks, and a text can spell one out.
         groups = (
             [ids.count(config.eos_token_id) for ids in encoded["input_ids"]]
@@ -204,12 +247,12 @@ class HuggingFaceModel(TokenizedModel):
         return self.encode([text]).encodings[0] if has_offsets else None
 
     def bundle(self, folder: Path) -> str:
-        if self.precision == "full" and not getattr(self.network.config, "quantization_config", None):
+        if self._exact_precision is None and not getattr(self.network.config, "quantization_config", None):
             raise InputError(
                 "this network was quantised, cast or placed by hand, and would not open as it is now: "
                 "save the detector without the model, and pass the model to load"
             )
-        network = private_copy(self.network)
+        network = private_copy(self._weights)
         if (config := network.config.get_text_config()).pad_token_id == _NO_PAD_TOKEN:
             config.pad_token_id = None
         with quiet_transformers():
@@ -219,11 +262,13 @@ class HuggingFaceModel(TokenizedModel):
 
     def __getstate__(self) -> dict[str, Any]:
         """With the weights on the CPU, so that the pickle opens anywhere."""
-        return super().__getstate__() | {"network": private_copy(self.network, "cpu")}
+        return super().__getstate__() | {"network": private_copy(self._weights, "cpu"), "_half": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         device, precision = self._wanted or ("auto", "float32" if self.precision == "float32" else "auto")
+        if not is_available(self.device):
+            without_flash_attention(self.network)
         self._place(self.network, device if device == "auto" or is_available(device) else "auto", precision)
 
 

@@ -60,7 +60,8 @@ def as_model(
     device : str, default="auto"
         Where a Hugging Face or ONNX model runs: "auto", "cpu", "cuda" or "cuda:N".
     precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"
-        For a Hugging Face model. "auto" is half precision where the hardware is fast at it.
+        For a Hugging Face model. "auto" runs a network that is in half precision as it is, and any other in half
+        precision where the hardware is fast at it.
     threshold : float, str, mapping or list, optional
         The probability from which a label is given. For two classes, a number for the second, or `"LABEL=P"` or
         `{LABEL: P}`. For a multi-label model, one number for all labels, a list with one for each, or a mapping in
@@ -75,7 +76,7 @@ def as_model(
     cells : mapping, optional
         The other cells of an example row, for texts that come without a row. By default, those of the first row seen.
     max_length : int, optional
-        The tokens after which a Hugging Face or ONNX model cuts a text, if that is before the end of its window.
+        The tokens after which a Hugging Face or ONNX model cuts a text. By default, as its pipeline or tokenizer does.
     hypothesis_template : str, optional
         Such as "This example is {}.": makes a Hugging Face inference model a zero-shot classifier of `classes`.
     batch_size : int, optional
@@ -116,7 +117,7 @@ def as_model(
     )
     limits = _given(batch_size=batch_size, concurrency=concurrency, rate_limit=rate_limit, retries=retries)
     source = os.fspath(model) if isinstance(model, str | os.PathLike) else None
-    opened = model if source is None else _open(source, trust)
+    opened = model if source is None else _open(source, trust, precision)
     if isinstance(opened, Model):
         adapted = _with_options(opened, options, limits)
     else:
@@ -190,7 +191,7 @@ def names_import(source: str) -> bool:
     return bool(_IMPORT.fullmatch(source))
 
 
-def _open(source: str, trust: bool) -> Any:
+def _open(source: str, trust: bool, precision: str) -> Any:
     if names_import(source):
         return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
@@ -201,7 +202,8 @@ def _open(source: str, trust: bool) -> Any:
         raise InputError(f"{source} is not a model file: its name must end in .joblib, .skops or .onnx")
     if not os.path.exists(source) and (os.path.isabs(source) or source.startswith((".", "~"))):
         raise InputError(f"no model at {source}")
-    return load_pretrained(source, "AutoModelForSequenceClassification")
+    weights = "float32" if precision == "float32" else "auto"
+    return load_pretrained(source, "AutoModelForSequenceClassification", precision=weights)
 
 
 def import_named(source: str) -> Any:

@@ -1,10 +1,10 @@
 """An exported transformer classifier in ONNX Runtime, which needs neither torch nor transformers."""
 
 import json
+import logging
 import shutil
-import sys
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,13 @@ from fgws_detect.text import Text, encodable, fields
 
 from .base import Floats, Label
 from .batching import PADDING_PROBES, Batcher, Encoded
+from .positions import NO_WINDOW, default_window, position_limit
 from .tokenized import TokenizedModel
 
 _INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 _TORCH_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _USUAL_WINDOW = 512
-_POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer")
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class OnnxModel(TokenizedModel):
@@ -35,7 +36,7 @@ class OnnxModel(TokenizedModel):
     config : mapping
         What `config.json` and `tokenizer_config.json` say, where there are such files.
     device : str, default="auto"
-        "cpu", "cuda" or "cuda:N"; "auto" is CUDA where this build of ONNX Runtime has it.
+        "cpu", "cuda" or "cuda:N"; "auto" is CUDA where ONNX Runtime can load it.
     """
 
     tolerance = 1e-3
@@ -62,7 +63,7 @@ class OnnxModel(TokenizedModel):
         }
         length = inputs["input_ids"].shape[-1]
         self._fixed_length = length if isinstance(length, int) else None
-        self.window = min(self._stated_window(), self._fixed_length or sys.maxsize)
+        self.window = min(self._stated_window(), self._token_limit)
         self.unknown = config["unk_token"] if isinstance(config.get("unk_token"), str) else self.unknown
         self._width = self.logits(["text"], True).shape[1]
         self.multi_label = config.get("problem_type") == "multi_label_classification" and self._width > 1
@@ -103,17 +104,26 @@ class OnnxModel(TokenizedModel):
 
     @property
     def device(self) -> str:
-        has_cuda = "CUDAExecutionProvider" in require("onnxruntime", "onnx").get_available_providers()
-        return self._wanted_device.replace("auto", "cuda") if has_cuda else "cpu"
+        """Where the session runs. A build that lists CUDA may yet fail to load it."""
+        return (
+            self._wanted_device.replace("auto", "cuda") if _CUDA in self._session.get_providers() else "cpu"
+        )
 
     @cached_property
     def _session(self) -> Any:
-        providers: list[Any] = ["CPUExecutionProvider"]
-        if self.device != "cpu":
-            providers.insert(
-                0, ("CUDAExecutionProvider", {"device_id": int(self.device.partition(":")[2] or 0)})
-            )
-        return require("onnxruntime", "onnx").InferenceSession(self.graph, providers=providers)
+        runtime = require("onnxruntime", "onnx")
+        # Its own fallback would print among our output, and move to the CPU in the middle of a run.
+        start = partial(runtime.InferenceSession, self.graph, enable_fallback=False)
+        if self._wanted_device == "cpu" or _CUDA not in runtime.get_available_providers():
+            return start(providers=[_CPU])
+        options = {"device_id": int(self._wanted_device.partition(":")[2] or 0), "use_tf32": 0}
+        try:
+            session, cause = start(providers=[(_CUDA, options), _CPU]), "its libraries did not load"
+        except (RuntimeError, ValueError) as error:
+            session, cause = start(providers=[_CPU]), summarize(error)
+        if _CUDA not in session.get_providers():
+            logging.getLogger(__name__).warning("ONNX Runtime has only the CPU, since CUDA failed: %s", cause)
+        return session
 
     @cached_property
     def _whole_tokenizer(self) -> Any:
@@ -131,15 +141,16 @@ class OnnxModel(TokenizedModel):
             tokenizer.enable_truncation(window, direction=self.config.get("truncation_side", "right"))
         return tokenizer
 
+    @property
+    def _token_limit(self) -> int:
+        return min(position_limit(self.config), self._fixed_length or NO_WINDOW)
+
     def _stated_window(self) -> int:
-        config = self.config
-        positions = config.get("max_position_embeddings", config.get("n_positions", 0))
-        if config.get("model_type") in _POSITIONS_AFTER_PADDING:
-            positions -= 2
-        limits = [limit for limit in (positions, config.get("model_max_length")) if limit and 0 < limit < 1e9]
+        if (window := default_window(self.config, self.config.get("model_max_length"))) != NO_WINDOW:
+            return window
         # A tokenizer.json keeps whatever truncation was last used, so it speaks only where nothing else does.
-        last_used = json.loads(self.tokenizer_json).get("truncation") if not limits else None
-        return int(min(limits, default=last_used["max_length"] if last_used else _USUAL_WINDOW))
+        last_used = json.loads(self.tokenizer_json).get("truncation")
+        return int(last_used["max_length"] if last_used else _USUAL_WINDOW)
 
     @cached_property
     def _batcher(self) -> Batcher:
@@ -178,10 +189,9 @@ class OnnxModel(TokenizedModel):
 
     def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
         encoded = self._encode(texts)
-        batches = self._batcher.run(
-            [len(ids) for ids in encoded["input_ids"]],
-            lambda rows: self._forward(self._batcher, encoded, rows),
-        )
+        lengths = [len(ids) for ids in encoded["input_ids"]]
+        self._refuse_overlong(max(lengths), self.config)
+        batches = self._batcher.run(lengths, lambda rows: self._forward(self._batcher, encoded, rows))
         table = np.vstack([logits for _, logits in batches]).astype(float)
         return np.asarray(table[np.argsort([row for rows, _ in batches for row in rows])])
 

@@ -6,20 +6,21 @@ from typing import Any
 
 from fgws_detect.errors import InputError, require, summarize
 
-NO_WINDOW = 10**9
-
 
 def load_pretrained(
     name: str, auto_class: str, *, trained: bool = True, precision: str = "float32", **options: Any
 ) -> tuple[Any, Any]:
-    """The network and its tokenizer. With `trained`, a head that would start at random is an error."""
-    torch = require("torch", "torch")
+    """The network and its tokenizer. With `trained`, a head that would start at random is an error.
+
+    A `precision` of "auto" is that of the checkpoint.
+    """
+    require("torch", "torch")
     transformers = require("transformers", "torch")
     try:
         with quiet_transformers():
             network, report = getattr(transformers, auto_class).from_pretrained(
                 name,
-                dtype=getattr(torch, precision),
+                dtype=precision,
                 output_loading_info=True,
                 trust_remote_code=False,
                 **options,
@@ -47,16 +48,3 @@ def quiet_transformers() -> Iterator[None]:
     finally:
         logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(hook)
-
-
-def token_window(network: Any, tokenizer: Any) -> int:
-    """The most tokens that the network takes, or `NO_WINDOW`. Many tokenizers leave their limit at a huge default."""
-    positions = getattr(network.config.get_text_config(), "max_position_embeddings", None) or -1
-    if positions < 0:  # XLNet says -1; T5, Bloom and state-space models say nothing
-        return int(min(tokenizer.model_max_length, NO_WINDOW))
-    # RoBERTa and its kin number positions from the padding index on.
-    tables = (
-        module for name, module in network.named_modules() if name.endswith("embeddings.position_embeddings")
-    )
-    padding = getattr(next(tables, None), "padding_idx", None)
-    return int(min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1)))

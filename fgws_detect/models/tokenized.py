@@ -10,9 +10,8 @@ from fgws_detect.errors import InputError
 from fgws_detect.text import Text, fields
 
 from .base import Floats, Label, Model, label_log_probs, normalize_logits
-from .windows import cover, surely_fits, visible_ends
-
-_MOST_SPECIAL_TOKENS = 8
+from .positions import NO_WINDOW, most_uncut_tokens
+from .windows import cover, visible_ends
 
 
 class TokenizedModel(Model):
@@ -28,6 +27,11 @@ class TokenizedModel(Model):
     @abstractmethod
     def _labels(self) -> tuple[Label, ...]:
         """A name for each logit."""
+
+    @property
+    @abstractmethod
+    def _token_limit(self) -> int:
+        """The most tokens that the network can take, however the tokenizer is set."""
 
     @abstractmethod
     def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
@@ -72,11 +76,15 @@ class TokenizedModel(Model):
         if "max_length" in options:
             if options["max_length"] <= self.special_tokens(False):
                 raise InputError(f"a max_length of {options['max_length']} leaves no room for the text")
-            self.window = min(self.window, options["max_length"])
+            self.window = min(self._token_limit, options["max_length"])
         self._options = {
             **self._options,
             **{n: options[n] for n in ("max_length", "outputs") if n in options},
         }
+
+    def _refuse_overlong(self, tokens: int, config: Mapping[str, Any]) -> None:
+        if self.window == NO_WINDOW and tokens > (most := most_uncut_tokens(config)):
+            raise InputError(f"the text has {tokens:,} tokens; without a max_length the limit is {most:,}")
 
     def _refuse_regression(self, problem_type: str | None) -> None:
         is_logit = len(self._labels) == 1 and (self.threshold is not None or "outputs" in self._options)
@@ -89,16 +97,11 @@ class TokenizedModel(Model):
         return super().saved_options() | dict(self._options)
 
     def visible(self, text: Text) -> tuple[int, ...]:
-        if (
-            surely_fits(text, self.window - _MOST_SPECIAL_TOKENS)
-            or (encoding := self._encoding(text)) is None
-        ):
+        if (encoding := self._encoding(text)) is None:
             return super().visible(text)
         return visible_ends(encoding, text, self.window)
 
     def windows(self, text: str) -> list[tuple[int, int]]:
-        if surely_fits(text, self.window - _MOST_SPECIAL_TOKENS):
-            return [(0, len(text))]
         return cover(text, self.window - self.special_tokens(False), self.count_tokens)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from fgws_detect.errors import InputError
 
+from .positions import NO_WINDOW, token_limit, token_window
+
 _OTHER_HEADS = ("ForTokenClassification", "ForQuestionAnswering", "ForMaskedLM", "ForMultipleChoice")
 
 
@@ -49,11 +51,12 @@ def _pipeline_options(pipeline: Any) -> dict[str, Any]:
             "classes": tuple(given.get("candidate_labels", ())),
             "hypothesis_template": given.get("hypothesis_template", "This example is {}."),
             "multi_label": given.get("multi_label"),
+            "max_length": _max_length(pipeline, {"truncation": True}),
         }
     elif "TextClassificationPipeline" in kinds:
         is_sigmoid = getattr(given.get("function_to_apply"), "name", None) == "SIGMOID"
         options = {
-            "max_length": None if given.get("truncation") is False else given.get("max_length"),
+            "max_length": _max_length(pipeline, given),
             "multi_label": is_sigmoid and given.get("top_k", 1) != 1,
             "outputs": "logits" if is_sigmoid else None,
         }
@@ -62,3 +65,18 @@ def _pipeline_options(pipeline: Any) -> dict[str, Any]:
             f"a {pipeline.task or type(pipeline).__name__} pipeline does not classify whole texts"
         )
     return {name: value for name, value in options.items() if value}
+
+
+def _max_length(pipeline: Any, given: dict[str, Any]) -> int | None:
+    """The tokens that a pipeline reads, by its tokenizer's rules. None where `token_window` says as much."""
+    length, truncation = given.get("max_length"), given.get("truncation")
+    if truncation is None:
+        truncation = length is not None and given.get("padding", False) is False
+    if truncation in (False, "do_not_truncate"):
+        length = NO_WINDOW
+    elif length is not None:
+        return int(length)
+    else:
+        length = int(min(pipeline.tokenizer.model_max_length, NO_WINDOW))
+    is_usual = min(length, token_limit(pipeline.model)) == token_window(pipeline.model, pipeline.tokenizer)
+    return None if is_usual else length

@@ -8,14 +8,9 @@ from fgws_detect.text import Text, fields
 
 _CHARACTERS_A_TOKEN = 4
 _LONGEST_TOKEN = 32
-"""Characters. A text with more for each token of the window is split without being counted whole."""
+"""Characters. A text with more for each token of the window is counted whole only if that much of it fits."""
 _LAST_SPACE = re.compile(r"\s(?=\S*\Z)")
 _LONGEST_WORD = 40
-
-
-def surely_fits(text: Text, room: int) -> bool:
-    """Without tokenising: no token is shorter than a byte, and no character longer than four."""
-    return sum(len(side) * (1 if side.isascii() else 4) + 1 for side in fields(text)) < room
 
 
 def visible_ends(encoding: Any, text: Text, window: int) -> tuple[int, ...]:
@@ -28,7 +23,9 @@ def visible_ends(encoding: Any, text: Text, window: int) -> tuple[int, ...]:
 
 def cover(text: str, room: int, count: Callable[[str], int]) -> list[tuple[int, int]]:
     """Spans of at most `room` tokens each, as `count` counts them, that overlap by a quarter and cover `text`."""
-    if surely_fits(text, room) or (len(text) <= _LONGEST_TOKEN * room and count(text) <= room):
+    # Only counting tells: a normaliser can make one character eighteen, and a tokenizer can add marks of its own.
+    head = text[: _LONGEST_TOKEN * room]
+    if count(head) <= room and (head == text or count(text) <= room):
         return [(0, len(text))]
     spans: list[tuple[int, int]] = []
     start, size = 0, _CHARACTERS_A_TOKEN * room

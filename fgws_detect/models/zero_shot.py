@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
@@ -50,6 +50,13 @@ class ZeroShotModel(Model):
         if "max_length" in options:
             self.inference = copy.copy(self.inference)
             self.inference._configure({"max_length": options["max_length"]})
+
+    def exact(self) -> Self:
+        if self.inference.exact() is self.inference:
+            return self
+        twin = copy.copy(self)
+        twin.precision, twin._is_always_exact = "float32", True
+        return twin
 
     def saved_options(self) -> dict[str, Any]:
         return (

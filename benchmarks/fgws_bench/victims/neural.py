@@ -12,6 +12,7 @@ from fgws_detect.languages import get_language
 from fgws_detect.models import Label, Model
 from fgws_detect.models.base import Floats, normalize_logits
 from fgws_detect.models.batching import Batcher
+from fgws_detect.models.devices import computing_in
 from fgws_detect.text import Text, fields
 
 from .networks import NETWORKS
@@ -23,7 +24,7 @@ _MOST_UNITS = 1024
 
 class NeuralModel(Model):
     unknown = "□"
-    rounding = 1e-4
+    tolerance = 1e-4
 
     def __init__(
         self, kind: str, language: str, vocabulary: list[str], classes: list[Label], device: str
@@ -58,7 +59,7 @@ class NeuralModel(Model):
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
         encoded = list(map(self.encode, texts))
-        with torch.inference_mode():
+        with torch.inference_mode(), computing_in("float32", self.device):
             batches = self.batcher.run(
                 list(map(len, encoded)), lambda rows: self.logits([encoded[i] for i in rows])
             )

@@ -16,6 +16,7 @@ WIDE = {**SIZES, "intermediate_size": 32, "initializer_range": 0.5, "max_positio
 ARCHITECTURES = {
     "bert": WIDE,
     "roberta": WIDE,
+    "layoutlm": WIDE,
     "electra": {**WIDE, "embedding_size": 16},
     "distilbert": {**SIZES, "hidden_dim": 32, "initializer_range": 0.5, "max_position_embeddings": 66},
     "modernbert": {
@@ -27,6 +28,14 @@ ARCHITECTURES = {
     },
     "longformer": {**WIDE, "attention_window": 8, "max_position_embeddings": 74},
     "llama": {**WIDE, "num_key_value_heads": 2},
+    "deberta-v2": {
+        **WIDE,
+        "pooler_hidden_size": 16,
+        "relative_attention": True,
+        "position_biased_input": False,
+        "position_buckets": 16,
+        "pos_att_type": ["p2c", "c2p"],
+    },
     "gpt2": {**SIZES, "initializer_range": 0.5, "n_positions": 66},
     "xlnet": {**SIZES, "d_head": 8, "d_model": 16, "n_head": 2, "d_inner": 32, "initializer_range": 0.5},
     "t5": {**SIZES, "num_decoder_layers": 1, "d_kv": 8, "d_ff": 32, "decoder_start_token_id": 1},

@@ -14,14 +14,18 @@ MOST_WINDOWS = 64
 
 
 class Windows(Check):
-    """How surely the model decides otherwise for some window of a text than for its start."""
+    """How surely the model decides otherwise for some window of a text than for the part that it reads."""
 
     name, reason = "windows", "padding"
 
     def measure(self, evidence: Evidence) -> Features:
         against = np.zeros(len(evidence.texts))
-        for row in evidence.cut:
-            against[row] = self._strongest(evidence, row)[0] if evidence.watched[row] else 0
+        cut = set(evidence.cut)
+        for row in np.flatnonzero(evidence.watched).tolist():
+            # `cut` lacks the rows whose tokenizer drops the start, or cannot tell where it stops.
+            sides = fields(evidence.texts[row])
+            if row in cut or any(len(evidence.model.windows(side)) > 1 for side in sides):
+                against[row] = self._strongest(evidence, row)[0]
         return {"against": against}
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
