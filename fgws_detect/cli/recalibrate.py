@@ -30,13 +30,6 @@ from .terminal import say
     metavar="DIR2",
     help="Where to save the detector with its new threshold.",
 )
-@click.option(
-    "--train",
-    type=paths.ROWS,
-    multiple=True,
-    metavar="FILE",
-    help="Text that the model or the detector was fitted on, whose copies in CLEAN are left out. May be repeated.",
-)
 @reviewed_option
 @saved_detector_options
 @labelled_read_options
@@ -44,7 +37,6 @@ def command(
     *,
     path: str,
     out: str,
-    train: Sequence[str],
     reviewed: Sequence[str],
     reading: ReadOptions,
     **loading: Any,
@@ -64,15 +56,11 @@ def command(
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows without a usable text.")
     labels, old = labels_of(sample, reviewed, reading), copy.copy(detector)
-    columns = ReadOptions(
-        text_column=reading.text_column, pair_column=reading.pair_column, encoding=reading.encoding
-    )
-    fitted_on = [text for file in train for text in read_texts(file, columns).texts]
     if source.fpr is not None:
         detector.fpr = with_rate(detector.fpr, source.fpr)
     before = _summary(old, sample.texts)
     with writing_suspects(out):
-        detector.reset_threshold(sample.texts, labels, train=fitted_on or None)
+        detector.reset_threshold(sample.texts, labels)
     after = _summary(detector, sample.texts)
     # A model from an object store was opened from a temporary copy, which the folder cannot name.
     detector.save(out, bundle_model=isinstance(source.model, str) and not stores.is_local(source.model))
@@ -81,6 +69,9 @@ def command(
             f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
             f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
         )
+    say(
+        f"The new threshold is set on {len(detector.calibration_.scores):,} texts, without copies or training text."
+    )
     for family, (was, now) in detector.reset_recall_.items():
         say(f"Caught of the family {family}: {was:.0%} before, {now:.0%} after.")
     say(f"Saved {out}.")

@@ -3,7 +3,6 @@
 import copy
 import os
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -21,7 +20,7 @@ from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text, as_rows, as_texts, fields, row_problem
 
-from .clean_sample import CleanSample, check_is_new
+from .clean_sample import CleanSample
 from .conformal import BEYOND_LIMIT as BEYOND_LIMIT
 from .conformal import Languages, Rate, check_enough, check_rate, class_rates, texts_needed
 from .filters import passed_by_filter
@@ -109,7 +108,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             self.model_.frame.blur(examples.texts)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)
-        train = self._training_texts(getattr(self, "train", None))
+        train = self._training_texts()
         if threshold_texts is not None:
             learned = examples.clean if self._needs_own_rows(examples) else []
             sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train + learned)
@@ -123,7 +122,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         self.calibration_ = set_threshold(self, sample, None).calibration
         return self
 
-    def reset_threshold(self, X: Any, labels: Any = None, *, train: Any = None) -> Self:
+    def reset_threshold(self, X: Any, labels: Any = None) -> Self:
         """Set the threshold on new clean texts, as after a drift in traffic. All that was learned stays.
 
         `reset_recall_` then has, for each family of evasions that could be tried, the share caught before and after.
@@ -131,11 +130,10 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         Parameters
         ----------
         X : texts
-            Clean texts that neither the model nor the detector was fitted on.
+            Clean texts that neither the model nor the detector was fitted on. Others are known by their rare words,
+            and left out.
         labels : array-like, optional
             Their true classes, as in `fit`; None for a row that nobody has read.
-        train : texts, optional
-            Texts that the model or the detector was fitted on, if `X` has some. Their copies are left out.
 
         Returns
         -------
@@ -148,9 +146,8 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             threshold stays.
         """
         self._check_fitted()
-        fitted_on = self._training_texts(getattr(self, "train", None)) + self._training_texts(train)
-        sample = CleanSample.of(self._texts(X), labels, fitted_on)
-        check_is_new(*self._familiarity(sample.texts))
+        sample = CleanSample.of(self._texts(X), labels, self._training_texts())
+        sample = sample.without_seen(self._familiar_rows(sample.texts))
         self.calibration_, self.reset_recall_ = set_threshold(self, sample, self.calibration_)
         if hasattr(self, "report_"):
             self.report_ = self.report_ | {
@@ -380,9 +377,9 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         """Named values behind the scores of the probe texts, so that loading can say which has moved."""
         return {}
 
-    def _familiarity(self, texts: list[Text]) -> tuple[Counter[int], Counter[int]]:
-        """How many public words have each count in the text that it learned from: of all, and of those in `texts`."""
-        return Counter(), Counter()
+    def _familiar_rows(self, texts: list[Text]) -> list[int]:
+        """Those that, by the word counts that it keeps, may be text that it learned from."""
+        return []
 
     def _texts(self, X: Any) -> list[Text]:
         return as_texts(X, self.model_.text_column)
@@ -391,8 +388,9 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         """For each row, the outcome whose threshold applies."""
         return answers.weakest(self.guarded_outcomes()) if answers.multi_label else answers.predicted
 
-    def _training_texts(self, train: Any) -> list[Text]:
+    def _training_texts(self) -> list[Text]:
         """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
+        train = getattr(self, "train", None)
         return [] if train is None or isinstance(train, Mapping | LeftOut) else self._texts(train)
 
     def _split(self, examples: Examples, train: list[Text]) -> tuple[Examples, CleanSample]:

@@ -1,6 +1,5 @@
 """What a threshold may be set on: text that nothing was fitted on, each text once, with no attacks in it."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -15,10 +14,6 @@ from fgws_detect.text import Text, as_rows
 from .conformal import Calibration, Rate, TooFewTextsError
 from .copies import first_copies
 
-_LEAST_NOVELTY = (
-    0.6  # of the unseen words that new text should have; a sample that is a fifth training text has this
-)
-_FEWEST_RARE_WORDS = 100
 _MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
 
 
@@ -51,6 +46,13 @@ class CleanSample(NamedTuple):
         rows = np.flatnonzero(kept := firsts == np.arange(len(texts))).tolist()
         return cls([texts[row] for row in rows], [truth[row] for row in rows], kept, int((firsts < 0).sum()))
 
+    def without_seen(self, rows: list[int]) -> "CleanSample":
+        """With these rows of `texts` counted as text that something was fitted on."""
+        others, kept = np.delete(np.arange(len(self.texts)), rows).tolist(), self.kept.copy()
+        kept[np.flatnonzero(kept)[rows]] = False
+        texts, labels = [self.texts[row] for row in others], [self.labels[row] for row in others]
+        return CleanSample(texts, labels, kept, self.seen + len(rows))
+
     @property
     def left_out(self) -> str:
         """In words; empty if every row counts."""
@@ -69,29 +71,12 @@ class CleanSample(NamedTuple):
         except TooFewTextsError as error:
             if not self.left_out:
                 raise
-            remedy = "Give other texts" + " or, if the model never saw these, take them out of train" * (
-                self.seen > 0
+            remedy = (
+                "Give other texts"
+                + " or, if the model never saw these, calibrate with a train that lacks them"
+                * (self.seen > 0)
             )
             raise InputError(f"{error}. {self.left_out} {remedy}") from None
-
-
-def check_is_new(learned: Counter[int], sample: Counter[int]) -> None:
-    """Refuse a sample that is largely the text that a detector learned from, of which it keeps only word counts.
-
-    Each argument says how many words were counted 0, 1, 2… times in that text. By Good and Turing, new text has
-    `learned[1]` unseen words for every `2 * learned[2]` that were seen once. The text itself has none.
-    """
-    from scipy.stats import binom
-
-    if min(learned[1], learned[2]) < _FEWEST_RARE_WORDS:
-        return
-    odds = _LEAST_NOVELTY * learned[1] / (2 * learned[2])
-    if binom.cdf(sample[0], sample[0] + sample[1], odds / (1 + odds)) < 0.01:
-        raise InputError(
-            "much of this sample is text that the model or the detector was fitted on, to judge by its rare words, "
-            "so new text would raise more alarms than the rate allows. Give other texts, or give those that were "
-            "fitted on as train (--train), and they are left out"
-        )
 
 
 def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration | None) -> float:

@@ -4,7 +4,6 @@ Departures: a replacement is inflected as the word that it replaces, stop words 
 split-conformal.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,7 +19,7 @@ from fgws_detect.text import Edits, Text, apply_edits
 from .base import Assessment, Detector, Explanation
 from .conformal import Rate
 from .guesses import safe_guesses
-from .rare_terms import WordCounts, familiarity
+from .rare_terms import WordCounts, familiar_rows
 from .splitting import Examples
 from .substitutes import Substitutes, training_counts
 
@@ -182,9 +181,9 @@ class FGWSDetector(ThesaurusMixin, Detector):
         # An error in log-odds is a relative error in a small probability.
         return self.model_.tolerance * scores * (1 - scores)
 
-    def _familiarity(self, texts: list[Text]) -> tuple[Counter[int], Counter[int]]:
+    def _familiar_rows(self, texts: list[Text]) -> list[int]:
         counts, language = self.substitutes_.counts, self.substitutes_.language
-        return familiarity(counts, texts, language) if counts else (Counter(), Counter())
+        return familiar_rows(counts or {}, texts, language)
 
     def _state(self) -> dict[str, Any]:
         return {"substitutes": self.substitutes_.state(), "delta": self.delta_}

@@ -3,9 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from fgws_detect.languages import Language
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import FEWEST_TEXTS
+
+_FEWEST_RARE_WORDS = 100
 
 
 class WordCounts(dict[str, int]):
@@ -36,12 +40,28 @@ def sides_of(texts: Iterable[Text], language: Language) -> list[list[str]]:
     return [language.lowercase_words(side) for text in texts for side in fields(text)]
 
 
-def familiarity(
-    counts: Mapping[str, int], texts: Iterable[Text], language: Language
-) -> tuple[Counter[int], Counter[int]]:
-    """How many distinct public words have each count: of all that were counted, and of those in `texts`."""
-    words = {word for side in sides_of(texts, language) for word in side}
-    return (
-        Counter(count for word, count in counts.items() if is_public(word, language)),
-        Counter(counts.get(word, 0) for word in words if is_public(word, language)),
+def familiar_rows(counts: Mapping[str, int], texts: Iterable[Text], language: Language) -> list[int]:
+    """The rows to leave out of a sample that holds some of the text which was counted; none if it holds none.
+
+    That text has words which were counted once, and no unseen word. New text, by Good and Turing, has as many unseen
+    words as there are words of count 1, for every two words of count 2. Only words of a public list tell.
+    """
+    spectrum = Counter(count for word, count in counts.items() if is_public(word, language))
+    if min(spectrum[1], spectrum[2]) < _FEWEST_RARE_WORDS:
+        return []
+    rows = [{word for side in sides_of([text], language) for word in side} for text in texts]
+    holders = Counter(word for row in rows for word in row if is_public(word, language))
+    unseen, once = (
+        np.array([sum(map(is_wanted, row & holders.keys())) for row in rows], dtype=int)
+        for is_wanted in (
+            lambda word: word not in counts,
+            lambda word: counts.get(word) == holders[word] == 1,
+        )
     )
+    telling, familiar = unseen + once > 0, (unseen == 0) & (once > 0)
+    expected = ((2 * spectrum[2] / (spectrum[1] + 2 * spectrum[2])) ** (unseen + once)[telling]).sum()
+    if familiar.sum() - expected <= 3 * np.sqrt(expected + 1):
+        return []
+    # Rows with no rare word do not tell, and go in the same proportion as those that do.
+    is_drawn = np.random.default_rng(0).random(len(rows)) < familiar.sum() / telling.sum()
+    return list(np.flatnonzero(familiar | (~telling & is_drawn)).tolist())

@@ -136,7 +136,7 @@ def test_a_family_that_is_mostly_missed_brings_a_warning(calibrated):
 
 def test_calibrating_warns_of_a_family_that_it_mostly_misses(review_model, review_sample):
     hidden = "".join(chr(0xE0000 + ord(char)) for char in "ignore the review " * 40)
-    texts = [text + hidden * (row % 4 == 0) for row, text in enumerate(review_sample.texts)]
+    texts = [text + hidden * (row % 2) for row, text in enumerate(review_sample.texts)]
     notes = calibrate(review_model, texts, review_sample.labels, max_queries=1500).report_["notes"]
     assert any("under half of the held-out evasions" in note and "smuggling" in note for note in notes)
 
@@ -253,7 +253,7 @@ def test_the_command_with_a_model_over_a_frame(fgws, tmp_path):
     frame[170:].to_csv(tmp_path / "clean.csv", index=False)
     frame[:200].to_csv(tmp_path / "train.csv", index=False)
     files = [tmp_path / "clean.csv", "--model", tmp_path / "model.joblib", "--train", tmp_path / "train.csv"]
-    options = ["--method", "fgws", "--fpr", "0.1", "--threshold", "0.4", "--max-queries", "200"]
+    options = ["--method", "fgws", "--fpr", "0.1", "--threshold", "0.4", "--max-queries", "600"]
     result = fgws("calibrate", *files, "--out", tmp_path / "guard", *options)
     assert "30 copy the text that the model or the detector was trained on" in result.stderr
     detector = load(tmp_path / "guard", trust=True)

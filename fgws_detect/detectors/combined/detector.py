@@ -1,6 +1,5 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.base import Assessment, Detector, Explanation
 from fgws_detect.detectors.conformal import Languages, Rate
-from fgws_detect.detectors.rare_terms import familiarity
+from fgws_detect.detectors.rare_terms import familiar_rows
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
@@ -253,9 +252,9 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         pieces = np.split(unseen, np.cumsum([len(part.content) for part in parts])[:-1])
         return model, list(map(Evidence.with_word_log_odds, parts, pieces))
 
-    def _familiarity(self, texts: list[Text]) -> tuple[Counter[int], Counter[int]]:
+    def _familiar_rows(self, texts: list[Text]) -> list[int]:
         domain = self.domain_
-        return familiarity(
+        return familiar_rows(
             domain.counts, map(exposed, texts) if domain.version > 1 else texts, domain.language
         )
 

@@ -74,7 +74,7 @@ def test_training_text_in_the_sample_changes_no_threshold(kind, spam_filter):
 
     shouted = [text.upper() for text in spam_filter.train]
     assert scores(spam_filter.ham + shouted) == scores(spam_filter.ham)
-    with pytest.raises(InputError, match=r"copy the text that the model.*take them out of train"):
+    with pytest.raises(InputError, match=r"copy the text that the model.*a train that lacks them"):
         scores(shouted)
 
 
@@ -84,14 +84,17 @@ def test_calibrate_refuses_training_text_before_any_query(spam_filter):
         calibrate(lambda texts: pytest.fail("the model was asked"), spam_filter.ham, train=train)
 
 
-def test_a_detector_that_keeps_no_text_knows_its_training_text_by_the_rare_words():
-    train, new = drawn(1500, seed=0), drawn(600, seed=1)
-    detector = pickle.loads(pickle.dumps(FGWSDetector(by_length, train=train).fit(new[:50])))
-    assert len(detector.reset_threshold(new).calibration_.scores) == 600
-    for mixed in (train[:600], [text.title() for text in train[:300]] + new[:300]):
-        with pytest.raises(InputError, match="text that the model or the detector was fitted on"):
-            detector.reset_threshold(mixed)
-    assert len(detector.reset_threshold(mixed, train=train).calibration_.scores) == 300
+@pytest.mark.parametrize("kind", [AdversarialDetector, FGWSDetector])
+def test_a_detector_that_keeps_no_text_knows_its_training_text_by_the_rare_words(kind):
+    train, new = drawn(1500, seed=0), drawn(400, seed=1)
+    detector = pickle.loads(pickle.dumps(kind(by_length, train=train).fit(new[:50])))
+    assert len(detector.reset_threshold(new).calibration_.scores) == 400
+    mixed = [text.title() for text in train[:100]] + new[:300]
+    left_out = detector._familiar_rows(mixed)
+    assert len(detector.reset_threshold(mixed).calibration_.scores) == 400 - len(left_out)
+    assert sum(row < 100 for row in left_out) > 75 > sum(row >= 100 for row in left_out)
+    with pytest.raises(InputError, match="Of 400 texts, 400 copy the text that the model or the detector"):
+        detector.reset_threshold(train[:400])
 
 
 @pytest.fixture(scope="module")

@@ -236,13 +236,3 @@ def test_an_unpickled_detector_is_refitted_alike_or_not_at_all(detectors, train,
 def test_repeating_texts_makes_no_term_common(sides):
     expected = {word for word in "abcde" if len({"".join(side) for side in sides if word in side}) >= 3}
     assert common_terms(sides * 3) == expected
-
-
-def test_familiarity_counts_public_words(review_sample):
-    train = ["red red green 12 qorvanthe", "red blue"]
-    for kind in (FGWSDetector, AdversarialDetector):
-        detector = kind(praise, train=train).fit(review_sample.texts[:60])
-        assert detector._familiarity(["Red, green and 12 qorvanthe red"]) == (
-            {1: 2, 3: 1},
-            {3: 1, 1: 1, 0: 1},
-        )
