@@ -232,9 +232,13 @@ class Caller:
         """The model's own words are passed on only as it says them of a text of ours, which gives no row away."""
         said, cause = failure.kind, None
         own = next(text for text in self._canaries() if isinstance(text, str) == isinstance(batch[0], str))
-        if said != failure.message and all(type(side) is str for side in fields(own)):  # with no row's cells
+        if said != failure.message and not getattr(own, "cells", None):  # a frame's cells may be a real row's
             again = self._try([own], False, is_canary=True)
-            if isinstance(again, RowFailure) and again.kind == said and not _quotes(str(again.error), batch):
+            if (
+                isinstance(again, RowFailure)
+                and type(again.error) is type(failure.error)
+                and not _quotes(str(again.error), batch)
+            ):
                 said, cause = again.message, again.error
         is_unusable = isinstance(failure.error, InputError) and self._answered is None
         outage = (

@@ -41,8 +41,7 @@ class RowFailure:
     @property
     def kind(self) -> str:
         """What a log may say of it."""
-        is_all_ours = isinstance(self.error, FGWSError) and not _BEFORE_QUOTATION.search(str(self.error))
-        return self.message if is_all_ours and self.error.__cause__ is None else kind_of(self.message)
+        return kind_of(self.message)
 
 
 def in_halves(work: Callable[[list[Row]], Result], rows: list[Row]) -> Iterator[Result | RowFailure]:
