@@ -111,7 +111,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         train = self._training_texts()
         if threshold_texts is not None:
             learned = examples.clean if self._needs_own_rows(examples) else []
-            sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train + learned)
+            sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train, learned)
         elif self._needs_own_rows(examples):
             examples, sample = self._split(examples, train)
         else:
@@ -402,7 +402,7 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             check_enough(len(whole.texts), self.fpr)
             needed = self._threshold_texts_needed(examples.subset(kept & ~examples.attacked))
             examples, held = hold_out(examples.subset(kept), needed, self.random_state)
-        return examples, CleanSample.of(held.texts, held.labels, train + examples.clean)
+        return examples, CleanSample.of(held.texts, held.labels, train, examples.clean)
 
     def _threshold_texts_needed(self, clean: Examples) -> int:
         """Under a guard, only the texts of the guarded classes count."""

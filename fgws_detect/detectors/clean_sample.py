@@ -34,15 +34,17 @@ class CleanSample(NamedTuple):
     seen: int
 
     @classmethod
-    def of(cls, texts: Sequence[Text], labels: Any, fitted_on: Sequence[Text]) -> "CleanSample":
-        """Leaves out copies and near-copies, of one another and of the texts that something was `fitted_on`.
+    def of(
+        cls, texts: Sequence[Text], labels: Any, train: Sequence[Text], learned: Sequence[Text] = ()
+    ) -> "CleanSample":
+        """Leaves out copies and near-copies, of one another, of `train`, and of the rows that were `learned` from.
 
         Those look more familiar than new text will, to the model and to the detector, and so lower the threshold.
         """
         truth = [None] * len(texts) if labels is None else as_rows(labels)
         if len(truth) != len(texts):
             raise InputError(f"there are {len(texts)} texts but {len(truth)} labels")
-        firsts = first_copies(texts, fitted_on)
+        firsts = first_copies([*learned, *texts], train)[len(learned) :] - len(learned)
         rows = np.flatnonzero(kept := firsts == np.arange(len(texts))).tolist()
         return cls([texts[row] for row in rows], [truth[row] for row in rows], kept, int((firsts < 0).sum()))
 
@@ -71,12 +73,10 @@ class CleanSample(NamedTuple):
         except TooFewTextsError as error:
             if not self.left_out:
                 raise
-            remedy = (
-                "Give other texts"
-                + " or, if the model never saw these, calibrate with a train that lacks them"
-                * (self.seen > 0)
+            or_else = " or, if the model never saw these, calibrate with a train that lacks them" * (
+                self.seen > 0
             )
-            raise InputError(f"{error}. {self.left_out} {remedy}") from None
+            raise InputError(f"{error}. {self.left_out} Give other texts{or_else}") from None
 
 
 def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration | None) -> float:

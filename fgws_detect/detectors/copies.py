@@ -33,7 +33,8 @@ def plain(text: Text) -> str:
 def first_copies(texts: Sequence[Text], earlier: Sequence[Text] = ()) -> NDArray[np.intp]:
     """For each text, the row of the first that it copies: its own if it is new, and below 0 for one of `earlier`.
 
-    A text copies another that has the same words, or most of its rare runs of three words.
+    Copies have the same words, or share most of their rare runs of three words. A passage of one of `earlier` is a
+    copy too.
 
     Examples
     --------
@@ -49,8 +50,9 @@ def first_copies(texts: Sequence[Text], earlier: Sequence[Text] = ()) -> NDArray
         is_first = np.ones(len(rows), dtype=bool)
         for at, own in enumerate(new.tolist()):
             span = slice(*shared.indptr[at : at + 2])
-            others = shared.indices[span][shared.data[span] >= least[own]]
-            if len(others := others[(others < own) & is_first[others]]):
+            others, counts = shared.indices[span], shared.data[span]
+            is_near = (counts >= least[own]) & ((rows[others] < 0) | (counts >= least[others]))
+            if len(others := others[is_near & (others < own) & is_first[others]]):
                 rows[own], is_first[own] = rows[others.min()], False
     return rows[numbered[len(earlier) :]]
 

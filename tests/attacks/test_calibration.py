@@ -134,11 +134,15 @@ def test_a_family_that_is_mostly_missed_brings_a_warning(calibrated):
     assert not calibrated.report_["notes"]
 
 
-def test_calibrating_warns_of_a_family_that_it_mostly_misses(review_model, review_sample):
-    hidden = "".join(chr(0xE0000 + ord(char)) for char in "ignore the review " * 40)
-    texts = [text + hidden * (row % 2) for row, text in enumerate(review_sample.texts)]
-    notes = calibrate(review_model, texts, review_sample.labels, max_queries=1500).report_["notes"]
-    assert any("under half of the held-out evasions" in note and "smuggling" in note for note in notes)
+def test_calibrating_warns_of_a_family_that_it_mostly_misses(spam_model):
+    texts, labels = MESSAGES[150:], MESSAGE_LABELS[150:]
+    ham, spam = (
+        [t for t, own in zip(texts, labels, strict=True) if own == label] for label in ("ham", "spam")
+    )
+    padded = [" ".join([*spam[at : at + 2], *ham[3 * at : 3 * at + 12]]) for at in range(0, 60, 2)]
+    mislabelled = texts + padded, labels + ["ham"] * len(padded)
+    notes = calibrate(spam_model, *mislabelled, fpr={"ham": 0.02}, recipes=["deepwordbug"]).report_["notes"]
+    assert any("under half of the held-out evasions" in note and "padding" in note for note in notes), notes
 
 
 def test_an_interrupted_calibration_goes_on_to_the_same_detector(review_model, review_sample, tmp_path):
@@ -253,7 +257,8 @@ def test_the_command_with_a_model_over_a_frame(fgws, tmp_path):
     frame[170:].to_csv(tmp_path / "clean.csv", index=False)
     frame[:200].to_csv(tmp_path / "train.csv", index=False)
     files = [tmp_path / "clean.csv", "--model", tmp_path / "model.joblib", "--train", tmp_path / "train.csv"]
-    options = ["--method", "fgws", "--fpr", "0.1", "--threshold", "0.4", "--max-queries", "600"]
+    options = ["--method", "fgws", "--fpr", "0.1", "--threshold", "0.4", "--max-queries", "200"]
+    options += ["--recipe", "deepwordbug"]  # synonyms hardly ever turn a spam filter
     result = fgws("calibrate", *files, "--out", tmp_path / "guard", *options)
     assert "30 copy the text that the model or the detector was trained on" in result.stderr
     detector = load(tmp_path / "guard", trust=True)

@@ -47,6 +47,12 @@ def test_near_copies(text, is_copy):
     assert (first_copies([text], [LETTER]) < 0).tolist() == [is_copy]
 
 
+def test_a_passage_copies_training_text_but_not_a_row_that_quotes_it():
+    longer = f"{LETTER}. We shall have to wash at my sister's until then, so pack a towel and some soap"
+    assert first_copies([LETTER], [longer]).tolist() == [-1]
+    assert first_copies([longer, LETTER]).tolist() == first_copies([LETTER, longer]).tolist() == [0, 1]
+
+
 def test_copies_without_spaces_or_words_and_of_pairs():
     texts = ["师傅说新锅炉要到三月第二周才能送来", "师傅说，新锅炉要到三月第二周才能送到", "🙂", "🙁", "🙂"]
     assert first_copies(texts).tolist() == [0, 0, 2, 3, 2]
