@@ -58,13 +58,13 @@ def _is_plain(kind: Any) -> bool:
     return all(_is_plain(kind.field(index).type) for index in range(kind.num_fields))
 
 
-def records_of(batch: Any, *, first_number: int) -> Iterator[Record]:
+def records_of(batch: Any) -> Iterator[Record]:
     """The rows of a record batch. One that is too large is never converted whole."""
     if batch.get_total_buffer_size() <= sizes.BATCH_BYTES:
         yield from _records(batch)
         return
     for row in range(len(batch)):
-        yield _record(batch.slice(row, 1), first_number + row)
+        yield _record(batch.slice(row, 1))
 
 
 def _records(batch: Any) -> list[Record]:
@@ -77,10 +77,10 @@ def _records(batch: Any) -> list[Record]:
     return [(dict(zip(names, values, strict=True)), errors.get(row)) for row, values in rows]
 
 
-def _record(row: Any, number: int) -> Record:
+def _record(row: Any) -> Record:
     if sum(map(_size, row.columns)) <= sizes.MAX_ROW_BYTES:
         return _records(row.take([0]))[0]  # A slice would keep the whole batch in memory.
-    return dict(zip(row.schema.names, map(_start, row.columns), strict=True)), sizes.too_large(number)
+    return dict(zip(row.schema.names, map(_start, row.columns), strict=True)), sizes.too_large()
 
 
 def _size(array: Any) -> int:

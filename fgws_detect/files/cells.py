@@ -5,7 +5,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import regex
@@ -14,7 +14,7 @@ import regex
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 # Characters that show as nothing, drive a terminal, or end a line for some programs.
-_UNSEEN = regex.compile(r"[\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}]+")
+_UNSEEN = regex.compile(r"[\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}]")
 
 
 class ArrowCell:
@@ -60,7 +60,9 @@ def python_cells(cells: dict[str, Any]) -> dict[str, Any]:
 
 def escape_unseen(text: str) -> str:
     """Invisible characters as JSON's escapes, so that a person sees that they are there."""
-    return text if text.isascii() else _UNSEEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    if text.isascii() or not _UNSEEN.search(text):
+        return text
+    return text.translate({ord(one): json.dumps(one)[1:-1] for one in set(text) if _UNSEEN.match(one)})
 
 
 def _plain(value: Any) -> Any:
@@ -74,16 +76,23 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, default=_plain).encode
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, default=_plain)
 
 
 def as_json(value: Any) -> str:
     """Strict JSON on one line, with invisible characters escaped. JSON has no NaN or infinity, so they become null."""
     try:
-        text = _encode(value)
+        text = _ENCODER.encode(value)
     except ValueError:
-        text = _encode(_finite(value))
+        text = _ENCODER.encode(_finite(value))
     return escape_unseen(text)
+
+
+def as_json_pieces(value: Any, size: int) -> Iterator[str]:
+    """The same in pieces of about `size` characters, for a value that is too large to be copied often."""
+    for piece in _ENCODER.iterencode(_finite(value)):
+        for start in range(0, len(piece), size):
+            yield escape_unseen(piece[start : start + size])
 
 
 def _finite(value: Any) -> Any:

@@ -169,11 +169,12 @@ def _records(
     feed: _Feed, layout: Layout, names: Sequence[str], *, spare: int, is_ours: bool
 ) -> Iterator[Record]:
     delimiter, width, rows_start_empty = layout.delimiter, len(names), False
-    reader = csv.reader(feed, delimiter=delimiter, skipinitialspace=layout.padded, strict=True)
+    dialect = csv.reader([], delimiter=delimiter, skipinitialspace=layout.padded, strict=True).dialect
     while True:
         error = None
         try:
-            values = next(reader)
+            # A new reader, since each holds on to four bytes a character of its longest cell.
+            values = next(csv.reader(feed, dialect))
             if delimiter == "\t" and feed.holds_whole_rows(width, rows_start_empty=rows_start_empty):
                 raise csv.Error  # A quote in one text was closed by a quote in another.
         except StopIteration:

@@ -8,7 +8,7 @@ from typing import IO
 from fgws_detect.errors import InputError
 
 from .records import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions
-from .sizes import KEPT_OF_LONG_CELL
+from .sizes import KEPT_OF_LONG_CELL, MAX_ROW_BYTES
 
 _MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
@@ -27,8 +27,8 @@ class LongLine(str):
 
 def too_long(number: int) -> str:
     return (
-        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters or {MAX_ROW_VALUES:,} values; "
-        f"only its first {KEPT_OF_LONG_CELL:,} characters are kept"
+        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters, {MAX_ROW_BYTES // 10**6} MB of memory "
+        f"or {MAX_ROW_VALUES:,} values; only its first {KEPT_OF_LONG_CELL:,} characters are kept"
     )
 
 
@@ -46,6 +46,8 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
                 line = LongLine(line)
                 while (rest := text.readline(1 << 20)) and rest[-1] not in "\r\n":
                     pass
+            elif line.__sizeof__() > MAX_ROW_BYTES:
+                line = LongLine(line)
             yield line
             number += 1
     except UnicodeError as error:

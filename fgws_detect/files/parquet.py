@@ -46,15 +46,13 @@ def _rows_at_once(need: Need, source: str) -> int:
             f"the pages of {source} unpack to {sizes.unpacking_limit()}; "
             "write it again with smaller row groups, or without its largest column"
         )
-    return min(max(4 * sizes.BATCH_BYTES // max(need.per_row, 1), 1), _ROWS_READ_AT_ONCE)
+    return min(max(2 * sizes.BATCH_BYTES // max(need.per_row, 1), 1), _ROWS_READ_AT_ONCE)
 
 
 def _records(file: Any, rows_at_once: Sequence[int]) -> Iterator[Record]:
-    number = 1
     for group, count in enumerate(rows_at_once):
         for batch in file.iter_batches(count, row_groups=[group], use_threads=False):
-            yield from records_of(batch, first_number=number)
-            number += len(batch)
+            yield from records_of(batch)
 
 
 def nested_fields(fields: Iterable[Any]) -> list[str]:
@@ -71,7 +69,7 @@ def read_batches(file: Any) -> Iterator[list[Cells]]:
     """The rows of a file that `write_parquet` made, whose row groups are small."""
     for group in range(file.num_row_groups):
         for batch in file.iter_batches(_ROWS_READ_AT_ONCE, row_groups=[group], use_threads=False):
-            yield [cells for cells, _ in records_of(batch, first_number=1)]
+            yield [cells for cells, _ in records_of(batch)]
 
 
 def write_parquet(

@@ -105,7 +105,7 @@ class Table:
             for cells, error in self._parsed.records:
                 self._rows_read += 1
                 if (size := sizes.size_of(cells)) > sizes.MAX_ROW_BYTES:
-                    cells, error = sizes.cut_short(cells), sizes.too_large(self._rows_read)
+                    cells, error = sizes.cut_short(cells), sizes.too_large()
                     size = sizes.size_of(cells)
                 if error is None:
                     if was_scored and cells["fgws_error"]:

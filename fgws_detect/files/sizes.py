@@ -14,7 +14,7 @@ BATCH_CHARACTERS = 2_000_000
 """Of the texts alone, since scoring a text takes far more memory than holding it."""
 MAX_ROW_BYTES = 48_000_000
 KEPT_OF_LONG_CELL = 1000
-MAX_UNPACKED_BYTES, MAX_PACKING = 100_000_000, 50
+MAX_UNPACKED_BYTES, MAX_PACKING = 64_000_000, 50
 _CELL_BYTES = 64
 
 
@@ -70,9 +70,9 @@ def put_back(head: list[T], rest: Iterable[T]) -> Iterator[T]:
     return chain((head.pop(0) for _ in range(len(head))), rest)
 
 
-def too_large(number: int) -> str:
+def too_large() -> str:
     return (
-        f"row {number} takes over {MAX_ROW_BYTES // 10**6} MB of memory; "
+        f"the row takes over {MAX_ROW_BYTES // 10**6} MB of memory; "
         f"only the first {KEPT_OF_LONG_CELL:,} characters of each cell are kept"
     )
 

@@ -1,7 +1,6 @@
 """Writing rows so that a file is either whole or not there."""
 
 import csv
-import io
 import json
 import os
 import pickle
@@ -12,20 +11,22 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
+from types import SimpleNamespace
 from typing import IO, Any
 
 from fgws_detect.errors import InputError
 
 from . import formats, stores
-from .cells import as_json, as_text, as_texts, escape_unseen
+from .cells import as_json, as_json_pieces, as_text, as_texts, escape_unseen
 from .columns import check_width
 from .compression import compressing
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
+from .sizes import size_of
 from .stores import atomic_file as atomic_file
 
 _DEFAULTS = WriteOptions()
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE, _BYTES_AT_ONCE = 1_000_000, 4_000_000
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
 
@@ -68,12 +69,20 @@ class Writer:
         batch = list(rows)
         self.rows_written += len(batch)
         if self.format == "jsonl":
-            self._emit("".join([as_json(row) + "\n" for row in batch]))
+            for row in batch:
+                self._write_json(row)
         elif self.format == "txt":
             texts = (as_text(row.get(self._line_column)) for row in batch)
             self._emit("".join(re.sub("\r\n?|\n", " ", text) + "\n" for text in texts))
         else:
             self._hold(batch)
+
+    def _write_json(self, row: Cells) -> None:
+        if size_of(row) <= _BYTES_AT_ONCE:
+            self._emit(as_json(row) + "\n")
+            return
+        for piece in chain(as_json_pieces(row, _BYTES_AT_ONCE), "\n"):
+            self._emit(piece)
 
     def _hold(self, batch: list[Cells]) -> None:
         if self.format == "xlsx":
@@ -123,10 +132,8 @@ class Writer:
         for batch in chain([[{name: name for name in names}]], self._held()):
             columns = (as_texts([row.get(name) for row in batch], inert=self._inert) for name in names)
             rows = list(zip(*columns, strict=True))
-            csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=self._quoting(rows)).writerows(
-                rows
-            )
-            self._emit(text.getvalue())
+            lines = SimpleNamespace(write=self._emit)
+            csv.writer(lines, delimiter=delimiter, quoting=self._quoting(rows)).writerows(rows)
 
     def _quoting(self, rows: Sequence[Sequence[str]]) -> Any:
         """In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes."""

@@ -124,7 +124,7 @@ def test_a_row_that_takes_too_much_memory_fails_alone(tmp_path, monkeypatch, nam
         writer.write([{"text": "a"}, {"text": "b", "note": note}, {"text": "c"}])
     rows = rows_of(path)
     assert [row.text for row in rows] == ["a", None, "c"]
-    assert rows[1].error.startswith("row 2 takes over")
+    assert rows[1].error.startswith("the row takes over")
     assert rows[1].cells["text"] == "b"
     assert rows[1].cells["note"] == (str(note)[:1000] if isinstance(note, str) or name == "a.csv" else None)
 

@@ -180,6 +180,13 @@ def test_times_that_python_cannot_hold_pass_through(tmp_path):
     assert (row["at"], row["all"]) == ("2023-11-14T22:13:20.123456789", ["10183-09-21"])
 
 
+def test_a_large_row_is_written_in_pieces_as_it_would_be_whole(tmp_path, monkeypatch):
+    rows = [{"text": 'é\u200b"\x01😀' * 9, "more": [float("nan"), {"on": datetime.date(2024, 1, 2)}]}] * 2
+    whole = write(tmp_path / "a.jsonl", rows).read_bytes()
+    monkeypatch.setattr("fgws_detect.files.writer._BYTES_AT_ONCE", 7)
+    assert write(tmp_path / "b.jsonl", rows).read_bytes() == whole
+
+
 def test_invisible_characters_are_escaped_in_json(tmp_path):
     path = write(tmp_path / "a.jsonl", rows := [{"text": "é\u200b\u202e\U000e0041"}])
     assert path.read_text() == '{"text": "é\\u200b\\u202e\\udb40\\udc41"}\n'
