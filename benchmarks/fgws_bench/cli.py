@@ -1,6 +1,7 @@
 """`fgws bench`: how well is this model protected?"""
 
 import os
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fgws_detect.cli import options
+from fgws_detect.cli import options, paths
 from fgws_detect.cli.file_options import labelled_read_options
 from fgws_detect.errors import InputError, require
+from fgws_detect.files import formats, stores
+from fgws_detect.files.overlap import Input, Output
 
 from .studies import STUDIES
 
@@ -23,15 +26,24 @@ _FALSE_ALARMS_EXPECTED = 10
 _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
-@click.command("bench")
+def _victim(name: str, victim: str, store_of: stores.StoreOf) -> Iterator[Input | Output]:
+    from .victims import is_trained_here
+
+    if not is_trained_here(victim):
+        yield from paths.MODEL.places(name, victim, store_of)
+
+
+@click.command("bench", cls=paths.Command)
 @click.option(
     "--data",
+    type=paths.ROWS,
     metavar="DATA",
     help="A file, a folder of splits, a folder of those, or a Hugging Face data set.",
 )
 @click.option(
     "--model",
     "victims",
+    type=paths.PathType(_victim),
     multiple=True,
     metavar="M",
     help=f"Your classifier: {options.MODEL_FORMS}. "
@@ -42,13 +54,16 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     type=click.Choice(SUITES),
     help="A grid that ships with the package.  [default: quick, or filters with --guard]",
 )
-@click.option(
-    "--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Your own grid, in TOML."
-)
+@click.option("--config", type=paths.EXISTING, metavar="FILE", help="Your own grid, in TOML.")
 @click.option(
     "--study", type=click.Choice(list(STUDIES)), help="One of the studies behind the manual's other figures."
 )
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="FOLDER")
+@click.option(
+    "--out",
+    required=True,
+    type=paths.local_folder("results.*", "report.html", "attacks", shared=True),
+    metavar="FOLDER",
+)
 @click.option(
     "--attack",
     "attacks",
@@ -86,14 +101,18 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--seed", type=click.IntRange(min=0), help="In place of the grid's seed.")
 @click.option(
     "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=paths.local_folder("victims", "downloads", shared=True),
+    metavar="DIR",
     help="Finished work.  [default: FOLDER/cache]",
 )
 @click.option("--textattack", metavar="PYTHON", help="The python of an environment that has TextAttack.")
-@click.option("--hownet", metavar="DIR", help="OpenHowNet's data, for Chinese synonyms and pso.")
+@click.option(
+    "--hownet", type=paths.READ, metavar="DIR", help="OpenHowNet's data, for Chinese synonyms and pso."
+)
 @click.option(
     "--thesaurus",
-    type=click.Path(exists=True, path_type=Path),
+    type=paths.EXISTING,
+    metavar="PATH",
     help="A LibreOffice thesaurus, or a folder of them, for the attacks and FGWS.",
 )
 @options.model_options
@@ -104,10 +123,11 @@ def command(
     *,
     data: str | None,
     suite: str | None,
-    config: Path | None,
+    config: str | None,
     study: str | None,
-    out: Path,
-    cache: Path | None,
+    out: str,
+    cache: str | None,
+    thesaurus: str | None,
     guards: tuple[str, ...],
     min_recall: float | None,
     **given: Any,
@@ -135,9 +155,13 @@ def command(
         for name in ("victims", "attacks", "detectors", "fpr", "language", "seed", "model_options")
     }
     is_root = data is not None and holds_data_sets(Path(data))
-    root = Path(data or "") if is_root else config.parent if config else Path()
+    root = Path(data or "") if is_root else Path(config).parent if config else Path()
+    folder, kept = Path(out), Path(cache) if cache else None
     context = Context(
-        root, (cache or out / "cache") if given["examples"] else _cache_apart(out, cache), **given
+        root,
+        (kept or folder / "cache") if given["examples"] else _cache_apart(folder, kept),
+        thesaurus=Path(thesaurus) if thesaurus else None,
+        **given,
     )
     click.get_current_context().call_on_close(context.close)
     if study:
@@ -145,10 +169,12 @@ def command(
             raise InputError("a study needs --data to be the folder of data sets")
         context.victim = next(iter(changes["victims"]), None)
         figures = import_module(f"{__package__}.studies.{study.replace('-', '_')}").run(context)
-        write_json(out / f"{study}.json", {**provenance(), "develop": context.develop, "figures": figures})
-        click.echo(f"The figures are in {out / f'{study}.json'}.", err=True)
+        write_json(folder / f"{study}.json", {**provenance(), "develop": context.develop, "figures": figures})
+        click.echo(f"The figures are in {folder / f'{study}.json'}.", err=True)
         return
-    defaults, grids = read_config(config or suite_path(suite or ("filters" if guards else "quick")))
+    defaults, grids = read_config(
+        Path(config) if config else suite_path(suite or ("filters" if guards else "quick"))
+    )
     if data is not None and not is_root:
         if not os.path.exists(data) and (
             data.startswith((".", "/", "~")) or Path(data).suffix in (".csv", ".jsonl", ".gz")
@@ -165,7 +191,10 @@ def command(
         )
     changes["attacks"] = [os.path.abspath(a) if os.path.isfile(a) else a for a in changes["attacks"]]
     grids = [_changed(grid, **changes) for grid in grids or [defaults]]
-    experiments = run_grids(context, [_guarded(grid, one) for grid in grids for one in guards] or grids, out)
+    paths.check(click.get_current_context(), *(place for grid in grids for place in _inputs(grid, root)))
+    experiments = run_grids(
+        context, [_guarded(grid, one) for grid in grids for one in guards] or grids, folder
+    )
     named = list(dict.fromkeys(a for grid in grids for a in grid.attacks)) if config else changes["attacks"]
     if min_recall is not None and (
         under := [line for one in experiments for line in shortfalls(one, min_recall, named)]
@@ -182,6 +211,19 @@ def _cache_apart(out: Path, cache: Path | None) -> Path:
             f"{out / left[0]} is from an earlier run and holds your texts; with --no-examples, give another --out"
         )
     return cache or Path(click.get_current_context().with_resource(TemporaryDirectory(prefix="fgws-bench-")))
+
+
+def _inputs(grid: "Grid", root: Path) -> Iterator[Input | Output]:
+    """The paths among a grid's names."""
+    from .detectors import DETECTORS
+
+    yield from (Input("the data", str(root / name), rows=True) for name in {*grid.data, *_data_sets(grid)})
+    yield from (Input("the attacks", name) for name in grid.attacks if formats.format_by_extension(name))
+    for victim in grid.victims:
+        yield from _victim("the model", victim, stores.store_of)
+    for name in {*grid.detectors, *grid.adaptive} - set(DETECTORS):
+        kind = paths.DETECTOR if os.path.isdir(name) else paths.MODEL
+        yield from kind.places("the detector", name, stores.store_of)
 
 
 def _data_sets(grid: "Grid") -> list[str]:

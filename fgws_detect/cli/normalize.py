@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fgws_detect.errors import InputError
+from fgws_detect.errors import InputError, kind_of
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer, read_texts
 from fgws_detect.reporting.columns import cell_text, joined
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--allow",
-    type=paths.READ,
+    type=paths.EXISTING,
     metavar="FILE",
     help="Words to leave as they are, one a line, in UTF-8.",
 )
@@ -95,15 +95,16 @@ def _normalize(normalizer: "TextNormalizer", table: Table, writer: Writer) -> li
     first_error = None
     for rows in with_progress(table, "normalised"):
         done = joined(rows, normalized_columns(normalizer, [cell_text(row.text) for row in rows]))
+        start = writer.rows_written
         writer.write(done)
         changed += sum(bool(row[EDITS]) for row in done)
         steps.update(edit["step"] for row in done for edit in row[EDITS] or ())
-        errors = [row[ERROR] for row in done if row[ERROR]]
+        errors = [f"row {at}: {kind_of(row[ERROR])}" for at, row in enumerate(done, start) if row[ERROR]]
         failed += len(errors)
         first_error = first_error or next(iter(errors), None)
     lines = [f"Changed {changed:,} of {writer.rows_written:,} rows."]
     if steps:
         lines.append("Edits: " + ", ".join(f"{step} {count:,}" for step, count in steps.most_common()) + ".")
     if failed:
-        lines.append(f"Rows without a result: {failed:,}; see {ERROR}. The first: {first_error}")
+        lines.append(f"Rows without a result: {failed:,}; see {ERROR}. The first is {first_error}")
     return lines

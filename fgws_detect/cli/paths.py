@@ -23,6 +23,12 @@ class PathType(click.types.StringParamType):
         self.places = places
 
 
+def _existing(name: str, path: str, _: object) -> Iterator[Input]:
+    if not os.path.exists(path):
+        raise InputError(f"there is nothing at {path}, which {name} names")
+    yield Input(name, path)
+
+
 def _model(name: str, source: str, _: object = None) -> Iterator[Input]:
     yield Input(name, source)
     if not stores.is_local(source):
@@ -64,6 +70,8 @@ def local_folder(*files: str, shared: bool = False, beside: Sequence[str] = ()) 
     def places(name: str, path: str, _: object) -> list[Output]:
         if "://" in path:
             raise InputError(f"{name} must be the path of a folder on this machine, not a URL")
+        if os.path.isfile(path):
+            raise InputError(f"{name} must be a folder, and {path} is a file")
         return [
             Output(name, path, files, shared),
             *(Output(name, stores.absolute(path) + end, files) for end in beside),
@@ -80,6 +88,8 @@ ROWS = PathType(lambda name, path, _: [Input(name, path, rows=True)])
 """A file, folder or glob for `open_table` or `read_texts`."""
 READ = PathType(lambda name, path, _: [Input(name, path)])
 """Any other file or folder that is read."""
+EXISTING = PathType(_existing)
+"""The same, refused here if it is not on this machine."""
 MODEL = PathType(_model)
 """A model's name, file, folder or module."""
 MODELS = PathType(lambda name, names, _: [one for source in names.split(",") for one in _model(name, source)])

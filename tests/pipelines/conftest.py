@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import threading
 import uuid
 from contextlib import contextmanager
@@ -108,7 +109,11 @@ def s3_server():
         state.requests.append(request := _s3_request(environ))
         if not (state.refuses and state.refuses(*request)):
             return moto(environ, start_response)
-        environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        if request[0] == "DeleteObjects":  # which S3 refuses key by key, in an answer that says OK
+            start_response("200 OK", [("Content-Type", "application/xml")])
+            key = re.search(rb"<Key>.*?</Key>", body)[0]
+            return [b"<DeleteResult><Error>%s<Code>AccessDenied</Code></Error></DeleteResult>" % key]
         start_response("403 Forbidden", [("Content-Type", "application/xml")])
         return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
 

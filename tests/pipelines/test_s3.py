@@ -7,6 +7,9 @@ import json
 import os
 import random
 import shutil
+import signal
+import threading
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -197,6 +200,25 @@ def test_saving_fails_on_any_refusal_and_keeps_yesterdays_detector(s3, guard):
         dict.fromkeys(["PutObject", *READING, "DeleteObjects"], lambda: save(False))
         | dict.fromkeys(MULTIPART, lambda: save(True)),
     )
+
+
+def test_an_upload_that_is_interrupted_is_aborted(s3):
+    def interrupt_once(name, _):
+        if name == "UploadPart" and next(once, False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            time.sleep(0.5)
+
+    once, usual = iter([True]), signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with (
+            s3.refusing(interrupt_once),
+            pytest.raises(KeyboardInterrupt),
+            stores.atomic_file(f"{s3.url}/out.csv") as stream,
+        ):
+            stream.write(bytes(9_000_000))
+    finally:
+        signal.signal(signal.SIGUSR1, usual)
+    assert (s3.files(), s3.unfinished()) == ({}, [])
 
 
 def test_a_detector_that_cannot_be_put_back_is_kept_on_the_disk(s3, guard, tmp_path, monkeypatch):

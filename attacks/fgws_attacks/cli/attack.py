@@ -47,7 +47,7 @@ _SEARCH_OPTIONS = (
     click.option(
         "--thesaurus",
         "synonyms",
-        type=paths.READ,
+        type=paths.EXISTING,
         metavar="FILE",
         help="A LibreOffice thesaurus (.dat) to take synonyms from.",
     ),

@@ -79,6 +79,11 @@ def contents():
         ("rules apply a.csv --rules b.csv --model m.joblib --out m.joblib", "--model"),
         ("triggers classify a.csv --model hf --label x --transfer m.joblib --out m.joblib", "--transfer"),
         ("robustness a.csv --model m.joblib --out m.joblib", "--model"),
+        ("harden a.csv --model hf --out s3://b/hard", "not a URL"),
+        ("bench --data in --out in/bench", "lies in an input"),
+        ("bench --data a.csv --detector guard --out guard", "also an input (the detector"),
+        ("bench --data a.csv --attack far/deep/c.csv --out far", "holds an input (the attacks"),
+        ("bench --data a.csv --thesaurus none.dat --out bench", "nothing at none.dat"),
         ("demo --model hf --out hf/guard", "lies in an input"),
     ],
 )
@@ -180,7 +185,7 @@ def commands(group):
 
 def test_every_path_of_every_command_is_declared():
     for command in commands(main):
-        if command.name in ("beam", "bench"):
+        if command.name == "beam":  # which checks once it has Beam's options
             continue
         assert isinstance(command, paths.Command), command.name
         for parameter in command.params:
