@@ -93,15 +93,6 @@ class Model(ABC):
         return likeliest(self._log_probs(texts, exact), self.multi_label)
 
     @property
-    def rounding(self) -> float:
-        """The former name of `tolerance`."""
-        return self.tolerance
-
-    @rounding.setter
-    def rounding(self, value: float) -> None:
-        self.tolerance = value
-
-    @property
     def has_scores(self) -> bool:
         """False for a model that gives only labels."""
         return True

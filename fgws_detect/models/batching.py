@@ -8,8 +8,6 @@ import numpy as np
 
 from fgws_detect.errors import ModelUnavailableError, summarize
 
-from .failures import is_no_rows_fault, is_out_of_memory
-
 Result = TypeVar("Result")
 Encoded = Mapping[str, Sequence[list[int]]]
 """A tokenizer's unpadded output."""
@@ -69,9 +67,11 @@ class Batcher:
                 done.append((rows, forward(rows)))
                 start += len(rows)
             except Exception as error:  # each runtime has a kind of its own for memory that runs out
-                if len(rows) > 1 and is_out_of_memory(error):
+                if len(rows) > 1 and _is_out_of_memory(error):
                     self.tokens = max(1, len(rows) * lengths[rows[0]] // 2)
-                elif is_no_rows_fault(error):
+                elif _is_out_of_memory(error) or (
+                    isinstance(error, RuntimeError) and "CUDA error" in str(error)
+                ):
                     raise ModelUnavailableError(
                         f"the model cannot run on {self.device} ({summarize(error)})"
                     ) from error
@@ -133,3 +133,10 @@ class Batcher:
             except Exception:  # such as an export that takes one text at a time
                 continue
         self.tokens = 1
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    """Torch and ONNX Runtime tell it only in their messages, which cannot quote a row: a forward pass sees no text."""
+    return isinstance(error, MemoryError) or any(
+        words in str(error) for words in ("out of memory", "allocate memory", "bad_alloc")
+    )

@@ -46,15 +46,3 @@ def is_shortage(error: BaseException) -> bool:
 
 def _is_named(error: BaseException, names: tuple[str, ...]) -> bool:
     return any(name in kind.__name__ for one in causes(error) for kind in type(one).__mro__ for name in names)
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """For a forward pass alone, which sees no text. Torch and ONNX Runtime tell it only in their messages."""
-    return isinstance(error, MemoryError) or any(
-        words in str(error) for words in ("out of memory", "allocate memory", "bad_alloc")
-    )
-
-
-def is_no_rows_fault(error: BaseException) -> bool:
-    """For a forward pass alone: whether the device has failed."""
-    return is_out_of_memory(error) or (isinstance(error, RuntimeError) and "CUDA error" in str(error))
