@@ -184,8 +184,8 @@ class HuggingFaceModel(TokenizedModel):
             fast = self._fast_network
             table = self._forward(texts, fast, self.precision if fast is self.network else "float32")
         # float16 overflows at 65,504, which the activations for some texts pass.
-        overflowed = np.flatnonzero(~np.isfinite(table).all(axis=1))
-        if len(overflowed) and not is_quantized(self._weights):
+        overflowed = np.flatnonzero(~np.isfinite(table).all(axis=1)).tolist()
+        if overflowed and not is_quantized(self._weights):
             wide = self.network if self._exact_precision else float32_view(self.network)
             table[overflowed] = self._forward([texts[row] for row in overflowed], wide, "float32")
         return table

@@ -121,11 +121,11 @@ def test_what_does_not_classify_whole_texts_is_refused(pair, tmp_path):
         as_model(pair("bert", num_labels=1, problem_type="regression"))
 
 
-def test_gradmask_refuses_a_slow_tokenizer_when_it_is_fitted(make_network):
+def test_gradmask_refuses_a_slow_tokenizer_when_it_is_fitted(make_network, review_sample):
     model = as_model((make_network("bert"), transformers.ByT5Tokenizer()))
     assert model.ask(TEXTS).holds.sum() == len(TEXTS)
     with pytest.raises(InputError, match="fast tokenizer"):
-        GradMaskDetector(model).fit(TEXTS * 10)
+        GradMaskDetector(model).fit(review_sample.texts[:30])
 
 
 @pytest.mark.parametrize("message", ["CUDA out of memory", "CUDA error: unspecified launch failure"])
