@@ -22,6 +22,13 @@ def counted_languages() -> frozenset[str]:
     return frozenset(wordfreq.available_languages("best"))
 
 
+def has_long_list(code: str) -> bool:
+    """Whether `wordfreq` lists a language's words down to one use in a hundred million, and not one in a million."""
+    import wordfreq
+
+    return code in wordfreq.available_languages("large")
+
+
 @cache
 def zipf_frequencies(code: str) -> dict[str, float]:
     """`wordfreq`'s Zipf values: log10 of a word's uses in a billion. A word that is absent counts as 0."""

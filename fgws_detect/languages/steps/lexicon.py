@@ -13,6 +13,7 @@ from typing import Protocol, Self
 
 import regex
 
+from fgws_detect.lexicons.frequencies import has_long_list
 from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, accented_letters
 
 from .spelling_index import SpellingIndex
@@ -100,8 +101,6 @@ class Lexicon:
     """Dotted by honest writers, and common enough undotted to pass for words."""
     least_suspicion = 3.3
     """What one repair needs in a tidy sentence of ten words. Without a dictionary, more rare words look like slips."""
-    oddity_of_novelty = 6.0
-    """What it adds to the case for a disguise that nobody is known to drop or swap letters or spaces so."""
 
     def __init__(
         self,
@@ -153,6 +152,14 @@ class Lexicon:
     @cached_property
     def _general(self) -> Mapping[str, float]:
         return self.language.frequencies()
+
+    @cached_property
+    def oddity_of_novelty(self) -> float:
+        """What it adds to the case for a disguise that nobody is known to drop or swap letters or spaces so.
+
+        A short frequency list lacks many honest forms and compounds, so its silence says little.
+        """
+        return 6.0 if has_long_list(self.language.code) else 0.7
 
     def _commonest(self, least: float) -> list[str]:
         general = self._general  # from the commonest down

@@ -70,12 +70,27 @@ def test_a_correction_s_offsets_are_those_of_the_original(code):
         ("hi", "फिल्म बे का र थी, वह भी ब.द.मा.श है", "फिल्म बेकार थी, वह भी बदमाश है"),
         ("tr", "İyi ama sen tam bir s4l4ksın", "İyi ama sen tam bir salaksın"),
         ("tr", "ÇOK Ç İ R K İ N bir ev", "ÇOK ÇİRKİN bir ev"),
+        ("tr", "sen tam bir s4l4ksın, ne istiyosun", "sen tam bir salaksın, ne istiyorsun"),
         ("de", "Das ist eine gro\u00dfe L\u00fcg3", "Das ist eine große Lüge"),
         ("fr", "quel imbéclie celui-là", "quel imbécile celui-là"),
     ],
 )
 def test_a_disguise_is_undone_in_the_language_s_own_letters(code, text, restored):
     assert TextNormalizer(code).transform([text]) == [restored]
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("tr", "Bugün neden böyle hareket ediyosun anlamadım"),
+        ("tr", "ne yapıyosun, nereye gidiyosun, kimi bekliyosun"),
+        ("tr", "Bu hareket tamamen kuraldışı sayılır"),
+        ("hu", "Ez a foglalat nem jó az új lámpához"),
+        ("da", "Vi mangler stadig et underelement i planen"),
+    ],
+)
+def test_a_form_that_a_short_frequency_list_lacks_is_no_disguise(code, text):
+    assert TextNormalizer(code).transform([text]) == [text]
 
 
 def test_turkish_has_two_letters_i():
