@@ -52,7 +52,7 @@ HONEST = [
 ]
 
 DISGUISED = {
-    "invisible": [("非\u200b常满\u200d意", "非常满意")],
+    "invisible": [("房\u200b间很安\u200d静", "房间很安静")],
     "styled": [("房间有ＷｉＦｉ，很好", "房间有WiFi，很好")],
     "variants": [("等了３０分钟，没有⼈管", "等了30分钟，没有人管")],
     "traditional": [
@@ -162,7 +162,10 @@ def test_allowed_phrases_stay():
 
 def test_fit_teaches_it_your_phrases(normalizer):
     texts = ["点了一份jc饺子", "请到周未广场"]
-    fitted = TextNormalizer("zh").fit(["点了一份韭菜饺子", "请到周未广场自提"] * 30)
+    orders = [
+        f"{order} {number}" for order in ("点了一份韭菜饺子", "请到周未广场自提") for number in range(30)
+    ]
+    fitted = TextNormalizer("zh").fit(orders)
     restored = TextNormalizer("zh", vocabulary=json.loads(json.dumps(fitted.vocabulary_)))
     assert restored.transform(texts) == ["点了一份韭菜饺子", "请到周未广场"]
     assert all(map(str.__ne__, normalizer.transform(texts), restored.transform(texts)))

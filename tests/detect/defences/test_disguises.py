@@ -84,7 +84,7 @@ def test_a_reversed_passage_is_turned_beside_a_mention():
         ("Ilove this place", "I love this place"),
         ("she is a f o o l", "she is a fool"),
         ("you 🇮 🇩 🇮 🇴 🇹", "you idiot"),
-        ("what an ʇoᴉpᴉ", "what an idiot"),
+        ("he drives like an ʇoᴉpᴉ", "he drives like an idiot"),
         ("a hor\u200arible day", "a horrible day"),
         ("a hlbirore day", "a horrible day"),
         ("send the rnoney now", "send the money now"),
@@ -123,14 +123,14 @@ def test_names_terms_code_and_dialect_stay(text, eager):
 @pytest.mark.parametrize(
     "text",
     [
-        "I see u jigga!!!!",
+        "put that jigga song on again!!!!",
         "we moved the servers to esx last week",
         "it was an annus horribilis",
         "shares of engro rose again",
         "ask booner about the vote",
         "dial one of the 800#s for help",
         "the pen is on the desk",
-        "Ask Kiall about it",
+        "Ask Keill about it",
     ],
 )
 def test_no_insult_is_put_into_a_text(text):

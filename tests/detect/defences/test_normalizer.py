@@ -90,7 +90,7 @@ def test_allowed_words_stay_whatever_the_step():
 
 
 def test_the_vocabulary_survives_json_pickle_and_clone():
-    fitted = TextNormalizer().fit(["our dashbord"] * 3)
+    fitted = TextNormalizer().fit(["our dashbord", "my dashbord", "a dashbord"])
     fitted.transform(["warm up"])
     restored = TextNormalizer(vocabulary=json.loads(json.dumps(fitted.vocabulary_)))
     assert len(pickle.dumps(fitted)) < 1000

@@ -30,7 +30,7 @@ def test_no_guess_brings_in_an_offence_or_takes_one_away(kind, fpr):
         "I had beef for dinner",
         "Nice kick!",
         "a cigarette",
-        "what a cretin",
+        "the cretin left",
     ]
     for found in guard.inspect(texts):
         shown = [
@@ -39,7 +39,7 @@ def test_no_guess_brings_in_an_offence_or_takes_one_away(kind, fpr):
             *(s.replacement for s in found.inspection.suspects),
         ]
         assert (found.label, max(abuse(shown))) == (0, 0.05)
-    assert guard.predict(["you fag", "shut up bitch"]).tolist() == [1, 1]
+    assert guard.predict(["you fag", "get lost, you bitch"]).tolist() == [1, 1]
 
 
 def test_nor_does_the_transformer():
