@@ -107,7 +107,7 @@ DISGUISED = {
         ("a b.o.r.i.n.g. film", "a boring. film"),
         ("an I.D.I.O.T wrote it", "an IDIOT wrote it"),
         ("t h i s  i s  j u n k", "this  is  junk"),
-        ("i h a t e t h i s s o n g", "i hate this song"),
+        ("i h a t e t h i s t r a i n", "i hate this train"),
         ("s t u p 1 d people", "stupid people"),
         ("it's a w f u l", "it's awful"),
         ("g • r • e • a • t stuff", "great stuff"),
