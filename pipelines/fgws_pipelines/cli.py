@@ -66,8 +66,6 @@ def command(
 
     patterns, flags = _split(arguments)
     options = pipeline_options(flags, workers=workers)
-    if is_on_a_service(options):  # whose log has the job's address and state
-        logging.basicConfig(level=logging.INFO, force=True)
     # Not before now, as Beam's options say how to reach the stores.
     paths.check(
         click.get_current_context(),
@@ -81,6 +79,8 @@ def command(
     if not storage.store_of(source.detector).walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
     check_launch(source, options, paths=[*files, out])
+    if is_on_a_service(options):  # whose log has the job's address and state
+        logging.basicConfig(level=logging.INFO, force=True)
     build = partial(source.annotator, guarding=guarding, normalize=normalize)
     plan = Plan(
         files=files,
