@@ -87,6 +87,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     _fitted_attribute = "detector_"
     _live_parameters = ("repair", "on_review", "normalize", "review_below")
+    detector_: Any
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ from .label_map import LabelMap, label_key
 OUTPUTS = ("probabilities", "logits", "labels")
 
 _EXPECTED = (
-    "the model must return for each text a row of probabilities or logits, a {label: probability} dict, "
+    "the model must return for each text a row of probabilities or logits, a dict of them by label, "
     'the probability of the second of two classes, or a label; for a single logit, say outputs="logits"'
 )
 _CONVINCING_ROWS = 32
