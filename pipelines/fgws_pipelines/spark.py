@@ -157,8 +157,9 @@ def _scored(
     sent = [
         (cells.cast("binary") if name in texts else cells).alias(name) for name, (cells, _) in read.items()
     ]
+    scoring = functions.pandas_udf(score, schema)  # type: ignore[call-overload]
     # Spark would copy a deterministic function into each filter on its result, and so score the rows twice.
-    return functions.pandas_udf(score, schema).asNondeterministic()(functions.struct(*sent))
+    return scoring.asNondeterministic()(functions.struct(*sent))
 
 
 @dataclass(frozen=True)
