@@ -269,7 +269,17 @@ class HuggingFaceModel(TokenizedModel):
         device, precision = self._wanted or ("auto", "float32" if self.precision == "float32" else "auto")
         if not is_available(self.device):
             without_flash_attention(self.network)
+        _register(self.network)
         self._place(self.network, device if device == "auto" or is_available(device) else "auto", precision)
+
+
+def _register(network: Any) -> None:
+    """transformers gives hidden states and attention only for classes whose constructor has run in this process."""
+    from transformers import PreTrainedModel
+
+    for part in network.modules():
+        if isinstance(part, PreTrainedModel):
+            PreTrainedModel.__init__(object.__new__(type(part)), copy.deepcopy(part.config))
 
 
 def _merged(network: Any) -> Any:

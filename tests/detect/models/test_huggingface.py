@@ -1,10 +1,14 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
 import transformers
+from transformers.utils import output_capturing
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
+from fgws_detect.models.hidden_states import pooled_states
 
 TEXTS = ["A joy.", "Slow, muddled and far too long for what it has to say.", "", ("It rains.", "It is wet.")]
 
@@ -55,3 +59,11 @@ def test_a_missing_device(distilbert_model):
 def test_a_gpu_agrees(tiny_classifier):
     gpu, cpu = (as_model(tiny_classifier, device=device) for device in ("cuda", "cpu"))
     assert gpu.log_probs(TEXTS) == pytest.approx(cpu.log_probs(TEXTS, exact=True), abs=0.15)
+
+
+def test_an_unpickled_network_gives_hidden_states_where_none_was_ever_built(tiny_classifier, monkeypatch):
+    model = as_model(tiny_classifier, precision="float32")
+    expected, stored = pooled_states(model, TEXTS[:2])[0], pickle.dumps(model)
+    for kind in list(output_capturing._CAN_RECORD_REGISTRY):
+        monkeypatch.delitem(output_capturing._CAN_RECORD_REGISTRY, kind)
+    assert pooled_states(pickle.loads(stored), TEXTS[:2])[0] == pytest.approx(expected)
