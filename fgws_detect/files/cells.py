@@ -133,6 +133,10 @@ def _needs_apostrophe(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text.lstrip("'"))
 
 
+def is_formula(text: str) -> bool:
+    return not text.startswith("'") and _needs_apostrophe(text)
+
+
 def without_apostrophe(text: str) -> str:
     """A text as it was before `as_texts` made it inert."""
     return text[1:] if text.startswith("'") and _needs_apostrophe(text) else text

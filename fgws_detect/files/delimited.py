@@ -11,7 +11,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.files import columns
 
 from .added import is_our_output
-from .cells import without_apostrophe
+from .cells import is_formula, without_apostrophe
 from .lines import LongLine, too_long
 from .records import MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions, Record
 from .sizes import looked_ahead
@@ -80,11 +80,12 @@ def parse_delimited(lines: Iterator[str], options: ReadOptions, *, source: str) 
         raise InputError(
             f"the header of {source} is over {_LONGEST_HEADER:,} characters long; shorten its names"
         )
-    is_ours = is_our_output(layout.header)
-    names = columns.distinct(list(map(without_apostrophe, layout.header)) if is_ours else layout.header)
+    first_cells = chain(layout.header, *first_rows(head, layout))
+    is_inert = is_our_output(layout.header) and not any(map(is_formula, first_cells))
+    names = columns.distinct(list(map(without_apostrophe, layout.header)) if is_inert else layout.header)
     body, spare = layout.header_line + 1, _spare_cells(head, layout, options.text_column)
     feed = _Feed(islice(lines, body, None), layout.delimiter, first_number=body + 1, source=source)
-    return Parsed(names, _records(feed, layout, names, spare=spare, is_ours=is_ours))
+    return Parsed(names, _records(feed, layout, names, spare=spare, is_inert=is_inert))
 
 
 def _spare_cells(head: Sequence[str], layout: Layout, text_column: str) -> int:
@@ -166,7 +167,7 @@ def _is_quoted(cell: str) -> bool:
 
 
 def _records(
-    feed: _Feed, layout: Layout, names: Sequence[str], *, spare: int, is_ours: bool
+    feed: _Feed, layout: Layout, names: Sequence[str], *, spare: int, is_inert: bool
 ) -> Iterator[Record]:
     delimiter, width, rows_start_empty = layout.delimiter, len(names), False
     dialect = csv.reader([], delimiter=delimiter, skipinitialspace=layout.padded, strict=True).dialect
@@ -192,7 +193,7 @@ def _records(
             )
             values[width - 1 :] = [delimiter.join(values[width - 1 :])]
         rows_start_empty = rows_start_empty or not values[0]
-        cells = map(without_apostrophe, values) if is_ours else values
+        cells = map(without_apostrophe, values) if is_inert else values
         yield dict(zip(names, chain(cells, repeat(None)), strict=False)), error
 
 

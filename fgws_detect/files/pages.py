@@ -12,6 +12,8 @@ _COUNT = 1
 _ENCODING = {_DATA: 2, _DATA_V2: 4}
 _FROM_DICTIONARY, _SHARED_PREFIXES = (2, 8), 7
 _VALUE_BYTES = 8
+_LIST_ALLOWANCE = 4
+"""A page of lists may expand this many times as far, since it is seldom one row's: think of a column of masks."""
 
 
 class Need(NamedTuple):
@@ -38,7 +40,7 @@ def need_of(stream: IO[bytes], metadata: Any, group: int, *, categorical: Contai
         is_list = column.max_repetition_level > 0
         varies = column.physical_type == "BYTE_ARRAY" and column.path not in categorical
         needs.append(_need(_pages(stream, chunks.column(place)), is_list=is_list, varies=varies))
-        longest_list = max(longest_list, needs[-1].per_row * is_list)
+        longest_list = max(longest_list, needs[-1].per_row // _LIST_ALLOWANCE * is_list)
     unpacked, packed, per_row = map(sum, zip(*needs, strict=True))
     return Need(max(unpacked, longest_list), packed, per_row)
 
@@ -84,7 +86,7 @@ class _Thrift:
         self._start, self._block = position, b""
 
     def struct(self) -> dict[int, Any]:
-        fields, number = {}, 0
+        fields, number = dict[int, Any](), 0
         while byte := self._byte():
             number = number + (byte >> 4) if byte >> 4 else self._signed()
             kind = byte & 15

@@ -73,13 +73,16 @@ def read_batches(file: Any) -> Iterator[list[Cells]]:
 
 
 def write_parquet(
-    stream: IO[bytes], names: Sequence[str], types: Mapping[str, Any], batches: Batches
+    stream: IO[bytes], names: Sequence[str], types: Mapping[str, Any], batches: Batches, *, lean: bool = False
 ) -> None:
-    """Write rows, giving each column that ``types`` leaves out the type that fits all its cells."""
+    """Write rows, giving each column that ``types`` leaves out the type that fits all its cells.
+
+    With ``lean`` there are no dictionaries or statistics, each of which takes several copies of a large cell.
+    """
     inferred = infer_types([name for name in names if name not in types], batches)
     kinds = [types[name] if name in types else inferred[name] for name in names]
     schema = pa.schema(zip(_stored_names(names), kinds, strict=True))
-    with pq.ParquetWriter(stream, schema) as writer:
+    with pq.ParquetWriter(stream, schema, use_dictionary=not lean, write_statistics=not lean) as writer:
         group, size = [], 0
         for rows in batches():
             arrays = [

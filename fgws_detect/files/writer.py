@@ -22,7 +22,7 @@ from .columns import check_width
 from .compression import compressing
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
-from .sizes import size_of
+from .sizes import BATCH_BYTES, size_of
 from .stores import atomic_file as atomic_file
 
 _DEFAULTS = WriteOptions()
@@ -57,6 +57,7 @@ class Writer:
         """Arrow types for Parquet's columns; the others are inferred."""
         self.rows_written = 0
         self._stream, self._spool, self._spooled = stream, spool, 0
+        self._has_large_row = False
         self._columns, self._added = dict.fromkeys([*columns, *added]), added
         self._line_column = line_column or ""
         self._inert = not exact_csv
@@ -96,7 +97,9 @@ class Writer:
             if not row.keys() <= self._columns.keys():
                 self._columns.update(dict.fromkeys(row))
         check_width(len(self._columns), source="the output")
+        start = self._spool.tell()
         pickle.dump(batch, self._spool, pickle.HIGHEST_PROTOCOL)
+        self._has_large_row |= self._spool.tell() - start > BATCH_BYTES + _BYTES_AT_ONCE
         self._spooled += 1
 
     def _held(self) -> Iterator[list[Cells]]:
@@ -118,7 +121,7 @@ class Writer:
         if self.format == "parquet":
             from .parquet import write_parquet
 
-            write_parquet(self._stream, names, self.types, self._held)
+            write_parquet(self._stream, names, self.types, self._held, lean=self._has_large_row)
         elif self.format == "xlsx":
             from .workbook import write_workbook
 

@@ -55,7 +55,7 @@ def _question(cells: Mapping[str, Any], texts: Any, where: str) -> Question | No
             return None
         first, start = answers["text"][0], int(answers["answer_start"][0])
         is_whole = bool(question.strip() and first) and context[start : start + len(first)] == first
-    except (TypeError, LookupError, ValueError, AttributeError) as error:
+    except (TypeError, LookupError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(
             f'{where} needs a context, a question and answers as {{"text": [...], "answer_start": [...]}}'
         ) from error

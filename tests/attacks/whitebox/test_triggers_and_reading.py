@@ -168,6 +168,12 @@ def test_a_misplaced_answer_is_named(question_file):
         read_questions(question_file)
 
 
+def test_so_is_an_answer_that_starts_at_no_number(question_file):
+    question_file.write_text(question_file.read_text().replace("[43]", "[Infinity]"))
+    with pytest.raises(InputError, match=r"row 0 .* needs a context"):
+        read_questions(question_file)
+
+
 def test_the_reader_finds_an_answer_past_its_window(reader):
     long = QUESTIONS[0].with_insertion(0, "The river is wide and slow. " * 70)
     assert reader.answers([QUESTIONS[1], long]) == ["1902", "1854"]

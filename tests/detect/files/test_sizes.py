@@ -186,7 +186,7 @@ def test_objects_whose_keys_are_identifiers_are_written_as_json(tmp_path):
     [
         parquet([CELL] * ROWS, use_dictionary=False, compression="zstd", data_page_size=1 << 30),
         parquet([[CELL] * ROWS] + [[]] * (ROWS - 1)),
-        parquet([[0] * 200_000] + [[]] * (ROWS - 1)),
+        parquet([[0] * 400_000] + [[]] * (ROWS - 1)),
     ],
     ids=["one page", "a list of texts", "a list of numbers"],
 )
@@ -196,7 +196,12 @@ def test_parquet_pages_that_unpack_too_far_are_refused_at_once(tmp_path, write):
         pass
 
 
-def test_but_a_page_that_is_large_in_the_file_is_read(tmp_path):
+def test_but_many_short_lists_are_read(tmp_path):
+    parquet([[1] * 512] * ROWS)(path := tmp_path / "a.parquet")
+    assert [row.cells["note"] for row in rows_of(path)] == [[1] * 512] * ROWS
+
+
+def test_and_so_is_a_page_that_is_large_in_the_file(tmp_path):
     notes = [random.Random(seed).randbytes(4000).hex() for seed in range(ROWS)]
     parquet(notes, use_dictionary=False, data_page_size=1 << 30)(path := tmp_path / "a.parquet")
     assert [row.cells["note"] for row in rows_of(path)] == notes

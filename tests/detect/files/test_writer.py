@@ -91,6 +91,8 @@ def test_our_own_csv_reads_back_without_its_apostrophes(tmp_path_factory, texts)
 def test_the_apostrophes_of_another_csv_are_text(tmp_path):
     (path := tmp_path / "a.csv").write_text("text\n'@you\n")
     assert cells(path) == [{"text": "'@you"}]
+    rows = [{"text": text, "fgws_flag": "true"} for text in ("'@you", "@me")]
+    assert cells(write(path, rows, options=WriteOptions(exact_csv=True))) == rows
 
 
 def test_json_is_strict_and_holds_what_parquet_does(tmp_path):
