@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -61,9 +62,8 @@ def test_a_gpu_agrees(tiny_classifier):
     assert gpu.log_probs(TEXTS) == pytest.approx(cpu.log_probs(TEXTS, exact=True), abs=0.15)
 
 
-def test_an_unpickled_network_gives_hidden_states_where_none_was_ever_built(tiny_classifier, monkeypatch):
+def test_an_unpickled_network_gives_hidden_states_where_none_was_ever_built(tiny_classifier):
     model = as_model(tiny_classifier, precision="float32")
     expected, stored = pooled_states(model, TEXTS[:2])[0], pickle.dumps(model)
-    for kind in list(output_capturing._CAN_RECORD_REGISTRY):
-        monkeypatch.delitem(output_capturing._CAN_RECORD_REGISTRY, kind)
-    assert pooled_states(pickle.loads(stored), TEXTS[:2])[0] == pytest.approx(expected)
+    with mock.patch.dict(output_capturing._CAN_RECORD_REGISTRY, clear=True):
+        assert pooled_states(pickle.loads(stored), TEXTS[:2])[0] == pytest.approx(expected)
