@@ -15,6 +15,10 @@ from fgws_detect.text import Text, as_rows, row_problem
 from ..engine import AttackResult
 
 _LOG_COLUMN = "perturbed_text"
+_READ = {
+    *("outcome", "original", "original_pair", "text_pair", "label"),
+    *("result_type", "original_text", "ground_truth_output", _LOG_COLUMN),
+}
 _MARK = re.compile(r"\[\[|\]\]")
 # In the plain style a side's name has no brackets, so only the usual names tell a pair from an e-mail's header.
 _SIDE = r"(?:\[{4}[^\]]{1,40}\]{4}|Premise|Hypothesis|Context|(?:Sentence|Question|Text)[12]?): "
@@ -59,7 +63,8 @@ def _rows_under(path: str | os.PathLike[str], reading: ReadOptions, name: str) -
     with open_table(path, reading) as table:
         rows = []
         for row in table:
-            cells = {key.strip().lower().replace(" ", "_"): cell for key, cell in row.cells.items()}
+            named = ((key.strip().lower().replace(" ", "_"), cell) for key, cell in row.cells.items())
+            cells = {key: cell for key, cell in named if key in _READ}
             own = (
                 {name: row.text[0], "text_pair": row.text[1]}
                 if isinstance(row.text, tuple)
