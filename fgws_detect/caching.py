@@ -8,7 +8,9 @@ from functools import cache, wraps
 from sys import getsizeof
 from typing import Any, Generic, ParamSpec, TypeVar
 
-Key, Value, Arguments = TypeVar("Key", bound=Hashable), TypeVar("Value"), ParamSpec("Arguments")
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+Arguments = ParamSpec("Arguments")
 
 MOST_BYTES = 24 * 2**20
 """Of each cache."""

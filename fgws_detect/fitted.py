@@ -59,7 +59,8 @@ class FittedMixin:
             )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _parameter_names(type(self)) and name not in self._live_parameters:
+        kind: Any = type(self)
+        if name in _parameter_names(kind) and name not in self._live_parameters:
             self._note_change(name, getattr(self, name, None), value)
         elif name.endswith("_"):
             self._settle(name[:-1])  # `model_` is made anew of `model`
@@ -103,7 +104,8 @@ class FittedMixin:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """An unfitted estimator keeps its texts, since a parallel search sends it to a worker to be fitted."""
-        make, arguments, state, *rest = super().__reduce_ex__(protocol)
+        reduced: Any = super().__reduce_ex__(protocol)
+        make, arguments, state, *rest = reduced
         if self._fitted_attribute in state:
             self._warn_of_rare_terms()
             state = self._without_texts(state)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fgws_detect.languages import get_language
+from fgws_detect.models import RowFailure
 from fgws_detect.storage.model_record import PROBES
 from fgws_detect.text import Text
 
@@ -26,7 +27,7 @@ def class_probes(detector: "Detector") -> list[Text]:
     model = detector.model_
     chosen: list[Text] = list(pairwise(PROBES)) if detector.pairs_ else list(PROBES)
     answers = model.ask(model.probe_texts(chosen), exact=True)
-    wanted = _TEXTS_A_CLASS * ~answers.holds.any(axis=0)
+    wanted = np.where(answers.holds.any(axis=0), 0, _TEXTS_A_CLASS)
     # Scores that differ within a class tell models apart anyway, so no long search is made for them.
     is_graded = len(np.unique(answers.log_probs.round(2), axis=0)) > len(np.unique(answers.holds, axis=0))
     for texts in islice(_candidates(detector), 1 if is_graded else None):
@@ -35,8 +36,10 @@ def class_probes(detector: "Detector") -> list[Text]:
         rows: list[Text] = (
             [pair for text in texts for pair in _pairs(text)] if detector.pairs_ else list(texts)
         )
-        for text, holds in zip(rows, model.ask(model.probe_texts(rows), exact=True).holds, strict=True):
-            if (wanted[holds] > 0).any():
+        # A model may well fail on words that make no sentence.
+        found = model.try_each(model.probe_texts(rows), lambda some: model.ask(some, exact=True).holds)
+        for text, holds in zip(rows, found, strict=True):
+            if not isinstance(holds, RowFailure) and (wanted[holds] > 0).any():
                 chosen.append(text)
                 wanted -= holds
     return chosen
@@ -45,7 +48,8 @@ def class_probes(detector: "Detector") -> list[Text]:
 def _candidates(detector: "Detector") -> Iterator[list[str]]:
     """In batches: the words that speak most for each class, side by side, and then single words."""
     language = get_language(getattr(detector, "language", "en"))
-    ranked, space = getattr(detector, "_telling_words", list)(), " " * language.has_spaces
+    ranked: list[list[str]] = getattr(detector, "_telling_words", list)()
+    space = " " * language.has_spaces
     yield [space.join(sorted(words[:length])) for length in _LENGTHS for words in ranked if words]
     telling = (word for same_rank in zip(*ranked, strict=True) for word in same_rank)
     words = list(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from numbers import Real
+from numbers import Number
 from statistics import median
 from typing import Any
 
@@ -129,8 +129,8 @@ def _typical(cells: list[Any]) -> Any:
     if isinstance(cells[0], date):
         midnight = dict.fromkeys(("hour", "minute", "second", "microsecond"), 0)
         return cells[0].replace(month=1, day=1, **(midnight if isinstance(cells[0], datetime) else {}))
-    if isinstance(cells[0], Real):
-        return type(cells[0])(float(f"{median(cell for cell in cells if isinstance(cell, Real)):.1g}"))
+    if all(isinstance(cell, Number) for cell in cells):
+        return type(cells[0])(float(f"{median(map(float, cells)):.1g}"))
     return type(cells[0])() if isinstance(cells[0], str | bytes | list | tuple | dict) else None
 
 

@@ -55,6 +55,7 @@ def recorded_source(record: ModelRecord, folder: str | Path, *, trust: bool) -> 
 def open_checked(model: Any, record: ModelRecord, **options: Any) -> Model:
     """A threshold means nothing for a model that it was not set on."""
     own = model.saved_options() if isinstance(model, Model) else {}
+    own.pop("cells", None)  # the probes were asked with the recorded ones
     given = {name: value for name, value in options.items() if value is not None}
     opened = as_model(model, classes=record.classes, **(record.options | own | given))
     answers = opened.ask(opened.probe_texts([probe.text for probe in record.probes]), exact=True)

@@ -4,6 +4,7 @@ import gzip
 import json
 import pickle
 import pkgutil
+import re
 
 import joblib
 import numpy as np
@@ -39,6 +40,9 @@ def assert_answers_as_released(step, release, case):
         if name == "kept":
             assert found[name] == expected
             continue
+        if name == "transformed":  # the release left the first selector of a hidden message behind its emoji
+            selector = re.compile("[\U000e0100-\U000e01ef]")
+            expected = [selector.sub("", one) if isinstance(one, str) else one for one in expected]
         rows = zip(texts, expected, found[name], strict=True)
         if name == "label":  # a guard's is recorded only for clean rows that the normaliser left alone
             rows = [row for row in rows if row[1] is not None]

@@ -179,7 +179,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         twin = super()._retrained(model, train, train_labels)
         if self.train is not None:
-            vars(twin).update(train=train, train_labels=train_labels, spotter=self.spotter_ or False)
+            twin.__dict__.update(train=train, train_labels=train_labels, spotter=self.spotter_ or False)
             texts, labels = twin._training_sample(self.random_state or 0)
             holds = outcomes_of(twin.model_, texts, labels)
             twin.domain_ = twin._learn_domain(texts, holds, self.domain_.language)

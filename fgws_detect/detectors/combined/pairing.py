@@ -7,7 +7,7 @@ from fgws_detect.detectors.splitting import Examples
 from fgws_detect.text import fields
 
 _CHARACTERS = 300
-_LEAST_RATIO = 70
+_LEAST_RATIO = 62  # of 100. The nearest of many unrelated sentences has about 50
 
 
 def with_likely_originals(examples: Examples) -> Examples:

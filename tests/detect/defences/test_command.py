@@ -60,7 +60,10 @@ def test_parquet_has_the_same_types_when_nothing_changed():
     ],
 )
 def test_options(options, expected):
-    files = {"words_txt": "\ufeffdashbord \r\n\r\n", "mine_csv": "text\n" + "our dashbord\n" * 3}
+    files = {
+        "words_txt": "\ufeffdashbord \r\n\r\n",
+        "mine_csv": "text\nour dashbord\nmy dashbord\na dashbord\n",
+    }
     result = run(f"in.txt --out - --output-format txt {options}", in_txt="the dashbord is b0ring\n", **files)
     assert result.stdout == expected + "\n"
 

@@ -78,8 +78,10 @@ def test_fit_keeps_your_words_and_corrects_towards_them():
 
 
 def test_fit_does_not_learn_disguises_or_common_slips():
-    texts = ["a terrible day"] * 60 + ["a terible, b0ring, slooow day"] * 3
-    assert TextNormalizer().fit_transform(texts)[-1] == "a terrible, boring, slow day"
+    texts = [f"a terrible day {n}" for n in range(60)] + [
+        f"a terible, b0ring, slooow day {n}" for n in range(3)
+    ]
+    assert TextNormalizer().fit_transform(texts)[-1] == "a terrible, boring, slow day 2"
 
 
 def test_allowed_words_stay_whatever_the_step():

@@ -12,7 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import attack, calibrate
 from fgws_detect import AdversarialDetector, load
+from fgws_detect.detectors.combined.pairing import with_likely_originals
 from fgws_detect.detectors.combined.signals import Signal
+from fgws_detect.detectors.splitting import as_examples
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, apply_edits
 
@@ -51,12 +53,17 @@ def test_repeated_rows_count_once_for_the_threshold(review_model, review_sample)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_attacks_without_groups_teach_as_much(review_model, review_sample, review_attacks):
+def test_attacks_without_groups_find_their_originals(review_model, review_sample, review_attacks):
     clean, found = review_sample.texts[200:], review_attacks[:40]
     texts, marks = clean + [one.text for one in found], [0] * len(clean) + [1] * len(found)
+    originals = with_likely_originals(as_examples(texts, marks, None, None)).originals[len(clean) :]
+    assert all(original in (None, one.original) for original, one in zip(originals, found, strict=True))
+    assert originals.count(None) <= 4
+    paired = [one for one, original in zip(found, originals, strict=True) if original]
+    texts, marks = clean + [one.text for one in paired], marks[: len(clean) + len(paired)]
     bare, grouped = (
         AdversarialDetector(review_model).fit(texts, marks, groups, threshold_texts=review_sample.texts[:40])
-        for groups in (None, clean + [one.original for one in found])
+        for groups in (None, clean + [one.original for one in paired])
     )
     unseen = [one.text for one in review_attacks[40:60]]
     assert bare.score_samples(unseen) == pytest.approx(grouped.score_samples(unseen))

@@ -121,6 +121,15 @@ def test_the_steps_keep_no_message(detectors, train):
         assert not found_in(pickle.dumps(step)), step
 
 
+def test_a_beam_step_ships_no_message(detectors):
+    from apache_beam.internal.cloudpickle import cloudpickle
+
+    from fgws_pipelines import RepairDoFn
+
+    shipped = cloudpickle.dumps(RepairDoFn(detectors["train"]))
+    assert found_in(shipped, ["walrus", *SECRETS]) == ["walrus"]
+
+
 def _calibrator(model, texts, train):
     return FGWSDetector(model, train=train).fit(texts)
 
