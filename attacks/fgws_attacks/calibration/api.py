@@ -137,6 +137,8 @@ def calibrate(
             split_sample(clean.texts, fpr, seed)  # too few texts are refused before any query
         check_enough(len(clean.texts), fpr)
         victim.learn_outputs(clean.texts, clean.labels)
+        if victim.frame:
+            victim.frame.blur(clean.texts)
         memory = RememberingModel(victim)
         with memory.checkpointed(checkpoint, clean.texts):
             guarded = list(class_rates(fpr, victim.classes)) if isinstance(fpr, Mapping) else []
