@@ -31,7 +31,7 @@ def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibratio
     with sample.explaining():
         calibration.check(fpr)
     ordinary, threshold = ordinary_threshold(calibration, fpr, earlier), calibration.typical_threshold(fpr)
-    is_labelled = given_outcomes(detector.model_, sample.labels).any(axis=1)[rows]
+    is_labelled = given_outcomes(detector.model_, sample.labels)[rows].any(axis=1)
     is_suspect = ~is_labelled & (calibration.scores > ordinary) & np.isfinite(calibration.own_thresholds(fpr))
     without = calibration.with_scores(np.where(is_suspect, ordinary, calibration.scores)).typical_threshold(
         fpr
