@@ -156,7 +156,6 @@ def evidence_of(task: Task, data: Path, cache: Path) -> tuple[Evidence, list[str
         language,
         guarded=unguarded,
         is_training_text=task.has_train,
-        spotter=None,
         **options,
     )
     if not (kept := cache / f"{name}.joblib").exists():

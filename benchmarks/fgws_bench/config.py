@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
@@ -43,7 +43,6 @@ class Grid(BaseModel):
     model_options: dict[str, Any] = {}
     attack_options: dict[str, Any] = {}
     training: dict[str, Any] = {}
-    spotter: str | Literal[True] = True
     published: list[str] = []
 
     @property

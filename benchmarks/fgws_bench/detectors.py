@@ -25,7 +25,6 @@ class Calibrated(NamedTuple):
 
     method: str
     given_train: bool = True
-    spotter: bool = False
 
     def options(self, task: Task) -> dict[str, Any]:
         """Its parameters for this task."""
@@ -40,7 +39,7 @@ class Calibrated(NamedTuple):
             options["train"] = task.train.texts
             if self.method == "combined":
                 options["train_labels"] = task.train.labels
-        return options | ({"spotter": task.grid.spotter} if self.spotter else {})
+        return options
 
 
 class Fitted(NamedTuple):
@@ -80,7 +79,6 @@ class CustomDetector(Rival):
 
 DETECTORS: dict[str, Calibrated | Fitted] = {
     "combined": Calibrated("combined"),
-    "combined-spotter": Calibrated("combined", spotter=True),
     "combined-without-train": Calibrated("combined", given_train=False),
     "combined-clean-only": Fitted(
         lambda task: AdversarialDetector(task.model, **Calibrated("combined").options(task)), False

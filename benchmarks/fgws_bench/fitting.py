@@ -68,7 +68,7 @@ class Fitter:
         task, grid = self.task, self.grid
         sizes = grid.max_queries, grid.calibration_attacked, grid.seconds_an_attack, grid.rows.get(fit.name)
         own = Path(fit.name, "detector.json").read_text(encoding="utf-8") if is_saved(fit.name) else None
-        facts = task.key, task.train, task.calibration, grid.rate, grid.seed, grid.language, grid.spotter
+        facts = task.key, task.train, task.calibration, grid.rate, grid.seed, grid.language
         return digest(
             code_digest("fgws_detect", "fgws_attacks"),
             fit,
@@ -98,8 +98,6 @@ class Fitter:
         )
         if fit != default:
             options["recipes"] = fit.recipes
-            if kind.spotter:  # it learns from no attack, so one serves every fit
-                options["spotter"] = getattr(self.detector(default), "spotter_", True)
         return calibrate(
             task.model,
             *task.calibration,

@@ -15,15 +15,14 @@ from sklearn.exceptions import NotFittedError
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.fitted import LeftOut
 from fgws_detect.inspection import Inspection, Reason, Suspect
-from fgws_detect.models import Answers, Label, RowFailure, as_model
-from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.models.labels import given_outcomes
+from fgws_detect.models import Answers, RowFailure, as_model
+from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, as_rows, as_texts, fields, row_problem
 
 from .clean_sample import CleanSample
 from .conformal import BEYOND_LIMIT as BEYOND_LIMIT
-from .conformal import Languages, Rate, check_enough, check_rate, class_rates, texts_needed
-from .filters import passed_by_filter
+from .conformal import Languages, Rate, check_enough, check_rate
+from .rates import RatesMixin
 from .splitting import Examples, as_examples, hold_out
 from .threshold import set_threshold
 
@@ -49,7 +48,7 @@ class Explanation:
     answer: Answers
 
 
-class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
+class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier over text, where 1 means adversarial. A subclass learns, scores and explains.
 
     Wherever a method takes `X`, that is a list, array, Series or frame of texts. A sentence pair is a 2-tuple, or a
@@ -264,61 +263,6 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
         self._check_fitted()
         return annotate(self, frame, text_column=text_column, pair_column=pair_column)
 
-    def false_alarm_rates(self) -> dict[Label, float]:
-        """The rate for each class that the model may predict or, with several labels a text, may leave out.
-
-        Returns
-        -------
-        dict
-            By class; 0 for one that is not guarded.
-        """
-        rates = class_rates(self.fpr, self.model_.classes)
-        return {label: rates.get(index, 0.0) for index, label in enumerate(self.model_.classes)}
-
-    def expected_false_alarms(self, predictions: Sequence[Any]) -> float:
-        """How many of some rows would be flagged if all were clean.
-
-        Parameters
-        ----------
-        predictions : sequence
-            The `prediction` of each scored row.
-
-        Returns
-        -------
-        float
-        """
-        if not isinstance(self.fpr, Mapping):
-            return self.fpr * len(predictions)
-        rates = self.false_alarm_rates()
-        if not self.model_.multi_label:
-            return sum(map(rates.__getitem__, predictions))
-        return sum(
-            max((r for label, r in rates.items() if label not in own), default=0) for own in predictions
-        )
-
-    def guarded_outcomes(self) -> NDArray[np.bool_]:
-        """Which of the model's outcomes `fpr` names as harmless, and so as an attacker's aim.
-
-        Returns
-        -------
-        ndarray of bool
-            For each column of the model's `Answers`. All are false if `fpr` is one number.
-        """
-        guarded = np.zeros(self.model_.outcome_count, dtype=bool)
-        if isinstance(self.fpr, Mapping):
-            guarded[list(class_rates(self.fpr, self.model_.classes))] = True
-        return guarded
-
-    def _harmless(self, like: Text) -> NDArray[np.bool_]:
-        """The guarded outcomes or, with no guard, those that a filter lets through. Any other is harmful."""
-        guarded = self.guarded_outcomes()
-        return guarded if guarded.any() and not guarded.all() else self._filter_passes(like)
-
-    def _filter_passes(self, like: Text) -> NDArray[np.bool_]:
-        return passed_by_filter(
-            self.model_, like, getattr(self, "language", "en"), self.calibration_.predicted
-        )
-
     def save(self, folder: str | os.PathLike[str], *, bundle_model: bool = False) -> None:
         """Write a folder for `load`.
 
@@ -384,10 +328,6 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
     def _texts(self, X: Any) -> list[Text]:
         return as_texts(X, self.model_.text_column)
 
-    def _outcomes(self, answers: Answers) -> Indices:
-        """For each row, the outcome whose threshold applies."""
-        return answers.weakest(self.guarded_outcomes()) if answers.multi_label else answers.predicted
-
     def _training_texts(self) -> list[Text]:
         """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
         train = getattr(self, "train", None)
@@ -404,29 +344,12 @@ class Detector(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstim
             examples, held = hold_out(examples.subset(kept), needed, self.random_state)
         return examples, CleanSample.of(held.texts, held.labels, train, examples.clean)
 
-    def _threshold_texts_needed(self, clean: Examples) -> int:
-        """Under a guard, only the texts of the guarded classes count."""
-        needed, guarded = texts_needed(self.fpr), self.guarded_outcomes()
-        if not guarded.any():
-            return needed
-        share = self.model_.ask(clean.texts[:300]).holds[:, guarded].mean(axis=0).min()
-        return max(needed, min(int(1.3 * needed / max(share, 0.01)), int(0.75 * len(clean.texts))))
-
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         """A copy for the same kind of model, trained on other rows. It keeps its threshold."""
         twin = copy.copy(self)
         twin.model, twin.model_ = model, as_model(model, device=self.device, precision=self.precision)
         twin.model_.learn_outputs(train, train_labels)
         return twin
-
-    def _missed(self, outcomes: Indices, labels: list[Any]) -> NDArray[np.bool_]:
-        """Which rows are bad by their labels, and yet of a guarded class by the model."""
-        if not (guarded := self.guarded_outcomes()).any():
-            return np.zeros(len(outcomes), dtype=bool)
-        truth = given_outcomes(self.model_, labels)
-        wrong = guarded[outcomes] & truth.any(axis=1) & ~truth[np.arange(len(outcomes)), outcomes]
-        # Taking one guarded class for another is a mistake, but no bad row.
-        return np.asarray(wrong & (self.model_.multi_label | ~truth[:, guarded].any(axis=1)))
 
     def _scored(self, texts: list[Text]) -> tuple[Floats, Answers]:
         parts = [self._assess(batch)[:2] for batch in _batches(texts)] or [(np.empty(0), self.model_.ask([]))]

@@ -40,7 +40,6 @@ _NOT_SAVED = {
     "synonyms",
     "neighbors",
     "signals",
-    "spotter",
 }
 
 

@@ -56,10 +56,6 @@ class Language(ABC):
         The names of the attacks that calibration runs by default. They need no resource from the user.
     sentence_encoder : str or None
         The Hugging Face encoder that judges meaning by default, if the language has one.
-    spotter_encoder : str
-        The Hugging Face encoder that a spotter starts from by default.
-    masked_lm : str or None
-        The Hugging Face masked language model whose substitutes that spotter learns from, if there is one.
 
     Examples
     --------
@@ -77,8 +73,6 @@ class Language(ABC):
     lexicon_class: type[Lexicon] = Lexicon
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)
     sentence_encoder: str | None = None
-    spotter_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    masked_lm: str | None = None
 
     @cached_property
     def alphabet(self) -> str:

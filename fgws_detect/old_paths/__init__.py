@@ -1,4 +1,4 @@
-"""Import paths that a release had, kept for users' programs and pickles. Our own code never uses them."""
+"""Modules that users' pickles name, and that have moved. Our own code never uses them."""
 
 import importlib
 import pkgutil
@@ -13,9 +13,6 @@ _GONE = "types:SimpleNamespace"  # what a pickle held in such a class is moved o
 
 _MOVED: dict[str, tuple[str | None, dict[str, str]]] = {
     # An old module: where its names are now, and those that were renamed or went elsewhere.
-    "fgws_attacks.parts": (None, {}),
-    "fgws_attacks.parts.greedy": ("fgws_attacks.searches.greedy", {}),
-    "fgws_attacks.parts.ranking": ("fgws_attacks.searches.ranking", {}),
     "fgws_detect.defences.corrections": ("fgws_detect.text.corrections", {}),
     "fgws_detect.detectors.combiner": (
         None,
@@ -37,7 +34,6 @@ _MOVED: dict[str, tuple[str | None, dict[str, str]]] = {
         {"Helper": "fgws_detect.models.auxiliary:AuxiliaryModel"},
     ),
     "fgws_detect.signals": (None, {}),
-    "fgws_detect.signals.base": (f"{__name__}.signals", {}),
     "fgws_detect.signals.builtin": (
         f"{_COMBINED}.signals.free",
         {

@@ -88,7 +88,7 @@ def test_the_originals_of_known_attacks_are_attacked_and_set_no_threshold():
     [
         ({"fpr": 0.001}, "at least 1,019 clean texts"),
         ({"max_queries": -1}, "max_queries must be"),
-        ({"method": "fgws", "spotter": True}, "spotter does not go with"),
+        ({"method": "fgws", "signals": ["margin"]}, "signals does not go with"),
         ({"recipes": ["chinese"]}, "for the language zh only"),
         ({"method": "fgws", "language": "de"}, "no synonyms ship"),
     ],

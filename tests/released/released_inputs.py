@@ -1,26 +1,27 @@
-"""A user's own signals, written against release 4cff8d3. Its pickles name them, and the two models, in this module."""
+"""A user's own signals, which 4cff8d3's pickles name in this module, upgraded as the changelog says."""
 
 import numpy as np
-from fgws_detect.signals.base import FreeSignal, VariantSignal
 from released_models import chinese_model as chinese_model
 from released_models import review_model as review_model
 
+from fgws_detect.detectors.combined.signals import Signal, VariantSignal
 from fgws_detect.text import Edit
 
 
-class Shouting(FreeSignal):
+class Shouting(Signal):
     """The signal of the release's manual."""
 
     name = "shouting"
 
-    def features(self, evidence):
-        return np.array(
-            [[sum(word.text.isupper() for word in text.words)] for text in evidence.batch.readings]
-        )
+    def measure(self, evidence):
+        rows = range(len(evidence.texts))
+        return {
+            "0": np.array([sum(w.text.isupper() for w in evidence.words(row)) for row in rows], dtype=float)
+        }
 
 
 class WithoutLastWord(VariantSignal):
     name = "without_last_word"
 
     def edits(self, evidence, row):
-        return tuple(Edit(w.start, w.end, "", w.field) for w in evidence.batch.readings[row].words[-1:])
+        return tuple(Edit(w.start, w.end, "", w.field) for w in evidence.words(row)[-1:])

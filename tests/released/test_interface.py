@@ -21,6 +21,8 @@ CHANGED_DEFAULTS = {
     # None is the release's 0.6, except under a guarded class, where the false-alarm rate says how much is reviewed.
     ("4cff8d3", "fgws_detect:GuardedClassifier", "review_below"),
 }
+REMOVED = {"spotter", "spotter_", "--spotter"}
+"""Each has its upgrade step in the changelog."""
 
 
 def every(kind):
@@ -37,8 +39,11 @@ def assert_takes_the_same_calls(release, name, function, before):
     takes_any = any(kind == "VAR_KEYWORD" for kind, _ in now.values())
     for one, kind, default in before:
         if kind == "VAR_KEYWORD":
-            assert takes_any or set(RELEASED[release]["options"].get(name, ())) - {"random_state"} <= set(now)
-        elif kind != "VAR_POSITIONAL":
+            assert takes_any or set(RELEASED[release]["options"].get(name, ())) - REMOVED <= {
+                *now,
+                "random_state",
+            }
+        elif kind != "VAR_POSITIONAL" and one not in REMOVED:
             assert one in now
             if default not in ("required", "other") and (release, name, one) not in CHANGED_DEFAULTS:
                 assert now[one][1] == default, one
@@ -55,7 +60,7 @@ def test_parameters(release, name):
 def test_methods_and_properties(release, name):
     kind = pkgutil.resolve_name(name)
     for member, parameters in RELEASED[release]["members"][name].items():
-        assert hasattr(kind, member)
+        assert hasattr(kind, member) != (member in REMOVED)
         if parameters is not None:
             assert_takes_the_same_calls(release, f"{name}.{member}", getattr(kind, member), parameters)
 
@@ -73,7 +78,7 @@ def test_records_keep_their_fields_in_order(release):
 def test_commands_keep_their_flags(release):
     now = observe.commands(main)
     for command, flags in RELEASED[release]["commands"].items():
-        assert set(flags) <= set(now[command]), command
+        assert set(flags) - REMOVED <= set(now[command]), command
         for flag, takes in now[command].items():
             before = flags.get(flag, {**takes, "required": False})
             assert takes["value"] == before["value"], (command, flag)

@@ -64,7 +64,7 @@ def test_the_attack(release, review_sample, capsys):
     assert "Edit(" in capsys.readouterr().out
 
 
-@in_each_release("extending.txt")
+@pytest.mark.parametrize("release", ["ef7be17"])  # the changelog has the upgrade from 4cff8d3's paths
 def test_the_signal_and_the_recipe(release, review_sample):
     names, _ = run_program(release, "extending.txt")
     detector = AdversarialDetector(review_model, signals=["margin", "suspects", names["Shouting"]()])

@@ -53,7 +53,6 @@ def calibrate(
     synonyms: Any = None,
     neighbors: Any = None,
     allow: Sequence[str] = (),
-    spotter: Any = False,
     signals: Sequence[Any] | None = None,
     percentile: float | None = None,
     zipf: float | None = None,
@@ -91,7 +90,7 @@ def calibrate(
         The same input and seed give the same detector.
     progress : callable, optional
         Takes a description and a total, and gives a context manager that yields a function of the work done.
-    train, train_labels, language, synonyms, neighbors, allow, spotter, signals
+    train, train_labels, language, synonyms, neighbors, allow, signals
         As for `AdversarialDetector`.
     percentile, zipf
         As for `FGWSDetector`.
@@ -163,8 +162,8 @@ def _new_detector(given: dict[str, Any]) -> Detector:
         raise InputError(f"unknown method {method!r}; choose {' or '.join(_METHODS)}")
     detector: Detector = _METHODS[method](given["model"], random_state=given["seed"])
     own = detector.get_params(deep=False)
-    for name in ("spotter", "signals", "percentile", "zipf"):
-        if name not in own and given[name] is not None and given[name] is not False:
+    for name in ("signals", "percentile", "zipf"):
+        if name not in own and given[name] is not None:
             raise InputError(f"{name} does not go with the method {method}")
     detector.set_params(**{name: given[name] for name in own if name in given})
     return detector

@@ -54,12 +54,7 @@ class Calibrator:
         progress: Progress,
     ) -> None:
         settings, sample, parts = self._settings(), self.sample, self.parts
-        has_spotter = getattr(self.detector, "spotter", None) is True
-        suite = (
-            default_suite(self.detector.kind, settings, may_download=has_spotter)
-            if recipes is None
-            else suite_of(recipes)
-        )
+        suite = default_suite(self.detector.kind, settings) if recipes is None else suite_of(recipes)
         suite = [stage for stage in suite if self.model.has_scores or not stage.min_confidence]
         evasions = [
             stage for stage in evasion_suite(is_guarded=bool(sample.guarded.any())) if stage not in suite

@@ -21,7 +21,7 @@ class Stage(NamedTuple):
         return self.recipe.name + (f" to {100 * self.min_confidence:g}%" if self.min_confidence else "")
 
 
-def default_suite(method: str, settings: Settings, *, may_download: bool = False) -> list[Stage]:
+def default_suite(method: str, settings: Settings) -> list[Stage]:
     """The language's own recipes, and synonyms wherever the user has given some.
 
     Fluent substitutes need torch and a pretrained model. The shipped weights have learned from them in any case.
@@ -32,7 +32,6 @@ def default_suite(method: str, settings: Settings, *, may_download: bool = False
     names = [r.name for r in own if not r.languages or settings.language in r.languages] or ["deepwordbug"]
     if settings.synonyms is not None or settings.neighbors is not None:
         names.append("pwws")
-    names += [name for name, r in fluent.RECIPES.items() if may_download and settings.language in r.languages]
     # A transformer is often past 90% as soon as it is wrong, so one attack goes much further.
     return [*suite_of(names), *([Stage(get_recipe("pwws"), _FAR)] if "pwws" in names else [])]
 

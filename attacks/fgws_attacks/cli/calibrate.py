@@ -40,7 +40,6 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     help="Flag only rows predicted as LABEL, at a rate of their own; for a multi-label model, rows without LABEL. "
     "May be repeated.",
 )
-@click.option("--spotter", is_flag=True, help="Also train a small transformer to spot changed words.")
 @click.option(
     "--known-attacks",
     type=paths.ROWS,
@@ -140,8 +139,6 @@ def _arguments(
 
     from ..calibration.known import read_known_attacks
 
-    if arguments["spotter"] and arguments["method"] != "combined":
-        raise click.UsageError("--spotter goes with --method combined")
     if thesaurus and hownet:
         raise click.UsageError("give --thesaurus or --hownet, not both")
     # The other files have the sample's columns and encoding, and a format of their own.

@@ -8,9 +8,9 @@ import joblib
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError, require
-from fgws_detect.languages import get_language
 from fgws_detect.models import Model
 from fgws_detect.models.devices import choose_device
+from fgws_detect.models.encoder import MULTILINGUAL_ENCODER
 
 from ..config import Grid
 from ..splits import Part
@@ -51,7 +51,7 @@ def open_victim(victim: str, train: Part, grid: Grid, folder: Path, *, device: s
             joblib.dump(train_tfidf(*train, grid.language), partial)
         elif kind == "transformer":
             _fine_tune(
-                encoder or ENCODERS.get(grid.language) or get_language(grid.language).spotter_encoder,
+                encoder or ENCODERS.get(grid.language, MULTILINGUAL_ENCODER),
                 train,
                 partial,
                 seed=grid.seed,

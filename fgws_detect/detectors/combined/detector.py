@@ -30,7 +30,6 @@ from .score import Score
 from .signals import AnySignal, get_signals
 from .signals.base import joined
 from .signals.opening import Opening, imitated_triggers
-from .spotter.tagger import Spotter
 from .words.model import WordModel
 
 _FOLDS = 4
@@ -56,8 +55,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         The model's training text, which tells what the model can read. By default the clean text stands in.
     train_labels : array-like, optional
         The classes of `train`. By default the model is asked.
-    spotter : bool or str, default False
-        Fine-tune an encoder to tag changed words: True for the language's own, or a Hugging Face name. Needs torch.
     signals : list of str or Signal, optional
         The inputs of the learned check. By default all that are built in.
     language : str, default "en"
@@ -83,7 +80,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         Whether it was fitted on sentence pairs.
     normalizer_ : TextNormalizer
         Fitted to the domain's words.
-    spotter_ : Spotter or None
     report_ : dict
         How it did when it was calibrated, if `calibrate` made it.
 
@@ -108,7 +104,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         fpr: Rate = 0.05,
         train: Any = None,
         train_labels: Any = None,
-        spotter: bool | str | Spotter = False,
         signals: Sequence[str | AnySignal] | None = None,
         language: str = "en",
         synonyms: Any = None,
@@ -122,7 +117,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         self.fpr = fpr
         self.train = train
         self.train_labels = train_labels
-        self.spotter = spotter
         self.signals = signals
         self.language = language
         self.synonyms = synonyms
@@ -135,10 +129,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     @property
     def normalizer_(self) -> TextNormalizer:
         return self.domain_.normalizer
-
-    @property
-    def spotter_(self) -> Spotter | None:
-        return self.domain_.spotter
 
     def _assess(self, texts: list[Text]) -> Assessment:
         evidence = self._evidence(texts)
@@ -179,7 +169,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         twin = super()._retrained(model, train, train_labels)
         if self.train is not None:
-            twin.__dict__.update(train=train, train_labels=train_labels, spotter=self.spotter_ or False)
+            twin.__dict__.update(train=train, train_labels=train_labels)
             texts, labels = twin._training_sample(self.random_state or 0)
             holds = outcomes_of(twin.model_, texts, labels)
             twin.domain_ = twin._learn_domain(texts, holds, self.domain_.language)
@@ -195,12 +185,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         return [texts[row] for row in rows], [labels[row] for row in rows]
 
     def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], language: Language) -> Domain:
-        spotter = self.spotter or None
-        if isinstance(spotter, bool | str):
-            from .spotter.training import train_spotter
-
-            encoder = spotter if isinstance(spotter, str) else None
-            spotter = train_spotter(texts, language, encoder, device=self.device, seed=self.random_state)
         return Domain.learn(
             self.model_,
             texts,
@@ -211,7 +195,6 @@ class AdversarialDetector(ThesaurusMixin, Detector):
             synonyms=self.synonyms,
             neighbors=self.neighbors,
             allow=self.allow,
-            spotter=spotter,
         )
 
     def _with_triggers(self, examples: Examples, seed: int) -> Examples:
@@ -287,10 +270,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         self.domain_ = Domain.from_state(state["domain"], allow=self.allow, device=self.device)
         self.word_model_ = WordModel.from_state(state["word_model"])
         self.score_ = Score.from_state(state["score"])
-        self.signals, self.spotter = (
-            [signal.name for signal in self.score_.signals],
-            self.domain_.spotter or False,
-        )
+        self.signals = [signal.name for signal in self.score_.signals]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(format_1.upgraded_attributes(state))

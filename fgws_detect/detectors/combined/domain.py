@@ -41,7 +41,8 @@ class Domain:
     substitutes: Substitutes
     delta: float
     """FGWS's bound on a rare word's frequency."""
-    spotter: Spotter | None
+    spotter: Spotter | None = None
+    """Only in a detector that was stored with one."""
     guarded: tuple[int, ...] = ()
     """The outcomes that were guarded in the fit. Scores must not move when `fpr` is changed later."""
     version: int = 2
@@ -68,7 +69,6 @@ class Domain:
         synonyms: Any,
         neighbors: Any,
         allow: Sequence[str],
-        spotter: Spotter | None,
     ) -> "Domain":
         """From `texts` and the outcomes that hold for each."""
         statistics = _statistics(texts, holds, language, allow, model.multi_label)
@@ -83,7 +83,6 @@ class Domain:
             else ClassScores.of_surrogate(statistics["surrogate"]),
             substitutes=substitutes,
             delta=DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
-            spotter=spotter,
             guarded=tuple(np.flatnonzero(guarded).tolist()),
         )
 

@@ -44,8 +44,7 @@ class English(Language):
     alphabet = "abcdefghijklmnopqrstuvwxyz"
     lexicon_class = EnglishLexicon
     calibration_recipes = ("pwws", "frequent", "deepwordbug")
-    sentence_encoder = spotter_encoder = "sentence-transformers/all-MiniLM-L6-v2"
-    masked_lm = "distilbert/distilroberta-base"
+    sentence_encoder = "sentence-transformers/all-MiniLM-L6-v2"
     negations = frozenset(_NEGATIONS.split())
     stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
 

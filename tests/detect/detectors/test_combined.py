@@ -197,18 +197,3 @@ def test_chinese(tmp_path):
         r.text for r in attack(model, texts[160:], recipe="chinese", language="zh") if r.outcome == "success"
     ]
     assert area(load(tmp_path / "guard", model=model), texts[160:], attacked) > 0.9
-
-
-def test_a_spotter_is_trained_and_saved(review_model, review_sample, tmp_path, monkeypatch):
-    monkeypatch.setattr("fgws_detect.detectors.combined.spotter.training._MOST_EPOCHS", 4)
-    monkeypatch.setattr("fgws_detect.detectors.combined.spotter.training._MOST_PROPOSED_FOR", 2000)
-    train = sorted(review_sample.texts[40:], key=len)[:128]
-    detector = AdversarialDetector(review_model, spotter=True, train=train).fit(review_sample.texts[:40])
-    text = "The film was wodnerfql."
-    film, typo = detector._evidence([text]).word_features["spotted"]
-    assert typo > film
-    detector.save(tmp_path / "guard")
-    texts = [text, *AWKWARD]
-    assert load(tmp_path / "guard", model=review_model).score_samples(texts) == pytest.approx(
-        detector.score_samples(texts)
-    )

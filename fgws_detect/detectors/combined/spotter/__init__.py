@@ -1,1 +1,1 @@
-"""A small transformer that tags the words of a text that were swapped or misspelt."""
+"""A small transformer that tags changed words. Only a stored detector has one."""

@@ -13,12 +13,12 @@ from fgws_detect.models.batching import Batcher
 from fgws_detect.models.devices import choose_device, computing_in
 from fgws_detect.text import Text, Word, encodable, fields
 
-MOST_TOKENS = 192
+_MOST_TOKENS = 192
 _PASSAGE_CHARACTERS = {True: 400, False: 120}  # by whether the text is ASCII
 _UNSEEN = -6.0
 
 
-def passages(side: str, words: Sequence[Word]) -> Iterator[tuple[int, str, list[Word]]]:
+def _passages(side: str, words: Sequence[Word]) -> Iterator[tuple[int, str, list[Word]]]:
     """A long string in pieces that the network can take whole: the offset, the piece and its words."""
     size = _PASSAGE_CHARACTERS[2 * len(side.encode("ascii", "ignore")) >= len(side)]
     for piece, group in groupby(words, key=lambda word: word.start // size):
@@ -42,11 +42,11 @@ class Spotter:
             piece
             for text, own in zip(texts, words, strict=True)
             for field, side in enumerate(fields(text))
-            for piece in passages(side, [word for word in own if word.field == field])
+            for piece in _passages(side, [word for word in own if word.field == field])
         ]
         if not pieces:
             return np.zeros(0)
-        encoded = self.tokenizer([piece for _, piece, _ in pieces], truncation=True, max_length=MOST_TOKENS)
+        encoded = self.tokenizer([piece for _, piece, _ in pieces], truncation=True, max_length=_MOST_TOKENS)
         inputs = {name: encoded[name] for name in ("input_ids", "attention_mask")}
         with torch.inference_mode(), computing_in("float32", self.batcher.device):
             batches = self.batcher.run(
