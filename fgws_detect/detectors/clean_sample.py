@@ -40,11 +40,15 @@ class CleanSample(NamedTuple):
         """Leaves out copies and near-copies, of one another, of `train`, and of the rows that were `learned` from.
 
         Those look more familiar than new text will, to the model and to the detector, and so lower the threshold.
+        A text with no label gets that of a copy.
         """
         truth = [None] * len(texts) if labels is None else as_rows(labels)
         if len(truth) != len(texts):
             raise InputError(f"there are {len(texts)} texts but {len(truth)} labels")
         firsts = first_copies([*learned, *texts], train)[len(learned) :] - len(learned)
+        for row, first in enumerate(firsts.tolist()):
+            if first >= 0 and (truth[first] is None or str(truth[first]) in ("nan", "<NA>")):
+                truth[first] = truth[row]
         rows = np.flatnonzero(kept := firsts == np.arange(len(texts))).tolist()
         return cls([texts[row] for row in rows], [truth[row] for row in rows], kept, int((firsts < 0).sum()))
 

@@ -16,7 +16,7 @@ from .padded import padded
 if TYPE_CHECKING:
     from .base import Detector
 
-_FEWEST_EVASIONS, _MOST_FOR_PADDING = 10, 1000
+_FEWEST_EVASIONS, _MOST_FOR_PADDING = 20, 1000
 
 
 class Threshold(NamedTuple):

@@ -13,6 +13,7 @@ from wordfreq import top_n_list
 from fgws_attacks import calibrate
 from fgws_attacks.evasions import evade
 from fgws_detect import AdversarialDetector, FGWSDetector, RecallCollapseError, load
+from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.copies import first_copies
 from fgws_detect.errors import InputError
 
@@ -57,6 +58,12 @@ def test_copies_without_spaces_or_words_and_of_pairs():
     texts = ["师傅说新锅炉要到三月第二周才能送来", "师傅说，新锅炉要到三月第二周才能送到", "🙂", "🙁", "🙂"]
     assert first_copies(texts).tolist() == [0, 0, 2, 3, 2]
     assert first_copies([("a b", "c"), ("a", "b c"), ("A b", "C")]).tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), pd.NA])
+def test_a_label_on_any_copy_counts(missing):
+    sample = CleanSample.of(["Win", "Call me", "WIN", "call me"], [missing, "ham", "spam", missing], [])
+    assert (sample.texts, sample.labels) == (["Win", "Call me"], ["spam", "ham"])
 
 
 def test_a_template_is_traffic_and_no_copy():
