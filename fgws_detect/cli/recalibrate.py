@@ -69,9 +69,8 @@ def command(
             f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
             f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
         )
-    say(
-        f"The new threshold is set on {len(detector.calibration_.scores):,} texts, without copies or training text."
-    )
+    count = len(detector.calibration_.guarded_scores(detector.fpr))
+    say(f"The new threshold is set on {count:,} texts, without copies or training text.")
     for family, (was, now) in detector.reset_recall_.items():
         say(f"Caught of the family {family}: {was:.0%} before, {now:.0%} after.")
     say(f"Saved {out}.")

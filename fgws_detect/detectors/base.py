@@ -150,7 +150,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         self.calibration_, self.reset_recall_ = set_threshold(self, sample, self.calibration_)
         if hasattr(self, "report_"):
             self.report_ = self.report_ | {
-                "threshold_texts": len(self.calibration_.scores),
+                "threshold_texts": len(self.calibration_.guarded_scores(self.fpr)),
                 "threshold_reset": True,
             }
         return self

@@ -87,8 +87,7 @@ def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration
     """With no attack in the sample: the earlier one, or else that of an exponential tail on the bulk of the scores."""
     if earlier is not None and earlier.allows(fpr):
         return earlier.typical_threshold(fpr)
-    scores = calibration.scores[np.isfinite(calibration.own_thresholds(fpr))]
-    median, high = np.quantile(scores, [0.5, 0.8])
+    median, high = np.quantile(calibration.guarded_scores(fpr), [0.5, 0.8])
     rate = fpr if isinstance(fpr, int | float) else max(dict(fpr).values())
     return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / rate))
 

@@ -88,6 +88,10 @@ class Calibration:
         """For each of its clean texts."""
         return self.thresholds(fpr, self.predicted, self.languages)
 
+    def guarded_scores(self, fpr: Rate) -> Floats:
+        """Those of the clean texts that can be flagged, which alone set a threshold."""
+        return self.scores[np.isfinite(self.own_thresholds(fpr))]
+
     def typical_threshold(self, fpr: Rate) -> float:
         """The median, over the clean texts that can be flagged."""
         thresholds = self.own_thresholds(fpr)
