@@ -1,6 +1,6 @@
 """What a threshold may be set on: text that nothing was fitted on, each text once, with no attacks in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -88,8 +88,17 @@ def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration
     if earlier is not None and earlier.allows(fpr):
         return earlier.typical_threshold(fpr)
     median, high = np.quantile(calibration.guarded_scores(fpr), [0.5, 0.8])
-    rate = fpr if isinstance(fpr, int | float) else max(dict(fpr).values())
-    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / rate))
+    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / _highest(fpr)))
+
+
+def are_too_many(calibration: Calibration, fpr: Rate, suspects: int) -> bool:
+    """Whether so many rows above the ordinary threshold are two standard deviations more than the rate explains."""
+    expected = _highest(fpr) * len(calibration.guarded_scores(fpr))
+    return bool(suspects > expected + 2 * np.sqrt(expected))
+
+
+def _highest(fpr: Rate) -> float:
+    return max(fpr.values()) if isinstance(fpr, Mapping) else fpr
 
 
 def recall(evasions: dict[str, Floats], threshold: float) -> dict[str, float]:

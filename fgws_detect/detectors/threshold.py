@@ -9,7 +9,7 @@ from fgws_detect.models.answers import Floats
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text
 
-from .clean_sample import CleanSample, check_recall, ordinary_threshold, recall
+from .clean_sample import CleanSample, are_too_many, check_recall, ordinary_threshold, recall
 from .conformal import BEYOND_LIMIT, Calibration
 from .padded import padded
 
@@ -36,7 +36,7 @@ def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibratio
     without = calibration.with_scores(np.where(is_suspect, ordinary, calibration.scores)).typical_threshold(
         fpr
     )
-    if earlier is None and without == threshold:
+    if earlier is None and (without == threshold or not are_too_many(calibration, fpr, is_suspect.sum())):
         return Threshold(calibration, {})
 
     oddest = np.argsort(-scores, kind="stable")

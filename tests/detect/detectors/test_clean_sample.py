@@ -134,12 +134,15 @@ def test_attacks_that_would_set_the_threshold_are_refused_until_labelled(
     assert detector.predict(padded).sum() >= 15
 
 
-def test_a_first_fit_refuses_them_too(spam_filter, polluted):
-    options = {"fpr": {"ham": 0.05}, "train": spam_filter.train, "train_labels": spam_filter.train_labels}
+def test_a_first_fit_refuses_them_only_if_they_are_more_than_the_rate_explains(spam_filter, polluted):
+    def fit(count):
+        options = {"fpr": {"ham": 0.02}, "train": spam_filter.train, "train_labels": spam_filter.train_labels}
+        detector = AdversarialDetector(spam_filter.model, **options)
+        return detector.fit(spam_filter.ham[:-70], threshold_texts=polluted[0] + polluted[1][:count])
+
+    assert len(fit(1).calibration_.guarded_scores({"ham": 0.02})) == 71
     with pytest.raises(RecallCollapseError):
-        AdversarialDetector(spam_filter.model, **options).fit(
-            spam_filter.ham[:-70], threshold_texts=polluted[0] + polluted[1][:6]
-        )
+        fit(7)
 
 
 def test_the_command_writes_them_out_and_takes_them_back(
