@@ -27,10 +27,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 from fgws_attacks import resources
 from fgws_attacks.api import attack_rows
 from fgws_attacks.calibration.attacking import QUERIES_A_ROW, Attacker, Target
-from fgws_attacks.calibration.fluent import MASKED_LM
+from fgws_attacks.calibration.fluent import MASKED_LM, RECIPES
 from fgws_attacks.calibration.guide import Guide
 from fgws_attacks.calibration.memory import RememberingModel
-from fgws_attacks.calibration.suite import default_suite
+from fgws_attacks.calibration.suite import default_suite, suite_of
 from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_attacks.settings import Settings
 from fgws_detect import AdversarialDetector, as_model
@@ -112,7 +112,8 @@ def victim(kind: str, texts: list[str], labels: list[int]) -> Model:
 def attacks(task: Task, model: RememberingModel, guide: Any, clean: list[str]) -> list[tuple[Any, Any]]:
     """Originals and attacks. A cheap victim gets the whole search of one stage a row, and any other a guided one."""
     settings = Settings(language=task.language, precision="float32", max_edits=0.3, budget=150)
-    suite = default_suite("combined", settings, may_download=True)
+    fluent = [recipe for recipe in RECIPES.values() if task.language in recipe.languages]
+    suite = [*default_suite("combined", settings), *suite_of(fluent)]
     suite = [stage for stage in suite if model.has_scores or not stage.min_confidence]
     if task.victim in ("distilbert", "labels"):
         attacker = Attacker(model, replace(settings, budget=QUERIES_A_ROW), None)
