@@ -14,6 +14,12 @@ from fgws_detect.reporting.annotator import Annotator
 REPAIR_POLICIES = ("all", "disguises", "none")
 
 
+def guard_parameters(is_asked: bool, **given: Any) -> dict[str, Any] | None:
+    """Those that were given, any of which implies a guard. None for no guard."""
+    parameters = {name: value for name, value in given.items() if value is not None}
+    return parameters if is_asked or parameters else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class DetectorSource:
     """A saved detector's folder with the arguments of `load`, or a fitted detector or guard. It can be pickled."""

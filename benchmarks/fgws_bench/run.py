@@ -11,7 +11,7 @@ import rich.table
 from fgws_detect.cli.terminal import console, escape, say
 from fgws_detect.errors import InputError
 from fgws_detect.files import open_writer
-from fgws_detect.files.writer import atomic_file
+from fgws_detect.files.stores import atomic_file
 
 from .attack_sets import parse_attack
 from .config import Grid

@@ -1,6 +1,5 @@
 """`fgws recalibrate`: set a saved detector's threshold on fresh clean text."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -55,10 +54,9 @@ def command(
     sample = read_texts(path, reading, with_cells=detector.model_.row)
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows without a usable text.")
-    labels, old = labels_of(sample, reviewed, reading), copy.copy(detector)
+    labels, before = labels_of(sample, reviewed, reading), _summary(detector, sample.texts)
     if source.fpr is not None:
         detector.fpr = with_rate(detector.fpr, source.fpr)
-    before = _summary(old, sample.texts)
     with writing_suspects(out):
         detector.reset_threshold(sample.texts, labels)
     after = _summary(detector, sample.texts)

@@ -52,8 +52,8 @@ def writing_suspects(out: str) -> Iterator[None]:
         yield
     except RecallCollapseError as error:
         place = stores.absolute(out)
-        base = stores.without_query(place)
-        names = (f"{base}.review{f'-{at}' * (at > 1)}.csv{place.removeprefix(base)}" for at in count(1))
+        base, query = stores.without_query(place), stores.query_of(place)
+        names = (f"{base}.review{f'-{at}' * (at > 1)}.csv{query}" for at in count(1))
         path = next(name for name in names if not stores.store_of(name).is_file(name))
         rows = [
             dict(zip(_COLUMNS, map(str, fields(text)), strict=False)) | {"label": None}

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.batch import REPAIR_POLICIES
+from fgws_detect.batch import REPAIR_POLICIES, guard_parameters
 from fgws_detect.files import stores
 from fgws_detect.files.writer import json_file
 from fgws_detect.reporting.summary import Summary
@@ -93,9 +93,7 @@ def scoring_options(command: Command) -> Command:
 
 
 def _guarding(*, repair: bool, repair_policy: str | None, **others: Any) -> dict[str, Any] | None:
-    given = {"repair": repair_policy, **others}
-    parameters = {name: value for name, value in given.items() if value is not None}
-    return parameters if repair or parameters else None
+    return guard_parameters(repair, repair=repair_policy, **others)
 
 
 @contextmanager

@@ -17,10 +17,10 @@ from fgws_detect.fitted import LeftOut
 from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.models import Answers, RowFailure, as_model
 from fgws_detect.models.answers import Floats
-from fgws_detect.text import Text, as_rows, as_texts, fields, row_problem
+from fgws_detect.text import Text, as_rows, as_texts, row_problem
+from fgws_detect.text.samples import characters_in
 
 from .clean_sample import CleanSample
-from .conformal import BEYOND_LIMIT as BEYOND_LIMIT
 from .conformal import Languages, Rate, check_enough, check_rate
 from .rates import RatesMixin
 from .splitting import Examples, as_examples, hold_out
@@ -407,7 +407,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
 def _batches(texts: list[Text]) -> Iterator[list[Text]]:
     start, characters = 0, 0
     for end, text in enumerate(texts, start=1):
-        characters += len(text) if isinstance(text, str) else sum(map(len, fields(text)))
+        characters += characters_in(text)
         if end == len(texts) or end - start == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
             yield texts[start:end]
             start, characters = end, 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.text.samples import MAX_CHARACTERS
+from fgws_detect.text.samples import MAX_CHARACTERS, characters_in
 
 from . import sizes
 from .cells import python_cells
@@ -53,7 +53,7 @@ def read_texts(
                 break
             sides = row.text if table.pair_column and row.error is None else [row.text]
             error = row.error
-            if sizes.length_of(row.text) > MAX_CHARACTERS:
+            if characters_in(row.text) > MAX_CHARACTERS:
                 error = f"row {number + 1} has over {MAX_CHARACTERS:,} characters"
             if error or not all(isinstance(side, str) and side.strip() for side in sides):
                 skipped, unreadable, first_error = skipped + 1, unreadable + bool(error), first_error or error

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from fgws_detect.text.samples import characters_in
+
 from .cells import ArrowCell
 from .records import MAX_COLUMNS, Cells, Row
 
@@ -37,17 +39,12 @@ def size_of(value: Any) -> int:
     return size
 
 
-def length_of(text: Any) -> int:
-    """The characters in a text or a pair, and 0 for anything else."""
-    return len(text) if isinstance(text, str) else sum(map(length_of, text)) if type(text) is tuple else 0
-
-
 def batched(rows: Iterable[Row], count: int) -> Iterator[list[Row]]:
     """Lists of `count` rows, or of fewer where the rows are large or their texts long."""
     batch, size, characters = [], 0, 0
     for row in rows:
         batch.append(row)
-        size, characters = size + row.size, characters + length_of(row.text)
+        size, characters = size + row.size, characters + characters_in(row.text)
         if len(batch) >= count or size >= BATCH_BYTES or characters >= BATCH_CHARACTERS:
             yield batch
             batch, size, characters = [], 0, 0

@@ -23,7 +23,7 @@ from .compression import compressing
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
 from .sizes import BATCH_BYTES, size_of
-from .stores import atomic_file as atomic_file
+from .stores import atomic_file
 
 _DEFAULTS = WriteOptions()
 _CELLS_AT_ONCE, _BYTES_AT_ONCE = 1_000_000, 4_000_000

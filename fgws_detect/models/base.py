@@ -181,9 +181,14 @@ class Model(ABC):
             likeliest(log_probs, self.multi_label) if self.threshold is None else self._rule.apply(log_probs)
         )
 
+    @property
+    def _has_exact_twin(self) -> bool:
+        """Whether `exact` has better answers to give."""
+        return self.is_approximate
+
     def exact(self) -> Self:
         """The same model, always at full precision."""
-        if not self.is_approximate:
+        if not self._has_exact_twin:
             return self
         twin = copy.copy(self)
         twin.precision, twin._is_always_exact = "float32", True

@@ -12,7 +12,7 @@ from numbers import Integral, Real
 
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text, fields
-from fgws_detect.text.samples import with_text
+from fgws_detect.text.samples import characters_in, with_text
 
 from . import failures
 from .answers import Answers
@@ -105,7 +105,7 @@ class Caller:
             self._refuse_again(texts)
         if len(texts) == 1 and not self._is_threaded:
             return self._batch(texts, exact)
-        lengths = list(map(_length, texts))
+        lengths = list(map(characters_in, texts))
         order = sorted(range(len(texts)), key=lengths.__getitem__)  # a network behind it then pads little
         batches = [[texts[row] for row in rows] for rows in _cut(order, lengths, self._batch_size)]
         if self._is_threaded:
@@ -163,7 +163,7 @@ class Caller:
                 return RowFailure(error)
         if not is_canary:
             self._answered, self._refusals_in_a_row = batch[0], 0
-            self._largest_call = max(self._largest_call, sum(map(_length, batch)))
+            self._largest_call = max(self._largest_call, sum(map(characters_in, batch)))
         return answers
 
     def _recover(self, part: list[Text], exact: bool, first: RowFailure, whole: list[Text]) -> Answers:
@@ -173,7 +173,7 @@ class Caller:
         if not any(self._is_up(part) for _ in range(_CANARY_TRIES)):
             raise self._outage_error(outcome, whole)
         if len(part) == 1:
-            if failures.is_shortage(outcome.error) and _length(part[0]) <= max(
+            if failures.is_shortage(outcome.error) and characters_in(part[0]) <= max(
                 _LONG_TEXT, self._largest_call
             ):
                 raise self._outage_error(outcome, whole)
@@ -255,7 +255,7 @@ class Caller:
         mark_refusal(error, text)
         kept, room = {text: (time.monotonic() + _REFUSAL_SECONDS, error)}, _BATCH_CHARACTERS
         for older, refusal in list(self._refused.items())[:_REFUSALS_KEPT]:
-            if (room := room - _length(older)) > 0:
+            if (room := room - characters_in(older)) > 0:
                 kept.setdefault(older, refusal)
         self._refused = kept
 
@@ -269,10 +269,6 @@ class Caller:
 def close_pool(pool: ThreadPoolExecutor) -> None:
     """Drop the calls that have not begun. An interrupt does not wait for the others, as they may hang."""
     pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
-
-
-def _length(text: Text) -> int:
-    return len(text) if isinstance(text, str) else sum(map(len, text))
 
 
 def _quotes(message: str, texts: list[Text]) -> bool:

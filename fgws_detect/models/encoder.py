@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
-from fgws_detect.files.writer import atomic_file
+from fgws_detect.files.stores import atomic_file
 
 from .auxiliary import AuxiliaryModel
 

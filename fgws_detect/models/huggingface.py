@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -128,12 +128,9 @@ class HuggingFaceModel(TokenizedModel):
     def _token_limit(self) -> int:
         return token_limit(self.network)
 
-    def exact(self) -> Self:
-        if self._half is None:
-            return super().exact()
-        twin = copy.copy(self)
-        twin.precision, twin._is_always_exact = "float32", True
-        return twin
+    @property
+    def _has_exact_twin(self) -> bool:
+        return self._half is not None or self.is_approximate
 
     @cached_property
     def _fast_network(self) -> Any:

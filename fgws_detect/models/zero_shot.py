@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
@@ -51,12 +51,9 @@ class ZeroShotModel(Model):
             self.inference = copy.copy(self.inference)
             self.inference._configure({"max_length": options["max_length"]})
 
-    def exact(self) -> Self:
-        if self.inference.exact() is self.inference:
-            return self
-        twin = copy.copy(self)
-        twin.precision, twin._is_always_exact = "float32", True
-        return twin
+    @property
+    def _has_exact_twin(self) -> bool:
+        return self.inference._has_exact_twin
 
     def saved_options(self) -> dict[str, Any]:
         return (

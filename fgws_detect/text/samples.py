@@ -78,6 +78,13 @@ def fields(text: Text) -> tuple[str, ...]:
     return (text,) if isinstance(text, str) else text
 
 
+def characters_in(text: Any) -> int:
+    """Those of a text or of both sides of a pair; 0 for a cell that is neither."""
+    if isinstance(text, str):
+        return len(text)
+    return sum(map(characters_in, text)) if isinstance(text, tuple) else 0
+
+
 def encodable(text: str) -> str:
     """`text` with lone surrogates replaced, offsets unchanged. JSON can hold them; Rust tokenizers cannot."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

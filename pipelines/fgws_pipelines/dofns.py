@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from fgws_detect.batch import REPAIR_POLICIES, DetectorSource
+from fgws_detect.batch import REPAIR_POLICIES, DetectorSource, guard_parameters
 from fgws_detect.defences import TextNormalizer
 from fgws_detect.defences.columns import normalized_columns
 from fgws_detect.errors import InputError
@@ -154,13 +154,9 @@ class RepairDoFn(DetectDoFn):
             raise InputError(f"repair must be one of {', '.join(REPAIR_POLICIES)}, not {repair!r}")
         if on_review not in (None, "stop", "pass"):
             raise InputError(f"on_review must be one of stop, pass, not {on_review!r}")
-        given = {
-            "repair": repair,
-            "on_review": on_review,
-            "review_below": review_below,
-            "normalize": normalize,
-        }
-        self._guarding = {name: value for name, value in given.items() if value is not None}
+        self._guarding = guard_parameters(
+            True, repair=repair, on_review=on_review, review_below=review_below, normalize=normalize
+        )
         super().__init__(detector, **options)
 
     def _report(self, answers: Sequence[Cells]) -> None:

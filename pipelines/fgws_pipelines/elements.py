@@ -12,6 +12,7 @@ from fgws_detect.files.columns import cell
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.columns import LABEL_COLUMNS, cell_text
 from fgws_detect.text.corrections import Correction
+from fgws_detect.text.samples import characters_in
 
 
 class SuspectRow(NamedTuple):
@@ -66,7 +67,7 @@ class Layout:
         """How much of a batch an element fills, by its bytes or by the length of its text."""
         parts = element if _is_pair(element) else (element,)
         size = sizes.size_of([part._asdict() if _is_schema_row(part) else part for part in parts])
-        return max(size / sizes.BATCH_BYTES, sizes.length_of(self.text(element)) / sizes.BATCH_CHARACTERS)
+        return max(size / sizes.BATCH_BYTES, characters_in(self.text(element)) / sizes.BATCH_CHARACTERS)
 
     def without_outdated(self, cells: Mapping[str, Any], added: Collection[str]) -> Cells:
         """An element's cells, or its schema's fields, less those of an earlier run that `added` outdates."""

@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fgws_detect.batch import DetectorSource, saved_manifest
+from fgws_detect.batch import DetectorSource, guard_parameters, saved_manifest
 from fgws_detect.errors import InputError, require
 from fgws_detect.files.added import outdated_columns
 from fgws_detect.files.columns import find_column, missing_column
@@ -97,9 +97,7 @@ def annotate(
         model_options=model_options or {},
     )
     policy = repair if isinstance(repair, str) else None
-    given = {"repair": policy, "on_review": on_review, "review_below": review_below}
-    parameters = {name: value for name, value in given.items() if value is not None}
-    guarding = parameters if repair or parameters else None
+    guarding = guard_parameters(bool(repair), repair=policy, on_review=on_review, review_below=review_below)
     annotator = source.annotator(guarding=guarding)
     annotator.check(pairs=pair_column is not None, names=frame.columns)
 

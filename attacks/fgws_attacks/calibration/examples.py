@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgws_detect.text import Text, fields
+from fgws_detect.text import Text
+from fgws_detect.text.samples import characters_in
 
 from .attacking import Found
 from .known import KnownAttack
@@ -28,10 +29,12 @@ class Collected(NamedTuple):
 
 def collect(parts: Parts, found: Mapping[Text, list[Found]], known: Sequence[KnownAttack]) -> Collected:
     """Padded texts are never fitted on: they would teach that long text is suspect."""
-    longest = float(np.quantile(list(map(_length, parts.threshold)), _LONG))
+    longest = float(np.quantile(list(map(characters_in, parts.threshold)), _LONG))
     by_original = {text: list(attacks) for text, attacks in found.items()}
     for text, original, _ in known:
-        is_padded = _length(text) > (_GROWTH * _length(original) + _SLACK if original else longest)
+        is_padded = characters_in(text) > (
+            _GROWTH * characters_in(original) + _SLACK if original else longest
+        )
         one = Found(KNOWN_PADDED, "padding", text) if is_padded else Found(KNOWN, KNOWN, text)
         by_original.setdefault(original or text, []).append(one)
 
@@ -48,7 +51,3 @@ def collect(parts: Parts, found: Mapping[Text, list[Found]], known: Sequence[Kno
         collected.groups.extend([group] * len(own))
     collected.held_out.extend(one for attacks in by_original.values() for one in attacks if one.is_complete)
     return collected
-
-
-def _length(text: Text) -> int:
-    return sum(map(len, fields(text)))

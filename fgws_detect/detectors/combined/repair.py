@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.base import BEYOND_LIMIT, Explanation
+from fgws_detect.detectors.base import Explanation
+from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.inspection import Reason, Suspect, SuspectKind
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, apply_edits, fields

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.base import BEYOND_LIMIT
+from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgws_detect.detectors.base import BEYOND_LIMIT
+from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.text import Edit, Edits, fields
 
 from ..evidence import Evidence
