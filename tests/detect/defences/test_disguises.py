@@ -111,7 +111,7 @@ def test_one_word_in_disguise_is_read(text, restored):
         "As they say, la vida es bella, n'est-ce pas?",
         "Nae bother, yer wee bairn is doing braw.",
         "The checksum is 9f86d081884c7d659a2feaa0c55ad015 and the key is dGhpczp0aGF0.",
-        "Extremismusprävention Europa",
+        "Hochwasserprävention Bayern",
         "Digitalisierung",
         "See r/explainlikeimfive for more.",
     ],

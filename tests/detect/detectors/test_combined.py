@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import attack, calibrate
-from fgws_detect import AdversarialDetector, load
+from fgws_detect import AdversarialDetector, RecallCollapseError, load
 from fgws_detect.detectors.combined.pairing import with_likely_originals
 from fgws_detect.detectors.combined.signals import Signal
 from fgws_detect.detectors.splitting import as_examples
@@ -137,8 +137,19 @@ def test_one_direction_can_be_guarded(calibrated, review_attacks):
 
 def test_a_reset_threshold_follows_drift(calibrated, review_attacks):
     drifted = [result.text for result in review_attacks]
-    labels = [result.label for result in review_attacks[::2]]  # someone has read them, and left them in
-    assert copy.copy(calibrated).reset_threshold(drifted[::2], labels).predict(drifted[1::2]).mean() < 0.2
+    assert copy.copy(calibrated).reset_threshold(drifted[::2]).predict(drifted[1::2]).mean() < 0.2
+
+
+def test_with_no_guard_a_collapse_is_judged_on_the_attacks_that_were_held_out(calibrated, review_attacks):
+    attacks, detector = [result.text for result in review_attacks], copy.copy(calibrated)
+    held_out = {"words": detector.score_samples(attacks[1::2]).tolist()}
+    assert held_out.keys() <= detector.report_["attack_scores"].keys()
+    detector.report_ = detector.report_ | {"attack_scores": held_out}
+    with pytest.raises(RecallCollapseError, match="of the family words"):
+        detector.reset_threshold(attacks[::2])
+    detector.reset_threshold(attacks[::2], [result.label for result in review_attacks[::2]])
+    before, after = detector.reset_recall_["words"]
+    assert before > 0.8 > 0.2 > after
 
 
 def test_allowed_terms_are_never_suspects(review_model, review_sample):
