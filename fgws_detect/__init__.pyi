@@ -1,12 +1,12 @@
-from .defences import SpellingCorrector as SpellingCorrector
-from .defences import TextNormalizer as TextNormalizer
 from .detectors.clean_sample import RecallCollapseError as RecallCollapseError
 from .detectors.combined import AdversarialDetector as AdversarialDetector
 from .detectors.fgws import FGWSDetector as FGWSDetector
-from .detectors.saving import load as load
 from .errors import FGWSError as FGWSError
 from .estimators.features import DetectionFeatures as DetectionFeatures
 from .estimators.filter import AdversarialFilter as AdversarialFilter
 from .estimators.guarded import GuardedClassifier as GuardedClassifier
 from .estimators.transformer import FGWSTransformer as FGWSTransformer
 from .models import as_model as as_model
+from .normalizer import SpellingCorrector as SpellingCorrector
+from .normalizer import TextNormalizer as TextNormalizer
+from .saved.detectors import load as load

@@ -47,7 +47,7 @@ class DetectorSource:
     def open(self) -> Any:
         """The detector or guard. The caller may change its parameters."""
         if isinstance(self.detector, str):
-            from fgws_detect.detectors import saving
+            from fgws_detect.saved import detectors as saving
 
             opened = saving.load(
                 stores.fetched(self.detector, self.store_of),
@@ -93,7 +93,7 @@ def with_rate(own: Any, rate: Any) -> Any:
 
 def _normalizer_of(detector: Any) -> Any:
     """The one that knows the detector's language and its user's own words."""
-    from fgws_detect.defences import TextNormalizer
+    from fgws_detect.normalizer import TextNormalizer
 
     own = getattr(detector, "normalizer_", None)
     return own or TextNormalizer(getattr(detector, "language", "en"), allow=getattr(detector, "allow", ()))
@@ -101,8 +101,8 @@ def _normalizer_of(detector: Any) -> Any:
 
 def saved_manifest(folder: str, store_of: stores.StoreOf = stores.store_of) -> Any:
     """What a saved detector says of itself. From an object store, only that one file is fetched."""
-    from fgws_detect.storage.folder import MANIFEST
-    from fgws_detect.storage.manifest import read_manifest
+    from fgws_detect.saved.folder import MANIFEST
+    from fgws_detect.saved.manifest import read_manifest
 
     if stores.is_local(folder):
         return read_manifest(Path(folder.removeprefix("file://")))

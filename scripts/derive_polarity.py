@@ -15,7 +15,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from fgws_attacks.constraints.meaning import is_ordinary
 from fgws_detect.languages import get_language
-from fgws_detect.models.encoder import SentenceEncoder, default_encoder
+from fgws_detect.models.transformers.encoder import SentenceEncoder, default_encoder
 
 TARGET = Path(__file__).parents[1] / "attacks/fgws_attacks/data/polarity.json.gz"
 WORDS, FAINT = 60_000, 0.05

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from fgws_detect.errors import InputError
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
-from fgws_detect.models.auxiliary import AuxiliaryModel
-from fgws_detect.models.encoder import SentenceEncoder, default_encoder
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.encoder import SentenceEncoder, default_encoder
 
 from .models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from .settings import Settings

@@ -8,7 +8,7 @@ import numpy as np
 
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text
 
 from .store import Store, digest

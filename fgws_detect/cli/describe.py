@@ -25,8 +25,8 @@ def command(*, folder: str, for_programs: bool) -> None:
 
 def _facts(folder: Path) -> dict[str, Any]:
     from fgws_detect.models.loading import runs_code
-    from fgws_detect.storage.folder import read_state
-    from fgws_detect.storage.manifest import read_manifest
+    from fgws_detect.saved.folder import read_state
+    from fgws_detect.saved.manifest import read_manifest
 
     manifest = read_manifest(folder)
     model = manifest.model

@@ -17,7 +17,7 @@ from .row_progress import with_progress
 from .terminal import say
 
 if TYPE_CHECKING:
-    from fgws_detect.defences import TextNormalizer
+    from fgws_detect.normalizer import TextNormalizer
 
 
 @click.command("normalize", cls=paths.Command)
@@ -54,7 +54,8 @@ def command(
     INPUT is CSV, TSV, JSON, Parquet, .xlsx or one text a line, compressed or not; - is standard input.
     A .txt output holds just the normalised texts.
     """
-    from fgws_detect.defences import TextNormalizer, columns
+    from fgws_detect.normalizer import TextNormalizer
+    from fgws_detect.normalizer import output as columns
 
     chosen = None if steps is None else [step.strip() for step in steps.split(",")]
     normalizer = TextNormalizer(language, steps=chosen, allow=_read_words(Path(allow)) if allow else ())
@@ -87,7 +88,7 @@ def _read_words(path: Path) -> list[str]:
 
 def _normalize(normalizer: "TextNormalizer", table: Table, writer: Writer) -> list[str]:
     """Write every row, and return the lines of the summary."""
-    from fgws_detect.defences.columns import EDITS, ERROR, normalized_columns
+    from fgws_detect.normalizer.output import EDITS, ERROR, normalized_columns
 
     changed = 0
     steps: Counter[str] = Counter()

@@ -43,7 +43,7 @@ def _model(name: str, source: str, _: object = None) -> Iterator[Input]:
 
 
 def _detector(name: str, folder: str, store_of: stores.StoreOf) -> Iterator[Input]:
-    from fgws_detect.storage.folder import MANIFEST
+    from fgws_detect.saved.folder import MANIFEST
 
     yield Input(name, folder)
     try:
@@ -56,7 +56,7 @@ def _detector(name: str, folder: str, store_of: stores.StoreOf) -> Iterator[Inpu
 
 
 def _new_detector(name: str, folder: str, _: object) -> Iterator[Output]:
-    from fgws_detect.storage.folder import ARRAYS, MANIFEST, STATE
+    from fgws_detect.saved.folder import ARRAYS, MANIFEST, STATE
 
     yield Output(name, folder, [MANIFEST, STATE, ARRAYS])
 

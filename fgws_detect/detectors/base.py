@@ -273,7 +273,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         bundle_model : bool, default False
             Put the model inside. A detector that was loaded so is always saved so.
         """
-        from .saving import save
+        from fgws_detect.saved.detectors import save
 
         self._check_fitted()
         self.calibration_.check(self.fpr)

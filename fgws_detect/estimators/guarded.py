@@ -13,7 +13,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
-from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate, check_rate
 from fgws_detect.errors import InputError, kind_of
@@ -21,6 +20,7 @@ from fgws_detect.fitted import FittedMixin
 from fgws_detect.inspection import Inspection
 from fgws_detect.models import Answers, Model, RowFailure, as_model
 from fgws_detect.models.base import Floats
+from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import as_texts
 
 from .cross_fitting import cross_fit, fitted_clone

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.combined.spans import beside, whole_word_edits
 from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.languages import get_language
 from fgws_detect.models import Answers, Model
+from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Edits, Text, apply_edits
 
 from .slips import is_slip, telling_changes

@@ -1,9 +1,8 @@
 """Mixed traffic: one `Language` that treats each text by the language that it is in."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from fgws_detect.caching import bounded_cache
@@ -11,7 +10,6 @@ from fgws_detect.errors import InputError
 from fgws_detect.lexicons.frequencies import counted_languages
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Text, Word, fields
-from fgws_detect.text.corrections import Correction, Pass, Settled, normalize
 
 from .base import UNKNOWN, Analysis, Language
 from .identification import evident_language, identify, languages_in
@@ -25,7 +23,7 @@ class AutoLanguage(Language):
     Plain "auto" has seen no sample yet. It takes a text for the language that it evidently is in, and otherwise for
     English. Questions about a lone word are put to every expected language.
 
-    A tag is the code of a language, a colon, and that language's tag. A learned vocabulary is keyed likewise.
+    A tag is the code of a language, a colon, and that language's tag.
 
     Parameters
     ----------
@@ -53,7 +51,6 @@ class AutoLanguage(Language):
             raise InputError(f"auto tells apart the languages of wordfreq, and not {min(strange)!r}")
         self.members = [get_language(member) for member in self._expected or ["en"]]
         self.has_spaces = any(member.has_spaces for member in self.members)
-        self.steps = tuple(dict.fromkeys(step for member in self.members for step in member.steps))
         recipes = (name for member in self.members for name in member.calibration_recipes)
         self.calibration_recipes = tuple(dict.fromkeys(recipes))
         self._cut_alike = bool(self._expected) and all(m.has_spaces and m.code != "tr" for m in self.members)
@@ -163,50 +160,6 @@ class AutoLanguage(Language):
 
     def may_offend(self, word: str) -> bool:
         return any(member.may_offend(word) for member in self.members)
-
-    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
-        """Each language also has the key "code:", so that the vocabulary says what the sample was in."""
-        texts = list(texts)
-        fitted = self.fitted_to(texts)
-        by_language: dict[str, list[str]] = {code: [] for code in fitted.code.partition(":")[2].split(",")}
-        for text, code in zip(texts, fitted.identify(texts), strict=True):
-            by_language.get(code, []).append(text)
-        return {
-            f"{code}:{key}": count
-            for code, own in by_language.items()
-            for key, count in {"": len(own) + 1, **self._get(code).learn_vocabulary(own)}.items()
-        }
-
-    def passes(
-        self,
-        steps: Collection[str],
-        *,
-        allow: Collection[str],
-        vocabulary: Mapping[str, int],
-        eager: bool = False,
-    ) -> list[Pass]:
-        vocabularies: dict[str, dict[str, int]] = defaultdict(dict)
-        for key, count in vocabulary.items():
-            code, _, own = key.partition(":")
-            vocabularies[code][own] = count
-        sampled = sorted(
-            (c for c in vocabularies if "" in vocabularies[c]), key=lambda c: -vocabularies[c][""]
-        )
-        fitted = self._get("auto:" + ",".join(sampled)) if sampled and not self._expected else self
-        wants_all = set(steps) >= set(self.steps)
-
-        @cache
-        def passes_of(code: str) -> list[Pass]:
-            language = self._get(code)
-            chosen = [step for step in language.steps if wants_all or step in steps]
-            own = {key: count for key, count in vocabularies[code].items() if key}
-            return language.passes(chosen, allow=allow, vocabulary=own, eager=eager)
-
-        def by_language(text: str) -> list[Correction]:
-            (code,) = fitted.identify([text])
-            return [] if code == UNKNOWN else list(normalize(text, passes_of(code)).corrections)
-
-        return [Settled(by_language)]
 
 
 class _Union(Collection[str]):

@@ -1,7 +1,7 @@
 """What the rest of the package needs to know about a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,11 +9,6 @@ from fgws_detect.lexicons.frequencies import common_letters, zipf_frequencies
 from fgws_detect.lexicons.offensive import has_stem_in, offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.text import Edit, Text, Word, fields, match_case
-from fgws_detect.text.corrections import Pass
-
-from .steps import catalog
-from .steps.learning import learn
-from .steps.lexicon import Lexicon
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -27,11 +22,8 @@ class Analysis(NamedTuple):
     tag: str
 
 
-Reading = Analysis
-
-
 class Language(ABC):
-    """A language's segmenter, tagger, lexicons and normalising steps.
+    """A language's segmenter, tagger and lexicons.
 
     A subclass gives `code`, `stop_words`, `negations`, `segment`, `tags` and `part_of_speech`. The defaults of the
     rest suit a language without inflection that `wordfreq` has.
@@ -48,10 +40,6 @@ class Language(ABC):
         Whether any two nouns may be written as one word.
     alphabet : str
         The lower-case letters that typos are made of. Empty for a script without an alphabet.
-    steps : tuple of str
-        The names of the normaliser's steps.
-    lexicon_class : type
-        What those steps ask about words.
     calibration_recipes : tuple of str
         The names of the attacks that calibration runs by default. They need no resource from the user.
     sentence_encoder : str or None
@@ -69,8 +57,6 @@ class Language(ABC):
     negations: frozenset[str]
     has_spaces: bool = True
     has_compounds: bool = False
-    steps: tuple[str, ...] = catalog.STEPS
-    lexicon_class: type[Lexicon] = Lexicon
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)
     sentence_encoder: str | None = None
 
@@ -140,28 +126,6 @@ class Language(ABC):
         """The keys that touch a lower-case letter's key, where the layout is known."""
         return ""
 
-    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
-        """What the normaliser keeps of the user's own texts, as counts."""
-        return learn(texts, self.lexicon_class(self)) if self.has_spaces else {}
-
-    def passes(
-        self,
-        steps: Collection[str],
-        *,
-        allow: Collection[str],
-        vocabulary: Mapping[str, int],
-        eager: bool = False,
-    ) -> list[Pass]:
-        """The passes that carry out `steps`, given words to leave alone and a learned vocabulary.
-
-        `eager` passes also correct the slips that look honest.
-        """
-        if not self.has_spaces:
-            return [look for step, look in catalog.SCRIPT_STEPS.items() if step in steps]
-        return catalog.passes(
-            steps, self.lexicon_class(self, allow=allow, vocabulary=vocabulary), eager=eager
-        )
-
     def fitted_to(self, texts: Sequence[Text]) -> "Language":
         """The language to use for traffic like `texts`. Only "auto" changes: save the result's `code`."""
         return self
@@ -192,9 +156,6 @@ class Language(ABC):
             return [Analysis(word, pos, "") for pos in PARTS_OF_SPEECH]
         pos = self.part_of_speech(tag)
         return [Analysis(word, pos, tag)] if pos else []
-
-    def readings(self, word: str, tag: str | None = None) -> list[Analysis]:
-        return self.analyses(word, tag)
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         """The form of `lemma` for `tag`, or None if it has no such form."""

@@ -16,10 +16,10 @@ import regex
 from fgws_detect.lexicons.frequencies import common_words, counted_languages
 from fgws_detect.text import apply_edits
 from fgws_detect.text.spans import open_spans
+from fgws_detect.text.stray import find_invisible
+from fgws_detect.text.styled import find_styled
 
 from .base import UNKNOWN
-from .steps.invisible import find_invisible
-from .steps.styled import find_styled
 
 # The identifier tells apart some varieties that `wordfreq` counts as one.
 _COUNTED_AS = {

@@ -17,7 +17,7 @@ from fgws_detect.errors import InputError, summarize
 from .frequencies import zipf_frequencies
 
 if TYPE_CHECKING:
-    from fgws_detect.models.encoder import SentenceEncoder
+    from fgws_detect.models.transformers.encoder import SentenceEncoder
 
 Vectors = NDArray[np.float32]
 
@@ -196,7 +196,7 @@ def load_neighbors(
     if not path.is_file():
         if path.suffix.lower() in _FILE_SUFFIXES:
             raise InputError(f"no such file of vectors or neighbours: {path}")
-        from fgws_detect.models.encoder import SentenceEncoder
+        from fgws_detect.models.transformers.encoder import SentenceEncoder
 
         return EncoderNeighbors(SentenceEncoder(str(source), device=device), language)
     suffixes = [suffix.lower() for suffix in path.suffixes]

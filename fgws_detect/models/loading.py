@@ -16,12 +16,12 @@ from fgws_detect.errors import FGWSError, InputError, summarize
 
 from .base import Label, Model
 from .function import OUTPUTS, FunctionModel
-from .huggingface import HuggingFaceModel
-from .onnx import OnnxModel, find_graph
-from .pretrained import load_pretrained
 from .thresholds import Threshold, parse_threshold
-from .transformers_objects import unpack
-from .zero_shot import ZeroShotModel
+from .transformers.huggingface import HuggingFaceModel
+from .transformers.objects import unpack
+from .transformers.onnx import OnnxModel, find_graph
+from .transformers.pretrained import load_pretrained
+from .transformers.zero_shot import ZeroShotModel
 
 _PICKLES = (".joblib", ".pkl", ".pickle")
 _IMPORT = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")

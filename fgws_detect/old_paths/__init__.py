@@ -13,6 +13,12 @@ _GONE = "types:SimpleNamespace"  # what a pickle held in such a class is moved o
 
 _MOVED: dict[str, tuple[str | None, dict[str, str]]] = {
     # An old module: where its names are now, and those that were renamed or went elsewhere.
+    "fgws_detect.defences": (None, {}),
+    "fgws_detect.defences.normalizer": ("fgws_detect.normalizer.estimators", {}),
+    "fgws_detect.models.batching": ("fgws_detect.models.transformers.batching", {}),
+    "fgws_detect.models.huggingface": ("fgws_detect.models.transformers.huggingface", {}),
+    "fgws_detect.models.onnx": ("fgws_detect.models.transformers.onnx", {}),
+    "fgws_detect.models.zero_shot": ("fgws_detect.models.transformers.zero_shot", {}),
     "fgws_detect.defences.corrections": ("fgws_detect.text.corrections", {}),
     "fgws_detect.detectors.combiner": (
         None,
@@ -30,8 +36,8 @@ _MOVED: dict[str, tuple[str | None, dict[str, str]]] = {
         {"shipped_wordnet": "fgws_detect.languages.english.wordnet:shipped_wordnet"},
     ),
     "fgws_detect.models.helper": (
-        "fgws_detect.models.auxiliary",
-        {"Helper": "fgws_detect.models.auxiliary:AuxiliaryModel"},
+        "fgws_detect.models.transformers.auxiliary",
+        {"Helper": "fgws_detect.models.transformers.auxiliary:AuxiliaryModel"},
     ),
     "fgws_detect.signals": (None, {}),
     "fgws_detect.signals.builtin": (

@@ -56,7 +56,7 @@ class Annotator:
         types = columns.arrow_types(model.classes, multi_label=model.multi_label)
         if self._normalizer is None:
             return types
-        from fgws_detect.defences import columns as normalization
+        from fgws_detect.normalizer import output as normalization
 
         return normalization.arrow_types() | types
 
@@ -95,7 +95,7 @@ class Annotator:
     def _with_normalized(self, texts: Sequence[Any], answers: list[Cells]) -> list[Cells]:
         if self._normalizer is None:
             return answers
-        from fgws_detect.defences.columns import normalized_columns
+        from fgws_detect.normalizer.output import normalized_columns
 
         normalized = normalized_columns(self._normalizer, texts)
         return [answer | more | answer for answer, more in zip(answers, normalized, strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.conformal import Rate
 from fgws_detect.errors import InputError
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 
 
 class Rival(Detector):

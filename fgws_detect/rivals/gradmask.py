@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.models.base import Floats
-from fgws_detect.models.gradients import GradientRequest, check_has_offsets, word_gradients
+from fgws_detect.models.transformers.gradients import GradientRequest, check_has_offsets, word_gradients
 from fgws_detect.text import Edit, Text, Word, apply_edits
 
 from .base import Rival

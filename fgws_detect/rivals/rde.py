@@ -16,7 +16,7 @@ from fgws_detect.detectors.conformal import Rate
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
-from fgws_detect.models.hidden_states import pooled_states
+from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.text import Text, as_texts
 from fgws_detect.text.samples import FEWEST_TEXTS
 

@@ -107,7 +107,7 @@ def _added_columns(reading: ReadOptions, *, repair: bool, normalize: bool) -> tu
     names = column_names(pairs=pairs, repair=repair)
     if not normalize:
         return names
-    from fgws_detect.defences import columns as normalization
+    from fgws_detect.normalizer import output as normalization
 
     return names + normalization.column_names(pairs=pairs)
 

@@ -17,7 +17,7 @@ from apache_beam.options.pipeline_options import (
 from fgws_detect.batch import DetectorSource, saved_manifest
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
-from fgws_detect.storage.model_record import recorded_source
+from fgws_detect.saved.model_record import recorded_source
 
 _EMBEDDED = re.compile(r"\[local]|\[auto]|local(\[.+])?")
 """The masters that Flink and Spark run inside the launcher's own job server."""

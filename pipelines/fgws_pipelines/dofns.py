@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from fgws_detect.batch import REPAIR_POLICIES, DetectorSource, guard_parameters
-from fgws_detect.defences import TextNormalizer
-from fgws_detect.defences.columns import normalized_columns
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells
+from fgws_detect.normalizer import TextNormalizer
+from fgws_detect.normalizer.output import normalized_columns
 from fgws_detect.reporting.annotator import Annotations
 from fgws_detect.reporting.columns import BATCH_ROWS
 

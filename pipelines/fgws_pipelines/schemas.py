@@ -8,7 +8,7 @@ from apache_beam.typehints.row_type import RowTypeConstraint
 from apache_beam.typehints.schemas import named_fields_from_element_type
 from apache_beam.typehints.typehints import TupleConstraint
 
-from fgws_detect.defences import columns as normalization
+from fgws_detect.normalizer import output as normalization
 from fgws_detect.reporting import columns
 
 from .elements import SPAN_COLUMNS, Layout

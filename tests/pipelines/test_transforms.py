@@ -25,8 +25,8 @@ from sklearn.pipeline import make_pipeline
 
 from fgws_attacks.evasions import evade
 from fgws_detect import FGWSDetector, GuardedClassifier
-from fgws_detect.detectors import saving
 from fgws_detect.errors import InputError
+from fgws_detect.saved import detectors as saving
 from fgws_pipelines import (
     DetectAdversarial,
     DetectDoFn,

@@ -99,7 +99,7 @@ def command(
     from fgws_detect import as_model
     from fgws_detect.files import stores
     from fgws_detect.reporting.held_out import report_lines
-    from fgws_detect.storage.folder import check_writable
+    from fgws_detect.saved.folder import check_writable
 
     from ..calibration.api import calibrate
 

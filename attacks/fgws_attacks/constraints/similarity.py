@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fgws_detect.models.encoder import SentenceEncoder
+from fgws_detect.models.transformers.encoder import SentenceEncoder
 from fgws_detect.text import Edit, Edits, apply_edits
 
 from .. import resources

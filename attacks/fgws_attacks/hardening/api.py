@@ -14,9 +14,9 @@ import torch
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.errors import InputError
 from fgws_detect.files.writer import json_file
-from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.models.labels import LabelMap
-from fgws_detect.models.positions import token_window
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.positions import token_window
 from fgws_detect.text import Text, encodable, fields
 
 from ..api import attack_rows

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import torch
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.huggingface import HuggingFaceModel
 from fgws_detect.models.labels import classes_of, label_key
 from fgws_detect.models.loading import runs_code
-from fgws_detect.models.pretrained import load_pretrained
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.pretrained import load_pretrained
 from fgws_detect.text import Text
 
 from .options import Training

@@ -10,8 +10,8 @@ from torch.nn.functional import cross_entropy
 
 from fgws_detect.cli.terminal import progress
 from fgws_detect.errors import InputError
-from fgws_detect.models.devices import choose_device, choose_precision
-from fgws_detect.models.pretrained import quiet_transformers
+from fgws_detect.models.transformers.devices import choose_device, choose_precision
+from fgws_detect.models.transformers.pretrained import quiet_transformers
 
 from ..whitebox.aim import Aim
 from ..whitebox.bounded import training_pgd

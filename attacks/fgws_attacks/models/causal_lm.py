@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fgws_detect.models.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
 
 DEFAULT_CAUSAL_LM = "distilbert/distilgpt2"
 

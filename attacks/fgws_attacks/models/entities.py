@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fgws_detect.models.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
 
 DEFAULT_TAGGER = "dslim/bert-base-NER"
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.auxiliary import AuxiliaryModel, Encoded
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel, Encoded
 
 Span = tuple[int, int]
 

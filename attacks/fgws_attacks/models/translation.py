@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fgws_detect.models.auxiliary import AuxiliaryModel
-from fgws_detect.models.pretrained import quiet_transformers
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.pretrained import quiet_transformers
 from fgws_detect.text import encodable
 
 from .causal_lm import token_log_probs

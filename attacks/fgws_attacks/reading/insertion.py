@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, one_hot
 
-from fgws_detect.models.gradients import embeddings_changed
+from fgws_detect.models.transformers.gradients import embeddings_changed
 
 from ..whitebox.vocabulary import whole_words
 from .questions import Question

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from fgws_detect.models.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
 from fgws_detect.text import encodable
 
 from .questions import Question

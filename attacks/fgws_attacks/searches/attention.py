@@ -4,8 +4,8 @@ import copy
 from collections.abc import Sequence
 
 from fgws_detect.models import Model
-from fgws_detect.models.huggingface import HuggingFaceModel
-from fgws_detect.models.pretrained import quiet_transformers
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.pretrained import quiet_transformers
 from fgws_detect.text import Text
 
 Weights = dict[tuple[int, int], float]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
-from fgws_detect.models.encoder import SentenceEncoder
+from fgws_detect.models.transformers.encoder import SentenceEncoder
 from fgws_detect.text import Edit, Edits
 
 from .. import resources

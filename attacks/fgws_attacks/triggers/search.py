@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from fgws_detect.models.batching import Batcher
-from fgws_detect.models.gradients import embeddings_changed
+from fgws_detect.models.transformers.batching import Batcher
+from fgws_detect.models.transformers.gradients import embeddings_changed
 
 
 class TriggerBatch(NamedTuple):

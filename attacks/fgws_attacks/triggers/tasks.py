@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, encodable, fields
 
 from ..engine import Goal

@@ -2,7 +2,7 @@
 
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 
 
 def with_gradients(model: Model, method: str, *, multi_label: bool = False) -> HuggingFaceModel:

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fgws_detect.models.gradients import embeddings_changed
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.gradients import embeddings_changed
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 
 from ..splits import Part
 from ..task import Task

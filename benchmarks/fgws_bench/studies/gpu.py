@@ -14,8 +14,8 @@ from fgws_attacks.hardening.options import Training
 from fgws_detect import as_model, load
 from fgws_detect.errors import require
 from fgws_detect.models import Model
-from fgws_detect.models.devices import choose_device
-from fgws_detect.models.huggingface import HuggingFaceModel
+from fgws_detect.models.transformers.devices import choose_device
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 
 from ..context import Context
 from ..datasets import load_split

@@ -9,8 +9,8 @@ import joblib
 from fgws_detect import as_model
 from fgws_detect.errors import InputError, require
 from fgws_detect.models import Model
-from fgws_detect.models.devices import choose_device
-from fgws_detect.models.encoder import MULTILINGUAL_ENCODER
+from fgws_detect.models.transformers.devices import choose_device
+from fgws_detect.models.transformers.encoder import MULTILINGUAL_ENCODER
 
 from ..config import Grid
 from ..splits import Part

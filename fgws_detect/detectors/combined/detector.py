@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.conventions import ThesaurusMixin
-from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.base import Assessment, Detector, Explanation
 from fgws_detect.detectors.conformal import Languages, Rate
 from fgws_detect.detectors.rare_terms import familiar_rows
@@ -17,6 +16,7 @@ from fgws_detect.languages import Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.models.base import Floats
 from fgws_detect.models.labels import outcomes_of
+from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, as_rows
 
 from . import format_1

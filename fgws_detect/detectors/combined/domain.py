@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.defences import TextNormalizer
 from fgws_detect.detectors.fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
 from fgws_detect.detectors.rare_terms import common_terms, kept_counts, sides_of
 from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.languages import Language
 from fgws_detect.models import Model
+from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import FEWEST_TEXTS
 

@@ -1,16 +1,14 @@
 """Chinese: jieba's segmenter and tagger. Synonyms need HowNet or embedding neighbours from the user."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from fgws_detect.errors import require
 from fgws_detect.languages.base import Language
 from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.lexicons.thesaurus import PartOfSpeech
 from fgws_detect.text import Word, encodable
-from fgws_detect.text.corrections import Pass
 from fgws_detect.text.spans import open_spans
 
-from . import steps as normalizer
 from .characters import simplified
 
 _NEGATIONS = "不 没 没有 无 非 未 别 莫 勿 不是 不要 不会 不能 不太 不够 不怎么 并非 毫无 从不 绝不"
@@ -30,7 +28,6 @@ class Chinese(Language):
     code = "zh"
     has_spaces = False
     alphabet = ""
-    steps = normalizer.STEPS
     calibration_recipes = ("chinese",)
     negations = frozenset(_NEGATIONS.split())
     stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
@@ -47,19 +44,6 @@ class Chinese(Language):
         return super().may_offend(plain) or any(
             entry in plain for entry in offensive_words("zh").wide - _ONLY_ALONE
         )
-
-    def learn_vocabulary(self, texts: Iterable[str]) -> dict[str, int]:
-        return normalizer.learn(texts)
-
-    def passes(
-        self,
-        steps: Collection[str],
-        *,
-        allow: Collection[str],
-        vocabulary: Mapping[str, int],
-        eager: bool = False,
-    ) -> list[Pass]:
-        return normalizer.passes(steps, allow=allow, vocabulary=vocabulary)
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         return [

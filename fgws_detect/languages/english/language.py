@@ -12,7 +12,6 @@ from fgws_detect.text.spans import find_lowercase_words
 from . import offensive
 from .keyboard import keyboard_neighbours
 from .spelling import english_pairs, english_words
-from .steps.lexicon import EnglishLexicon
 from .wordnet import inflected_synonyms, shipped_wordnet
 
 _NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
@@ -42,7 +41,6 @@ _VOWEL_SOUND = re.compile(
 class English(Language):
     code = "en"
     alphabet = "abcdefghijklmnopqrstuvwxyz"
-    lexicon_class = EnglishLexicon
     calibration_recipes = ("pwws", "frequent", "deepwordbug")
     sentence_encoder = "sentence-transformers/all-MiniLM-L6-v2"
     negations = frozenset(_NEGATIONS.split())

@@ -10,9 +10,9 @@ import pytest
 
 from fgws_attacks.rules.application import MODEL_COLUMNS, RULE_COLUMNS
 from fgws_detect import FGWSDetector
-from fgws_detect.defences import columns as normalization
 from fgws_detect.files import open_table, open_writer
 from fgws_detect.files.added import ADDED, outdated_columns
+from fgws_detect.normalizer import output as normalization
 from fgws_detect.reporting.columns import COLUMNS, PAIR_COLUMNS, REPAIR_COLUMNS
 
 NORMALIZED = normalization.column_names(pairs=False)

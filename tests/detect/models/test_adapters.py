@@ -18,8 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 from fgws_detect import as_model
 from fgws_detect.cli import options
 from fgws_detect.errors import InputError
-from fgws_detect.models.batching import Batcher
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
+from fgws_detect.models.transformers.batching import Batcher
 
 TEXTS = ["red apple", "green pear", "blue sky", "red cherry", "green leaf", "blue sea"]
 COLOURS = ["red", "green", "blue"] * 2

@@ -11,8 +11,8 @@ import transformers
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError, ModelUnavailableError
-from fgws_detect.models.gradients import GradientRequest, word_gradients
-from fgws_detect.models.hidden_states import pooled_states
+from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
+from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.rivals import GradMaskDetector
 from fgws_detect.text import find_words
 
@@ -161,5 +161,5 @@ def test_tokenising_in_the_background_gives_the_same_answers(pair, review_sample
     model, texts = as_model(pair("bert"), precision="float32"), [*review_sample.texts[:30], ("a", "b")]
     expected = model.log_probs(texts)
     for name in ("_CPU_PART", "_GPU_PART"):
-        monkeypatch.setattr(f"fgws_detect.models.huggingface.{name}", 7)
+        monkeypatch.setattr(f"fgws_detect.models.transformers.huggingface.{name}", 7)
     assert model.log_probs(texts) == pytest.approx(expected, abs=1e-4)

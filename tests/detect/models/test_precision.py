@@ -16,10 +16,10 @@ from fgws_attacks.whitebox.robustness import Probe, robustness
 from fgws_bench.victims.neural import NeuralModel
 from fgws_detect import as_model, load
 from fgws_detect.errors import InputError
-from fgws_detect.models.devices import computing_in
-from fgws_detect.models.encoder import SentenceEncoder
-from fgws_detect.models.gradients import GradientRequest, word_gradients
-from fgws_detect.models.hidden_states import pooled_states
+from fgws_detect.models.transformers.devices import computing_in
+from fgws_detect.models.transformers.encoder import SentenceEncoder
+from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
+from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.rivals import ConfidenceDetector
 from fgws_detect.text import find_words
 
@@ -114,7 +114,7 @@ def test_a_text_that_overflows_float16_is_asked_again_in_float32(how, make_netwo
 
 
 def test_helpers_do_not_choose_float16(tiny_encoder, monkeypatch):
-    monkeypatch.setattr("fgws_detect.models.auxiliary.choose_precision", lambda *_: "float16")
+    monkeypatch.setattr("fgws_detect.models.transformers.auxiliary.choose_precision", lambda *_: "float16")
     assert SentenceEncoder(tiny_encoder).network.dtype == torch.float32
     assert SentenceEncoder(tiny_encoder, precision="float16").network.dtype == torch.float16
 

@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from fgws_detect import TextNormalizer
-from fgws_detect.languages.steps.invisible import find_invisible
 from fgws_detect.text import apply_edits
 from fgws_detect.text.hidden import hidden_characters, reveal
+from fgws_detect.text.stray import find_invisible
 
 ZWSP, ZWNJ, ZWJ, LRM, RLM, SHY = "\u200b\u200c\u200d\u200e\u200f\u00ad"
 TEXT, EMOJI = "\ufe0e\ufe0f"

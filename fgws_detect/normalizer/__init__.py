@@ -1,5 +1,5 @@
 """Text in, text out: undo disguises and misspellings, and leave honest text alone."""
 
-from .normalizer import SpellingCorrector, TextNormalizer
+from .estimators import SpellingCorrector, TextNormalizer
 
 __all__ = ["SpellingCorrector", "TextNormalizer"]

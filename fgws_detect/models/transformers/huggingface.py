@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats, Label
 from fgws_detect.text import Text, encodable, fields
 
-from .base import Floats, Label
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .devices import choose_device, choose_precision, computing_in, is_available, is_quantized, private_copy
 from .half_precision import (

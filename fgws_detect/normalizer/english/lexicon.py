@@ -4,7 +4,7 @@ import math
 import re
 
 from fgws_detect.languages.english.spelling import english_pairs, english_words
-from fgws_detect.languages.steps.lexicon import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
+from fgws_detect.normalizer.steps.lexicon import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
 
 from .charged import charge
 from .honest import has_no_spelling, is_quantity, stems

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping
 
-from fgws_detect.languages.steps.invisible import find_invisible
-from fgws_detect.languages.steps.styled import find_styled
 from fgws_detect.text.corrections import Pass
+from fgws_detect.text.stray import find_invisible
+from fgws_detect.text.styled import find_styled
 
 from .forms import Simplifier, find_variants
 from .model import CharacterModel, learn

@@ -11,11 +11,11 @@ import numpy as np
 
 from fgws_detect.languages import get_language
 from fgws_detect.models import RowFailure
-from fgws_detect.storage.model_record import PROBES
+from fgws_detect.saved.model_record import PROBES
 from fgws_detect.text import Text
 
 if TYPE_CHECKING:
-    from .base import Detector
+    from fgws_detect.detectors.base import Detector
 
 _LENGTHS = (30, 10, 3)
 _TEXTS_A_CLASS = 2

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.dictionary import is_within_word, word_ends
 from fgws_detect.languages.chinese.ngrams import BREAK, symbols
-from fgws_detect.languages.steps.spans import Spans, occurrences
+from fgws_detect.normalizer.steps.spans import Spans, occurrences
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix, normalize
 

@@ -15,6 +15,8 @@ from fgws_detect.languages import get_language
 from fgws_detect.text import Text, as_texts, fields
 from fgws_detect.text.corrections import Normalization, Pass, normalize
 
+from . import by_language
+
 _WORD = re.compile(r"\w+")
 
 
@@ -50,7 +52,9 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         sides = {tuple(_WORD.findall(side.casefold())): side for text in as_texts(X) for side in fields(text)}
         given = self.vocabulary
         self.vocabulary_ = (
-            get_language(self.language).learn_vocabulary(sides.values()) if given is None else dict(given)
+            by_language.learn_vocabulary(get_language(self.language), sides.values())
+            if given is None
+            else dict(given)
         )
         return self
 
@@ -87,7 +91,7 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         return [normalize(text, passes) for text in as_texts(X)]
 
     def _check(self) -> None:
-        known = get_language(self.language).steps
+        known = by_language.steps_of(get_language(self.language))
         if isinstance(self._steps(), str) or not set(self._steps()) <= set(known):
             raise InputError(f"steps must be a list of these: {', '.join(known)}; got {self._steps()!r}")
         is_list = isinstance(self.allow, Collection) and not isinstance(self.allow, str)
@@ -110,7 +114,8 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
             self.__dict__["_built"] = (setting, passes)
         if eager not in passes:
             steps = self._steps()
-            passes[eager] = get_language(self.language).passes(
+            passes[eager] = by_language.passes(
+                get_language(self.language),
                 steps,
                 allow=self.allow,
                 vocabulary=vocabulary or {},
@@ -171,7 +176,7 @@ class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[c
         self.vocabulary = vocabulary
 
     def _steps(self) -> Sequence[str]:
-        return get_language(self.language).steps if self.steps is None else self.steps
+        return by_language.steps_of(get_language(self.language)) if self.steps is None else self.steps
 
 
 class SpellingCorrector(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats, Label, Model, label_log_probs, normalize_logits
 from fgws_detect.text import Text
 
-from .base import Floats, Label, Model, label_log_probs, normalize_logits
 from .huggingface import HuggingFaceModel
 from .windows import cover
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, require, summarize
+from fgws_detect.models.base import Floats, Label
 from fgws_detect.text import Text, encodable, fields
 
-from .base import Floats, Label
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .positions import NO_WINDOW, default_window, position_limit
 from .tokenized import TokenizedModel

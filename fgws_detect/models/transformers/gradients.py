@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats
 from fgws_detect.text import Text, Word
 
-from .base import Floats
 from .devices import computing_in
 from .huggingface import HuggingFaceModel
 from .tokenized import by_kind

@@ -10,15 +10,15 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from fgws_detect.detectors.base import Detector
+from fgws_detect.detectors.conformal import Calibration, class_rates
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.files.stores import fetched
-from fgws_detect.storage.folder import MANIFEST, read_state, replacing, write_state
-from fgws_detect.storage.manifest import FORMAT, Manifest, ScoredProbe, read_manifest
-from fgws_detect.storage.model_record import open_checked, record_model, recorded_source
+from fgws_detect.saved.folder import MANIFEST, read_state, replacing, write_state
+from fgws_detect.saved.manifest import FORMAT, Manifest, ScoredProbe, read_manifest
+from fgws_detect.saved.model_record import open_checked, record_model, recorded_source
 
-from .base import Detector
 from .class_probes import class_probes
-from .conformal import Calibration, class_rates
 from .probes import check_probes, probe, probe_texts
 
 _KINDS = {

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.models.base import Floats, Label, Model, label_log_probs, normalize_logits
 from fgws_detect.text import Text, fields
 
-from .base import Floats, Label, Model, label_log_probs, normalize_logits
 from .positions import NO_WINDOW, most_uncut_tokens
 from .windows import cover, visible_ends
 

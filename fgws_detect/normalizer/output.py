@@ -7,7 +7,7 @@ from fgws_detect.text import fields, row_problem
 from fgws_detect.text.corrections import Normalization
 
 if TYPE_CHECKING:
-    from .normalizer import TextNormalizer
+    from .estimators import TextNormalizer
 
 TEXT, PAIR, EDITS, ERROR = "fgws_normalized_text", "fgws_normalized_pair", "fgws_edits", "fgws_error"
 

@@ -4,18 +4,18 @@ from collections.abc import Collection
 from functools import partial
 
 from fgws_detect.text.corrections import Correction, Pass, Settled, settle
+from fgws_detect.text.stray import find_invisible
+from fgws_detect.text.styled import find_marks, find_styled
 
 from .ciphers import CIPHER_STEPS, find_ciphers
 from .encoded import find_encoded
 from .inserted import find_inserted
-from .invisible import find_invisible
 from .lexicon import Lexicon
 from .lookalikes import find_lookalikes
 from .markup import find_markup
 from .regional import find_regional
 from .spaced import find_spaced
 from .spans import outside_addresses
-from .styled import find_marks, find_styled
 from .syllables import find_spaced_syllables, is_indic
 from .unspaced import find_unspaced
 from .windows import read_in_windows

@@ -10,12 +10,12 @@ import numpy as np
 
 from fgws_detect.errors import InputError, ScoresMovedWarning
 from fgws_detect.models.base import Floats
-from fgws_detect.storage.manifest import Manifest
-from fgws_detect.storage.model_record import PROBES
+from fgws_detect.saved.manifest import Manifest
+from fgws_detect.saved.model_record import PROBES
 from fgws_detect.text import Text
 
 if TYPE_CHECKING:
-    from .base import Detector
+    from fgws_detect.detectors.base import Detector
 
 _ALTERED = (
     "A wondreful, s.u.b.t.l.e and ch4rming pic about an arduous annum.",

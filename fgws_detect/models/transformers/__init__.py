@@ -1,0 +1,1 @@
+"""Adapters and helpers that need torch or ONNX Runtime."""
