@@ -223,6 +223,10 @@ class Model(ABC):
         """Overlapping spans that cover `text`, each of which the model reads whole. One span if it reads all."""
         return [(0, len(text))]
 
+    def overlong(self, texts: Sequence[Text]) -> list[int]:
+        """The rows that the model does not read whole, or of which a side has more than one window."""
+        return []
+
     @property
     def text_column(self) -> str | None:
         """For a model over a frame, the column that is attacked and inspected."""

@@ -60,6 +60,9 @@ class ModelWrapper(Model):
     def windows(self, text: str) -> list[tuple[int, int]]:
         return self.model.windows(text)
 
+    def overlong(self, texts: Sequence[Text]) -> list[int]:
+        return self.model.overlong(texts)
+
     def saved_options(self) -> dict[str, Any]:
         return self.model.saved_options() | super().saved_options()
 

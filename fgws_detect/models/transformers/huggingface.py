@@ -233,8 +233,9 @@ class HuggingFaceModel(TokenizedModel):
             for rows, result in self.batcher.run(lengths, forward, groups)
         ]
 
-    def count_tokens(self, text: str) -> int:
-        return len(self._whole_tokenizer.encode(encodable(text), add_special_tokens=False, verbose=False))
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        encoded = self._whole_tokenizer(list(map(encodable, texts)), add_special_tokens=False, verbose=False)
+        return list(map(len, encoded["input_ids"]))
 
     def special_tokens(self, is_pair: bool) -> int:
         return int(self.tokenizer.num_special_tokens_to_add(is_pair))

@@ -195,8 +195,9 @@ class OnnxModel(TokenizedModel):
         table = np.vstack([logits for _, logits in batches]).astype(float)
         return np.asarray(table[np.argsort([row for rows, _ in batches for row in rows])])
 
-    def count_tokens(self, text: str) -> int:
-        return len(self._whole_tokenizer.encode(encodable(text), add_special_tokens=False))
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        texts = list(map(encodable, texts))
+        return list(map(len, self._whole_tokenizer.encode_batch_fast(texts, add_special_tokens=False)))
 
     def special_tokens(self, is_pair: bool) -> int:
         return int(self._whole_tokenizer.num_special_tokens_to_add(is_pair))

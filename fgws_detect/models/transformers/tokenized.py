@@ -11,7 +11,7 @@ from fgws_detect.models.base import Floats, Label, Model, label_log_probs, norma
 from fgws_detect.text import Text, fields
 
 from .positions import NO_WINDOW, most_uncut_tokens
-from .windows import cover, visible_ends
+from .windows import cover, overlong_rows, visible_ends
 
 
 class TokenizedModel(Model):
@@ -38,7 +38,7 @@ class TokenizedModel(Model):
         """The head's output for each text, not counted as queries."""
 
     @abstractmethod
-    def count_tokens(self, text: str) -> int:
+    def count_tokens(self, texts: list[str]) -> list[int]:
         """Without the special tokens, and however long the text is."""
 
     @abstractmethod
@@ -103,6 +103,9 @@ class TokenizedModel(Model):
 
     def windows(self, text: str) -> list[tuple[int, int]]:
         return cover(text, self.window - self.special_tokens(False), self.count_tokens)
+
+    def overlong(self, texts: Sequence[Text]) -> list[int]:
+        return overlong_rows(self, texts, self.window - self.special_tokens(True), self.count_tokens)
 
 
 def by_kind(texts: Sequence[Text]) -> list[list[int]]:

@@ -1,10 +1,13 @@
 """What a model with a limit on tokens reads of a long text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from fgws_detect.models.base import Model
 from fgws_detect.text import Text, fields
+
+Counter = Callable[[list[str]], list[int]]
 
 _CHARACTERS_A_TOKEN = 4
 _LONGEST_TOKEN = 32
@@ -21,17 +24,32 @@ def visible_ends(encoding: Any, text: Text, window: int) -> tuple[int, ...]:
     return tuple(ends.get(field, 0) for field in range(len(fields(text))))
 
 
-def cover(text: str, room: int, count: Callable[[str], int]) -> list[tuple[int, int]]:
+def overlong_rows(model: Model, texts: Sequence[Text], room: int, count: Counter) -> list[int]:
+    """`Model.overlong`. One count of all the texts clears those with fewer than `room` tokens."""
+    most = _LONGEST_TOKEN * room
+    counts = iter(count([side[:most] for text in texts for side in fields(text)]) if len(texts) else ())
+    return [
+        row
+        for row, sides in enumerate(map(fields, texts))
+        if (sum(next(counts) for _ in sides) >= room or max(map(len, sides)) > most)
+        and (
+            model.visible(texts[row]) != tuple(map(len, sides))
+            or any(len(model.windows(side)) > 1 for side in sides)
+        )
+    ]
+
+
+def cover(text: str, room: int, count: Counter) -> list[tuple[int, int]]:
     """Spans of at most `room` tokens each, as `count` counts them, that overlap by a quarter and cover `text`."""
     # Only counting tells: a normaliser can make one character eighteen, and a tokenizer can add marks of its own.
     head = text[: _LONGEST_TOKEN * room]
-    if count(head) <= room and (head == text or count(text) <= room):
+    if count([head])[0] <= room and (head == text or count([text])[0] <= room):
         return [(0, len(text))]
     spans: list[tuple[int, int]] = []
     start, size = 0, _CHARACTERS_A_TOKEN * room
     while True:
         end = _word_boundary(text, start, start + size)
-        tokens = count(text[start:end])
+        [tokens] = count([text[start:end]])
         size = max(1, min(2 * size, int(0.93 * (end - start) * room / max(1, tokens))))
         if tokens > room and end > start + 1:
             continue

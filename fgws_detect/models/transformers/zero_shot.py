@@ -1,7 +1,7 @@
 """An inference model that classifies by how far a text entails a sentence about each class."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from fgws_detect.models.base import Floats, Label, Model, label_log_probs, norma
 from fgws_detect.text import Text
 
 from .huggingface import HuggingFaceModel
-from .windows import cover
+from .windows import cover, overlong_rows
 
 
 class ZeroShotModel(Model):
@@ -84,10 +84,16 @@ class ZeroShotModel(Model):
             return super().visible(text)
         return self.inference.visible((text, min(self._hypotheses, key=len)))[:1]
 
+    @property
+    def _room(self) -> int:
+        taken = self.inference.special_tokens(True) + max(self.inference.count_tokens(self._hypotheses))
+        return self.inference.window - taken
+
     def windows(self, text: str) -> list[tuple[int, int]]:
-        count = self.inference.count_tokens
-        taken = self.inference.special_tokens(True) + max(map(count, self._hypotheses))
-        return cover(text, self.inference.window - taken, count)
+        return cover(text, self._room, self.inference.count_tokens)
+
+    def overlong(self, texts: Sequence[Text]) -> list[int]:
+        return overlong_rows(self, texts, self._room, self.inference.count_tokens)
 
     def bundle(self, folder: Path) -> str:
         return self.inference.bundle(folder)

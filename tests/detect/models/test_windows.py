@@ -13,7 +13,9 @@ import transformers
 
 from fgws_detect import AdversarialDetector, as_model, load
 from fgws_detect.errors import InputError
+from fgws_detect.models import ModelWrapper
 from fgws_detect.rivals import ConfidenceDetector
+from fgws_detect.text import fields
 
 LONG = "the film was long and the book was short, " * 12
 
@@ -116,6 +118,29 @@ def test_a_text_is_said_to_fit_exactly_when_it_does(make_network, make_tokenizer
         fits, spans = len(tokenizer(text).input_ids) <= model.window, model.windows(text)
         assert (spans == [(0, len(text))]) == fits == (model.visible(text) == (len(text),))
         assert all(len(tokenizer(text[start:end]).input_ids) <= model.window for start, end in spans)
+
+
+@pytest.mark.parametrize("kind", ["expanding", "cuts on the left", "slow", "zero-shot", "onnx"])
+def test_the_overlong_rows_are_those_that_are_cut_or_have_several_windows(
+    kind, make_network, make_tokenizer, onnx_export
+):
+    tokenizer = {
+        "cuts on the left": make_tokenizer(truncation_side="left"),
+        "slow": transformers.ByT5Tokenizer(),
+    }.get(kind, expanding(make_tokenizer))
+    options = {"classes": ["dull", "warm"], "hypothesis_template": "It is {}."} if kind == "zero-shot" else {}
+    model = as_model(onnx_export[0] if kind == "onnx" else (make_network("bert"), tokenizer), **options)
+    singles = ["", "ﷺﷺ dull", LONG * 9, *(LONG[:end] for end in range(0, 300, 3))]
+    texts = [*singles, *((text, "a dull film") for text in singles)]
+    expected = [
+        row
+        for row, text in enumerate(texts)
+        if model.visible(text) != tuple(map(len, fields(text)))
+        or any(len(model.windows(side)) > 1 for side in fields(text))
+    ]
+    assert 0 < len(expected) < len(texts)
+    assert model.overlong(texts) == ModelWrapper(model).overlong(texts) == expected
+    assert model.overlong([]) == as_model(len).overlong(texts) == []
 
 
 def finder(network, token):
