@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.batch import DetectorSource
+from fgws_detect.detector_source import DetectorSource
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting.annotator import Annotator, score_rows

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.batch import DetectorSource, with_rate
+from fgws_detect.detector_source import DetectorSource, with_rate
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, read_texts, stores
 from fgws_detect.reporting.annotator import Annotator

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fgws_detect.batch import REPAIR_POLICIES, guard_parameters
+from fgws_detect.detector_source import REPAIR_POLICIES, guard_parameters
 from fgws_detect.files import stores
 from fgws_detect.files.writer import json_file
 from fgws_detect.reporting.summary import Summary

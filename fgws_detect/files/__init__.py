@@ -6,19 +6,7 @@ with open_table("in.csv", options) as table, open_writer("out.jsonl", like=table
         out.write({**row.cells, "length": len(row.text)} for row in rows)
 """
 
-from .reader import Table, open_table
-from .records import ReadOptions, Row, WriteOptions
-from .sample import Sample, read_texts
-from .writer import Writer, open_writer
+import lazy_loader
 
-__all__ = [
-    "ReadOptions",
-    "Row",
-    "Sample",
-    "Table",
-    "WriteOptions",
-    "Writer",
-    "open_table",
-    "open_writer",
-    "read_texts",
-]
+# The names are listed in __init__.pyi and imported on first use: loading a detector needs only `stores`.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ from fgws_attacks.engine import AttackResult
 from fgws_attacks.recipes import get_recipe
 from fgws_attacks.reporting.records import to_record
 from fgws_attacks.settings import Settings
-from fgws_detect.batch import portable_model
+from fgws_detect.detector_source import portable_model
 from fgws_detect.files.records import Cells
 from fgws_detect.files.stores import fetched
 from fgws_detect.models import RowFailure, as_model

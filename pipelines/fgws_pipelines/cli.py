@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from fgws_detect.batch import DetectorSource
 from fgws_detect.cli import paths
 from fgws_detect.cli.file_options import read_options
 from fgws_detect.cli.scoring_options import scoring_options, summary_file
 from fgws_detect.cli.terminal import console, progress, say
+from fgws_detect.detector_source import DetectorSource
 from fgws_detect.errors import InputError, require
 from fgws_detect.files import ReadOptions, stores
 from fgws_detect.files.overlap import Input, Output

@@ -14,7 +14,7 @@ from apache_beam.options.pipeline_options import (
     StandardOptions,
 )
 
-from fgws_detect.batch import DetectorSource, saved_manifest
+from fgws_detect.detector_source import DetectorSource, saved_manifest
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.saved.model_record import recorded_source

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from fgws_detect.batch import REPAIR_POLICIES, DetectorSource, guard_parameters
+from fgws_detect.detector_source import REPAIR_POLICIES, DetectorSource, guard_parameters
 from fgws_detect.errors import InputError
 from fgws_detect.files.records import Cells
 from fgws_detect.normalizer import TextNormalizer

@@ -7,7 +7,7 @@ from typing import Any
 
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
-from fgws_detect.batch import DetectorSource
+from fgws_detect.detector_source import DetectorSource
 from fgws_detect.reporting.annotator import Annotator, other_cells
 from fgws_detect.reporting.columns import BATCH_ROWS
 

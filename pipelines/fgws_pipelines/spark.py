@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fgws_detect.batch import DetectorSource, guard_parameters, saved_manifest
+from fgws_detect.detector_source import DetectorSource, guard_parameters, saved_manifest
 from fgws_detect.errors import InputError, require
 from fgws_detect.files.added import outdated_columns
 from fgws_detect.files.columns import find_column, missing_column

@@ -13,7 +13,7 @@ from apache_beam.options.pipeline_options_validator import PipelineOptionsValida
 from apache_beam.runners import create_runner
 
 from fgws_detect import FGWSDetector
-from fgws_detect.batch import DetectorSource
+from fgws_detect.detector_source import DetectorSource
 from fgws_detect.errors import InputError
 from fgws_pipelines import DetectAdversarial
 from fgws_pipelines.clusters import check_launch

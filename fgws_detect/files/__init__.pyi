@@ -1,0 +1,9 @@
+from .reader import Table as Table
+from .reader import open_table as open_table
+from .records import ReadOptions as ReadOptions
+from .records import Row as Row
+from .records import WriteOptions as WriteOptions
+from .sample import Sample as Sample
+from .sample import read_texts as read_texts
+from .writer import Writer as Writer
+from .writer import open_writer as open_writer
