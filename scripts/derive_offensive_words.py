@@ -16,7 +16,7 @@ from typing import Any
 import lemminflect
 from nltk.corpus import wordnet
 
-from fgws_detect.languages.english.spelling import english_words
+from fgws_detect.languages.english.arrays import english_words
 
 DATA = Path(__file__).parents[1] / "fgws_detect/lexicons/data"
 PACKAGES = Path("node_modules")
@@ -99,7 +99,8 @@ def main() -> None:
             (wide if code in wide else narrow)[code] |= words
     for code, name in CUSS_FILES.items():
         wide[code] |= cuss(name, 1)
-    ordinary, names = english_words()
+    words = english_words()
+    ordinary, names = words.ordinary, frozenset(words.index.where(words.is_name))
     narrow["en"] = inflected(narrow["en"]) | {w for w in cuss("index", 2) - ordinary - names if len(w) > 4}
     wide["en"] = inflected(wide["en"] | {name.lower().replace("_", " ") for name in from_wordnet()})
     narrow["en"] -= set(EVERYDAY.split())

@@ -9,6 +9,7 @@ from fgws_detect.caching import bounded_cache
 from fgws_detect.errors import InputError
 from fgws_detect.lexicons.frequencies import counted_languages
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
+from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.text import Edit, Text, Word, fields
 
 from .base import UNKNOWN, Analysis, Language
@@ -145,9 +146,9 @@ class AutoLanguage(Language):
     def _frequencies(self) -> Mapping[str, float]:
         return _Highest([member.frequencies() for member in self.members])
 
-    def counted(self, words: Sequence[str]) -> list[str]:
-        found = {word for member in self.members for word in member.counted(words)}
-        return list(filter(found.__contains__, words))
+    @cached_property
+    def word_lists(self) -> list[WordList]:
+        return [one for member in self.members for one in member.word_lists]
 
     def dictionary(self) -> Collection[str]:
         return _Union([member.dictionary() for member in self.members])

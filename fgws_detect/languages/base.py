@@ -3,15 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fgws_detect.lexicons.frequencies import common_letters, zipf_frequencies
+from fgws_detect.lexicons.hashing import Hashes, Indices, hashes_of
 from fgws_detect.lexicons.offensive import has_stem_in, offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
+from fgws_detect.lexicons.word_list import PairCounts, WordList
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
+_NO_PAIRS = PairCounts(hashes_of([]), np.zeros(0))
 
 
 class Analysis(NamedTuple):
@@ -84,9 +91,10 @@ class Language(ABC):
         """Zipf values of lower-case words in the language at large."""
         return zipf_frequencies(self.code)
 
-    def counted(self, words: Sequence[str]) -> list[str]:
-        """Those of many lower-case strings that `frequencies` has."""
-        return list(filter(self.frequencies().__contains__, words))
+    @cached_property
+    def word_lists(self) -> list[WordList]:
+        """`frequencies` as arrays. Only "auto" has more than one list."""
+        return [WordList.of(self.frequencies())]
 
     def alphabet_of(self, word: str) -> str:
         """The letters that a typo in `word` may have taken away. Only "auto" has more than one alphabet."""
@@ -96,9 +104,9 @@ class Language(ABC):
         """Correctly spelt lower-case words, names aside."""
         return ()
 
-    def pair_counts(self) -> Mapping[str, int]:
-        """How often "first second" occurs in the language at large."""
-        return {}
+    def pair_counts(self) -> PairCounts:
+        """How often one word follows another in the language at large."""
+        return _NO_PAIRS
 
     def fold(self, text: str) -> str:
         """The lower-case form in which words are looked up."""
@@ -175,6 +183,15 @@ class Language(ABC):
         """Those of a lower-case word in the language's own `thesaurus` that are one word."""
         thesaurus = self.thesaurus()
         return [other for other in self.synonyms(word, thesaurus) if " " not in other] if thesaurus else []
+
+    def all_own_synonyms(
+        self, words: Sequence[str], hashes: Hashes
+    ) -> tuple[Indices, Hashes, NDArray[np.bool_]]:
+        """For each synonym of any of `words`: that word's position, its own hash, and whether it is offensive."""
+        lists = list(map(self.own_synonyms, words))
+        found = list(chain.from_iterable(lists))
+        owners = np.arange(len(words)).repeat(list(map(len, lists)))
+        return owners, hashes_of(found), np.array(list(map(self.is_offensive, found)), bool)
 
     def substitute(self, text: str, word: Word, replacement: str) -> Edit:
         """The edit that swaps a word of `text` and keeps the grammar around it."""

@@ -29,23 +29,25 @@ def has_long_list(code: str) -> bool:
     return code in wordfreq.available_languages("large")
 
 
+def zipf_buckets(code: str, size: str = "best") -> list[tuple[float, list[str]]]:
+    """`wordfreq`'s words under each hundredth of a Zipf value, from the commonest down."""
+    import wordfreq
+
+    # Its other readers would keep every string in their caches.
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages(size)[code])
+    return [((900 - place) / 100, words) for place, words in enumerate(buckets)]
+
+
 @cache
 def zipf_frequencies(code: str) -> dict[str, float]:
     """`wordfreq`'s Zipf values: log10 of a word's uses in a billion. A word that is absent counts as 0."""
-    import wordfreq
-
-    # The list holds one bucket of words for each hundredth of a power of ten, from the commonest down.
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("best")[code])
-    return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
+    return {word: zipf for zipf, words in zipf_buckets(code) for word in words}
 
 
 @cache
 def common_words(code: str) -> dict[str, float]:
     """The Zipf values of the words that occur three times in a million or more: some 20,000 of them."""
-    import wordfreq
-
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])[:550]
-    return {word: zipf for i, bucket in enumerate(buckets) for zipf in [(900 - i) / 100] for word in bucket}
+    return {word: zipf for zipf, words in zipf_buckets(code, "small")[:550] for word in words}
 
 
 def common_letters(zipfs: Mapping[str, float]) -> str:

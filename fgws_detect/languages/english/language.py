@@ -3,16 +3,21 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.base import Analysis, Language
+from fgws_detect.lexicons.hashing import Hashes, Indices
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
+from fgws_detect.lexicons.word_list import PairCounts
 from fgws_detect.text import Edit, Word, find_words, match_case
 from fgws_detect.text.spans import find_lowercase_words
 
 from . import offensive
+from .arrays import EnglishWords, english_words
 from .keyboard import keyboard_neighbours
-from .spelling import english_pairs, english_words
-from .wordnet import inflected_synonyms, shipped_wordnet
+from .wordnet import shipped_wordnet
 
 _NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
 _FUNCTION_WORDS = """
@@ -55,14 +60,24 @@ class English(Language):
     def thesaurus(self) -> Thesaurus:
         return shipped_wordnet()
 
+    def frequencies(self) -> EnglishWords:
+        return english_words()
+
     def own_synonyms(self, word: str) -> list[str]:
-        return inflected_synonyms().get(word, "").split()
+        return english_words().synonyms(word)
+
+    def all_own_synonyms(
+        self, words: Sequence[str], hashes: Hashes
+    ) -> tuple[Indices, Hashes, NDArray[np.bool_]]:
+        listed = english_words()
+        owners, ids = listed.synonym_ids(listed.index.ids.find(hashes))
+        return owners, listed.index.hashes[ids], listed.is_offensive[ids]
 
     def dictionary(self) -> frozenset[str]:
         return english_words().ordinary
 
-    def pair_counts(self) -> dict[str, int]:
-        return english_pairs()
+    def pair_counts(self) -> PairCounts:
+        return english_words().pairs
 
     def is_well_formed(self, word: str) -> bool:
         return _CLITIC.sub("", word) in english_words().ordinary

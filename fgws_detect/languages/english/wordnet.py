@@ -20,11 +20,3 @@ def shipped_wordnet() -> WordNet:
     """WordNet 3.0 without names, ethnic slurs and entries of more than two words."""
     packed = files(__package__).joinpath("data/wordnet.tsv.gz").read_bytes()
     return _Shipped(gzip.decompress(packed).decode())
-
-
-@cache
-def inflected_synonyms() -> dict[str, str]:
-    """Each word form's synonyms, inflected alike, with spaces between. Far quicker than working them out."""
-    packed = files(__package__).joinpath("data/inflected_synonyms.tsv.gz").read_bytes()
-    cells = iter(gzip.decompress(packed).decode().replace("\n", "\t").split("\t"))
-    return dict(zip(cells, cells, strict=True))

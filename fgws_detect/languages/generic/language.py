@@ -69,9 +69,6 @@ class GenericLanguage(Language):
     def frequencies(self) -> Frequencies:
         return self._frequencies
 
-    def counted(self, words: Sequence[str]) -> list[str]:
-        return self._frequencies.among(words)
-
     def dictionary(self) -> frozenset[str]:
         """Only the common words. `is_well_formed` knows the rest."""
         return self._forms.common

@@ -3,7 +3,7 @@
 import math
 import re
 
-from fgws_detect.languages.english.spelling import english_pairs, english_words
+from fgws_detect.languages.english.arrays import english_words
 from fgws_detect.normalizer.steps.lexicon import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
 
 from .charged import charge
@@ -43,7 +43,7 @@ class EnglishLexicon(Lexicon):
         return 0, len(_CLITIC.sub("", token))
 
     def _list_words(self) -> frozenset[str]:
-        return super()._list_words() | english_words().names
+        return super()._list_words() | frozenset(english_words().index.where(english_words().is_name))
 
     def _list_targets(self) -> list[str]:
         listed = english_words().ordinary | self.words.intersection(self._commonest(EVERYDAY))
@@ -78,7 +78,7 @@ class EnglishLexicon(Lexicon):
         return max(counted, min(max(known) - 1.7, 1.8)) + 0.5 * is_attested if known else counted
 
     def _general_affinity(self, pair: str, by_chance: float) -> float:
-        if count := english_pairs().get(pair):
+        if count := english_words().pairs.count(*pair.split(" ")):
             return math.log10(count) - _LOG_PAIRS + ONE_BILLION - by_chance
         if "'" in pair:  # the list has no contractions
             return 0.0

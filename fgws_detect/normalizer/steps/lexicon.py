@@ -8,13 +8,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
-from itertools import takewhile
 from typing import Protocol, Self
 
 import regex
 
 from fgws_detect.lexicons.frequencies import has_long_list
 from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, accented_letters
+from fgws_detect.lexicons.word_list import WordList
 
 from .spelling_index import SpellingIndex
 
@@ -59,6 +59,8 @@ class LanguageData(Protocol):
 
     @property
     def alphabet(self) -> str: ...
+    @property
+    def word_lists(self) -> list[WordList]: ...
     def frequencies(self) -> Mapping[str, float]: ...
     def dictionary(self) -> Collection[str]: ...
     def fold(self, text: str) -> str: ...
@@ -162,8 +164,7 @@ class Lexicon:
         return 6.0 if has_long_list(self.language.code) else 0.7
 
     def _commonest(self, least: float) -> list[str]:
-        general = self._general  # from the commonest down
-        return list(takewhile(lambda word: general[word] >= least, general))
+        return self.language.word_lists[0].commonest(least)
 
     def _list_words(self) -> frozenset[str]:
         everyday = (word for word in self._commonest(EVERYDAY) if is_spelt(word) and not TRIPLE.search(word))

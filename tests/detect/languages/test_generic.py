@@ -12,6 +12,7 @@ from fgws_detect import TextNormalizer
 from fgws_detect.errors import InputError, MissingExtraError
 from fgws_detect.languages import get_language
 from fgws_detect.languages.generic.language import MecabLanguage
+from fgws_detect.lexicons.hashing import hashes_of
 from fgws_detect.text import apply_edits
 
 LINES = (Path(__file__).parent / "data/honest.tsv").read_text("utf-8").splitlines()
@@ -105,8 +106,10 @@ def test_frequencies_are_those_of_wordfreq():
 
     for code, word in [("de", "und"), ("de", "straße"), ("de", "maulwurfshügel"), ("ar", "ذَهَبَ")]:
         assert get_language(code).frequencies()[word] == wordfreq.zipf_frequency(word, code)
-    counted = get_language("de").counted(["xqzvk", "straße", "und", "maulwurfshügel", ""])
-    assert counted == ["straße", "und", "maulwurfshügel"]
+    zipfs = (
+        get_language("de").frequencies().zipfs_of(hashes_of(["xqzvk", "straße", "und", "maulwurfshügel", ""]))
+    )
+    assert (zipfs > 0).tolist() == [False, True, True, True, False]
     assert "xqzvk" not in get_language("de").frequencies()
 
 

@@ -22,7 +22,7 @@ def originals(language: Language, word: str, version: int) -> dict[str, float]:
     alphabet = language.alphabet_of(word) if version > 1 else ascii_lowercase * word.isascii()
     near = _near_spellings(word, alphabet) if alphabet and zipf.get(word, 0) < _RARE_ZIPF else []
     synonyms = filter(zipf.__contains__, language.own_synonyms(word))
-    chances = dict.fromkeys(language.counted(near), _TYPO_CHANCE)
+    chances = dict.fromkeys(filter(zipf.__contains__, near), _TYPO_CHANCE)
     chances |= {other: 1.0 for other in synonyms if version == 1 or not _is_offensive(language, other)}
     return {
         other: chance

@@ -1,0 +1,122 @@
+"""Words as 64-bit numbers, so that many can be looked up at once and no table needs a dictionary of strings.
+
+The hash is a polynomial in the word's characters. That is the same in every process, and the hash of a misspelling
+follows from the word's by arithmetic. Among a million words, a false match has one chance in 10^13.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Indices = NDArray[np.intp]
+
+BASE = 0x9E3779B97F4A7C15
+LONGEST = 256
+"""Longer words are told apart by their first so many characters."""
+POWERS = np.full(LONGEST + 2, BASE, np.uint64).cumprod()
+"""The factor of the character at each position."""
+
+_POWERS = POWERS.tolist()
+_PAIR_FACTOR = 0xC2B2AE3D27D4EB4F
+_FEW_KEYS = 256  # for which a plain binary search is quicker than the filter
+
+
+class Characters(NamedTuple):
+    """The characters of many words, one after another. A code of 0 ends each word."""
+
+    codes: NDArray[np.uint32]
+    positions: Indices
+    """Of each character in its word."""
+    starts: Indices
+    """Where each word begins."""
+
+    @classmethod
+    def of_lines(cls, lines: str) -> "Characters":
+        """`lines` has a word on each line."""
+        codes = np.frombuffer(f"{lines}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
+        is_end = codes == ord("\n")
+        sizes = np.diff(is_end.nonzero()[0], prepend=-1)
+        starts = sizes.cumsum() - sizes
+        return cls(codes * ~is_end, np.arange(len(codes)) - starts.repeat(sizes), starts)
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Characters":
+        """At least one word."""
+        return cls.of_lines("\n".join([word[:LONGEST].replace("\n", " ") for word in words]))
+
+    def terms(self) -> Hashes:
+        """What each character adds to its word's hash."""
+        terms = POWERS.take(self.positions)
+        terms *= self.codes
+        return terms
+
+    def hashes(self) -> Hashes:
+        return np.add.reduceat(self.terms(), self.starts)
+
+
+def hashes_of(words: Sequence[str]) -> Hashes:
+    return Characters.of(words).hashes() if len(words) else np.zeros(0, np.uint64)
+
+
+def hash_of(word: str) -> int:
+    """The same for one word, without the fixed cost of arrays."""
+    return int(sum(map(mul, map(ord, word[:LONGEST]), _POWERS)) % 2**64)
+
+
+def pair_hashes(first: Hashes, second: Hashes) -> Hashes:
+    return first * np.uint64(_PAIR_FACTOR) + second
+
+
+def hashes_of_pairs(pairs: Sequence[str]) -> Hashes:
+    """The `pair_hashes` of each "first second"."""
+    hashes = hashes_of(" ".join(pairs).split(" ") if pairs else [])
+    return pair_hashes(hashes[::2], hashes[1::2])
+
+
+def pair_hash(first: str, second: str) -> int:
+    return (hash_of(first) * _PAIR_FACTOR + hash_of(second)) % 2**64
+
+
+class HashIndex:
+    """Finds the positions of hashes in a fixed array of them. Of equal ones, it may give any."""
+
+    def __init__(self, hashes: Hashes) -> None:
+        order = hashes.argsort()
+        # The last entry answers for whatever lies beyond the others.
+        self._sorted = np.append(hashes[order], np.uint64(2**64 - 1))
+        self._positions = np.append(order, -1)
+        self._filter: NDArray[np.bool_] | None = None
+
+    def find(self, keys: Hashes) -> Indices:
+        """The position of each key, or -1."""
+        if len(keys) <= _FEW_KEYS:
+            return self._search(keys)
+        positions = np.full(len(keys), -1)
+        found, positions[found] = self.matches(keys)
+        return positions
+
+    def find_one(self, key: int) -> int:
+        at = bisect_left(keys := self._sorted.data, key)
+        return self._positions.data[at] if keys[at] == key else -1
+
+    def matches(self, keys: Hashes) -> tuple[Indices, Indices]:
+        """Which keys are there, and their positions. A table of leading bits rules out most others without a search."""
+        shift = np.uint64(60 - len(self._sorted).bit_length())
+        if self._filter is None:
+            taken = np.zeros(2 ** (64 - int(shift)), np.bool_)
+            taken[(self._sorted >> shift).view(np.int64)] = True
+            self._filter = taken
+        (likely,) = self._filter.take((keys >> shift).view(np.int64)).nonzero()
+        positions = self._search(keys[likely])
+        is_there = positions >= 0
+        return likely[is_there], positions[is_there]
+
+    def _search(self, keys: Hashes) -> Indices:
+        at = self._sorted.searchsorted(keys)
+        at[self._sorted[at] != keys] = -1
+        return self._positions[at]

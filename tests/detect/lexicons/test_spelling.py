@@ -1,0 +1,56 @@
+from random import Random
+
+import numpy as np
+import pytest
+from rapidfuzz.distance import OSA
+
+from fgws_detect.languages import get_language
+from fgws_detect.lexicons.hashing import HashIndex, hash_of, hashes_of, hashes_of_pairs, pair_hash
+from fgws_detect.lexicons.spelling import SpellingIndex
+
+
+@pytest.mark.parametrize("alphabet", ["abc", "яё𝐚ß"])
+def test_the_words_one_slip_away_are_those_at_edit_distance_one(alphabet):
+    random = Random(0)
+    strings = ["".join(random.choices(alphabet, k=random.randint(1, 6))) for _ in range(5000)]
+    listed, asked = sorted(set(strings[:400])), strings[400:]
+    owners, ids = SpellingIndex("\n".join(listed)).one_slip_away(asked, alphabet)
+    assert list(zip(owners.tolist(), ids.tolist(), strict=True)) == [
+        (at, number)
+        for at, word in enumerate(asked)
+        for number, other in enumerate(listed)
+        if OSA.distance(word, other) <= 1
+    ]
+
+
+def test_a_hash_is_the_same_alone_and_in_a_batch():
+    words = ["a", "", "café", "\ud800", "x" * 1000, "好"]
+    assert hashes_of(words).tolist() == list(map(hash_of, words))
+    assert hashes_of_pairs(["of the", "the of"]).tolist() == [pair_hash("of", "the"), pair_hash("the", "of")]
+
+
+@pytest.mark.parametrize("size", [0, 3, 5000])
+@pytest.mark.parametrize("asked", [10, 6000])
+def test_an_index_finds_its_own_keys_and_no_others(size, asked):
+    keys = hashes_of([f"word{number}" for number in range(6000)])
+    index, expected = HashIndex(keys[:size]), np.where(np.arange(asked) < size, np.arange(asked), -1)
+    assert index.find(keys[:asked]).tolist() == expected.tolist()
+    assert list(map(index.find_one, keys[:asked].tolist())) == expected.tolist()
+
+
+def test_the_shipped_english_is_that_of_its_sources():
+    import wordfreq
+
+    english = get_language("en")
+    words = Random(0).sample(list(english.frequencies()), 300)
+    listed = wordfreq.get_frequency_dict("en")
+    assert len(english.frequencies()) == len(listed)
+    assert [english.frequencies()[word] for word in words] == [
+        pytest.approx(9 + np.log10(listed[word])) for word in words
+    ]
+    owners, synonyms, offensive = english.all_own_synonyms(asked := [*words, "poop"], hashes_of(asked))
+    expected = [(at, other) for at, word in enumerate(asked) for other in english.own_synonyms(word)]
+    assert list(zip(owners.tolist(), synonyms.tolist(), offensive.tolist(), strict=True)) == [
+        (at, hash_of(other), english.is_offensive(other)) for at, other in expected
+    ]
+    assert offensive.any()
