@@ -12,6 +12,7 @@ from fgws_detect import TextNormalizer
 from fgws_detect.errors import InputError, MissingExtraError
 from fgws_detect.languages import get_language
 from fgws_detect.languages.generic.language import MecabLanguage
+from fgws_detect.lexicons.frequencies import zipf_frequencies
 from fgws_detect.lexicons.hashing import hashes_of
 from fgws_detect.text import apply_edits
 
@@ -138,6 +139,8 @@ def test_a_locale_names_its_language(code):
     assert get_language(code) is get_language("de")
 
 
-def test_words_that_share_a_hash_have_one_frequency_whatever_its_seed():
-    frequencies = get_language("es").frequencies()
-    assert [frequencies[word] for word in ("c0", "d0", "e0", "f0")] == [1.89, 2.36, 1.82, 1.87]
+def test_words_of_the_same_bytes_each_have_their_own_frequency():
+    """Python gives "d0" and "つ" one hash."""
+    frequencies, listed = get_language("es").frequencies(), zipf_frequencies("es")
+    words = ("c0", "d0", "e0", "f0", "つ")
+    assert [frequencies[word] for word in words] == [listed[word] for word in words]
