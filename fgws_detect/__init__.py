@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from . import old_paths
+from .saved import old_paths
 
 old_paths.install()
 

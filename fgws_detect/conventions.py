@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, clone
 
 from fgws_detect.errors import InputError
 from fgws_detect.fitted import FittedMixin
-from fgws_detect.languages.english.wordnet import portable
 from fgws_detect.text import Text, as_rows
 
 
@@ -60,16 +59,6 @@ def _copy_settings(original: Any, twin: Any) -> None:
         twin._sklearn_output_config = dict(settings["_sklearn_output_config"])
     if "_skl_callbacks" in settings:
         twin._skl_callbacks = settings["_skl_callbacks"]
-
-
-class ThesaurusMixin:
-    """Lets an estimator be pickled whatever its `synonyms` parameter holds."""
-
-    synonyms: Any
-
-    def __getstate__(self) -> dict[str, Any]:
-        state: Any = super().__getstate__()
-        return {**state, "synonyms": portable(self.synonyms)}
 
 
 class FrozenDetectorMixin(SharedParametersMixin):

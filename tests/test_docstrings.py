@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,13 @@ PUBLIC = [
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_the_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, _ = doctest.testmod(importlib.import_module(name), optionflags=doctest.NORMALIZE_WHITESPACE)
+    module = importlib.import_module(name)
+    # A public name gives its package as its module, for pickles, and doctest would take it for an import.
+    for defined in re.findall(r"^(?:class|def) (\w+)", inspect.getsource(module), re.M):
+        if getattr(module, defined).__module__ != name:
+            monkeypatch.setattr(getattr(module, defined), "__module__", name)
+    failed, tried = doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert tried
     assert not failed
 
 

@@ -67,7 +67,7 @@ def command(
             f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
             f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
         )
-    count = len(detector.calibration_.guarded_scores(detector.fpr))
+    count = len(detector.threshold_.guarded_scores(detector.fpr))
     say(f"The new threshold is set on {count:,} texts, without copies or training text.")
     for family, (was, now) in detector.reset_recall_.items():
         say(f"Caught of the family {family}: {was:.0%} before, {now:.0%} after.")

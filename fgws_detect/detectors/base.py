@@ -5,23 +5,24 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
-from fgws_detect.fitted import LeftOut
 from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.models import Answers, RowFailure, as_model
 from fgws_detect.models.answers import Floats
+from fgws_detect.saved.pickles import LeftOut
 from fgws_detect.text import Text, as_rows, as_texts, row_problem
 from fgws_detect.text.samples import characters_in
 
 from .clean_sample import CleanSample
-from .conformal import Languages, Rate, check_enough, check_rate
+from .conformal import Languages, Rate, Threshold, check_enough, check_rate
 from .rates import RatesMixin
 from .splitting import Examples, as_examples, hold_out
 from .threshold import set_threshold
@@ -55,9 +56,6 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
     row of two columns of text.
     """
 
-    kind: ClassVar[str]
-    """The name under which it is saved."""
-
     model: Any
     fpr: Rate
     device: str
@@ -65,7 +63,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
     random_state: int | None = 0
     report_: dict[str, Any]
     _bundled = False
-    _fitted_attribute = "calibration_"
+    _fitted_attribute = "threshold_"
     _live_parameters = ("fpr",)
 
     def fit(
@@ -118,7 +116,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         with sample.explaining():
             check_enough(len(sample.texts), self.fpr)
         self._learn(examples)
-        self.calibration_ = set_threshold(self, sample, None).calibration
+        self.threshold_, _ = set_threshold(self, sample, None)
         return self
 
     def reset_threshold(self, X: Any, labels: Any = None) -> Self:
@@ -147,10 +145,10 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         self._check_fitted()
         sample = CleanSample.of(self._texts(X), labels, self._training_texts())
         sample = sample.without_seen(self._familiar_rows(sample.texts))
-        self.calibration_, self.reset_recall_ = set_threshold(self, sample, self.calibration_)
+        self.threshold_, self.reset_recall_ = set_threshold(self, sample, self.threshold_)
         if hasattr(self, "report_"):
             self.report_ = self.report_ | {
-                "threshold_texts": len(self.calibration_.guarded_scores(self.fpr)),
+                "threshold_texts": len(self.threshold_.guarded_scores(self.fpr)),
                 "threshold_reset": True,
             }
         return self
@@ -184,7 +182,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         self._check_fitted()
         texts = self._texts(X)
         scores, answers = self._scored(texts)
-        thresholds = self.calibration_.thresholds(self.fpr, self._outcomes(answers), self._languages(texts))
+        thresholds = self.threshold_.thresholds(self.fpr, self._outcomes(answers), self._languages(texts))
         return np.where(np.isinf(thresholds), -1.0, scores - thresholds)
 
     def score_samples(self, X: Any) -> Floats:
@@ -220,7 +218,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
             If the model fails whatever it is asked.
         """
         self._check_fitted()
-        self.calibration_.check(self.fpr)
+        self.threshold_.check(self.fpr)
         rows = as_rows(X, self.model_.text_column)
         problems = [row_problem(row) for row in rows]
         texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
@@ -276,7 +274,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         from fgws_detect.saved.detectors import save
 
         self._check_fitted()
-        self.calibration_.check(self.fpr)
+        self.threshold_.check(self.fpr)
         save(self, folder, bundle_model=bundle_model or self._bundled)
 
     @abstractmethod
@@ -284,13 +282,6 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
 
     @abstractmethod
     def _assess(self, texts: list[Text]) -> Assessment: ...
-
-    @abstractmethod
-    def _state(self) -> dict[str, Any]:
-        """What was learned, as JSON values and arrays."""
-
-    @abstractmethod
-    def _restore(self, state: dict[str, Any]) -> None: ...
 
     def _needs_own_rows(self, examples: Examples) -> bool:
         """Whether `_learn` looks at the rows, which then cannot set the threshold too."""
@@ -369,14 +360,14 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         rows_are = self.fpr, self._outcomes(assessment.answers), languages
         codes = [None] * len(texts) if languages is None else languages.tolist()
         scores, predictions = assessment.scores.tolist(), self.model_.predictions(assessment.answers)
-        p_values = self.calibration_.p_values(assessment.scores, *rows_are).tolist()
+        p_values = self.threshold_.p_values(assessment.scores, *rows_are).tolist()
         records = [
             Inspection(text, False, score, p_value, label, (), text, label, language=code)
             for text, score, p_value, label, code in zip(
                 texts, scores, p_values, predictions, codes, strict=True
             )
         ]
-        flagged = np.flatnonzero(assessment.scores > self.calibration_.thresholds(*rows_are)).tolist()
+        flagged = np.flatnonzero(assessment.scores > self.threshold_.thresholds(*rows_are)).tolist()
         for row, found in zip(
             flagged, self._explain(texts, assessment, flagged) if flagged else (), strict=True
         ):
@@ -389,13 +380,35 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
             )
         return records
 
+    def _at_rate(self, fpr: Rate) -> Self:
+        """A copy with that rate. One number keeps its guarded classes."""
+        check_rate(fpr)
+        check_is_fitted(self)
+        twin = copy.copy(self)
+        keeps_classes = isinstance(self.fpr, Mapping) and not isinstance(fpr, Mapping)
+        twin.fpr = dict.fromkeys(self.fpr, fpr) if keeps_classes else fpr
+        twin.threshold_.check(twin.fpr)
+        return twin
+
+    def _pickled(self, *, with_texts: bool) -> dict[str, Any]:
+        state = super()._pickled(with_texts=with_texts)
+        if threshold := state.pop("threshold_", None):
+            state["_saved"] |= threshold.state()
+        return state
+
+    def _open(self, saved: dict[str, Any], format: int) -> None:
+        super()._open(saved, format)
+        self.threshold_ = Threshold(
+            saved["scores"], saved["predicted"], self.model_.classes, saved.get("languages")
+        )
+
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit, or use calibrate")
         self._check_unchanged()
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "calibration_")
+        return hasattr(self, "threshold_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

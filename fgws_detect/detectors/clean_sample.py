@@ -11,7 +11,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, as_rows
 
-from .conformal import Calibration, Rate, TooFewTextsError
+from .conformal import Rate, Threshold, TooFewTextsError
 from .copies import first_copies
 
 _MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
@@ -83,7 +83,7 @@ class CleanSample(NamedTuple):
             raise InputError(f"{error}. {self.left_out} Give other texts{or_else}") from None
 
 
-def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration | None) -> float:
+def ordinary_threshold(calibration: Threshold, fpr: Rate, earlier: Threshold | None) -> float:
     """With no attack in the sample: the earlier one, or else that of an exponential tail on the bulk of the scores."""
     if earlier is not None and earlier.allows(fpr):
         return earlier.typical_threshold(fpr)
@@ -91,7 +91,7 @@ def ordinary_threshold(calibration: Calibration, fpr: Rate, earlier: Calibration
     return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / _highest(fpr)))
 
 
-def are_too_many(calibration: Calibration, fpr: Rate, suspects: int) -> bool:
+def are_too_many(calibration: Threshold, fpr: Rate, suspects: int) -> bool:
     """Whether so many rows above the ordinary threshold are two standard deviations more than the rate explains."""
     expected = _highest(fpr) * len(calibration.guarded_scores(fpr))
     return bool(suspects > expected + 2 * np.sqrt(expected))

@@ -55,7 +55,7 @@ class Reference:
         return float(self.scores[-alarms])
 
 
-class Calibration:
+class Threshold:
     """Clean scores with the outcome and language of each, from which any rate's threshold can be read.
 
     A row is compared with the clean texts of its guarded class, or with all. In mixed traffic it is compared with
@@ -63,15 +63,13 @@ class Calibration:
     Texts in an unknown language score high whatever they say, so they raise the threshold of no other language.
     """
 
-    languages: Languages = None
-
     def __init__(
         self, scores: Floats, predicted: Indices, classes: tuple[Label, ...], languages: Languages = None
     ) -> None:
         self.scores, self.predicted, self.classes, self.languages = scores, predicted, classes, languages
 
     @classmethod
-    def join(cls, parts: Sequence["Calibration"]) -> "Calibration":
+    def join(cls, parts: Sequence["Threshold"]) -> "Threshold":
         """The clean texts of all the `parts`."""
         scores, predicted = (
             np.hstack([one.scores for one in parts]),
@@ -80,9 +78,15 @@ class Calibration:
         languages = [one.languages for one in parts if one.languages is not None]
         return cls(scores, predicted, parts[0].classes, np.hstack(languages) if languages else None)
 
-    def with_scores(self, scores: Floats) -> "Calibration":
+    def state(self) -> dict[str, Any]:
+        """Sorted by score, so that nothing is saved in the order of the user's texts."""
+        order = np.lexsort((self.predicted, self.scores))
+        languages = None if self.languages is None else self.languages[order]
+        return {"scores": self.scores[order], "predicted": self.predicted[order], "languages": languages}
+
+    def with_scores(self, scores: Floats) -> "Threshold":
         """The same texts, had they scored so."""
-        return Calibration(scores, self.predicted, self.classes, self.languages)
+        return Threshold(scores, self.predicted, self.classes, self.languages)
 
     def own_thresholds(self, fpr: Rate) -> Floats:
         """For each of its clean texts."""

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Suspect
 from fgws_detect.languages import get_language
@@ -27,7 +26,7 @@ PERCENTILES, DEFAULT_PERCENTILE = range(0, 101, 10), 80
 ZIPF_VALUES, DEFAULT_ZIPF = (2.5, 3.0, 3.5, 4.0, 4.5, 5.0), 4.0
 
 
-class FGWSDetector(ThesaurusMixin, Detector):
+class FGWSDetector(Detector):
     """Swaps rare words for their most frequent synonyms, and flags a text if the model's confidence falls.
 
     Parameters
@@ -77,7 +76,9 @@ class FGWSDetector(ThesaurusMixin, Detector):
     [1, 0]
     """
 
+    __module__ = "fgws_detect"
     kind = "fgws"
+    _learned_attributes = ("substitutes_", "delta_")
 
     def __init__(
         self,
@@ -200,3 +201,14 @@ class FGWSDetector(ThesaurusMixin, Detector):
 
     def _keeps_terms(self) -> bool:
         return self.substitutes_.counts is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if isinstance(state["train"], WordCounts):  # in the clone of one that was loaded or unpickled
+            state |= {"train": dict(state["train"]), "_train_is_filtered": True}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if vars(self).pop("_train_is_filtered", False):
+            self.train = WordCounts(self.train)

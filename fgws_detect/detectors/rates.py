@@ -11,7 +11,7 @@ from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text
 
-from .conformal import Calibration, Rate, class_rates, texts_needed
+from .conformal import Rate, Threshold, class_rates, texts_needed
 from .filters import passed_by_filter
 from .splitting import Examples
 
@@ -19,7 +19,7 @@ from .splitting import Examples
 class RatesMixin:
     fpr: Rate
     model_: Model
-    calibration_: Calibration
+    threshold_: Threshold
 
     def false_alarm_rates(self) -> dict[Label, float]:
         """The rate for each class that the model may predict or, with several labels a text, may leave out.
@@ -72,9 +72,7 @@ class RatesMixin:
         return guarded if guarded.any() and not guarded.all() else self._filter_passes(like)
 
     def _filter_passes(self, like: Text) -> NDArray[np.bool_]:
-        return passed_by_filter(
-            self.model_, like, getattr(self, "language", "en"), self.calibration_.predicted
-        )
+        return passed_by_filter(self.model_, like, getattr(self, "language", "en"), self.threshold_.predicted)
 
     def _outcomes(self, answers: Answers) -> Indices:
         """For each row, the outcome whose threshold applies."""

@@ -1,6 +1,6 @@
 """Setting a detector's threshold on a clean sample, for `fit`, `calibrate` and `reset_threshold` alike."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text
 
 from .clean_sample import CleanSample, are_too_many, check_recall, ordinary_threshold, recall
-from .conformal import BEYOND_LIMIT, Calibration
+from .conformal import BEYOND_LIMIT, Threshold
 from .padded import padded
 
 if TYPE_CHECKING:
@@ -19,13 +19,9 @@ if TYPE_CHECKING:
 _FEWEST_EVASIONS, _MOST_FOR_PADDING = 20, 1000
 
 
-class Threshold(NamedTuple):
-    calibration: Calibration
-    recall: dict[str, tuple[float, float]]
-    """Of each family of evasions, before and after. Empty for a first threshold."""
-
-
-def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibration | None) -> Threshold:
+def set_threshold(
+    detector: "Detector", sample: CleanSample, earlier: Threshold | None
+) -> tuple[Threshold, dict[str, tuple[float, float]]]:
     """Raises if the sample is too small, or if unlabelled rows that may be attacks would cost much recall."""
     fpr, (calibration, rows, scores) = detector.fpr, clean_scores(detector, sample)
     with sample.explaining():
@@ -37,7 +33,7 @@ def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibratio
         fpr
     )
     if earlier is None and (without == threshold or not are_too_many(calibration, fpr, is_suspect.sum())):
-        return Threshold(calibration, {})
+        return calibration, {}
 
     oddest = np.argsort(-scores, kind="stable")
     evasions = _evasion_scores(detector, [sample.texts[row] for row in oddest], is_first=earlier is None)
@@ -46,10 +42,10 @@ def set_threshold(detector: "Detector", sample: CleanSample, earlier: Calibratio
         recall(evasions, without), after := recall(evasions, threshold), suspects, is_first=earlier is None
     )
     before = recall(evasions, ordinary) if earlier is not None and earlier.allows(fpr) else {}
-    return Threshold(calibration, {family: (share, after[family]) for family, share in before.items()})
+    return calibration, {family: (share, after[family]) for family, share in before.items()}
 
 
-def clean_scores(detector: "Detector", sample: CleanSample) -> tuple[Calibration, NDArray[np.intp], Floats]:
+def clean_scores(detector: "Detector", sample: CleanSample) -> tuple[Threshold, NDArray[np.intp], Floats]:
     """The calibration, the rows that it has, and the scores of all.
 
     It has the honest rows or, where those are too few for the rate, the bad ones that the model missed as well.
@@ -59,7 +55,7 @@ def clean_scores(detector: "Detector", sample: CleanSample) -> tuple[Calibration
     usable, raised = scores < BEYOND_LIMIT, scores + detector._tolerance(scores)
     for kept in (usable & ~detector._missed(outcomes, sample.labels), usable):
         codes = None if languages is None else languages[kept]
-        calibration = Calibration(raised[kept], outcomes[kept], detector.model_.classes, codes)
+        calibration = Threshold(raised[kept], outcomes[kept], detector.model_.classes, codes)
         if calibration.allows(detector.fpr):
             break
     return calibration, np.flatnonzero(kept), scores

@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing, check_consistent_length
 
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.clean_sample import CleanSample
-from fgws_detect.detectors.conformal import Calibration, texts_needed
+from fgws_detect.detectors.conformal import Threshold, texts_needed
 from fgws_detect.detectors.threshold import clean_scores
 from fgws_detect.models import as_model
 from fgws_detect.models.answers import Indices
@@ -52,7 +52,7 @@ def cross_fit(
     except ChanceError:
         # It was trained on these very labels, so they are not swapped: the model is only weak.
         detector = calibrate(own, _safe_indexing(X, first), None, {"train": training["train"]})
-    parts = [detector.calibration_]
+    parts = [detector.threshold_]
     for fold in np.array_split(rest, round(len(rest) / len(first))) if held_out <= 0.5 else ():
         if sum(len(part.scores) for part in parts) >= _ENOUGH_ALARMS * texts_needed(detector.fpr):
             break
@@ -63,7 +63,7 @@ def cross_fit(
             parts.append(clean_scores(twin, CleanSample.of(texts, labels, training["train"]))[0])
     own, training = fitted(every)
     detector = detector._retrained(own, **training)
-    detector.calibration_ = Calibration.join(parts)
+    detector.threshold_ = Threshold.join(parts)
     return own, detector
 
 

@@ -32,6 +32,8 @@ class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, B
     ['fgws_score', 'fgws_p_value', 'fgws_flag']
     """
 
+    __module__ = "fgws_detect"
+
     def __init__(self, detector: Any) -> None:
         self.detector = detector
 

@@ -32,6 +32,8 @@ class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):
     (['a good film'], [1])
     """
 
+    __module__ = "fgws_detect"
+
     def __init__(self, detector: Any) -> None:
         self.detector = detector
 

@@ -1,6 +1,5 @@
 """A classifier with the whole defence around it."""
 
-import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, get_args
@@ -14,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.conformal import Rate, check_rate
+from fgws_detect.detectors.conformal import Rate
 from fgws_detect.errors import InputError, kind_of
 from fgws_detect.fitted import FittedMixin
 from fgws_detect.inspection import Inspection
@@ -27,7 +26,6 @@ from .cross_fitting import cross_fit, fitted_clone
 from .verdicts import OnReview, Policy, Repair, Verdict
 
 _DEFAULT_RATE = 0.05
-_FIRST_RELEASE_DEFAULTS = {"fpr": 0.05, "review_below": 0.6}
 
 
 class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, BaseEstimator):
@@ -85,7 +83,10 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
     [(1, 'repaired'), (0, 'clean')]
     """
 
+    __module__ = "fgws_detect"
+    kind = "guard"
     _fitted_attribute = "detector_"
+    _learned_attributes = ("normalizer_",)
     _live_parameters = ("repair", "on_review", "normalize", "review_below")
     detector_: Any
 
@@ -273,15 +274,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
 
     def _at_rate(self, given: Any) -> Any:
         """At `fpr`, in a copy, since the user may have other uses for it."""
-        if self.fpr is None:
-            return given
-        check_rate(self.fpr)
-        check_is_fitted(given)
-        own, detector = given.fpr, copy.copy(given)
-        keeps_classes = isinstance(own, Mapping) and not isinstance(self.fpr, Mapping)
-        detector.fpr = dict.fromkeys(own, self.fpr) if keeps_classes else self.fpr
-        detector.calibration_.check(detector.fpr)
-        return detector
+        return given if self.fpr is None else given._at_rate(self.fpr)
 
     def _calibrated(self, model: Any, X: Any, y: Any, training: dict[str, Any]) -> Any:
         options = {
@@ -306,10 +299,14 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             if self.model_.guarded_outcome(label) != detector.model_.guarded_outcome(label):
                 raise InputError("the model has its classes in another order than the detector's model")
         self.classes_ = np.array(self.model_.classes)
+        self.detector_ = detector
+        self._restore({})
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        detector = self.detector_
         self.normalizer_ = getattr(detector, "normalizer_", None) or TextNormalizer(
             getattr(detector, "language", self.language), allow=getattr(detector, "allow", ())
         )
-        self.detector_ = detector
 
     def set_params(self, **params: Any) -> Self:
         """As for any estimator. After `fit`, a new model, detector or `language` is refused until the next `fit`.
@@ -329,18 +326,6 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             if name.startswith("model__") and _needs_fitting(self.model):  # what was trained is a clone
                 self._note_change(name, before.get(name), value)
         return self
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "repair" not in state:  # pickled by the first release, whose defaults were numbers
-            defaults = {name: None for name, value in _FIRST_RELEASE_DEFAULTS.items() if state[name] == value}
-            state = state | defaults | {"repair": None}
-        super().__setstate__({"on_review": None} | state)
-        # The releases without that parameter ignored a rate that the detector could not keep.
-        if "on_review" not in state and hasattr(self.detector, "calibration_"):
-            try:
-                self._at_rate(self.detector)
-            except InputError:
-                self.fpr = None
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, TextOutputMixin, ThesaurusMixin
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, TextOutputMixin
 from fgws_detect.detectors.substitutes import Substitutes, training_counts
 from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits, as_texts
@@ -15,7 +15,6 @@ from fgws_detect.text import apply_edits, as_texts
 # Without auto_wrap_output_keys=None, pandas output would hand the next vectoriser a frame: one document.
 class FGWSTransformer(  # type: ignore[call-arg]
     SharedParametersMixin,
-    ThesaurusMixin,
     TextInputMixin,
     TextOutputMixin,
     TransformerMixin,
@@ -54,8 +53,11 @@ class FGWSTransformer(  # type: ignore[call-arg]
     ['A good movie!']
     """
 
+    __module__ = "fgws_detect"
+    kind = "fgws"
     _keeps_frames = True
     _fitted_attribute = "substitutes_"
+    _learned_attributes = ("substitutes_", "delta_")
 
     def __init__(
         self,
@@ -112,6 +114,12 @@ class FGWSTransformer(  # type: ignore[call-arg]
         return self._output(
             X, [apply_edits(t, self.substitutes_.safe_edits(t, self.delta_)) for t in as_texts(X)]
         )
+
+    def _state(self) -> dict[str, Any]:
+        return {"substitutes": self.substitutes_.state(), "delta": self.delta_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.substitutes_, self.delta_ = Substitutes.from_state(state["substitutes"]), state["delta"]
 
     def _keeps_terms(self) -> bool:
         return True

@@ -113,7 +113,7 @@ class Policy:
 
     def unscored(self, record: Inspection) -> tuple[Verdict, Answers]:
         """A row that could not be scored gets the commonest class that stops it, or no label."""
-        counts = np.bincount(self.detector.calibration_.predicted, minlength=self.model.outcome_count)
+        counts = np.bincount(self.detector.threshold_.predicted, minlength=self.model.outcome_count)
         usual = np.log1p(counts[: self.model.outcome_count])[None]
         if self.model.multi_label:
             answer = Answers.of_labels(np.zeros((1, len(self.model.classes)), dtype=bool), True)

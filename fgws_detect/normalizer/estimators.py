@@ -162,6 +162,8 @@ class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[c
     ['a wonderful, subtle film']
     """
 
+    __module__ = "fgws_detect"
+
     def __init__(
         self,
         language: str = "en",
@@ -202,6 +204,7 @@ class SpellingCorrector(_Normalizer, auto_wrap_output_keys=None):  # type: ignor
     ['a cup of hot water']
     """
 
+    __module__ = "fgws_detect"
     language = "en"
 
     def __init__(self, *, allow: Collection[str] = (), vocabulary: Mapping[str, int] | None = None) -> None:

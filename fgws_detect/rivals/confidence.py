@@ -1,7 +1,5 @@
 """The baseline: attacks that stop at the boundary leave the model unsure."""
 
-from typing import Any
-
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.text import Text
@@ -27,7 +25,7 @@ class ConfidenceDetector(Rival):
     ----------
     model_ : Model
         The adapted model.
-    calibration_ : Calibration
+    threshold_ : Threshold
         The clean scores behind the threshold.
 
     Examples
@@ -39,6 +37,7 @@ class ConfidenceDetector(Rival):
     [0, 1]
     """
 
+    __module__ = "fgws_detect.rivals"
     kind = "confidence"
 
     def _needs_own_rows(self, examples: Examples) -> bool:
@@ -50,9 +49,3 @@ class ConfidenceDetector(Rival):
     def _assess(self, texts: list[Text]) -> Assessment:
         answers = self.model_.decide(texts)
         return Assessment(-answers.closest_margins(), answers)
-
-    def _state(self) -> dict[str, Any]:
-        return {}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        """There is only the threshold."""

@@ -39,7 +39,7 @@ class GradMaskDetector(Rival):
     ----------
     model_ : Model
         The adapted model.
-    calibration_ : Calibration
+    threshold_ : Threshold
         The clean scores behind the threshold.
     tokens_ : int
         How many tokens it masks.
@@ -52,7 +52,9 @@ class GradMaskDetector(Rival):
     (1,)
     """
 
+    __module__ = "fgws_detect.rivals"
     kind = "gradmask"
+    _learned_attributes = ("tokens_",)
 
     def _needs_own_rows(self, examples: Examples) -> bool:
         return bool(examples.attacked.any())

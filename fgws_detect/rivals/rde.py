@@ -49,7 +49,7 @@ class RDEDetector(Rival):
     ----------
     model_ : Model
         The adapted model.
-    calibration_ : Calibration
+    threshold_ : Threshold
         The clean scores behind the threshold.
     arrays_ : dict of ndarray
         The projection, and the centre and precision matrix of each class.
@@ -62,7 +62,9 @@ class RDEDetector(Rival):
     (1,)
     """
 
+    __module__ = "fgws_detect.rivals"
     kind = "rde"
+    _learned_attributes = ("arrays_",)
 
     def __init__(
         self,

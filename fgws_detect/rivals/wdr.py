@@ -40,7 +40,7 @@ class WDRDetector(Rival):
     ----------
     model_ : Model
         The adapted model.
-    calibration_ : Calibration
+    threshold_ : Threshold
         The clean scores behind the threshold.
     trees_ : Trees
         The boosted trees.
@@ -55,7 +55,9 @@ class WDRDetector(Rival):
     [0, 1]
     """
 
+    __module__ = "fgws_detect.rivals"
     kind = "wdr"
+    _learned_attributes = ("trees_",)
 
     def _learn(self, examples: Examples) -> None:
         self._check_has_scores()

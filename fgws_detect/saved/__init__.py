@@ -1,1 +1,1 @@
-"""The saved form of a detector: versioned JSON and plain arrays."""
+"""Saved folders and pickles, and the migrations by which those of earlier releases open."""

@@ -5,7 +5,7 @@ A model that gives only labels can answer the fixed texts just as one does that 
 
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +14,12 @@ from fgws_detect.models import RowFailure
 from fgws_detect.saved.model_record import PROBES
 from fgws_detect.text import Text
 
-if TYPE_CHECKING:
-    from fgws_detect.detectors.base import Detector
-
 _LENGTHS = (30, 10, 3)
 _TEXTS_A_CLASS = 2
 _MOST_WORDS, _WORDS_AT_ONCE = 4_000, 250
 
 
-def class_probes(detector: "Detector") -> list[Text]:
+def class_probes(detector: Any) -> list[Text]:
     """The fixed texts, and more for the classes that they lack. None is a text of the user's, or part of one."""
     model = detector.model_
     chosen: list[Text] = list(pairwise(PROBES)) if detector.pairs_ else list(PROBES)
@@ -45,7 +42,7 @@ def class_probes(detector: "Detector") -> list[Text]:
     return chosen
 
 
-def _candidates(detector: "Detector") -> Iterator[list[str]]:
+def _candidates(detector: Any) -> Iterator[list[str]]:
     """In batches: the words that speak most for each class, side by side, and then single words."""
     language = get_language(getattr(detector, "language", "en"))
     ranked: list[list[str]] = getattr(detector, "_telling_words", list)()

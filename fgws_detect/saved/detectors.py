@@ -10,15 +10,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from fgws_detect.detectors.base import Detector
-from fgws_detect.detectors.conformal import Calibration, class_rates
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.files.stores import fetched
 from fgws_detect.saved.folder import MANIFEST, read_state, replacing, write_state
-from fgws_detect.saved.manifest import FORMAT, Manifest, ScoredProbe, read_manifest
+from fgws_detect.saved.manifest import Manifest, ScoredProbe, read_manifest
 from fgws_detect.saved.model_record import open_checked, record_model, recorded_source
 
 from .class_probes import class_probes
+from .migrations import FORMAT
 from .probes import check_probes, probe, probe_texts
 
 _KINDS = {
@@ -43,26 +42,21 @@ _NOT_SAVED = {
 }
 
 
-def save(detector: Detector, folder: str | os.PathLike[str], *, bundle_model: bool) -> None:
-    model, calibration = detector.model_, detector.calibration_
-    rates = [(model.classes[index], rate) for index, rate in class_rates(detector.fpr, model.classes).items()]
+def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -> None:
+    model = detector.model_
+    rates = [(label, rate) for label, rate in detector.false_alarm_rates().items() if rate]
     options = {
         name: value for name, value in detector.get_params(deep=False).items() if name not in _NOT_SAVED
     }
-    order = np.lexsort((calibration.predicted, calibration.scores))
-    state: dict[str, Any] = {
-        "scores": calibration.scores[order],
-        "predicted": calibration.predicted[order],
-        "languages": None if calibration.languages is None else calibration.languages[order],
-        "learned": detector._state(),
-    }
+    state = detector.threshold_.state() | {"learned": detector._state()}
     texts = probe_texts(detector)
     state["probe_features"] = features = probe(detector, texts)
     scores = features.pop("score").tolist()
-    detector._warn_of_rare_terms()
+    detector._warn_of_rare_terms(stacklevel=3)
     with replacing(folder) as new:
         manifest = Manifest(
-            format=2 if detector._has_rare_terms else FORMAT,
+            format=FORMAT,
+            rare_terms=detector._has_rare_terms,
             kind=detector.kind,
             written_by=f"fgws-detect {version('fgws-detect')}",
             fpr=rates if isinstance(detector.fpr, Mapping) else detector.fpr,
@@ -88,7 +82,7 @@ def load(
     device: str = "auto",
     precision: str = "auto",
     model_options: Mapping[str, Any] | None = None,
-) -> Detector:
+) -> Any:
     """Open a saved detector.
 
     Parameters
@@ -139,15 +133,12 @@ def load(
             source, record, device=device, precision=precision, trust=trust, **(model_options or {})
         )
         kind = pkgutil.resolve_name(_KINDS[manifest.kind])
-        detector: Detector = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
+        detector: Any = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
         detector.model_, detector.classes_ = opened, np.array([0, 1])
         detector.pairs_ = not isinstance(record.probes[0].text, str)
-        detector._has_rare_terms = manifest.format < 3
-        detector._restore(state["learned"])
-        detector.calibration_ = Calibration(
-            state["scores"], state["predicted"], opened.classes, state.get("languages")
-        )
-        detector.calibration_.check(fpr)
+        detector._has_rare_terms = manifest.rare_terms
+        detector._open(state, manifest.format)
+        detector.threshold_.check(fpr)
         check_probes(detector, manifest, state.get("probe_features", {}), path)
     except FGWSError:
         raise

@@ -129,13 +129,26 @@ def write_state(folder: Path, state: dict[str, Any]) -> dict[str, str]:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
-            raise TypeError(f"cannot save a {type(value).__name__}")
+            return _signal_version(value)
         arrays[name := f"a{len(arrays)}"] = value
         return {_ARRAY: [name]}
 
     (folder / STATE).write_bytes(gzip.compress(json.dumps(state, default=set_aside).encode(), mtime=0))
     np.savez_compressed(folder / ARRAYS, allow_pickle=False, **arrays)
     return {name: _checksum(folder / name) for name in (STATE, ARRAYS)}
+
+
+def _signal_version(signal: Any) -> Any:
+    """A state may hold a user's own signal, which a folder can only name."""
+    from importlib.metadata import entry_points
+
+    if not hasattr(signal, "name"):
+        raise TypeError(f"cannot save a {type(signal).__name__}")
+    if signal.name not in entry_points(group="fgws.signals").names:
+        raise InputError(
+            f"to be saved, a signal needs an entry point in fgws.signals: {signal.name!r} has none"
+        )
+    return signal.version
 
 
 def read_state(folder: Path, checksums: dict[str, str]) -> dict[str, Any]:

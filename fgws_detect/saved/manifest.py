@@ -9,9 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 from fgws_detect.errors import InputError
 
 from .folder import MANIFEST
-
-FORMAT = 3
-"""Laid out as format 2, with the promise that it holds no rare term of the user's text."""
+from .migrations import check_format
 
 _Rate = Annotated[float, Field(gt=0, lt=1)]
 
@@ -40,6 +38,8 @@ class ScoredProbe(BaseModel):
 
 class Manifest(BaseModel):
     format: PositiveInt
+    rare_terms: bool
+    """Whether it holds rare terms of the user's text, as all do that were fitted before format 3."""
     kind: str
     written_by: str
     fpr: _Rate | Annotated[list[tuple[bool | int | float | str, _Rate]], Field(min_length=1)]
@@ -58,12 +58,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{folder} is not a saved detector: {cause}")
     try:
         content = json.loads((folder / MANIFEST).read_bytes())
-        if (
-            isinstance(content, dict)
-            and isinstance(content.get("format"), int)
-            and content["format"] > FORMAT
-        ):
-            raise InputError(f"the detector in {folder} has format {content['format']}: upgrade fgws-detect")
+        if isinstance(content, dict) and isinstance(content.get("format"), int):
+            check_format(content["format"], f"the detector in {folder}")
+            content.setdefault("rare_terms", content["format"] < 3)
         return Manifest.model_validate(content)
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"][:1])) or "content"

@@ -4,7 +4,7 @@ import copy
 import warnings
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from fgws_detect.saved.manifest import Manifest
 from fgws_detect.saved.model_record import PROBES
 from fgws_detect.text import Text
 
-if TYPE_CHECKING:
-    from fgws_detect.detectors.base import Detector
-
 _ALTERED = (
     "A wondreful, s.u.b.t.l.e and ch4rming pic about an arduous annum.",
     "Dreadful tedious squander: ring us anon to arrogate your gratis pr1ze #w1nner",
@@ -24,19 +21,19 @@ _ALTERED = (
 )
 
 
-def probe_texts(detector: "Detector") -> list[Text]:
+def probe_texts(detector: Any) -> list[Text]:
     texts = [*PROBES[:3], *_ALTERED, *detector._probe_texts()]
     return list(pairwise(texts)) if detector.pairs_ else list(texts)
 
 
-def probe(detector: "Detector", texts: list[Text]) -> dict[str, Floats]:
+def probe(detector: Any, texts: list[Text]) -> dict[str, Floats]:
     """The score, and the features behind it, at the model's full precision."""
     exact = copy.copy(detector)
     exact.model_, texts = detector.model_.exact(), detector.model_.probe_texts(texts)
     return exact._features(texts) | {"score": exact._assess(texts).scores}
 
 
-def check_probes(detector: "Detector", manifest: Manifest, features: dict[str, Floats], folder: Path) -> None:
+def check_probes(detector: Any, manifest: Manifest, features: dict[str, Floats], folder: Path) -> None:
     """`features` are those that were saved."""
     if not manifest.probes:
         return

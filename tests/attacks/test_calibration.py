@@ -158,7 +158,7 @@ def test_an_interrupted_calibration_goes_on_to_the_same_detector(review_model, r
         file.write(b"torn")
     resumed = run(second := Counting(review_model))
     assert len(first.seen) + len(second.seen) < len(whole.seen) + 15
-    assert resumed.calibration_.scores.tolist() == unbroken.calibration_.scores.tolist()
+    assert resumed.threshold_.scores.tolist() == unbroken.threshold_.scores.tolist()
     assert resumed.report_["attacks"] == unbroken.report_["attacks"]
     assert not (tmp_path / "answers").exists()
 
@@ -218,7 +218,7 @@ def test_a_guard_follows_the_threshold_and_leaves_missed_spam_out(spam_model):
     assert pairs["spam", "ham"] > 3
     assert (
         detector.report_["threshold_texts"]
-        == (detector.calibration_.predicted == 0).sum()
+        == (detector.threshold_.predicted == 0).sum()
         == pairs["ham", "ham"]
     )
     assert {"padding", "typos"} <= {

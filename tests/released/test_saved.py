@@ -1,6 +1,7 @@
 """What users saved with any release still opens, and answers as it did."""
 
 import gzip
+import io
 import json
 import pickle
 import pkgutil
@@ -10,7 +11,7 @@ import joblib
 import numpy as np
 import pytest
 import released_models
-from observe import answers
+from observe import PACKAGES, answers
 from released_models import FIXTURES, MODELS, RELEASES, review_model
 
 from fgws_detect import load
@@ -50,6 +51,21 @@ def assert_answers_as_released(step, release, case):
         assert not moved, f"{name} moved on {len(moved)} rows"
 
 
+def private_names(step):
+    """What a new pickle of it names in our packages, below their public paths."""
+    found = set()
+
+    class Noting(pickle.Unpickler):
+        def find_class(self, module, name):
+            found.add((module, name))
+            return super().find_class(module, name)
+
+    Noting(io.BytesIO(pickle.dumps(step))).load()
+    ours = {(module, name) for module, name in found if module.startswith("fgws_")}
+    assert type(step).__name__ in {name for _, name in ours}
+    return {one for one in ours if one[0] not in PACKAGES and not one[0].startswith("fgws_detect.models")}
+
+
 def is_same(before, now):
     if np.asarray(before).dtype.kind == "f":
         return now is not None and np.allclose(before, now, atol=2e-3, rtol=1e-3)
@@ -76,6 +92,7 @@ def test_a_pickle(release, name):
     )
     assert_answers_as_released(step, release, case)
     assert_answers_as_released(pickle.loads(pickle.dumps(step)), release, case)
+    assert not private_names(step)
     assert set(step.get_params(deep=False)) <= set(dir(step))
     assert type(step).__name__ in repr(step)
 
@@ -95,7 +112,9 @@ def test_saving_again_says_how_to_leave_rare_terms_out(release, name, tmp_path):
     detector = load(FIXTURES / release / "saved" / name, model=review_model)
     with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
         detector.save(tmp_path / "again")
-    assert json.loads((tmp_path / "again/detector.json").read_bytes())["format"] == 2
+    assert json.loads((tmp_path / "again/detector.json").read_bytes())["rare_terms"]
+    with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
+        pickle.dumps(load(tmp_path / "again", model=review_model))
     with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
         pickled = pickle.dumps(joblib.load(FIXTURES / release / f"pickles/{name}.joblib"))
     assert not isinstance(pickle.loads(pickled).train, list)

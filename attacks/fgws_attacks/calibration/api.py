@@ -155,6 +155,9 @@ def calibrate(
     return detector
 
 
+calibrate.__module__ = "fgws_attacks"  # the path that the pickle of a guard names
+
+
 def _new_detector(given: dict[str, Any]) -> Detector:
     """From the arguments of `calibrate`."""
     check_rate(given["fpr"])

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.conventions import ThesaurusMixin
 from fgws_detect.detectors.base import Assessment, Detector, Explanation
 from fgws_detect.detectors.conformal import Languages, Rate
 from fgws_detect.detectors.rare_terms import familiar_rows
@@ -19,7 +18,6 @@ from fgws_detect.models.labels import outcomes_of
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, as_rows
 
-from . import format_1
 from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
@@ -37,7 +35,7 @@ _TRIGGERS_AN_ATTACK = 0.1
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
 
 
-class AdversarialDetector(ThesaurusMixin, Detector):
+class AdversarialDetector(Detector):
     """Flags text that was altered to fool a classifier, says why, and repairs it where it can.
 
     It finds swapped and disguised words, text that the model cannot read, hidden text and, for a guarded class,
@@ -95,7 +93,9 @@ class AdversarialDetector(ThesaurusMixin, Detector):
     (True, 'disguise', 'Claim your prize', 1)
     """
 
+    __module__ = "fgws_detect"
     kind = "combined"
+    _learned_attributes = ("domain_", "word_model_", "score_")
 
     def __init__(
         self,
@@ -266,11 +266,7 @@ class AdversarialDetector(ThesaurusMixin, Detector):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        state = format_1.upgraded_state(state)
         self.domain_ = Domain.from_state(state["domain"], allow=self.allow, device=self.device)
         self.word_model_ = WordModel.from_state(state["word_model"])
         self.score_ = Score.from_state(state["score"])
         self.signals = [signal.name for signal in self.score_.signals]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(format_1.upgraded_attributes(state))

@@ -139,9 +139,6 @@ class Domain:
             state["version"],
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "table"}
-
 
 def _statistics(
     texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any, multi_label: bool

@@ -83,7 +83,7 @@ def test_every_text_points_at_a_first_one_that_is_no_later(texts):
 @pytest.mark.parametrize("kind", [AdversarialDetector, FGWSDetector])
 def test_training_text_in_the_sample_changes_no_threshold(kind, spam_filter):
     def scores(sample):
-        return sorted(kind(spam_filter.model, train=spam_filter.train).fit(sample).calibration_.scores)
+        return sorted(kind(spam_filter.model, train=spam_filter.train).fit(sample).threshold_.scores)
 
     shouted = [text.upper() for text in spam_filter.train]
     assert scores(spam_filter.ham + shouted) == scores(spam_filter.ham)
@@ -101,10 +101,10 @@ def test_calibrate_refuses_training_text_before_any_query(spam_filter):
 def test_a_detector_that_keeps_no_text_knows_its_training_text_by_the_rare_words(kind):
     train, new = drawn(1500, seed=0), drawn(400, seed=1)
     detector = pickle.loads(pickle.dumps(kind(by_length, train=train).fit(new[:50])))
-    assert len(detector.reset_threshold(new).calibration_.scores) == 400
+    assert len(detector.reset_threshold(new).threshold_.scores) == 400
     mixed = [text.title() for text in train[:100]] + new[:300]
     left_out = detector._familiar_rows(mixed)
-    assert len(detector.reset_threshold(mixed).calibration_.scores) == 400 - len(left_out)
+    assert len(detector.reset_threshold(mixed).threshold_.scores) == 400 - len(left_out)
     assert sum(row < 100 for row in left_out) > 75 > sum(row >= 100 for row in left_out)
     with pytest.raises(InputError, match="Of 400 texts, 400 copy the text that the model or the detector"):
         detector.reset_threshold(train[:400])
@@ -127,7 +127,7 @@ def test_attacks_that_would_set_the_threshold_are_refused_until_labelled(
     ordinary = ordinary if has_plain_spam else ordinary[:70]
     with pytest.raises(RecallCollapseError, match="of the family padding") as refusal:
         detector.reset_threshold(ordinary + padded)
-    assert detector.calibration_ is spam_detector.calibration_
+    assert detector.threshold_ is spam_detector.threshold_
     assert len(set(refusal.value.texts) & set(padded)) >= 15
     read = {text: "spam" if text in padded else "ham" for text in refusal.value.texts}
     detector.reset_threshold(ordinary + padded, list(map(read.get, ordinary + padded)))
@@ -140,7 +140,7 @@ def test_a_first_fit_refuses_them_only_if_they_are_more_than_the_rate_explains(s
         detector = AdversarialDetector(spam_filter.model, **options)
         return detector.fit(spam_filter.ham[:-70], threshold_texts=polluted[0] + polluted[1][:count])
 
-    assert len(fit(1).calibration_.guarded_scores({"ham": 0.02})) == 71
+    assert len(fit(1).threshold_.guarded_scores({"ham": 0.02})) == 71
     with pytest.raises(RecallCollapseError):
         fit(7)
 

@@ -49,7 +49,7 @@ def test_the_rate_holds_on_text_that_nothing_was_fitted_on(review_sample):
 
 def test_repeated_rows_count_once_for_the_threshold(review_model, review_sample):
     detector = AdversarialDetector(review_model).fit(review_sample.texts[:80] + review_sample.texts[:2] * 200)
-    assert len(detector.calibration_.scores) <= 80
+    assert len(detector.threshold_.scores) <= 80
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -113,7 +113,7 @@ def test_a_row_does_not_depend_on_its_batch(calibrated, review_attacks):
 def test_it_survives_pickle_and_clone(calibrated, review_sample):
     texts = review_sample.texts[-20:]
     assert pickle.loads(pickle.dumps(calibrated)).inspect(texts) == calibrated.inspect(texts)
-    assert not hasattr(clone(calibrated), "calibration_")
+    assert not hasattr(clone(calibrated), "threshold_")
 
 
 def test_clean_text_alone_is_enough(review_model, review_sample, review_attacks, tmp_path):

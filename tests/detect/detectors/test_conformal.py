@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fgws_detect.detectors.conformal import Calibration, Reference, texts_needed
+from fgws_detect.detectors.conformal import Reference, Threshold, texts_needed
 from fgws_detect.detectors.splitting import as_examples, hold_out
 from fgws_detect.errors import InputError
 
@@ -38,7 +38,7 @@ def test_the_rate_holds_over_many_splits(tied, fpr):
 
 
 def test_a_rate_for_each_predicted_class():
-    calibration = Calibration(np.r_[1:10, 101:110].astype(float), np.repeat([0, 1], 9), ("ok", "toxic"))
+    calibration = Threshold(np.r_[1:10, 101:110].astype(float), np.repeat([0, 1], 9), ("ok", "toxic"))
     assert calibration.thresholds({"ok": 0.1, "toxic": 0.2}, np.array([0, 1])).tolist() == [9, 108]
     assert calibration.thresholds({"OK": 0.1}, np.array([0, 1])).tolist() == [9, np.inf]
     assert calibration.p_values(np.array([50, 500]), {"ok": 0.1}, np.array([0, 1])).tolist() == [0.1, 1]
@@ -57,7 +57,7 @@ def test_an_original_and_its_attacks_stay_together():
 
 def test_a_stray_text_in_an_unknown_language_raises_only_its_own_threshold():
     scores, languages = np.array([*range(18), 99.0]), np.array(["en"] * 18 + ["und"])
-    calibration = Calibration(scores, np.zeros(19, dtype=int), ("ham", "spam"), languages)
+    calibration = Threshold(scores, np.zeros(19, dtype=int), ("ham", "spam"), languages)
     rows = {"ham": 0.05}, np.zeros(2, dtype=int), np.array(["en", "und"])
     assert calibration.thresholds(*rows).tolist() == [17, 99]
     assert calibration.p_values(np.array([18.0, 18.0]), *rows).tolist() == [0.05, 1]

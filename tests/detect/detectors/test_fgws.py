@@ -69,7 +69,7 @@ def test_delta_is_tuned_on_attacks_and_the_threshold_set_apart():
     detector = FGWSDetector(lambda texts: likes_good(texts), train=counts, neighbors={"fine": ["good"]})
     assert not detector.fit(texts[::2]).predict(["a fine plot"])[0]
     assert detector.fit(texts, y, groups=np.arange(120) // 2).predict(["a fine plot"])[0]
-    assert len(detector.calibration_.scores) == 30
+    assert len(detector.threshold_.scores) == 30
 
 
 def test_rounding_is_a_tie():

@@ -67,7 +67,7 @@ def test_the_threshold_is_set_on_rows_that_their_model_had_not_seen():
     texts = [f"parcel {number} is on its way" for number in range(2400)]
     guard = GuardedClassifier(Memoriser(), calibrator=lambda model, X: ConfidenceDetector(model).fit(X))
     guard.fit(texts[:1200], [0, 1] * 600)
-    assert len(guard.detector_.calibration_.scores) >= 900
+    assert len(guard.detector_.threshold_.scores) >= 900
     assert guard.detector_.predict(texts[1200:]).mean() == pytest.approx(0.05, abs=0.02)
 
 

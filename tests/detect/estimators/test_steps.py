@@ -103,7 +103,7 @@ def test_a_clone_keeps_the_settings_and_shares_none(detector, review_sample):
 
 
 def test_a_grid_search_leaves_the_detector_frozen(detector, review_sample):
-    scores = detector.calibration_.scores.copy()
+    scores = detector.threshold_.scores.copy()
     words = make_pipeline(FGWSTransformer(), TfidfVectorizer())
     pipeline = make_pipeline(make_union(words, DetectionFeatures(detector)), LogisticRegression())
     grid = {
@@ -115,7 +115,7 @@ def test_a_grid_search_leaves_the_detector_frozen(detector, review_sample):
     )
     used = search.best_estimator_.get_params()["featureunion__detectionfeatures__detector"]
     assert (used.fpr, detector.fpr) == (0.2, 0.1)
-    assert (used.calibration_.scores == scores).all()
+    assert (used.threshold_.scores == scores).all()
 
 
 def test_features_are_the_inspection(detector, review_sample):

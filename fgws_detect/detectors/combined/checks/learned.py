@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fgws_detect.detectors.splitting import Examples
-from fgws_detect.errors import InputError
 from fgws_detect.models.answers import Floats, Indices
 
 from ..evidence import Evidence
 from ..mlp import MLP
 from ..prior import prior, trust
-from ..signals import AnySignal, Signal, VariantSignal, get_signal
+from ..signals import SIGNALS, AnySignal, Signal, VariantSignal, get_signal
 from ..signals.base import Features, joined
 from .base import Check
 
@@ -108,15 +107,10 @@ class Learned(Check):
         return {"cascade": np.where(first > self.gate, self._above_gate(second), first)}
 
     def state(self) -> dict[str, Any]:
-        try:
-            for signal in self.signals:
-                get_signal(signal.name)
-        except InputError as error:
-            raise InputError(
-                f"to be saved, a signal needs an entry point in fgws.signals: {error}"
-            ) from error
+        """It has the version of a built-in signal, and any other signal itself."""
+        built_in = tuple(map(type, SIGNALS))
         return {
-            "signals": {signal.name: signal.version for signal in self.signals},
+            "signals": {one.name: one.version if type(one) in built_in else one for one in self.signals},
             "first": asdict(self.first),
             "second": asdict(self.second),
             "gate": self.gate,
@@ -124,7 +118,8 @@ class Learned(Check):
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        check = cls([get_signal(name, version) for name, version in state["signals"].items()])
+        signals = state["signals"].items()
+        check = cls([get_signal(name, one) if isinstance(one, int) else one for name, one in signals])
         stage = FisherSum if "clean" in state["first"] else MLP
         check.first, check.second, check.gate = (
             stage(**state["first"]),
