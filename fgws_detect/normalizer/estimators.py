@@ -13,7 +13,8 @@ from fgws_detect.errors import InputError
 from fgws_detect.fitted import FittedMixin
 from fgws_detect.languages import get_language
 from fgws_detect.text import Text, as_texts, fields
-from fgws_detect.text.corrections import Normalization, Pass, normalize
+from fgws_detect.text.batch import Batch
+from fgws_detect.text.corrections import Correction, Normalization, Pass, normalize
 
 from . import by_language
 
@@ -89,6 +90,26 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         self._check_unchanged()
         passes = self._passes(eager=eager)
         return [normalize(text, passes) for text in as_texts(X)]
+
+    def corrections(self, batch: Batch, *, eager: bool = False) -> dict[int, tuple[Correction, ...]]:
+        """The corrections of `explain`, for texts that are cut into words already.
+
+        Parameters
+        ----------
+        batch : Batch
+            Its documents are the language's `lowercase_words` of each text.
+        eager : bool, default False
+            As for `explain`.
+
+        Returns
+        -------
+        dict of int to tuple of Correction
+            By row, for the rows that have any.
+        """
+        self._check_unchanged()
+        passes = self._passes(eager=eager)
+        found = (normalize(text, passes).corrections for text in batch.texts)
+        return {row: own for row, own in enumerate(found) if own}
 
     def _check(self) -> None:
         known = by_language.steps_of(get_language(self.language))
