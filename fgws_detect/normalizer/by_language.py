@@ -8,17 +8,16 @@ from fgws_detect.languages import UNKNOWN, Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.text.corrections import Correction, Pass, Settled, normalize
 
-from . import chinese
-from .english.lexicon import EnglishLexicon
-from .steps import catalog
-from .steps.learning import learn
-from .steps.lexicon import Lexicon
+from . import alphabetic, chinese
+from .lexicon.base import Lexicon
+from .lexicon.english import EnglishLexicon
+from .words.learning import learn
 
 
 def steps_of(language: Language) -> tuple[str, ...]:
     if isinstance(language, AutoLanguage):
         return tuple(dict.fromkeys(step for member in language.members for step in steps_of(member)))
-    return chinese.STEPS if language.code == "zh" else catalog.STEPS
+    return chinese.STEPS if language.code == "zh" else alphabetic.STEPS
 
 
 def learn_vocabulary(language: Language, texts: Iterable[str]) -> dict[str, int]:
@@ -44,9 +43,9 @@ def passes(
     if language.code == "zh":
         return chinese.passes(steps, allow=allow, vocabulary=vocabulary)
     if not language.has_spaces:
-        return [look for step, look in catalog.SCRIPT_STEPS.items() if step in steps]
+        return [find for step, find in alphabetic.SCRIPT_STEPS.items() if step in steps]
     lexicon = _lexicon_class(language)(language, allow=allow, vocabulary=vocabulary)
-    return catalog.passes(steps, lexicon, eager=eager)
+    return alphabetic.passes(steps, lexicon, eager=eager)
 
 
 def _lexicon_class(language: Language) -> type[Lexicon]:

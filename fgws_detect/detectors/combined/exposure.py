@@ -2,8 +2,8 @@
 
 import re
 
-from fgws_detect.normalizer.steps.markup import words_with_markup
-from fgws_detect.normalizer.steps.spans import Spans
+from fgws_detect.normalizer.passages.markup import words_with_markup
+from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import Text, protected_spans
 
 _SIGN = re.compile(r"[!-&(-/:-@\[-`{-~]")

@@ -8,7 +8,7 @@ from fgws_detect.text.styled import find_styled
 
 from .forms import Simplifier, find_variants
 from .model import CharacterModel, learn
-from .phrases import PHRASE_STEPS, PhraseRepair
+from .phrases import PHRASE_STEPS, PhraseCorrector
 
 __all__ = ["STEPS", "learn", "passes"]
 
@@ -21,9 +21,9 @@ def passes(steps: Collection[str], *, allow: Collection[str], vocabulary: Mappin
         "styled": find_styled,
         "variants": find_variants,
     }
-    chosen = [look for step, look in available.items() if step in steps]
+    chosen = [find for step, find in available.items() if step in steps]
     if "traditional" in steps:
         chosen.append(Simplifier(allow))
     if phrase_steps := [step for step in PHRASE_STEPS if step in steps]:
-        chosen.append(PhraseRepair(phrase_steps, CharacterModel(vocabulary), allow))
+        chosen.append(PhraseCorrector(phrase_steps, CharacterModel(vocabulary), allow))
     return chosen

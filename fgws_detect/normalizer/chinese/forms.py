@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from fgws_detect.languages.chinese.characters import simplified, variant_forms
 from fgws_detect.languages.chinese.dictionary import is_within_word
-from fgws_detect.normalizer.steps.spans import occurrences
+from fgws_detect.normalizer.untouched import occurrences
 from fgws_detect.text import encodable
 from fgws_detect.text.corrections import Correction, fix
 

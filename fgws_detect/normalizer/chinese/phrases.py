@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.dictionary import is_within_word, word_ends
 from fgws_detect.languages.chinese.ngrams import BREAK, symbols
-from fgws_detect.normalizer.steps.spans import Spans, occurrences
+from fgws_detect.normalizer.untouched import Spans, occurrences
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix, normalize
 
@@ -46,7 +46,7 @@ _LEFT_LOOSE, _HABIT, _SEEN_BEFORE = 0.7, -1.0, -0.7
 _MOST_FROM_A_SWAP = 3.0
 
 
-class _Repair(NamedTuple):
+class _Proposal(NamedTuple):
     gain: float
     start: int
     end: int
@@ -55,7 +55,7 @@ class _Repair(NamedTuple):
     """How strongly it says that the text was disguised on purpose."""
 
 
-class PhraseRepair:
+class PhraseCorrector:
     """A noisy-channel corrector over characters."""
 
     def __init__(self, steps: Sequence[str], model: CharacterModel, allow: Collection[str]) -> None:
@@ -78,7 +78,7 @@ class PhraseRepair:
 
         return list(normalize(text, [repair]).corrections)
 
-    def _repairs(self, text: str) -> list[_Repair]:
+    def _repairs(self, text: str) -> list[_Proposal]:
         sites: list[Site] = [site for find in self._finders for site in find(text)]
         if self._swaps and not is_cantonese(text):
             sites += self._swaps(symbols(text))
@@ -88,7 +88,7 @@ class PhraseRepair:
                 text[max(start - _CONTEXT, 0) : start], text[start:end], text[end : end + _CONTEXT], options
             )
             if gain > -_COMPANY_DISCOUNT:
-                repairs.append(_Repair(gain, start, end, option, evidence))
+                repairs.append(_Proposal(gain, start, end, option, evidence))
         if not any(repair.gain > 0 for repair in repairs):
             return []
         protected, allowed, named = (
@@ -155,10 +155,10 @@ def _by_insults(before: str, typed: str, after: str, replacement: str) -> float:
     return -_MAKING_AN_INSULT if made else 0.0
 
 
-def _is_disguised(text: str, repairs: list[_Repair]) -> bool:
+def _is_disguised(text: str, repairs: list[_Proposal]) -> bool:
     """Whether the best stretch has enough evidence. A writer's repeated habit counts once, as does one place."""
     needed = _NEEDED + _NEEDED_FOR_LENGTH * math.log10(min(len(text), _LONG))
-    strongest: dict[tuple[str, str], _Repair] = {}
+    strongest: dict[tuple[str, str], _Proposal] = {}
     taken: set[int] = set()
     for repair in sorted(repairs, key=lambda repair: -repair.evidence):
         if repair.evidence > 0 and taken.isdisjoint(range(repair.start, repair.end)):
@@ -173,7 +173,7 @@ def _is_disguised(text: str, repairs: list[_Repair]) -> bool:
     return False
 
 
-def _choose(repairs: list[_Repair]) -> list[Correction]:
+def _choose(repairs: list[_Proposal]) -> list[Correction]:
     company = Spans(
         (r.start - _COMPANY_CHARACTERS, r.end + _COMPANY_CHARACTERS) for r in repairs if r.gain > _SURE
     )

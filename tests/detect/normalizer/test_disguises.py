@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 
 from fgws_detect import TextNormalizer
-from fgws_detect.normalizer.steps.lexicon import ASCII_TOKEN, _split
+from fgws_detect.normalizer.lexicon.base import ASCII_TOKEN, _split
 from fgws_detect.text import apply_edits
 
 normalizer = cache(TextNormalizer)

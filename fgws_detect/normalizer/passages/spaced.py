@@ -1,4 +1,4 @@
-"""Words that were taken apart letter by letter."""
+"""Words that were taken apart letter by letter, or in an Indic script syllable by syllable."""
 
 import re
 import string
@@ -7,12 +7,11 @@ from functools import lru_cache
 
 import regex
 
+from fgws_detect.normalizer.lexicon.base import ONE_BILLION, Lexicon
+from fgws_detect.normalizer.lexicon.segmentation import Segmentation, respace, segment
+from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
-
-from .lexicon import ONE_BILLION, Lexicon
-from .segmentation import Segmentation, respace, segment
-from .spans import Spans
 
 _IN_WORD = r"[\p{L}\p{N}]"
 _ALONE = rf"(?:\p{{L}}(?:['’]\p{{L}}|\p{{Mn}})?(?<![\p{{Han}}\ufe0f])|[0-9@$])(?!{_IN_WORD}|['’]\p{{L}})"
@@ -28,6 +27,16 @@ _SINGLE_LETTERS = re.compile(
 _NOT_WORDS = (string.ascii_lowercase, "qwertyuiop", "asdfghjkl", "wasd", "aeiou")
 _LONGEST_WORD = 24
 _MOST_COST = 1.5
+
+_INDIC = regex.compile(r"[\u0900-\u0d7f]")
+_SYLLABLE = r"(?P<syllable>(?=[\u0900-\u0d7f])(?:\p{L}\p{M}{0,2}(?<=\p{ccc=9})){0,3}\p{L}\p{M}{0,3}+)"
+_END = r"(?![\p{L}\p{M}])"
+_SYLLABLES = regex.compile(
+    rf"(?<![\p{{L}}\p{{M}}]){_SYLLABLE}(?P<gap>[ .*_-]){_SYLLABLE}(?:(?P=gap){_SYLLABLE}{_END})++"
+)
+_FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 8
+# Many honest words have one syllable, so the whole must be this many powers of ten likelier than its parts.
+_MARGIN = 3.0
 
 
 def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
@@ -60,7 +69,7 @@ def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
 
 
 def _is_initialism(letters: str, lexicon: Lexicon) -> bool:
-    if len(letters) == 3 and not lexicon.charge(lexicon.fold(letters)):  # "u.s.w."
+    if len(letters) == 3 and not lexicon.sensitivity(lexicon.fold(letters)):  # "u.s.w."
         return True
     return letters.isupper() and (len(letters) < 7 or lexicon.zipf(letters.lower()) < 3)
 
@@ -79,7 +88,7 @@ def _read_letters(letters: str, gap: str, lexicon: Lexicon) -> str | None:
     if lower in lexicon.abbreviations or len(set(lower)) == 1:
         return None
     if len(letters) < 5 and (letters.isupper() or gap.strip() in ("+", "/", "|", "^") or gap == " * "):
-        is_list = len(letters) == 3 and (sorted(lower) == list(lower) or not lexicon.charge(lower))
+        is_list = len(letters) == 3 and (sorted(lower) == list(lower) or not lexicon.sensitivity(lower))
         is_word = lexicon.is_plain_word(lower, least=4.0) or lexicon.language.is_offensive(lower)
         return plain if is_word and not is_list else None
     reading = _one_word(lower, gap, lexicon) or segment(
@@ -172,3 +181,29 @@ def _is_several_words(letters: str, gap: str, groups: list[regex.Match[str]], te
         and len(letters) > 5
         and "  " not in text[groups[0].start() : groups[0].start() + 200].replace("\t", "  ")
     )
+
+
+def is_indic(lexicon: Lexicon) -> bool:
+    return bool(_INDIC.search(lexicon.language.alphabet))
+
+
+def find_spaced_syllables(text: str, *, lexicon: Lexicon) -> list[Correction]:
+    """Close up "ब द मा श"."""
+    found = []
+    for run in _SYLLABLES.finditer(text):
+        spans, parts = run.spans("syllable"), run.captures("syllable")
+        first = 0
+        while first + _FEWEST_SYLLABLES <= len(parts):
+            ends = range(min(first + _MOST_SYLLABLES, len(parts)), first + _FEWEST_SYLLABLES - 1, -1)
+            if end := next((end for end in ends if _is_one_word(parts[first:end], lexicon)), 0):
+                found.append(fix((spans[first][0], spans[end - 1][1]), "".join(parts[first:end]), "spaced"))
+            first = end or first + 1
+    return found
+
+
+def _is_one_word(parts: list[str], lexicon: Lexicon) -> bool:
+    word = lexicon.fold("".join(parts))
+    if word not in lexicon.words:
+        return False
+    apart = sum(lexicon.zipf(lexicon.fold(part)) - ONE_BILLION for part in parts) + ONE_BILLION
+    return lexicon.zipf(word) > apart + _MARGIN

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from fgws_detect.normalizer.lexicon.base import TRIPLE, Lexicon, is_spelt
+from fgws_detect.normalizer.lexicon.spelling_index import SpellingIndex
+
 from .candidates import LONGEST_MISSPELT, read_signs
-from .lexicon import TRIPLE, Lexicon, is_spelt
-from .spelling_index import SpellingIndex
 
 _LEAST_TEXTS = 3
 # An unlisted word is a slip, however often it occurs, if the same texts have a near twin this much more often.

@@ -6,9 +6,9 @@ from typing import Any
 
 from fgws_detect.text import protected_spans
 
-from .foreign import is_foreign
-from .lexicon import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
-from .spans import Spans
+from .lexicon.base import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
+from .lexicon.foreign import is_foreign
+from .untouched import Spans
 
 # Wider than `protected_spans`, since missing a typo here costs nothing.
 _CODE = re.compile(
@@ -27,7 +27,7 @@ _SENTENCE = 12
 _WINDOWS = ((_SENTENCE, _SENTENCE), (4, 4), (2, 0), (0, 2))
 
 
-class Tokens:
+class Scan:
     """The tokens of one text."""
 
     def __init__(self, text: str, lexicon: Lexicon) -> None:

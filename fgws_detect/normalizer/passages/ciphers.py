@@ -10,11 +10,10 @@ from typing import NamedTuple
 import regex
 
 from fgws_detect.lexicons.lookalikes import decorations
+from fgws_detect.normalizer.lexicon.base import LETTER, Lexicon, is_spelt
+from fgws_detect.normalizer.lexicon.foreign import foreign_zipf, is_foreign
+from fgws_detect.normalizer.untouched import addresses
 from fgws_detect.text.corrections import Correction, fix
-
-from .foreign import foreign_zipf, is_foreign
-from .lexicon import LETTER, Lexicon, is_spelt
-from .spans import addresses
 
 CIPHER_STEPS = ("upside-down", "reversed", "encoded", "lookalikes", "inserted")
 
@@ -244,7 +243,7 @@ def _is_order_reversed(chunks: list[re.Match[str]], cipher: _Cipher, lexicon: Le
         return False
     plain = [cipher.decode(chunk[0]) for chunk in chunks]
     words = [lexicon.fold(word).strip(string.punctuation) for word in plain[:200]]
-    backwards = sum(lexicon.affinity(b, a) - lexicon.affinity(a, b) for a, b in pairwise(words))
+    backwards = sum(lexicon.pmi(b, a) - lexicon.pmi(a, b) for a, b in pairwise(words))
     capitals = plain[-1][0].isupper() - plain[0][0].isupper()
     full_stops = (plain[0][-1] in ".!?") - (plain[-1][-1] in ".!?")
     return backwards + capitals + 2 * full_stops >= 0

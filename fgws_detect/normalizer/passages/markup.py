@@ -2,9 +2,8 @@
 
 import re
 
+from fgws_detect.normalizer.lexicon.base import Lexicon
 from fgws_detect.text.corrections import Correction, fix
-
-from .lexicon import Lexicon
 
 _PARTS_WORDS = r"(?:br|hr|p|div|t[dhr]|li|d[dt]|h[1-6]|su[bp]|img|option|title)\b"
 _MARKUP = re.compile(rf"<!--[^<>]{{0,200}}?-->|</?(?!{_PARTS_WORDS})[a-z][^<>]{{0,200}}+>", re.IGNORECASE)

@@ -6,6 +6,11 @@ from itertools import compress, count
 from typing import NamedTuple
 
 from fgws_detect.caching import bounded_cache
+from fgws_detect.normalizer.lexicon.base import Lexicon, is_spelt
+from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
+from fgws_detect.normalizer.lexicon.segmentation import Segmentation
+from fgws_detect.normalizer.lexicon.spelling_index import squeeze
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
 
@@ -19,14 +24,9 @@ from .candidates import (
     read_stretched,
 )
 from .capitals import doubt
-from .foreign import foreign_zipf
-from .intent import Repair, suspect_repairs, suspicion
+from .intent import Proposal, suspect_repairs, suspicion
 from .leet import repair_throughout
-from .lexicon import Lexicon, is_spelt
-from .segmentation import Segmentation
-from .spelling_index import squeeze
 from .split import SplitWords
-from .tokens import Tokens
 
 _READERS = {
     "signs": read_signs,
@@ -40,7 +40,7 @@ WORD_STEPS = ("split", *_READERS)
 # Context picks among repairs at full weight, but adds at most this much to the case for repairing at all.
 _MOST_FROM_CONTEXT = 1.0
 # A word that people hide from filters loses or doubles a letter this many powers of ten more often than others.
-_FOR_CHARGED = 1.0
+_FOR_SENSITIVE = 1.0
 # A word of another language turns up in ours this many powers of ten less often than at home.
 _BORROWING = 2.0
 # How far an offensive repair must lead every harmless word that an ordinary typo would turn into the token,
@@ -62,13 +62,13 @@ class _Option(NamedTuple):
     """How much likelier this repair is than the token as written, before context."""
     words: str
     step: str
-    oddity: float
+    disguise_odds: float
     novelty: float
     may_offend: bool
-    charge: float
+    sensitivity: float
 
 
-class WordRepair:
+class WordCorrector:
     """A noisy-channel corrector. A word of the dictionary, the user's vocabulary or the allow-list never changes.
 
     An eager one corrects every typo that it is sure of. Otherwise honest slips stay.
@@ -87,26 +87,26 @@ class WordRepair:
         pieces = self._split.candidates(folded) if self._split else []
         if not repairable and not pieces:
             return []
-        tokens = Tokens(text, self._lexicon)
-        repairs = self._split.repairs(tokens, pieces) if self._split and pieces else []
+        scan = Scan(text, self._lexicon)
+        repairs = self._split.repairs(scan, pieces) if self._split and pieces else []
         taken = {index for repair in repairs for index in repair.tokens}
-        for index in compress(count(), map(repairable.__contains__, tokens.folded)):
-            if index not in taken and (repair := self._repair(tokens, index)):
+        for index in compress(count(), map(repairable.__contains__, scan.folded)):
+            if index not in taken and (repair := self._repair(scan, index)):
                 repairs.append(repair)
         if not repairs:
             return []
         # Other languages are ruled out last, since their word lists are slow to load.
-        repairs = self._chosen(tokens, repairs)
-        native = [repair for repair in repairs if not self._is_foreign(tokens, repair, repairable)]
-        repairs = self._chosen(tokens, native) if len(native) < len(repairs) else repairs
+        repairs = self._chosen(scan, repairs)
+        native = [repair for repair in repairs if not self._is_foreign(scan, repair, repairable)]
+        repairs = self._chosen(scan, native) if len(native) < len(repairs) else repairs
         if "signs" in self._steps:
-            repairs += repair_throughout(tokens, repairs)
+            repairs += repair_throughout(scan, repairs)
         return sorted(repair.correction for repair in repairs)
 
-    def _chosen(self, tokens: Tokens, repairs: list[Repair]) -> list[Repair]:
+    def _chosen(self, scan: Scan, repairs: list[Proposal]) -> list[Proposal]:
         if self._eager and not any(repair.looks_like_name for repair in repairs):
             return repairs
-        suspect = suspect_repairs(tokens, repairs)
+        suspect = suspect_repairs(scan, repairs)
         if self._eager:
             return list({*suspect, *(repair for repair in repairs if not repair.looks_like_name)})
         return suspect
@@ -130,27 +130,25 @@ class WordRepair:
             return ()
         least = max(lead - _FARTHEST_BEHIND, -_MOST_FROM_CONTEXT - _TO_OFFEND)
         options = [
-            _Option(
-                gain, words, step, oddity, novelty, any(map(offends, words.split())), _charge(words, lexicon)
-            )
-            for gain, step, (words, _, oddity, novelty) in sorted(found, reverse=True)[:_MOST_OPTIONS]
+            _Option(gain, words, step, *odds, any(map(offends, words.split())), _sensitivity(words, lexicon))
+            for gain, step, (words, _, *odds) in sorted(found, reverse=True)[:_MOST_OPTIONS]
             if gain > least
         ]
         if is_spelt(stem) and lexicon.language.is_offensive(stem):
             options = [option for option in options if option.may_offend]
         return tuple(options)
 
-    def _repair(self, tokens: Tokens, index: int) -> Repair | None:
-        token, lexicon = tokens.folded[index], self._lexicon
-        before, after = tokens.before(index), tokens.after(index)
-        fits = {option: lexicon.fit(before, option.words, after) for option in self._options(token)}
+    def _repair(self, scan: Scan, index: int) -> Proposal | None:
+        token, lexicon = scan.folded[index], self._lexicon
+        before, after = scan.before(index), scan.after(index)
+        fits = {option: lexicon.context_score(before, option.words, after) for option in self._options(token)}
         # Of two repairs that fit, the one with more to hide is the likelier.
-        odds = {option: option.gain + fit + min(option.charge, 0.7) for option, fit in fits.items()}
+        odds = {option: option.gain + fit + min(option.sensitivity, 0.7) for option, fit in fits.items()}
         ranked = sorted(odds, key=odds.__getitem__, reverse=True)
         doubts: dict[str, float] = {}
         for option in ranked:
             if option.step not in doubts:
-                doubts[option.step] = doubt(tokens, index, option.step, option.words)
+                doubts[option.step] = doubt(scan, index, option.step, option.words)
         best = max(ranked, key=lambda option: odds[option] - min(doubts[option.step], 9.0))
         # A name or a term that others write too can fit its place as well as the word that it resembles.
         may_be_term = best.step == "spelling" and len(token) > 4 and lexicon.is_attested(token)
@@ -161,32 +159,32 @@ class WordRepair:
             and len(token) > 2 + lexicon.language.is_offensive(best.words)
             and _has_letters_of(token, best.words)
         ):
-            gain += _FOR_CHARGED * (best.charge > 0.5)
+            gain += _FOR_SENSITIVE * (best.sensitivity > 0.5)
         looks_like_name = gain <= doubts[best.step]
         if gain <= 0 or (looks_like_name and (best.step not in _SLIPS or gain < _TO_BE_NO_NAME)):
             return None
         if best.step not in ("signs", "stretched") and _changes_offence(token, best, odds, lexicon):
             return None
         if (
-            tokens.is_protected(index)
-            or tokens.is_in_code(index)
+            scan.is_protected(index)
+            or scan.is_in_code(index)
             or (token[0] == "@" and not (best.step == "signs" and best.words[0] == "a"))
         ):
             return None
-        match = tokens.matches[index]
+        match = scan.matches[index]
         start, end = (match.start() + edge for edge in lexicon.core(match[0]))
-        written = tokens.text[start:end]
-        if written[0] == "$" and is_spelt(written[1:]) and not best.charge:
+        written = scan.text[start:end]
+        if written[0] == "$" and is_spelt(written[1:]) and not best.sensitivity:
             return None  # a variable, unless the words around it have signs for letters too
         correction = fix((start, end), _in_case_of(written, best.words), best.step)
         novelty = best.novelty if gain > _TO_BE_NOVEL and not written.isupper() else 0.0
         has_odd_capitals = not (written[1:].islower() or written.isupper())
-        suspect = suspicion(lexicon.fold(written), best.words, best.oddity + has_odd_capitals, lexicon)
-        return Repair(correction, range(index, index + 1), suspect, looks_like_name, novelty)
+        suspect = suspicion(lexicon.fold(written), best.words, best.disguise_odds + has_odd_capitals, lexicon)
+        return Proposal(correction, range(index, index + 1), suspect, looks_like_name, novelty)
 
-    def _is_foreign(self, tokens: Tokens, repair: Repair, repairable: set[str]) -> bool:
+    def _is_foreign(self, scan: Scan, repair: Proposal, repairable: set[str]) -> bool:
         index, lexicon = repair.tokens.start, self._lexicon
-        token = tokens.folded[index]
+        token = scan.folded[index]
         if len(repair.tokens) > 1:  # judged as the word that the pieces make
             return False
         is_whole = is_spelt(token)
@@ -195,18 +193,18 @@ class WordRepair:
             as_slip = lexicon.honest_zipf(token) + max(self._options(token)[0].gain, 0.0)
             if abroad and (token.strip(lexicon.language.alphabet) or abroad - _BORROWING > as_slip):
                 return True
-        if tokens.is_foreign(index):
+        if scan.is_foreign(index):
             return True
         # In a language that nobody has counted for us, the neighbours are beyond repair too.
-        nearby = range(max(index - 5, 0), min(index + 6, len(tokens.folded)))
-        lower_case = {tokens.folded[i] for i in nearby if tokens.matches[i][0].islower()}
+        nearby = range(max(index - 5, 0), min(index + 6, len(scan.folded)))
+        lower_case = {scan.folded[i] for i in nearby if scan.matches[i][0].islower()}
         unknown = [word for word in lower_case if word.isalpha() and word not in lexicon.words]
         hopeless = sum(word not in repairable for word in unknown)
         return is_whole and len(unknown) > 2 and hopeless >= max(2, len(unknown) / 3)
 
 
-def _charge(words: str, lexicon: Lexicon) -> float:
-    return max(map(lexicon.charge, words.split()))
+def _sensitivity(words: str, lexicon: Lexicon) -> float:
+    return max(map(lexicon.sensitivity, words.split()))
 
 
 def _has_letters_of(token: str, word: str) -> bool:
@@ -240,7 +238,8 @@ def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexi
         accidents = {
             rival
             for rival in leads
-            if rival.oddity <= ACCIDENTAL and (_has_letters_of(token, rival.words) or not has_its_letters)
+            if rival.disguise_odds <= ACCIDENTAL
+            and (_has_letters_of(token, rival.words) or not has_its_letters)
         }
         return any(lead < (_TO_OFFEND if rival in accidents else _TO_EXCUSE) for rival, lead in leads.items())
     # A coinage such as "dicktator" opens or ends with an insult.

@@ -5,14 +5,14 @@ from itertools import compress, pairwise, repeat
 from operator import add
 
 from fgws_detect.caching import bounded_cache
+from fgws_detect.normalizer.lexicon.base import ONE_BILLION, Lexicon
+from fgws_detect.normalizer.lexicon.foreign import is_foreign
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import fix
 
 from .candidates import DELIBERATE
-from .foreign import is_foreign
-from .intent import Repair, suspicion
-from .lexicon import ONE_BILLION, Lexicon
-from .tokens import Tokens
+from .intent import Proposal, suspicion
 
 _GAP = re.compile(r"[ .,/-]")
 # Spaces so narrow that the word still looks whole.
@@ -61,56 +61,60 @@ class SplitWords:
                 ]
         return [range(first, end) for first, end in set(places) if self._word_of(*folded[first:end])]
 
-    def repairs(self, tokens: Tokens, candidates: list[range]) -> list[Repair]:
-        gains = [(self._gain(tokens, at), at.start, at.stop) for at in candidates]
+    def repairs(self, scan: Scan, candidates: list[range]) -> list[Proposal]:
+        gains = [(self._gain(scan, at), at.start, at.stop) for at in candidates]
         found = []
         taken: set[int] = set()
         for gain, first, end in sorted(gains, reverse=True):
             if gain > 0 and taken.isdisjoint(range(first, end)):
                 taken.update(range(first, end))
-                found.append(self._repair(tokens, first, end))
-        if len(found) > 1 and len(taken) >= _LEAST_SHARE * len(tokens.folded):
-            return self._throughout(tokens) or found
+                found.append(self._repair(scan, first, end))
+        if len(found) > 1 and len(taken) >= _LEAST_SHARE * len(scan.folded):
+            return self._throughout(scan) or found
         return found
 
-    def _throughout(self, tokens: Tokens) -> list[Repair]:
+    def _throughout(self, scan: Scan) -> list[Proposal]:
         """Where word after word is cut in two, "t o" and "Her oes" are too. The likeliest pairing decides."""
-        lexicon, folded = self._lexicon, tokens.folded
+        lexicon, folded = self._lexicon, scan.folded
         best = [0.0, 0.0]  # the gain of the best pairing of the tokens before each place
         for end in range(2, len(folded) + 1):
             first, second = folded[end - 2 : end]
             gain = 0.0
-            if tokens.gap_before(end - 1) == " " and lexicon.is_attested(word := first + second):
+            if scan.gap_before(end - 1) == " " and lexicon.is_attested(word := first + second):
                 gain = lexicon.zipf(word) - lexicon.zipf(first) - lexicon.zipf(second) + ONE_BILLION
                 is_number = first.isdigit() or second.isdigit()
                 is_insult = lexicon.language.is_offensive(word) and not any(
                     map(self._is_fragment, (first, second))
                 )
-                if is_number or is_insult or tokens.is_protected(end - 2) or tokens.is_protected(end - 1):
+                if is_number or is_insult or scan.is_protected(end - 2) or scan.is_protected(end - 1):
                     gain = 0.0
             best.append(max(best[-1], best[-2] + gain))
         found, end = [], len(folded)
         while end > 1:
             if best[end] > best[end - 1] and lexicon.allowed.isdisjoint(folded[end - 2 : end]):
-                head, tail = tokens.matches[end - 2 : end]
+                head, tail = scan.matches[end - 2 : end]
                 correction = fix((head.start(), tail.end()), head[0] + tail[0], "split")
-                found.append(Repair(correction, range(end - 2, end), DELIBERATE))
+                found.append(Proposal(correction, range(end - 2, end), DELIBERATE))
                 end -= 1
             end -= 1
         return found if 4 * len(found) > len(folded) else []
 
-    def _repair(self, tokens: Tokens, first: int, end: int) -> Repair:
-        pieces = tokens.matches[first:end]
-        word, _ = self._word_of(*tokens.folded[first:end]) or ("", 0)
+    def _repair(self, scan: Scan, first: int, end: int) -> Proposal:
+        pieces = scan.matches[first:end]
+        word, _ = self._word_of(*scan.folded[first:end]) or ("", 0)
         written = "".join(piece[0] for piece in pieces)
         joined = written if self._lexicon.fold(written) == word else match_case(word, written)
-        gap = tokens.gap_before(first + 1)
-        oddity = DELIBERATE if _THIN_GAP.match(gap) else 0.0 if gap == "-" else 1.5 if gap != " " else 0.7
-        lexicon, parts = self._lexicon, tokens.folded[first:end]
+        gap = scan.gap_before(first + 1)
+        disguise_odds = (
+            DELIBERATE if _THIN_GAP.match(gap) else 0.0 if gap == "-" else 1.5 if gap != " " else 0.7
+        )
+        lexicon, parts = self._lexicon, scan.folded[first:end]
         is_usual = gap == "-" or lexicon.words.issuperset(parts) or parts[0] in lexicon.language.stop_words
-        novelty = 0.0 if is_usual else lexicon.oddity_of_novelty
+        novelty = 0.0 if is_usual else lexicon.novelty_weight
         correction = fix((pieces[0].start(), pieces[-1].end()), joined, "split")
-        return Repair(correction, range(first, end), suspicion(" ", word, oddity, lexicon), novelty=novelty)
+        return Proposal(
+            correction, range(first, end), suspicion(" ", word, disguise_odds, lexicon), novelty=novelty
+        )
 
     def _check_fragment(self, piece: str) -> bool:
         lexicon = self._lexicon
@@ -139,43 +143,43 @@ class SplitWords:
         gain = lexicon.zipf(word) - sum(map(lexicon.zipf, pieces)) + ONE_BILLION * (len(pieces) - 1) - cost
         return (word, gain) if gain > -1 else None
 
-    def _gain(self, tokens: Tokens, at: range) -> float:
+    def _gain(self, scan: Scan, at: range) -> float:
         lexicon, first, end = self._lexicon, at.start, at.stop
-        pieces = tokens.folded[first:end]
+        pieces = scan.folded[first:end]
         word, gain = self._word_of(*pieces) or ("", 0.0)
-        gaps = [tokens.gap_before(index) for index in at[1:]]
-        if all(map(_THIN_GAP.fullmatch, gaps)) and not tokens.is_protected(first):
+        gaps = [scan.gap_before(index) for index in at[1:]]
+        if all(map(_THIN_GAP.fullmatch, gaps)) and not scan.is_protected(first):
             return gain + _SPLIT_COST
-        if not _may_join(tokens, first, end, gaps) or (word != "".join(pieces) and gaps != [" "]):
+        if not _may_join(scan, first, end, gaps) or (word != "".join(pieces) and gaps != [" "]):
             return 0.0
-        before, after = tokens.before(first), tokens.after(end - 1)
-        gain += lexicon.fit(before, word, after) - _HYPHEN_COST * (gaps == ["-"])
-        gain -= sum(max(lexicon.affinity(a, b), 0) for a, b in pairwise(pieces))
-        gain -= max(lexicon.fit(before, " ".join(pieces), after), 0)
-        nearby = [*tokens.folded[max(first - 3, 0) : first], word, *tokens.folded[end : end + 3]]
+        before, after = scan.before(first), scan.after(end - 1)
+        gain += lexicon.context_score(before, word, after) - _HYPHEN_COST * (gaps == ["-"])
+        gain -= sum(max(lexicon.pmi(a, b), 0) for a, b in pairwise(pieces))
+        gain -= max(lexicon.context_score(before, " ".join(pieces), after), 0)
+        nearby = [*scan.folded[max(first - 3, 0) : first], word, *scan.folded[end : end + 3]]
         return gain if gain > 0 and not is_foreign(nearby, lexicon) else 0.0
 
 
-def _may_join(tokens: Tokens, first: int, end: int, gaps: list[str]) -> bool:
-    written = [match[0] for match in tokens.matches[first:end]]
-    word, lexicon = "".join(written), tokens.lexicon
+def _may_join(scan: Scan, first: int, end: int, gaps: list[str]) -> bool:
+    written = [match[0] for match in scan.matches[first:end]]
+    word, lexicon = "".join(written), scan.lexicon
     if (
         not all(map(_GAP.fullmatch, gaps))
-        or len(set(tokens.folded[first:end])) == 1
+        or len(set(scan.folded[first:end])) == 1
         or max(map(len, written)) == 1
     ):
         return False
-    if "'" in tokens.folded[end - 1] or lexicon.is_informal(
+    if "'" in scan.folded[end - 1] or lexicon.is_informal(
         word.lower()
     ):  # a tokeniser made "do n't", "gon na"
         return False
-    if gaps == ["-"] and any(piece in lexicon.affixes for piece in tokens.folded[first:end]):
+    if gaps == ["-"] and any(piece in lexicon.affixes for piece in scan.folded[first:end]):
         return False
     if word.isupper():
         is_one_word = len(word) > 5
     else:
-        is_one_word = word == word.lower() or (word[1:].islower() and tokens.opens_sentence(first))
+        is_one_word = word == word.lower() or (word[1:].islower() and scan.opens_sentence(first))
     # A piece that is tied to something else, as the s of "film(s) have" or the t of "t-shirt", is not loose.
-    is_tied = tokens.gap_before(first) in tuple("-.&/(") or tokens.gap_before(end) in tuple("-&/")
-    is_protected = any(map(tokens.is_protected, range(first, end)))
+    is_tied = scan.gap_before(first) in tuple("-.&/(") or scan.gap_before(end) in tuple("-&/")
+    is_protected = any(map(scan.is_protected, range(first, end)))
     return is_one_word and not (is_tied and gaps == [" "]) and not is_protected

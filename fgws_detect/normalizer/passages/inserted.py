@@ -6,11 +6,10 @@ from itertools import pairwise
 
 import regex
 
+from fgws_detect.normalizer.lexicon.base import Lexicon
+from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import match_case, protected_spans
 from fgws_detect.text.corrections import Correction, fix
-
-from .lexicon import Lexicon
-from .spans import Spans
 
 # In Indic scripts a joiner after a virama is spelling.
 _LETTERS = r"\p{L}(?:[\p{L}\p{M}--[\ufe0f\u20e3]]++|(?<=\p{ccc=9})\u200d)*+"

@@ -6,12 +6,11 @@ from itertools import accumulate
 import regex
 
 from fgws_detect.lexicons.lookalikes import TWINS, resemblances
+from fgws_detect.normalizer.lexicon.base import Lexicon
+from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
+from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
-
-from .foreign import foreign_zipf
-from .lexicon import Lexicon
-from .spans import Spans
 
 _TWINS = frozenset("".join(TWINS.values()))
 _WORD = regex.compile(r"(?V1)[[\p{L}\p{Nl}\p{Nd}₠-₿]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}€]]++")

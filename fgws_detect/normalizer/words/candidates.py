@@ -11,16 +11,15 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA, Indel
 
 from fgws_detect.lexicons.lookalikes import accented_letters
-
-from .lexicon import ONE_BILLION, Lexicon, is_spelt, unaccented
-from .segmentation import Segmentation, segment
-from .spelling_index import squeeze
+from fgws_detect.normalizer.lexicon.base import ONE_BILLION, Lexicon, is_spelt, unaccented
+from fgws_detect.normalizer.lexicon.segmentation import Segmentation, segment
+from fgws_detect.normalizer.lexicon.spelling_index import squeeze
 
 LONGEST_MISSPELT = 24
 ACCIDENTAL = 1.5
-"""The oddity of two swapped letters, the oddest of the slips that fingers commonly make."""
+"""The disguise_odds of two swapped letters, the oddest of the slips that fingers commonly make."""
 DELIBERATE = 100.0
-"""The oddity of a change that nobody makes by accident."""
+"""The disguise_odds of a change that nobody makes by accident."""
 
 _MOST_DECODINGS, _MOST_RARE_DECODINGS = 700, 16
 _SIGN_AMONG_LETTERS = re.compile(r"[^\W\d][\d@$]{1,2}[^\W\d]|^\d[^\W\d]{5}")
@@ -34,7 +33,7 @@ class Candidate(NamedTuple):
     words: str
     score: float
     """The frequency of `words`, less the cost of the change."""
-    oddity: float
+    disguise_odds: float
     """How much more typical the change is of a disguise than of honest writing."""
     novelty: float = 0.0
     """What it adds that nobody is known to have made this change before."""
@@ -60,7 +59,7 @@ def read_signs(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     is_blanked = "*" in token or "#" in token
     # One stray accent is as often the spelling of a loan or a name.
     has_one_accent = is_spelt(token) and sum(char not in lexicon.language.alphabet for char in token) == 1
-    oddity = 1.0 if has_one_accent else DELIBERATE
+    disguise_odds = 1.0 if has_one_accent else DELIBERATE
     is_broken = not is_blanked and bool(_SIGN_AMONG_LETTERS.search(token))
     for rank, (word, cost) in enumerate(decodings(token, lexicon)):
         if token[1:].isdigit() and not lexicon.language.is_offensive(word):  # a seat or a road, unlike "a55"
@@ -68,9 +67,9 @@ def read_signs(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         if lexicon.is_plain_word(word, least=1.5):
             # Asterisks blank out the words that offend, though "shot" or "folk" would fit as well.
             bonus = (2 if is_blanked else token[-1].isdigit()) * lexicon.language.is_offensive(word)
-            yield Candidate(word, lexicon.zipf(word) - cost + bonus, oddity)
+            yield Candidate(word, lexicon.zipf(word) - cost + bonus, disguise_odds)
         elif is_broken and rank < _MOST_RARE_DECODINGS and lexicon.is_rare_word(word):
-            yield Candidate(word, max(lexicon.zipf(word), 1.5) - cost, oddity)
+            yield Candidate(word, max(lexicon.zipf(word), 1.5) - cost, disguise_odds)
         elif not is_blanked and len(word) > 4 and rank < _MOST_RARE_DECODINGS:
             for stretched in read_stretched(word, lexicon):
                 yield Candidate(stretched.words, stretched.score - cost - 1.2, DELIBERATE)
@@ -113,9 +112,7 @@ def _run_lengths(word: str) -> list[int]:
 def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     if len(token) < 5 or not token.isalpha() or len(set(token)) < 3:
         return
-    if (
-        lexicon.zipf(token) >= 1.5 and lexicon.affinity(token[0], token[1:]) <= 0
-    ):  # "ilove" is no word of its own
+    if lexicon.zipf(token) >= 1.5 and lexicon.pmi(token[0], token[1:]) <= 0:  # "ilove" is no word of its own
         return
     if (repeated := _REPEATED_WORD.fullmatch(token)) and lexicon.is_plain_word(word := repeated[1]):
         yield Candidate(" ".join([word] * (len(token) // len(word))), lexicon.zipf(word) - 3.0, 2.0)
@@ -127,14 +124,14 @@ def read_run_together(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 def _joined(token: str, reading: Segmentation, lexicon: Lexicon) -> Candidate:
     words, stop_words = reading.words, lexicon.language.stop_words
-    score, oddity = min(reading.zipf, ONE_BILLION) - 1.5, len(words) - 2.0
+    score, disguise_odds = min(reading.zipf, ONE_BILLION) - 1.5, len(words) - 2.0
     # A short piece may be an affix. Many prefixes are function words too.
     is_clear = all(len(word) > 3 or word in stop_words for word in words) and len(words) == 2
     if is_clear and len(words[0]) > 3 and not lexicon.is_attested(token):
         # The longer a string, the less likely that it falls into two words by chance.
         score = max(score, min(score + max(0.6 * (len(token) - 6), 0.0), lexicon.honest_zipf(token) + 2.0))
-        return Candidate(" ".join(words), score, oddity, lexicon.oddity_of_novelty)
-    return Candidate(" ".join(words), score, oddity)
+        return Candidate(" ".join(words), score, disguise_odds, lexicon.novelty_weight)
+    return Candidate(" ".join(words), score, disguise_odds)
 
 
 def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -147,7 +144,7 @@ def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 
 def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """One slip, two in a long word that nobody is known to write, or the vowels left out of a charged one."""
+    """One slip, two in a long word that nobody is known to write, or the vowels left out of a sensitive one."""
     if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token) or _NO_TYPO.search(token):
         return
     if not token.isascii() and any(
@@ -168,22 +165,24 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     ):
         for word in lexicon.with_consonants_of(token):  # "stpd"
             is_shortened = Indel.distance(token, word) == len(word) - len(token) > 1 and word[0] == token[0]
-            if is_shortened and lexicon.charge(word) > 0.5:
+            if is_shortened and lexicon.sensitivity(word) > 0.5:
                 slips[word] = (2.6, 0.5)
     if not slips:
         return
     bare = token if token.isascii() else unaccented(token)
     if any(not (word.isascii() and token.isascii()) and unaccented(word) == bare for word in slips):
         return  # people leave accents out, and that hides nothing
-    for word, (cost, oddity) in slips.items():
+    for word, (cost, disguise_odds) in slips.items():
         if lexicon.is_plain_word(word, least=1.5) and word != token.replace("'", ""):
             is_dropped = len(token) < len(word) and word[0] + word[-1] == token[0] + token[-1] and cost < 5
             novelty = 0.0
             if not is_attested and squeeze(token) == squeeze(word):
                 novelty = 0.7  # anyone may misjudge a double letter
-            elif (is_dropped and not is_attested) or (oddity == ACCIDENTAL and lexicon.zipf(token) < 1.5):
-                novelty = lexicon.oddity_of_novelty - 0.7 * (oddity == 0)  # text-speak drops vowels
-            yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), oddity, novelty)
+            elif (is_dropped and not is_attested) or (
+                disguise_odds == ACCIDENTAL and lexicon.zipf(token) < 1.5
+            ):
+                novelty = lexicon.novelty_weight - 0.7 * (disguise_odds == 0)  # text-speak drops vowels
+            yield Candidate(word, _typo_prior(word, lexicon) - cost - (len(word) < 3), disguise_odds, novelty)
 
 
 def _typo_prior(word: str, lexicon: Lexicon) -> float:
@@ -193,7 +192,7 @@ def _typo_prior(word: str, lexicon: Lexicon) -> float:
 
 
 def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
-    """The cost and the oddity of one slip. A letter can be dropped in one way, and be wrong in many."""
+    """The cost and the disguise_odds of one slip. A letter can be dropped in one way, and be wrong in many."""
     pairs = enumerate(zip(typed, word, strict=False))
     at = next((i for i, (a, b) in pairs if a != b), min(len(typed), len(word)))
     vowels, keys = lexicon.vowels, lexicon.language.keyboard_neighbors
@@ -202,18 +201,18 @@ def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
     # Where the keyboard is unknown, any wrong letter may be a slip of the finger.
     wrong = 1.7 if keys(word[0]) else 0.6
     if len(typed) < len(word):
-        cost, oddity = (1.6, 0.0) if word[at] in vowels else (1.9, 0.0 if at == len(typed) else 0.5)
+        cost, disguise_odds = (1.6, 0.0) if word[at] in vowels else (1.9, 0.0 if at == len(typed) else 0.5)
     elif len(typed) > len(word):
         is_near = any(typed[at] in keys(letter) for letter in word[max(at - 1, 0) : at + 1])
-        cost, oddity = 2.7, 0.3 if is_near or typed[at] in vowels or at == len(word) else wrong
+        cost, disguise_odds = 2.7, 0.3 if is_near or typed[at] in vowels or at == len(word) else wrong
     elif typed[at + 1 :] != word[at + 1 :]:
-        cost, oddity = 1.5, ACCIDENTAL
+        cost, disguise_odds = 1.5, ACCIDENTAL
     elif typed[at] in keys(word[at]) or (typed[at] in vowels and word[at] in vowels):
-        cost, oddity = 2.4, 0.3
+        cost, disguise_odds = 2.4, 0.3
     else:
-        cost, oddity = 2.8, 0.0 if (typed[at], word[at]) == ("z", "s") else wrong
-    if at == 0 and len(typed) >= len(word) and oddity != ACCIDENTAL:  # so are products and puns named
-        cost, oddity = cost + (0.6 if len(typed) > len(word) else 0.3), 0.0
+        cost, disguise_odds = 2.8, 0.0 if (typed[at], word[at]) == ("z", "s") else wrong
+    if at == 0 and len(typed) >= len(word) and disguise_odds != ACCIDENTAL:  # so are products and puns named
+        cost, disguise_odds = cost + (0.6 if len(typed) > len(word) else 0.3), 0.0
     if (
         len(typed) == len(word)
         and cost > 2.7
@@ -225,4 +224,4 @@ def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
     is_short_and_attested = (
         len(typed) < 8 and lexicon.is_attested(typed) and lexicon.zipf(word) < lexicon.zipf(typed) + 3.5
     )
-    return cost + 0.4 * (at == 0) + 0.9 * is_short_and_attested, oddity
+    return cost + 0.4 * (at == 0) + 0.9 * is_short_and_attested, disguise_odds

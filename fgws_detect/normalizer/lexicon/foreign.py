@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fgws_detect.caching import bounded_cache
 from fgws_detect.lexicons.frequencies import common_words
 
-from .lexicon import Lexicon, is_spelt
+from .base import Lexicon, is_spelt
 
 # The languages that `wordfreq` has counted, where several share a script or one lends look-alikes to another.
 _LANGUAGES = {

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from fgws_detect.normalizer.lexicon.base import Lexicon
 from fgws_detect.text.corrections import Correction, fix
-
-from .lexicon import Lexicon
 
 _MORSE_CODES = """
     .- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --..
@@ -158,7 +157,8 @@ def _reads_as_words(decoded: str, lexicon: Lexicon, *, is_opaque: bool) -> bool:
     if letters < 0.6 * sum(map(len, words)) or letters < 0.35 * len("".join(sample.split())):
         return False
     if is_opaque and (
-        sample.startswith(("{", "[{")) or (len(sample.split()) < 2 and not lexicon.charge(sample.lower()))
+        sample.startswith(("{", "[{"))
+        or (len(sample.split()) < 2 and not lexicon.sensitivity(sample.lower()))
     ):
         return False
     return sum(map(lexicon.wordiness, known)) > (2.5 if is_opaque else 1.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from .lexicon import ONE_BILLION, Lexicon, is_spelt
+from .base import ONE_BILLION, Lexicon, is_spelt
 
 _LONGEST_WORD = 18
 # What it costs to open a stretch that is no word, such as a name, and what each of its letters costs.
@@ -58,7 +58,7 @@ def _viterbi(
             else:
                 continue
             score = so_far + lexicon.zipf(word) - ONE_BILLION - cut - penalty
-            reading = (score + 0.7 * lexicon.affinity(previous, word), start)
+            reading = (score + 0.7 * lexicon.pmi(previous, word), start)
             best[end] = max(best.get(end, reading), reading)
         if allows_unknown:
             score, opening = max(unknown, (so_far - _UNKNOWN_WORD - cut, start))

@@ -33,11 +33,11 @@ def addresses(text: str) -> Spans:
     return Spans(match.span() for match in _ADDRESS.finditer(text))
 
 
-def outside_addresses(look: Pass) -> Pass:
+def outside_addresses(find: Pass) -> Pass:
     """`look`, without its corrections to hashtags, mentions and URLs: a changed one would point elsewhere."""
 
     def careful(text: str) -> list[Correction]:
-        if not (found := look(text)):
+        if not (found := find(text)):
             return found
         kept = addresses(text)
         return [correction for correction in found if not kept.touch(correction.start, correction.end)]

@@ -3,12 +3,11 @@
 import re
 from itertools import pairwise
 
+from fgws_detect.normalizer.lexicon.base import Lexicon
+from fgws_detect.normalizer.lexicon.foreign import is_foreign
+from fgws_detect.normalizer.lexicon.segmentation import Passage, respace
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
-
-from .foreign import is_foreign
-from .lexicon import Lexicon
-from .segmentation import Passage, respace
 
 _LONG_CHUNK = re.compile(r"(?<!\S)\S{14,}+")
 _NOT_IN_PROSE = re.compile(r"[-/=_<>\\{\[(]|\.\w+\.")

@@ -7,26 +7,25 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fgws_detect.normalizer.lexicon.base import Lexicon, is_spelt
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text.corrections import Correction
 
-from .lexicon import Lexicon, is_spelt
-from .tokens import Tokens
-
-_PER_CHARGE = 2.5
+_PER_SENSITIVITY = 2.5
 _FUNCTION_WORD = -1.0
 _PER_ZIPF_ATTESTED = -0.4
 # What a text's length and its writer's liberties add to the suspicion that one repair needs.
 _PER_TENFOLD_LONGER = 1.3
 _SHORTEST_SENTENCE, _PER_WORD_SHORTER = 6, 0.45
-_PER_LIBERTY = 1.0
-_MOST_FROM_LIBERTIES = 3.0
+_PER_INFORMAL_SPELLING = 1.0
+_MOST_FROM_STYLE = 3.0
 # Many repairs make a case together. None counts for more than this, and every so many words take one away.
 _MOST_FROM_ONE = 2.0
 _TOGETHER = 1.5
 _WORDS_PER_UNIT = 25
 
 
-class Repair(NamedTuple):
+class Proposal(NamedTuple):
     correction: Correction
     tokens: range
     suspicion: float
@@ -36,53 +35,53 @@ class Repair(NamedTuple):
     """What adds to the suspicion of this repair alone, and says nothing about the rest of the text."""
 
 
-def suspicion(token: str, words: str, oddity: float, lexicon: Lexicon) -> float:
+def suspicion(token: str, words: str, disguise_odds: float, lexicon: Lexicon) -> float:
     """How suspect it is to write `token` for `words`, by the change and by what the words are worth to a filter."""
     parts = words.split()
-    worth = _PER_CHARGE * max(map(lexicon.charge, parts))
+    worth = _PER_SENSITIVITY * max(map(lexicon.sensitivity, parts))
     if lexicon.language.stop_words.issuperset(parts):
         worth = _FUNCTION_WORD
     # Nobody swaps two letters by choice, however often others have done so too.
     is_habit = lexicon.is_attested(token) and sorted(token) != sorted(words)
     if len(token) > 3 and not is_habit and set(token).isdisjoint(lexicon.vowels):
-        oddity += 1.0
-    return oddity + worth + (_PER_ZIPF_ATTESTED * lexicon.zipf(token) if is_habit else 0.0)
+        disguise_odds += 1.0
+    return disguise_odds + worth + (_PER_ZIPF_ATTESTED * lexicon.zipf(token) if is_habit else 0.0)
 
 
-def suspect_repairs(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]:
+def suspect_repairs(scan: Scan, repairs: Sequence[Proposal]) -> list[Proposal]:
     """All the repairs if the text looks tampered with, and otherwise those that are suspect by themselves."""
     if not repairs:
         return []
-    lexicon, length = tokens.lexicon, len(tokens.folded)
-    liberties = _liberties(tokens, repairs)
-    from_liberties = min(_PER_LIBERTY * liberties, _MOST_FROM_LIBERTIES)
-    bar = lexicon.least_suspicion + from_liberties + _PER_TENFOLD_LONGER * math.log10(max(length / 10, 1))
+    lexicon, length = scan.lexicon, len(scan.folded)
+    informal = _informal_spellings(scan, repairs)
+    from_style = min(_PER_INFORMAL_SPELLING * informal, _MOST_FROM_STYLE)
+    bar = lexicon.least_suspicion + from_style + _PER_TENFOLD_LONGER * math.log10(max(length / 10, 1))
     bar -= _PER_WORD_SHORTER * max(_SHORTEST_SENTENCE - length, 0)
     alone = [r for r in repairs if r.suspicion + r.novelty >= bar and not r.looks_like_name]
     together = sum(min(max(r.suspicion, 0.0), 1.0 if r.looks_like_name else _MOST_FROM_ONE) for r in repairs)
-    if together >= lexicon.least_suspicion + _TOGETHER + length / _WORDS_PER_UNIT + from_liberties / 2:
+    if together >= lexicon.least_suspicion + _TOGETHER + length / _WORDS_PER_UNIT + from_style / 2:
         return list(repairs)
-    if length < 8 and not liberties and any(repair.suspicion >= bar for repair in alone):
+    if length < 8 and not informal and any(repair.suspicion >= bar for repair in alone):
         return [repair for repair in repairs if not repair.looks_like_name]
     return alone
 
 
-def _liberties(tokens: Tokens, repairs: Sequence[Repair]) -> int:
+def _informal_spellings(scan: Scan, repairs: Sequence[Proposal]) -> int:
     """How many different things show a writer who does not keep to the rules: slang, text-speak, rows of dots."""
-    lexicon = tokens.lexicon
+    lexicon = scan.lexicon
     # In a few words there is no telling a habit from a slip.
-    is_short = len(tokens.folded) < _SHORTEST_SENTENCE
+    is_short = len(scan.folded) < _SHORTEST_SENTENCE
     repaired = {index for repair in repairs if is_short or repair.suspicion > -0.3 for index in repair.tokens}
-    return (".." in tokens.text) + len(
+    return (".." in scan.text) + len(
         {
             token
-            for index, token in enumerate(tokens.folded)
+            for index, token in enumerate(scan.folded)
             if index not in repaired
             and (
                 lexicon.is_informal(token)
                 or (
                     token not in lexicon.words
-                    and tokens.matches[index][0] == token
+                    and scan.matches[index][0] == token
                     and _is_slang(token, lexicon)
                 )
             )

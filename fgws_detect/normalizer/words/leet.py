@@ -3,30 +3,30 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from fgws_detect.normalizer.lexicon.base import LETTER, is_spelt
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import fix
 
 from .candidates import DELIBERATE, LONGEST_MISSPELT, decodings
-from .intent import Repair
-from .lexicon import LETTER, is_spelt
-from .tokens import Tokens
+from .intent import Proposal
 
 _REACH = 6
 _LEAST_SHARE = 0.2
 
 
-def repair_throughout(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]:
+def repair_throughout(scan: Scan, repairs: Sequence[Proposal]) -> list[Proposal]:
     """Read "m3", "plan3" and "70" as words too, where the words around them show what the signs stand for."""
     sure = {
-        repair.tokens.start: tokens.lexicon.fold(repair.correction.replacement)
+        repair.tokens.start: scan.lexicon.fold(repair.correction.replacement)
         for repair in repairs
         if repair.suspicion > DELIBERATE / 2 and repair.correction.step == "signs"
     }
     uses = Counter(
         (sign, letter)
         for index, word in sure.items()
-        for sign, letter in zip(tokens.folded[index], word, strict=False)
-        if sign != letter and sign not in "*#" and letter in tokens.lexicon.letters_for(sign)
+        for sign, letter in zip(scan.folded[index], word, strict=False)
+        if sign != letter and sign not in "*#" and letter in scan.lexicon.letters_for(sign)
     )
     if len(sure) < 2 or not uses:
         return []
@@ -34,25 +34,25 @@ def repair_throughout(tokens: Tokens, repairs: Sequence[Repair]) -> list[Repair]
     places = {
         near
         for index in sure
-        for near in range(max(index - _REACH, 0), min(index + _REACH + 1, len(tokens.folded)))
+        for near in range(max(index - _REACH, 0), min(index + _REACH + 1, len(scan.folded)))
     }
     if len(sure) < _LEAST_SHARE * len(places):
         return []
-    places = {index for index in places if not tokens.is_protected(index)}
+    places = {index for index in places if not scan.is_protected(index)}
     # A letter that is never written plainly shows that a program replaced it, even in words of digits alone.
-    plain = set("".join(tokens.folded[index] for index in places))
+    plain = set("".join(scan.folded[index] for index in places))
     taken = {index for repair in repairs for index in repair.tokens}
     found = []
     for index in sorted(places - taken):
-        if word := _read(tokens, index, key, plain):
-            match = tokens.matches[index]
+        if word := _read(scan, index, key, plain):
+            match = scan.matches[index]
             correction = fix(match.span(), match_case(word, match[0]), "signs")
-            found.append(Repair(correction, range(index, index + 1), DELIBERATE))
+            found.append(Proposal(correction, range(index, index + 1), DELIBERATE))
     return found
 
 
-def _read(tokens: Tokens, index: int, key: dict[str, str], plain: set[str]) -> str | None:
-    token, lexicon = tokens.folded[index], tokens.lexicon
+def _read(scan: Scan, index: int, key: dict[str, str], plain: set[str]) -> str | None:
+    token, lexicon = scan.folded[index], scan.lexicon
     if is_spelt(token) or token in lexicon.words or len(token) > LONGEST_MISSPELT or token[0] in "£€":
         return None
     words = [
@@ -62,7 +62,7 @@ def _read(tokens: Tokens, index: int, key: dict[str, str], plain: set[str]) -> s
     replaced = {letter for letter, char in zip(word, token, strict=True) if letter != char}
     is_systematic = plain.isdisjoint(replaced)
     if not LETTER.search(token):
-        stands_alone = tokens.gap_before(index)[-1:].isspace() and tokens.gap_before(index + 1) not in tuple(
+        stands_alone = scan.gap_before(index)[-1:].isspace() and scan.gap_before(index + 1) not in tuple(
             ".,:/-%"
         )
         is_word = (

@@ -156,7 +156,7 @@ class Lexicon:
         return self.language.frequencies()
 
     @cached_property
-    def oddity_of_novelty(self) -> float:
+    def novelty_weight(self) -> float:
         """What it adds to the case for a disguise that nobody is known to drop or swap letters or spaces so.
 
         A short frequency list lacks many honest forms and compounds, so its silence says little.
@@ -243,7 +243,7 @@ class Lexicon:
         """Whether a string that is right as it stands shows that its writer takes liberties with spelling."""
         return False
 
-    def charge(self, word: str) -> float:
+    def sensitivity(self, word: str) -> float:
         """How far a word is of the kind that people hide from a filter, from 0 for neutral to 1 for offensive."""
         return 1.0 if self.language.is_offensive(word) else 0.6 * self.language.may_offend(word)
 
@@ -293,21 +293,21 @@ class Lexicon:
             return math.inf
         return min(self.zipf(token), 1.5) if TRIPLE.search(token) else max(self.zipf(token), -0.5)
 
-    def affinity(self, first: str, second: str) -> float:
+    def pmi(self, first: str, second: str) -> float:
         """How much likelier two words are side by side than by chance. An empty word stands for no neighbour."""
         if first not in self.words or second not in self.words:
             return 0.0
         pair = f"{first} {second}"
         by_chance = self.zipf(first) + self.zipf(second) - ONE_BILLION
-        general = self._general_affinity(pair, by_chance)
+        general = self._general_pmi(pair, by_chance)
         return max(general, self._learned.get(pair, -math.inf) - by_chance, -1.0)
 
-    def _general_affinity(self, pair: str, by_chance: float) -> float:
+    def _general_pmi(self, pair: str, by_chance: float) -> float:
         return 0.0
 
-    def fit(self, before: str, words: str, after: str) -> float:
+    def context_score(self, before: str, words: str, after: str) -> float:
         """How well a word, or several with spaces between them, goes between two others."""
-        return self.affinity(before, words.partition(" ")[0]) + self.affinity(words.rpartition(" ")[2], after)
+        return self.pmi(before, words.partition(" ")[0]) + self.pmi(words.rpartition(" ")[2], after)
 
 
 @cache

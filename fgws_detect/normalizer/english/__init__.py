@@ -1,1 +1,0 @@
-"""What the shared normalising steps need to know about English."""

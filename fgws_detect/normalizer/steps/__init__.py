@@ -1,1 +1,0 @@
-"""Normalising steps that suit any language."""

@@ -1,0 +1,1 @@
+"""The steps that correct single words, by frequency and context."""
