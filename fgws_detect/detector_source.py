@@ -1,22 +1,24 @@
-"""How a command or a worker gets from a saved detector to something that scores rows."""
+"""Which detector a command or a worker scores rows with, and how it is opened."""
 
 import copy
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.reporting.annotator import Annotator
 
-REPAIR_POLICIES = ("all", "disguises", "none")
+GUARD_CHOICES = {"repair": ("all", "disguises", "none"), "on_review": ("stop", "pass")}
 
 
 def guard_parameters(is_asked: bool, **given: Any) -> dict[str, Any] | None:
     """Those that were given, any of which implies a guard. None for no guard."""
     parameters = {name: value for name, value in given.items() if value is not None}
+    for name, choices in GUARD_CHOICES.items():
+        if name in parameters and parameters[name] not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {parameters[name]!r}")
     return parameters if is_asked or parameters else None
 
 
@@ -30,7 +32,9 @@ class DetectorSource:
     fpr: float | None = None
     device: str = "auto"
     precision: str = "auto"
-    model_options: Mapping[str, Any] = field(default_factory=dict)
+    model_options: Mapping[str, Any] | None = None
+    guarding: Mapping[str, Any] | None = None
+    """Parameters of `GuardedClassifier`, if its verdicts are wanted too."""
     store_of: stores.StoreOf = stores.store_of
 
     def __post_init__(self) -> None:
@@ -63,52 +67,27 @@ class DetectorSource:
             opened.fpr = with_rate(opened.fpr, self.fpr)
         return opened
 
-    def is_multi_label(self) -> bool:
-        """Whether predictions are lists, found without opening a saved detector's model."""
-        if isinstance(self.detector, str):
-            return bool(saved_manifest(self.detector, self.store_of).model.options.get("multi_label"))
-        detector = getattr(self.detector, "detector_", getattr(self.detector, "detector", self.detector))
-        return bool(detector.model_.multi_label)
-
-    def annotator(self, *, guarding: Mapping[str, Any] | None = None, normalize: bool = False) -> Annotator:
-        """With `guarding`, parameters of `GuardedClassifier`, it also repairs. With `normalize`, it normalises."""
+    def open_guarded(self) -> tuple[Any, Any]:
+        """The detector, and the guard over it or None."""
         detector, guard = self.open(), None
-        if guarding is not None:
+        if self.guarding is not None:
             from fgws_detect.estimators.guarded import GuardedClassifier
 
-            guard = (
-                detector if isinstance(detector, GuardedClassifier) else GuardedClassifier(detector=detector)
-            )
-            guard.set_params(**guarding).inspect([])  # which settles its detector and its rate
+            is_guard = isinstance(detector, GuardedClassifier)
+            guard = detector if is_guard else GuardedClassifier(detector=detector)
+            guard.set_params(**self.guarding).inspect([])  # which settles its detector and its rate
             detector = guard.detector_
         if not hasattr(detector, "false_alarm_rates"):
             raise InputError(f"expected a detector, not a {type(detector).__name__}")
-        return Annotator(detector, guard=guard, normalizer=_normalizer_of(detector) if normalize else None)
+        return detector, guard
+
+    def annotator(self) -> Annotator:
+        return Annotator(*self.open_guarded())
 
 
 def with_rate(own: Any, rate: Any) -> Any:
     """A detector's `fpr` at another rate. One number keeps its guarded classes."""
     return dict.fromkeys(own, rate) if isinstance(own, Mapping) and not isinstance(rate, Mapping) else rate
-
-
-def _normalizer_of(detector: Any) -> Any:
-    """The one that knows the detector's language and its user's own words."""
-    from fgws_detect.normalizer import TextNormalizer
-
-    own = getattr(detector, "normalizer_", None)
-    return own or TextNormalizer(getattr(detector, "language", "en"), allow=getattr(detector, "allow", ()))
-
-
-def saved_manifest(folder: str, store_of: stores.StoreOf = stores.store_of) -> Any:
-    """What a saved detector says of itself. From an object store, only that one file is fetched."""
-    from fgws_detect.saved.folder import MANIFEST
-    from fgws_detect.saved.manifest import read_manifest
-
-    if stores.is_local(folder):
-        return read_manifest(Path(folder.removeprefix("file://")))
-    return read_manifest(
-        Path(stores.fetched(stores.join(stores.absolute(folder), MANIFEST), store_of)).parent
-    )
 
 
 def portable_model(model: Any) -> Any:

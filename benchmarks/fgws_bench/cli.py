@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fgws_attacks.cli import shared
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.options import labelled_read_options
 from fgws_detect.errors import InputError, require
 from fgws_detect.files import formats, stores
 from fgws_detect.files.overlap import Input, Output
@@ -61,7 +62,7 @@ def _victim(name: str, victim: str, store_of: stores.StoreOf) -> Iterator[Input 
 @click.option(
     "--out",
     required=True,
-    type=paths.local_folder("results.*", "report.html", "attacks", shared=True),
+    type=shared.local_folder("results.*", "report.html", "attacks", shared=True),
     metavar="FOLDER",
 )
 @click.option(
@@ -101,7 +102,7 @@ def _victim(name: str, victim: str, store_of: stores.StoreOf) -> Iterator[Input 
 @click.option("--seed", type=click.IntRange(min=0), help="In place of the grid's seed.")
 @click.option(
     "--cache",
-    type=paths.local_folder("victims", "downloads", shared=True),
+    type=shared.local_folder("victims", "downloads", shared=True),
     metavar="DIR",
     help="Finished work.  [default: FOLDER/cache]",
 )
@@ -115,7 +116,7 @@ def _victim(name: str, victim: str, store_of: stores.StoreOf) -> Iterator[Input 
     metavar="PATH",
     help="A LibreOffice thesaurus, or a folder of them, for the attacks and FGWS.",
 )
-@options.model_options
+@shared.model_options
 @options.device
 @options.precision
 @labelled_read_options

@@ -9,35 +9,27 @@ import click
 
 from fgws_detect.errors import InputError, kind_of
 from fgws_detect.files import ReadOptions, Table, WriteOptions, Writer, open_table, open_writer, read_texts
-from fgws_detect.reporting.columns import cell_text, joined
+from fgws_detect.reporting.columns import joined
 
 from . import options, paths
-from .file_options import read_options, write_options
-from .row_progress import with_progress
-from .terminal import say
+from .terminal import say, with_progress
 
 if TYPE_CHECKING:
     from fgws_detect.normalizer import TextNormalizer
 
 
 @click.command("normalize", cls=paths.Command)
-@click.argument("path", type=paths.ROWS, metavar="INPUT")
-@click.option(
-    "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write; - is standard output."
-)
+@options.rows_in_and_out
 @options.language
 @click.option(
     "--train", type=paths.ROWS, metavar="FILE", help="Ordinary texts of yours, to learn your vocabulary from."
 )
 @click.option(
-    "--allow",
-    type=paths.EXISTING,
-    metavar="FILE",
-    help="Words to leave as they are, one a line, in UTF-8.",
+    "--allow", type=paths.EXISTING, metavar="FILE", help="Words to leave as they are, one a line, in UTF-8."
 )
 @click.option("--steps", metavar="A,B", help="Run only these steps, such as invisible,lookalikes.")
-@read_options
-@write_options
+@options.read_options
+@options.write_options
 def command(
     *,
     path: str,
@@ -62,15 +54,10 @@ def command(
     same_columns = replace(reading, format=None, sheet=None, has_header=False)
     normalizer.fit(read_texts(train, same_columns).texts if train else [])
     pairs = reading.pair_column is not None
+    names, line_column = columns.column_names(pairs=pairs), None if pairs else columns.TEXT
     with (
         open_table(path, reading) as table,
-        open_writer(
-            out,
-            writing,
-            like=table,
-            columns=columns.column_names(pairs=pairs),
-            line_column=None if pairs else columns.TEXT,
-        ) as writer,
+        open_writer(out, writing, like=table, columns=names, line_column=line_column) as writer,
     ):
         if writer.format == "parquet":
             writer.types.update(columns.arrow_types())
@@ -90,12 +77,11 @@ def _normalize(normalizer: "TextNormalizer", table: Table, writer: Writer) -> li
     """Write every row, and return the lines of the summary."""
     from fgws_detect.normalizer.output import EDITS, ERROR, normalized_columns
 
-    changed = 0
+    changed = failed = 0
     steps: Counter[str] = Counter()
-    failed = 0
     first_error = None
     for rows in with_progress(table, "normalised"):
-        done = joined(rows, normalized_columns(normalizer, [cell_text(row.text) for row in rows]))
+        done = list(map(joined, rows, normalized_columns(normalizer, [row.text for row in rows])))
         start = writer.rows_written
         writer.write(done)
         changed += sum(bool(row[EDITS]) for row in done)

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options that several commands share. Those that belong together reach a command as one argument."""
 
 import functools
 from collections.abc import Callable
@@ -6,12 +6,65 @@ from typing import Any
 
 import click
 
+from fgws_detect.detector_source import GUARD_CHOICES, DetectorSource, guard_parameters
+from fgws_detect.files import ReadOptions, WriteOptions
+from fgws_detect.files.formats import FORMATS
+
 from . import paths
 
-MODEL_FORMS = "a Hugging Face name or folder, an ONNX folder, a .joblib or .skops file, or module:callable"
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
-model = click.option(
-    "--model", type=paths.MODEL, required=True, metavar="M", help=f"The classifier: {MODEL_FORMS}."
+MODEL_FORMS = "a Hugging Face name or folder, an ONNX folder, a .joblib or .skops file, or module:callable"
+_COUNT, _SHARE = click.IntRange(min=1), click.FloatRange(0, 1)
+_FORMAT = click.Choice(FORMATS, case_sensitive=False)
+
+
+def stacked(*options: Decorator) -> Decorator:
+    """One decorator for these, as if they were written one under another."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def gathered(name: str, build: Callable[..., Any], *options: Decorator) -> Decorator:
+    """Adds `options` to a command. In their place it gets the argument `name`, which `build` makes of them."""
+    keys = [option.name for option in click.command()(stacked(*options)(lambda: None)).params]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**given: Any) -> Any:
+            record = build(**{key: given.pop(key) for key in keys if key})
+            return command(**given, **{name: record})
+
+        return stacked(*options)(gather)
+
+    return decorate
+
+
+def only_given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value or (name, value) == ("retries", 0)}
+
+
+def _reading(*, input_format: str | None, text_column: str | None, **others: Any) -> ReadOptions:
+    named: dict[str, Any] = {} if text_column is None else {"text_column": text_column, "has_header": True}
+    return ReadOptions(format=input_format, **others | named)
+
+
+def _source(*, repair: bool = False, repair_policy: str | None = None, **given: Any) -> DetectorSource:
+    guard = {name: given.pop(name, None) for name in ("on_review", "review_below")}
+    calls = {name: given.pop(name) for name in ("batch_size", "concurrency", "rate_limit", "retries")}
+    guarding = guard_parameters(repair, repair=repair_policy, **guard)
+    return DetectorSource(**given, model_options=only_given(**calls), guarding=guarding)
+
+
+rows_in_and_out = stacked(
+    click.argument("path", type=paths.ROWS, metavar="INPUT"),
+    click.option(
+        "--out",
+        type=paths.NEW_FILE,
+        required=True,
+        metavar="FILE",
+        help="Where to write; - is standard output.",
+    ),
 )
 device = click.option("--device", default="auto", help="Where transformers run: auto, cpu, cuda or cuda:N.")
 precision = click.option(
@@ -25,75 +78,107 @@ language = click.option(
     default="en",
     help="The language of the texts: a code such as en, de or zh, or auto for each row's own.",
 )
-seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Same seed, same result.")
 
-_COUNT = click.IntRange(min=1)
-_MODEL = {
-    "threshold": {
-        "multiple": True,
-        "metavar": "[LABEL=]P",
-        "help": "The probability from which the model gives its second class, or LABEL. Repeat it for several labels.",
-    },
-    "multi_label": {"is_flag": True, "help": "A callable may give a text several labels."},
-    "classes": {
-        "metavar": "A,B",
-        "callback": lambda _, __, names: names and [name.strip() for name in names.split(",")],
-        "help": "Names for the model's columns, or all the labels of a model that gives no scores.",
-    },
-    "outputs": {
-        "type": click.Choice(["probabilities", "logits", "labels"]),
-        "help": "What a callable returns, if its first answers leave that open.",
-    },
-    "max_length": {
-        "type": _COUNT,
-        "help": "The tokens after which a Hugging Face or ONNX model cuts a text.",
-    },
-    "hypothesis_template": {
-        "metavar": "TEXT",
-        "help": 'Such as "This is {}.": makes an inference model a zero-shot classifier of --classes.',
-    },
-    "trust": {
-        "is_flag": True,
-        "help": "Open a .skops model even if it holds types that skops does not trust.",
-    },
-}
-_CALLS = {
-    "batch_size": {"type": _COUNT, "help": "The most texts in one call of the model."},
-    "concurrency": {"type": _COUNT, "help": "The most calls of the model in flight, in each process."},
-    "rate_limit": {
-        "type": click.FloatRange(min=0, min_open=True),
-        "help": "The most calls of the model a second, in each process.",
-    },
-    "retries": {
-        "type": click.IntRange(min=0),
-        "help": "Tries after a call of the model fails.  [default: 5]",
-    },
-}
+_READ = (
+    click.option(
+        "--text-column", help="The column that holds the text; a.b is a field inside a.  [default: text]"
+    ),
+    click.option("--pair-column", help="The second text of a sentence pair."),
+    click.option("--encoding", default="utf-8", show_default=True, help="The input's text encoding."),
+    click.option("--input-format", type=_FORMAT, help="The input's format, if not that of its extension."),
+    click.option("--sheet", help="The sheet of a workbook that has several with texts."),
+)
+_LABEL = click.option(
+    "--label-column", help="The column that holds the label.  [default: label, if it is there]"
+)
+read_options = gathered("reading", _reading, *_READ)
+labelled_read_options = gathered("reading", _reading, *_READ, _LABEL)
+write_options = gathered(
+    "writing",
+    lambda output_format, exact_csv: WriteOptions(format=output_format, exact_csv=exact_csv),
+    click.option("--output-format", type=_FORMAT, help="The output's format, if not that of its extension."),
+    click.option(
+        "--exact-csv",
+        is_flag=True,
+        help="Put no apostrophe before CSV cells that a spreadsheet would run as formulas.",
+    ),
+)
 
-Command = Callable[..., Any]
-
-
-def _gathered(flags: dict[str, Any]) -> Callable[[Command], Command]:
-    """A decorator that adds `flags`, and passes those that the user gave as `model_options`, for `as_model`."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gather(*args: Any, **kwargs: Any) -> Any:
-            values = {name: kwargs.pop(name) for name in flags}
-            given = {
-                name: value for name, value in values.items() if value or (name, value) == ("retries", 0)
-            }
-            return command(*args, model_options=given, **kwargs)
-
-        decorated: Command = gather
-        for name, settings in reversed(flags.items()):
-            decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
-        return decorated
-
-    return decorate
-
-
-model_options = _gathered(_MODEL | _CALLS)
-"""For a command that takes a model."""
-call_options = _gathered(_CALLS)
-"""For a command that takes a saved detector, which holds the model's other options."""
+CALLS = (
+    click.option("--batch-size", type=_COUNT, help="The most texts in one call of the model."),
+    click.option(
+        "--concurrency", type=_COUNT, help="The most calls of the model in flight, in each process."
+    ),
+    click.option(
+        "--rate-limit",
+        type=click.FloatRange(min=0, min_open=True),
+        help="The most calls of the model a second, in each process.",
+    ),
+    click.option(
+        "--retries", type=click.IntRange(min=0), help="Tries after a call of the model fails.  [default: 5]"
+    ),
+)
+_SAVED = (
+    click.option(
+        "--detector",
+        type=paths.DETECTOR,
+        required=True,
+        metavar="DIR",
+        help="A folder saved by `fgws calibrate`.",
+    ),
+    click.option(
+        "--model",
+        type=paths.MODEL,
+        metavar="M",
+        help=f"The classifier, in place of the recorded one: {MODEL_FORMS}.",
+    ),
+    click.option("--trust", is_flag=True, help="Open the folder's model even if that runs code."),
+    click.option(
+        "--fpr",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        help="The false-alarm rate, in place of the saved one.",
+    ),
+    device,
+    precision,
+    *CALLS,
+)
+_GUARD = (
+    click.option(
+        "--repair", is_flag=True, help="Also add a final fgws_label, fgws_verdict and fgws_confidence."
+    ),
+    click.option(
+        "--repair-policy",
+        type=click.Choice(GUARD_CHOICES["repair"]),
+        help="Which repairs may change a label without review. Implies --repair.  "
+        "[default: disguises if a class is guarded, else all]",
+    ),
+    click.option(
+        "--on-review",
+        type=click.Choice(GUARD_CHOICES["on_review"]),
+        help="The fgws_label of a row under review: a class that is not guarded, or the bare model's. "
+        "Implies --repair.  [default: stop if a class is guarded]",
+    ),
+    click.option(
+        "--review-below",
+        type=_SHARE,
+        metavar="P",
+        help="Send a label with a lower probability to review. Implies --repair.",
+    ),
+)
+saved_detector = gathered("source", _source, *_SAVED)
+scoring = stacked(
+    gathered("source", _source, *_SAVED, *_GUARD),
+    click.option(
+        "--max-failed",
+        type=_SHARE,
+        metavar="SHARE",
+        help="With a greater share of failed rows, fail and write nothing.",
+    ),
+    click.option(
+        "--summary",
+        "summary_path",
+        type=paths.NEW_FILE,
+        metavar="FILE",
+        help="Also write the summary as JSON.",
+    ),
+)

@@ -5,7 +5,7 @@ A `Command` checks them all together before it runs, so a new option needs only 
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -61,29 +61,6 @@ def _new_detector(name: str, folder: str, _: object) -> Iterator[Output]:
     yield Output(name, folder, [MANIFEST, STATE, ARRAYS])
 
 
-def local_folder(*files: str, shared: bool = False, beside: Sequence[str] = ()) -> PathType:
-    """A folder on a disk, in which the run writes `files`. Unless it is `shared`, all else in it is lost.
-
-    `beside` are the suffixes that the run adds to the path, for places of work next to it.
-    """
-
-    def places(name: str, path: str, _: object) -> list[Output]:
-        if "://" in path:
-            raise InputError(f"{name} must be the path of a folder on this machine, not a URL")
-        if os.path.isfile(path):
-            raise InputError(f"{name} must be a folder, and {path} is a file")
-        return [
-            Output(name, path, files, shared),
-            *(Output(name, stores.absolute(path) + end, files) for end in beside),
-        ]
-
-    return PathType(places)
-
-
-def new_file(*, beside: Sequence[str] = ()) -> PathType:
-    return PathType(lambda name, path, _: [Output(name, path + suffix) for suffix in ("", *beside)])
-
-
 ROWS = PathType(lambda name, path, _: [Input(name, path, rows=True)])
 """A file, folder or glob for `open_table` or `read_texts`."""
 READ = PathType(lambda name, path, _: [Input(name, path)])
@@ -92,13 +69,10 @@ EXISTING = PathType(_existing)
 """The same, refused here if it is not on this machine."""
 MODEL = PathType(_model)
 """A model's name, file, folder or module."""
-MODELS = PathType(lambda name, names, _: [one for source in names.split(",") for one in _model(name, source)])
-"""Several, with commas between them."""
 DETECTOR = PathType(_detector)
 """A saved detector, and so the model that it names."""
-NEW_FILE = new_file()
+NEW_FILE = PathType(lambda name, path, _: [Output(name, path)])
 NEW_DETECTOR = PathType(_new_detector)
-NEW_MODEL = local_folder("config.json", "model.safetensors", beside=[".partial"])
 
 
 def check(
@@ -121,7 +95,3 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         check(ctx)
         return super().invoke(ctx)
-
-
-class Group(click.Group):
-    command_class = Command

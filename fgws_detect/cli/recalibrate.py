@@ -10,13 +10,10 @@ from fgws_detect.detector_source import DetectorSource, with_rate
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, read_texts, stores
 from fgws_detect.reporting.annotator import Annotator
-from fgws_detect.reporting.columns import check_pairing
 from fgws_detect.reporting.summary import Summary
 
-from . import paths
-from .file_options import labelled_read_options
+from . import options, paths
 from .reviewing import labels_of, reviewed_option, writing_suspects
-from .scoring_options import saved_detector_options
 from .terminal import say
 
 
@@ -30,15 +27,10 @@ from .terminal import say
     help="Where to save the detector with its new threshold.",
 )
 @reviewed_option
-@saved_detector_options
-@labelled_read_options
+@options.saved_detector
+@options.labelled_read_options
 def command(
-    *,
-    path: str,
-    out: str,
-    reviewed: Sequence[str],
-    reading: ReadOptions,
-    **loading: Any,
+    *, path: str, out: str, reviewed: Sequence[str], source: DetectorSource, reading: ReadOptions
 ) -> None:
     """Set the threshold of a saved detector on CLEAN, as after a drift. Nothing is attacked, and nothing refitted.
 
@@ -48,9 +40,8 @@ def command(
     from fgws_detect.saved.folder import check_writable
 
     check_writable(out)
-    source = DetectorSource(**loading)
     detector = replace(source, fpr=None).open()
-    check_pairing(calibrated_on_pairs=detector.pairs_, pairs=reading.pair_column is not None)
+    Annotator(detector).check(pairs=reading.pair_column is not None)
     sample = read_texts(path, reading, with_cells=detector.model_.row)
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows without a usable text.")

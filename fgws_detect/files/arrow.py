@@ -1,17 +1,35 @@
 """The cells of Arrow arrays as Python values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from . import sizes
-from .cells import ArrowCell, python_value
+from . import limits
+from .cells import ArrowCell
 from .records import Record
 
 
-def not_utf8(column: str) -> str:
-    return f"the cell in column {column!r} is not UTF-8 text"
+def python_value(scalar: Any) -> tuple[Any, bool]:
+    """An Arrow scalar's value, and whether it has text that is not UTF-8.
+
+    The bad bytes of such a text are given as escapes, and a time that Python cannot hold is given as text.
+    """
+    try:
+        return scalar.as_py(), False
+    except (OverflowError, ValueError):
+        pass
+    if isinstance(scalar, pa.StringScalar):
+        return scalar.as_buffer().to_pybytes().decode(errors="backslashreplace"), True
+    if isinstance(scalar, pa.DictionaryScalar | pa.ExtensionScalar):
+        return python_value(scalar.value)
+    if not isinstance(scalar, pa.StructScalar | pa.ListScalar):
+        return scalar.cast(pa.string()).as_py(), False
+    is_struct = isinstance(scalar, pa.StructScalar)
+    values, damaged = zip(*map(python_value, scalar.values() if is_struct else scalar.values), strict=True)
+    if isinstance(scalar, pa.MapScalar):
+        return [tuple(entry.values()) for entry in values], any(damaged)
+    return dict(zip(scalar, values, strict=True)) if is_struct else list(values), any(damaged)
 
 
 def values_of(array: Any) -> tuple[list[Any], set[int]]:
@@ -60,7 +78,7 @@ def _is_plain(kind: Any) -> bool:
 
 def records_of(batch: Any) -> Iterator[Record]:
     """The rows of a record batch. One that is too large is never converted whole."""
-    if batch.get_total_buffer_size() <= sizes.BATCH_BYTES:
+    if batch.get_total_buffer_size() <= limits.BATCH_BYTES:
         yield from _records(batch)
         return
     for row in range(len(batch)):
@@ -68,19 +86,22 @@ def records_of(batch: Any) -> Iterator[Record]:
 
 
 def _records(batch: Any) -> list[Record]:
-    names, columns, errors = batch.schema.names, [], dict[int, str]()
-    for name, array in zip(names, batch.columns, strict=True):
-        values, damaged = values_of(array)
-        columns.append(values)
-        errors = dict.fromkeys(damaged, not_utf8(name)) | errors
-    rows = enumerate(zip(*columns, strict=True))
+    return as_records(batch.schema.names, list(map(values_of, batch.columns)))
+
+
+def as_records(names: Sequence[str], columns: Sequence[tuple[list[Any], set[int]]]) -> list[Record]:
+    """The rows of columns that are as `values_of` gives them."""
+    errors = dict[int, str]()
+    for name, (_, damaged) in zip(names, columns, strict=True):
+        errors = dict.fromkeys(damaged, f"the cell in column {name!r} is not UTF-8 text") | errors
+    rows = enumerate(zip(*(values for values, _ in columns), strict=True))
     return [(dict(zip(names, values, strict=True)), errors.get(row)) for row, values in rows]
 
 
 def _record(row: Any) -> Record:
-    if sum(map(_size, row.columns)) <= sizes.MAX_ROW_BYTES:
+    if sum(map(_size, row.columns)) <= limits.MAX_ROW_BYTES:
         return _records(row.take([0]))[0]  # A slice would keep the whole batch in memory.
-    return dict(zip(row.schema.names, map(_start, row.columns), strict=True)), sizes.too_large()
+    return dict(zip(row.schema.names, map(_start, row.columns), strict=True)), limits.too_large()
 
 
 def _size(array: Any) -> int:
@@ -96,10 +117,10 @@ def _size(array: Any) -> int:
 
 
 def _start(array: Any) -> Any:
-    if _size(array) <= sizes.KEPT_OF_LONG_CELL:
+    if _size(array) <= limits.KEPT_OF_LONG_CELL:
         return values_of(array.take([0]))[0][0]
     scalar = array[0].value if pa.types.is_dictionary(array.type) else array[0]
     if not isinstance(scalar, pa.StringScalar):
         return None
-    start = memoryview(scalar.as_buffer())[: 4 * sizes.KEPT_OF_LONG_CELL]
-    return bytes(start).decode(errors="backslashreplace")[: sizes.KEPT_OF_LONG_CELL]
+    start = memoryview(scalar.as_buffer())[: 4 * limits.KEPT_OF_LONG_CELL]
+    return bytes(start).decode(errors="backslashreplace")[: limits.KEPT_OF_LONG_CELL]

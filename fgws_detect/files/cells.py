@@ -5,7 +5,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import regex
@@ -26,31 +26,9 @@ class ArrowCell:
         self.array, self.index, self.size = array, index, size
 
     def value(self) -> Any:
+        from .arrow import python_value
+
         return python_value(self.array[self.index])[0]
-
-
-def python_value(scalar: Any) -> tuple[Any, bool]:
-    """An Arrow scalar's value, and whether it has text that is not UTF-8.
-
-    The bad bytes of such a text are given as escapes, and a time that Python cannot hold is given as text.
-    """
-    import pyarrow as pa
-
-    try:
-        return scalar.as_py(), False
-    except (OverflowError, ValueError):
-        pass
-    if isinstance(scalar, pa.StringScalar):
-        return scalar.as_buffer().to_pybytes().decode(errors="backslashreplace"), True
-    if isinstance(scalar, pa.DictionaryScalar | pa.ExtensionScalar):
-        return python_value(scalar.value)
-    if not isinstance(scalar, pa.StructScalar | pa.ListScalar):
-        return scalar.cast(pa.string()).as_py(), False
-    is_struct = isinstance(scalar, pa.StructScalar)
-    values, damaged = zip(*map(python_value, scalar.values() if is_struct else scalar.values), strict=True)
-    if isinstance(scalar, pa.MapScalar):
-        return [tuple(entry.values()) for entry in values], any(damaged)
-    return dict(zip(scalar, values, strict=True)) if is_struct else list(values), any(damaged)
 
 
 def python_cells(cells: dict[str, Any]) -> dict[str, Any]:
@@ -116,17 +94,13 @@ def as_text(value: Any) -> str:
     if isinstance(value, int | float):
         return str(value)
     if isinstance(value, list | tuple | dict):
-        return as_json(value)
+        return "[]" if value == [] else as_json(value)  # Most rows have no suspects.
     return as_text(_plain(value))
 
 
-def as_texts(values: list[Any], *, inert: bool) -> list[str]:
-    """A column as text. With `inert`, an apostrophe goes before text that a spreadsheet would run as a formula."""
-    if inert:
-        values = [
-            "'" + value if isinstance(value, str) and _needs_apostrophe(value) else value for value in values
-        ]
-    return [value if type(value) is str else _QUICK_TEXT.get(type(value), as_text)(value) for value in values]
+def inert_text(value: Any) -> str:
+    """The same, with an apostrophe before text that a spreadsheet would run as a formula."""
+    return "'" + value if isinstance(value, str) and _needs_apostrophe(value) else as_text(value)
 
 
 def _needs_apostrophe(text: str) -> bool:
@@ -138,12 +112,5 @@ def is_formula(text: str) -> bool:
 
 
 def without_apostrophe(text: str) -> str:
-    """A text as it was before `as_texts` made it inert."""
+    """A text as it was before `inert_text`."""
     return text[1:] if text.startswith("'") and _needs_apostrophe(text) else text
-
-
-_QUICK_TEXT: dict[type, Callable[[Any], str]] = {
-    int: str,
-    float: str,
-    list: lambda items: as_json(items) if items else "[]",
-}

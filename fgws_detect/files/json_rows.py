@@ -3,20 +3,19 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from fgws_detect.errors import InputError
 
-from .cells import as_json
-from .columns import find_column, nested_names
+from . import limits
+from .headers import find_column, nested_names
+from .limits import MAX_COLUMNS, MAX_NESTING, put_back
 from .lines import LongLine, too_long
-from .records import MAX_COLUMNS, MAX_NESTING, MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions, Record
-from .sizes import MAX_ROW_BYTES, put_back, size_of
+from .records import Parsed, ReadOptions, Record
 
 _ROWS_SEARCHED_FOR_COLUMNS = 1000
 _TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
-_TOO_WIDE = f"has over {MAX_COLUMNS:,} keys"
 
 
 def parse_json(lines: Iterator[str], options: ReadOptions, *, source: str) -> Parsed:
@@ -34,7 +33,8 @@ def parse_json(lines: Iterator[str], options: ReadOptions, *, source: str) -> Pa
             nested.update(dict.fromkeys(islice(nested_names(cells), max(MAX_COLUMNS - len(nested), 0))))
             if all(find_column(name, columns | nested) is not None for name in wanted):
                 break
-        if ((size := size + size_of(cells)) > MAX_ROW_BYTES and len(head) > 1) or len(columns) > MAX_COLUMNS:
+        size += limits.size_of(cells)
+        if (size > limits.MAX_ROW_BYTES and len(head) > 1) or len(columns) > MAX_COLUMNS:
             break
     if not head:
         columns = dict.fromkeys(wanted)
@@ -51,9 +51,9 @@ def _records(lines: Iterator[str], text_column: str, source: str) -> Iterator[Re
     is_document = bool(head) and _starts_document([line for _, line in head])
     numbered = put_back(head, numbered)
     if is_document:
-        rows = _rows_of(_document(numbered, source))
-        return (_record(row, f"item {number}", text_column) for number, row in enumerate(rows, 1))
-    return (_line_record(line, number, text_column) for number, line in numbered)
+        items = (json.dumps(row, ensure_ascii=False) for row in _rows_of(_document(numbered, source)))
+        return (_record(item, number, text_column, "item") for number, item in enumerate(items, 1))
+    return (_record(line, number, text_column, "line") for number, line in numbered)
 
 
 def _values_in(text: str) -> int:
@@ -62,7 +62,11 @@ def _values_in(text: str) -> int:
 
 
 def _within_limit(line: str) -> str:
-    return LongLine(line) if 4 * len(line) > MAX_ROW_VALUES and _values_in(line) > MAX_ROW_VALUES else line
+    return (
+        LongLine(line)
+        if 4 * len(line) > limits.MAX_ROW_VALUES and _values_in(line) > limits.MAX_ROW_VALUES
+        else line
+    )
 
 
 def _starts_document(head: list[str]) -> bool:
@@ -78,10 +82,14 @@ def _document(numbered: Iterable[tuple[int, str]], source: str) -> Any:
     text, size, values, previous = io.StringIO(), 0, 0, 1
     for number, line in numbered:
         size, values = size + len(line), values + _values_in(line)
-        if type(line) is LongLine or max(size, number) > MAX_ROW_CHARACTERS or values > MAX_ROW_VALUES:
+        if (
+            type(line) is LongLine
+            or max(size, number) > limits.MAX_ROW_CHARACTERS
+            or values > limits.MAX_ROW_VALUES
+        ):
             raise InputError(
-                f"{source} is one JSON document of over {MAX_ROW_CHARACTERS:,} characters or "
-                f"{MAX_ROW_VALUES:,} values; save it as JSON Lines, one object a line"
+                f"{source} is one JSON document of over {limits.MAX_ROW_CHARACTERS:,} characters or "
+                f"{limits.MAX_ROW_VALUES:,} values; save it as JSON Lines, one object a line"
             )
         text.write("\n" * (number - previous) + line.rstrip("\r\n"))
         previous = number
@@ -107,27 +115,18 @@ def _rows_of(document: Any) -> list[Any]:
     return document if isinstance(document, list) else [document]
 
 
-def _record(value: Any, place: str, text_column: str) -> Record:
-    if _is_too_deep(value):
-        return {text_column: None}, f"{place} {_TOO_DEEP}"
-    if isinstance(value, dict) and len(value) > MAX_COLUMNS:
-        return {text_column: as_json(value)}, f"{place} {_TOO_WIDE}"
-    return (
-        (value, None) if isinstance(value, dict) else ({text_column: value}, f"{place} is not a JSON object")
-    )
-
-
-def _line_record(line: str, number: int, text_column: str) -> Record:
+def _record(line: str, number: int, text_column: str, unit: str) -> Record:
+    """A row that fails has its JSON in the text column."""
     if type(line) is LongLine:
         return {text_column: str(line)}, too_long(number)
     value, problem = _parsed(line)
     if problem is None and not isinstance(value, dict):
         problem = "is not a JSON object"
     elif problem is None and len(value) > MAX_COLUMNS:
-        problem = _TOO_WIDE
-    elif line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
-        problem = _TOO_DEEP
-    return ({text_column: line.rstrip("\r\n")}, f"line {number} {problem}") if problem else (value, None)
+        problem = f"has over {MAX_COLUMNS:,} keys"
+    elif line.count("[") + line.count("{") > MAX_NESTING:
+        problem = _TOO_DEEP if any(islice(limits.levels([value]), MAX_NESTING, None)) else problem
+    return ({text_column: line.rstrip("\r\n")}, f"{unit} {number} {problem}") if problem else (value, None)
 
 
 def _parsed(line: str) -> tuple[Any, str | None]:
@@ -138,13 +137,3 @@ def _parsed(line: str) -> tuple[Any, str | None]:
         return None, _TOO_DEEP
     except ValueError as error:
         return None, f"is not valid JSON ({getattr(error, 'msg', 'a number is too long')})"
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_NESTING):
-        if not level:
-            break
-        children = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [child for child in chain.from_iterable(children) if isinstance(child, dict | list)]
-    return bool(level)

@@ -7,13 +7,8 @@ from typing import IO
 
 from fgws_detect.errors import InputError
 
-from .records import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Parsed, ReadOptions
-from .sizes import KEPT_OF_LONG_CELL, MAX_ROW_BYTES
-
-_MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-}
+from . import limits
+from .records import Parsed, ReadOptions
 
 
 class LongLine(str):
@@ -22,13 +17,14 @@ class LongLine(str):
     __slots__ = ()
 
     def __new__(cls, line: str) -> "LongLine":
-        return super().__new__(cls, line[:KEPT_OF_LONG_CELL])
+        return super().__new__(cls, line[: limits.KEPT_OF_LONG_CELL])
 
 
 def too_long(number: int) -> str:
     return (
-        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters, {MAX_ROW_BYTES // 10**6} MB of memory "
-        f"or {MAX_ROW_VALUES:,} values; only its first {KEPT_OF_LONG_CELL:,} characters are kept"
+        f"line {number} is longer than {limits.MAX_ROW_CHARACTERS:,} characters, "
+        f"{limits.MAX_LINE_BYTES // 10**6} MB of memory or {limits.MAX_ROW_VALUES:,} values; "
+        f"only its first {limits.KEPT_OF_LONG_CELL:,} characters are kept"
     )
 
 
@@ -41,24 +37,21 @@ def decode_lines(stream: IO[bytes], *, source: str, encoding: str) -> Iterator[s
         raise InputError(f"--encoding {encoding!r} is not a known text encoding") from None
     number = 1
     try:
-        while line := text.readline(MAX_ROW_CHARACTERS):
-            if len(line) == MAX_ROW_CHARACTERS and line[-1] not in "\r\n":
+        while line := text.readline(limits.MAX_ROW_CHARACTERS):
+            if len(line) == limits.MAX_ROW_CHARACTERS and line[-1] not in "\r\n":
                 line = LongLine(line)
                 while (rest := text.readline(1 << 20)) and rest[-1] not in "\r\n":
                     pass
-            elif line.__sizeof__() > MAX_ROW_BYTES:
+            elif line.__sizeof__() > limits.MAX_LINE_BYTES:
                 line = LongLine(line)
             yield line
             number += 1
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
-            for marks, name in _MARKS.items():
-                if number == 1 and name != encoding and error.object.startswith(marks):
-                    raise InputError(f"{source} is {name.upper()} text: pass --encoding {name}") from None
             number += error.object.count(b"\n", 0, error.start)
         raise InputError(
-            f"{source} is not {encoding} text (line {number}); "
-            "name its encoding with --encoding, such as cp1252, utf-16 or gb18030"
+            f"{source} is not {encoding} text (line {number}); name its encoding, such as cp1252 or gb18030, "
+            "with --encoding. For Excel's Unicode text, pass --encoding utf-16"
         ) from None
     finally:
         if not stream.closed:

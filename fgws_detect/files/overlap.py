@@ -9,11 +9,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import permutations
+from pathlib import Path
 from typing import IO
 
 from fgws_detect.errors import InputError
 
-from . import stores
+from . import finding, stores
 from .finding import is_hidden
 from .records import STANDARD_STREAM
 
@@ -45,85 +46,80 @@ def refuse_overlap(inputs: Sequence[Input], outputs: Sequence[Output]) -> None:
 
     Local paths are compared by what they lead to, so links and ``..`` hide nothing. No store is asked.
     """
-    outputs = [
-        output
-        for output in outputs
-        if not _is_stream(output.path, sys.stdout) or output.path == STANDARD_STREAM
-    ]
-    for source in inputs if outputs else ():
-        reach = _Reach(source)
-        for output in outputs:
-            if clash := reach.clash(output):
-                raise InputError(f"{_shown(output)} {clash}; write elsewhere")
-    for outer, inner in permutations(outputs, 2):
-        names = _above(inner.path, sys.stdout).get(_identity(outer.path, sys.stdout))
+    stored = [output for output in outputs if not _is_stream(output.path)]
+    for source in inputs if stored else ():
+        files, globs = _files_of(source), list(_globs_of(source))
+        for output in stored:
+            if clash := _clash(output, source, files, globs):
+                raise InputError(
+                    f"{_shown(output)} {clash.format(f'{source.name} {source.path}')}; write elsewhere"
+                )
+    for outer, inner in permutations(
+        [one for one in outputs if one in stored or one.path == STANDARD_STREAM], 2
+    ):
+        names = _above(inner.path).get(_identity(outer.path, sys.stdout))
         if names == []:
             raise InputError(f"{outer.name} and {inner.name} name the same file; give them different files")
         if names and (not outer.shared or any(fnmatchcase(names[0], own) for own in outer.files)):
             raise InputError(f"{_shown(inner)} would be replaced by {_shown(outer)}; write elsewhere")
 
 
-class _Reach:
-    """Every file and folder that reading an input leads to."""
+def _clash(
+    output: Output, source: Input, files: dict[Hashable, str], globs: list[tuple[Hashable, str]]
+) -> str | None:
+    """What is wrong with the output, with ``{}`` for the input's name."""
+    above = _above(output.path)
+    for identity, names in above.items():
+        if identity in files and not (source.rows and is_hidden(names)):
+            return "lies in an input ({})" if names else "is also an input ({}), and would be overwritten"
+    if output.files:  # Replacing a folder loses the links in it, as well as the files.
+        paths = [path for path in files.values() if path != STANDARD_STREAM]
+        folders = {os.path.dirname(name) for path in paths for name in (path, stores.resolved(path))}
+        if any(_identity(output.path) in _above(folder) for folder in folders):
+            return "holds an input ({})"
+    written = [[name.replace("*", "0")] for name in output.files] or [[]]
+    for identity, pattern in globs:
+        for names in [above[identity] + last for last in written] if identity in above else ():
+            if finding.fits(names, pattern) and not is_hidden(names):
+                return "would be read by the next run ({})"
+    return None
 
-    def __init__(self, source: Input) -> None:
-        self._source = source
-        self._paths: dict[Hashable, str] = {}
-        self._globs: list[tuple[Hashable, str]] = []
-        """Each folder that a glob passes through, with what is left of the glob there."""
-        path = source.path if source.path == STANDARD_STREAM else stores.absolute(source.path)
-        if not stores.is_local(path):
-            self._paths[_identity(path)] = path
-            if source.rows:
-                self._globs.append((_identity(stores.bucket_of(path)), "/".join(_url_names(path)[1:])))
-        elif path == STANDARD_STREAM or os.path.exists(path):
-            self._add(path)
-        elif source.rows:
-            self._add_glob(path)
 
-    def _add(self, path: str) -> None:
-        if _is_stream(path, sys.stdin) or (identity := _identity(path, sys.stdin)) in self._paths:
-            return
-        self._paths[identity] = path
-        if os.path.isdir(path) and os.access(path, os.R_OK):
-            for name in os.listdir(path):
-                if not (self._source.rows and is_hidden([name])):
-                    self._add(os.path.join(path, name))
+def _files_of(source: Input) -> dict[Hashable, str]:
+    """Every file and folder that reading an input leads to, by its identity."""
+    path = source.path if source.path == STANDARD_STREAM else stores.absolute(source.path)
+    if path == STANDARD_STREAM or not stores.is_local(path) or os.path.exists(path):
+        waiting = [path]
+    else:
+        waiting = list(finding.matches(path, stores.LocalStore())) if source.rows else []
+    files: dict[Hashable, str] = {}
+    while waiting:
+        if (identity := _identity(path := waiting.pop(), sys.stdin)) not in files:
+            files[identity] = path
+            names = os.listdir(path) if os.path.isdir(path) and os.access(path, os.R_OK) else []
+            waiting += (os.path.join(path, name) for name in names if not (source.rows and is_hidden([name])))
+    return files
 
-    def _add_glob(self, pattern: str) -> None:
-        root, rest = stores.LocalStore().split_glob(pattern)
-        parts = rest.split("/")
-        self._globs.append((_identity(root), rest))
-        for depth in range(1, len(parts)):
-            left = "/".join(parts[depth - (parts[depth - 1] == "**") :])
-            for folder in glob.glob("/".join([*parts[:depth], ""]), root_dir=root, recursive=True):
-                if not is_hidden(folder.split("/")):
-                    self._globs.append((_identity(os.path.join(root, folder)), left))
-        for path in stores.LocalStore().match(pattern)[1]:
-            if not is_hidden(stores.relative(path, root)):
-                self._add(path)
 
-    def clash(self, output: Output) -> str | None:
-        source, above = f"{self._source.name} {self._source.path}", _above(output.path, sys.stdout)
-        for identity, names in above.items():
-            if identity in self._paths and not names:
-                return f"is also an input ({source}), and would be overwritten"
-            if identity in self._paths and not (self._source.rows and is_hidden(names)):
-                return f"lies in an input ({source})"
-        own = _identity(output.path, sys.stdout)
-        if output.files and any(own in _above(place) for place in self._places()):
-            return f"holds an input ({source})"
-        written = [[name.replace("*", "0")] for name in output.files] or [[]]
-        for identity, pattern in self._globs:
-            for names in [above[identity] + last for last in written] if identity in above else ():
-                if stores.fits(names, pattern) and not is_hidden(names):
-                    return f"would be read by the next run ({source})"
-        return None
-
-    def _places(self) -> set[str]:
-        """Where its files lie, and its links too."""
-        paths = [path for path in self._paths.values() if path != STANDARD_STREAM]
-        return {os.path.dirname(name) for path in paths for name in (path, stores.resolved(path))}
+def _globs_of(source: Input) -> Iterator[tuple[Hashable, str]]:
+    """If an input is a glob, each folder that it passes through, with what is left of the glob there."""
+    if (
+        not source.rows
+        or source.path == STANDARD_STREAM
+        or os.path.exists(path := stores.absolute(source.path))
+    ):
+        return
+    if not stores.is_local(path):
+        yield _identity(stores.bucket_of(path)), "/".join(_url_names(path)[1:])
+        return
+    root, rest = finding.split_glob(path, os.path.isdir)
+    yield _identity(root), rest
+    parts = rest.split("/")
+    for depth in range(1, len(parts)):
+        left = "/".join(parts[depth - (parts[depth - 1] == "**") :])
+        for folder in glob.glob("/".join([*parts[:depth], ""]), root_dir=root, recursive=True):
+            if not is_hidden(folder.split("/")):
+                yield _identity(os.path.join(root, folder)), left
 
 
 def _shown(output: Output) -> str:
@@ -132,17 +128,15 @@ def _shown(output: Output) -> str:
 
 def _status(path: str, standard: IO[str] | None) -> os.stat_result | None:
     try:
-        if path == STANDARD_STREAM and standard:
-            return os.fstat(standard.fileno())
-        return os.stat(stores.absolute(path)) if stores.is_local(path) else None
+        return os.stat(standard.fileno() if path == STANDARD_STREAM and standard else stores.absolute(path))
     except OSError:
         return None
 
 
-def _is_stream(path: str, standard: IO[str]) -> bool:
+def _is_stream(output: str) -> bool:
     """A terminal, a pipe or /dev/null, in which nothing can be overwritten."""
-    if (found := _status(path, standard)) is None:
-        return path == STANDARD_STREAM
+    if (found := _status(output, sys.stdout)) is None:
+        return output == STANDARD_STREAM
     return not stat.S_ISREG(found.st_mode) and not stat.S_ISDIR(found.st_mode)
 
 
@@ -163,18 +157,10 @@ def _url_names(url: str) -> list[str]:
     return [f"{scheme}://{bucket}", *filter(None, posixpath.normpath("/" + key).split("/"))]
 
 
-def _above(path: str, standard: IO[str] | None = None) -> dict[Hashable, list[str]]:
-    """The path and each folder above it, with the names that lead from there down to it."""
+def _above(path: str) -> dict[Hashable, list[str]]:
+    """An output and each folder above it, with the names that lead from there down to it."""
     if path == STANDARD_STREAM:
-        return {_identity(path, standard): []}
-    return {_identity(folder): names for folder, names in _folders(path)}
-
-
-def _folders(path: str) -> Iterator[tuple[str, list[str]]]:
-    if stores.is_local(path):
-        drive, rest = os.path.splitdrive(stores.resolved(path))
-        root, names = drive + os.sep, list(filter(None, rest.split(os.sep)))
-    else:
-        root, *names = _url_names(path)
-    for depth in range(len(names), -1, -1):
-        yield stores.join(root, *names[:depth]), names[depth:]
+        return {_identity(path, sys.stdout): []}
+    root, *names = Path(stores.resolved(path)).parts if stores.is_local(path) else _url_names(path)
+    depths = range(len(names), -1, -1)
+    return {_identity(stores.join(root, *names[:depth])): names[depth:] for depth in depths}

@@ -4,9 +4,13 @@ Arrow unpacks a page whole, and then expands each row's share of it. It tells th
 a few kilobytes can stand for gigabytes. The headers are in Thrift's compact protocol, as parquet.thrift gives them.
 """
 
+import os
 from collections.abc import Container, Iterator
 from typing import IO, Any, NamedTuple
 
+from . import limits
+
+_BOOLEANS, _INTEGERS, _BINARY, _STRUCT = (1, 2), (4, 5, 6), 8, 12
 _UNPACKED_SIZE, _PACKED_SIZE, _DATA, _DICTIONARY, _DATA_V2 = 2, 3, 5, 7, 8
 _COUNT = 1
 _ENCODING = {_DATA: 2, _DATA_V2: 4}
@@ -14,14 +18,6 @@ _FROM_DICTIONARY, _SHARED_PREFIXES = (2, 8), 7
 _VALUE_BYTES = 8
 _LIST_ALLOWANCE = 4
 """A page of lists may expand this many times as far, since it is seldom one row's: think of a column of masks."""
-
-
-class Need(NamedTuple):
-    """The bytes of the pages that are held at once, as unpacked and as stored, and the most that a row adds."""
-
-    unpacked: int
-    packed: int
-    per_row: int
 
 
 class _Page(NamedTuple):
@@ -32,90 +28,84 @@ class _Page(NamedTuple):
     """None for a dictionary."""
 
 
-def need_of(stream: IO[bytes], metadata: Any, group: int, *, categorical: Container[str]) -> Need:
-    """The columns that are `categorical` are read as a dictionary and indices, so their values are not copied."""
-    chunks, needs, longest_list = metadata.row_group(group), [Need(0, 0, 0)], 0
+def bytes_per_row(
+    stream: IO[bytes], metadata: Any, group: int, *, categorical: Container[str], source: str
+) -> int:
+    """The most that one row of a group may take. A group is refused if the pages held at once unpack too far.
+
+    The columns that are `categorical` are read as a dictionary and indices, so their values are not copied.
+    """
+    chunks, held, per_row, longest_list = metadata.row_group(group), list[_Page](), 0, 0
     for place in range(chunks.num_columns):
         column = metadata.schema.column(place)
         is_list = column.max_repetition_level > 0
-        varies = column.physical_type == "BYTE_ARRAY" and column.path not in categorical
-        needs.append(_need(_pages(stream, chunks.column(place)), is_list=is_list, varies=varies))
-        longest_list = max(longest_list, needs[-1].per_row // _LIST_ALLOWANCE * is_list)
-    unpacked, packed, per_row = map(sum, zip(*needs, strict=True))
-    return Need(max(unpacked, longest_list), packed, per_row)
-
-
-def _need(pages: Iterator[_Page], *, is_list: bool, varies: bool) -> Need:
-    """That of one column. The length of its values `varies`, or else each is as long as their mean."""
-    dictionary = largest = _Page(0, 0, 0, None)
-    per_row = 0
-    for page in pages:
-        if page.encoding is None:
-            dictionary = page
-            continue
-        largest = max(largest, page, key=lambda one: one.unpacked)
-        copied = dictionary if page.encoding in _FROM_DICTIONARY else page
-        size = copied.unpacked // max(copied.values, 1) + _VALUE_BYTES
-        if is_list:  # One row may have all of a page's values.
-            size *= page.values
-        elif (varies and copied is dictionary) or page.encoding == _SHARED_PREFIXES:
-            size = copied.unpacked  # Every row may repeat a value that is nearly all of it.
-        per_row = max(per_row, size)
-    return Need(dictionary.unpacked + largest.unpacked, dictionary.packed + largest.packed, per_row)
+        length_varies = column.physical_type == "BYTE_ARRAY" and column.path not in categorical
+        dictionary = largest = _Page(0, 0, 0, None)
+        largest_cell = 0
+        for page in _pages(stream, chunks.column(place)):
+            if page.encoding is None:
+                dictionary = page
+                continue
+            largest = max(largest, page, key=lambda one: one.unpacked)
+            copied = dictionary if page.encoding in _FROM_DICTIONARY else page
+            size = copied.unpacked // max(copied.values, 1) + _VALUE_BYTES
+            if is_list:  # One row may have all of a page's values.
+                size *= page.values
+                longest_list = max(longest_list, size)
+            elif (length_varies and copied is dictionary) or page.encoding == _SHARED_PREFIXES:
+                size = copied.unpacked  # Every row may repeat a value that is nearly all of it.
+            largest_cell = max(largest_cell, size)
+        held += dictionary, largest
+        per_row += largest_cell
+    limits.check_unpacking(
+        max(sum(page.unpacked for page in held), longest_list // _LIST_ALLOWANCE),
+        sum(page.packed for page in held),
+        what=f"the pages of {source}",
+        remedy="write it again with smaller row groups, or without its largest column",
+    )
+    return per_row
 
 
 def _pages(stream: IO[bytes], chunk: Any) -> Iterator[_Page]:
     position = min(chunk.dictionary_page_offset or chunk.data_page_offset, chunk.data_page_offset)
     end = position + chunk.total_compressed_size if chunk.num_values else position
     while position < end:
-        reader = _Thrift(stream, position)
-        header = reader.struct()
+        stream.seek(position)
+        header = _struct(stream)
         sizes = header[_UNPACKED_SIZE], header[_PACKED_SIZE]
         if min(sizes) < 0:
             raise ValueError("a page has a negative size")
-        position = reader.position + header[_PACKED_SIZE]
+        position = stream.tell() + header[_PACKED_SIZE]
         for kind in header.keys() & {_DATA, _DATA_V2, _DICTIONARY}:
             yield _Page(*sizes, header[kind][_COUNT], header[kind].get(_ENCODING.get(kind)))
 
 
-class _Thrift:
-    """Reads the integers and structures of a page's header, and skips its strings."""
+def _struct(stream: IO[bytes]) -> dict[int, Any]:
+    """A Thrift structure's integers and structures, by the number of their field."""
+    fields, number = dict[int, Any](), 0
+    while byte := stream.read(1)[0]:
+        step, kind = divmod(byte, 16)
+        number = number + step if step else _signed(stream)
+        if kind == _STRUCT:
+            fields[number] = _struct(stream)
+        elif kind in _INTEGERS:
+            fields[number] = _signed(stream)
+        elif kind == _BINARY:
+            stream.seek(_unsigned(stream), os.SEEK_CUR)
+        elif kind not in _BOOLEANS:  # which take no more bytes
+            raise ValueError("a page's header is damaged")
+    return fields
 
-    def __init__(self, stream: IO[bytes], position: int) -> None:
-        self._stream, self.position = stream, position
-        self._start, self._block = position, b""
 
-    def struct(self) -> dict[int, Any]:
-        fields, number = dict[int, Any](), 0
-        while byte := self._byte():
-            number = number + (byte >> 4) if byte >> 4 else self._signed()
-            kind = byte & 15
-            if kind == 12:
-                fields[number] = self.struct()
-            elif kind in (4, 5, 6):
-                fields[number] = self._signed()
-            elif kind == 8:
-                length = self._unsigned()
-                self.position += length
-            elif kind not in (1, 2):  # true and false, which take no more bytes
-                raise ValueError("a page's header is damaged")
-        return fields
+def _signed(stream: IO[bytes]) -> int:
+    value = _unsigned(stream)
+    return (value >> 1) ^ -(value & 1)
 
-    def _signed(self) -> int:
-        value = self._unsigned()
-        return (value >> 1) ^ -(value & 1)
 
-    def _unsigned(self) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            value |= ((byte := self._byte()) & 127) << shift
-            if byte < 128:
-                return value
-        raise ValueError("a page's header is damaged")
-
-    def _byte(self) -> int:
-        if self.position >= self._start + len(self._block):
-            self._stream.seek(self.position)
-            self._start, self._block = self.position, self._stream.read(1024)
-        self.position += 1
-        return self._block[self.position - self._start - 1]
+def _unsigned(stream: IO[bytes]) -> int:
+    value = 0
+    for shift in range(0, 70, 7):
+        value |= ((byte := stream.read(1)[0]) & 127) << shift
+        if byte < 128:
+            return value
+    raise ValueError("a page's header is damaged")

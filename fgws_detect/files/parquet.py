@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 
 from fgws_detect.errors import InputError
 
-from . import sizes
+from . import limits
 from .arrow import records_of
 from .cells import ArrowCell, as_text
-from .columns import check_width, distinct
-from .pages import Need, need_of
+from .headers import distinct
+from .pages import bytes_per_row
 from .records import Cells, Parsed, Record
 
 _ROWS_READ_AT_ONCE = 2048
@@ -27,49 +27,36 @@ Batches = Callable[[], Iterable[list[Cells]]]
 
 def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-    check_width(file.metadata.num_columns, source=source)
+    limits.check_width(file.metadata.num_columns, source=source)
     schema = file.schema_arrow
     if len(set(schema.names)) < len(schema.names):
         raise InputError(f"{source} has two columns of the same name; rename one")
     categorical = {field.name for field in schema if pa.types.is_dictionary(field.type)}
-    needs = (
-        need_of(stream, file.metadata, group, categorical=categorical) for group in range(file.num_row_groups)
-    )
-    records = _records(file, [_rows_at_once(need, source) for need in needs])
+    row_sizes = [
+        bytes_per_row(stream, file.metadata, group, categorical=categorical, source=source)
+        for group in range(file.num_row_groups)
+    ]
     types = dict(zip(schema.names, schema.types, strict=True))
-    return Parsed(schema.names, records, types, file.metadata.num_rows, nested_fields(schema))
+    return Parsed(
+        schema.names, _records(file, row_sizes), types, file.metadata.num_rows, _nested_fields(schema)
+    )
 
 
-def _rows_at_once(need: Need, source: str) -> int:
-    if sizes.unpacks_too_far(need.unpacked, need.packed):
-        raise InputError(
-            f"the pages of {source} unpack to {sizes.unpacking_limit()}; "
-            "write it again with smaller row groups, or without its largest column"
-        )
-    return min(max(2 * sizes.BATCH_BYTES // max(need.per_row, 1), 1), _ROWS_READ_AT_ONCE)
-
-
-def _records(file: Any, rows_at_once: Sequence[int]) -> Iterator[Record]:
-    for group, count in enumerate(rows_at_once):
+def _records(file: Any, row_sizes: Sequence[int]) -> Iterator[Record]:
+    for group, size in enumerate(row_sizes):
+        count = min(max(2 * limits.BATCH_BYTES // max(size, 1), 1), _ROWS_READ_AT_ONCE)
         for batch in file.iter_batches(count, row_groups=[group], use_threads=False):
             yield from records_of(batch)
 
 
-def nested_fields(fields: Iterable[Any]) -> list[str]:
+def _nested_fields(fields: Iterable[Any]) -> list[str]:
     """The dotted names of the fields inside struct columns."""
     return [
         f"{field.name}.{inner}"
         for field in fields
         if pa.types.is_struct(field.type)
-        for inner in (*(child.name for child in field.type), *nested_fields(field.type))
+        for inner in (*(child.name for child in field.type), *_nested_fields(field.type))
     ]
-
-
-def read_batches(file: Any) -> Iterator[list[Cells]]:
-    """The rows of a file that `write_parquet` made, whose row groups are small."""
-    for group in range(file.num_row_groups):
-        for batch in file.iter_batches(_ROWS_READ_AT_ONCE, row_groups=[group], use_threads=False):
-            yield [cells for cells, _ in records_of(batch)]
 
 
 def write_parquet(
@@ -79,7 +66,7 @@ def write_parquet(
 
     With ``lean`` there are no dictionaries or statistics, each of which takes several copies of a large cell.
     """
-    inferred = infer_types([name for name in names if name not in types], batches)
+    inferred = _infer_types([name for name in names if name not in types], batches)
     kinds = [types[name] if name in types else inferred[name] for name in names]
     schema = pa.schema(zip(_stored_names(names), kinds, strict=True))
     with pq.ParquetWriter(stream, schema, use_dictionary=not lean, write_statistics=not lean) as writer:
@@ -105,12 +92,10 @@ def _stored_names(names: Sequence[str]) -> list[str]:
     return [stored[name] for name in names]
 
 
-def infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
+def _infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
     """An Arrow type for each column. One whose cells have no type in common becomes text."""
-    if not names:
-        return {}
     seen: dict[str, list[Any]] = {name: [] for name in names}
-    for rows in batches():
+    for rows in batches() if names else ():
         for name in names:
             found = _type_of([row.get(name) for row in rows])
             if found not in seen[name]:
@@ -147,18 +132,9 @@ def _type_of(values: list[Any]) -> Any:
 
 def _is_sparse(values: list[Any]) -> bool:
     """Whether the objects in these cells have too many keys among them, as where the keys are identifiers."""
-    keys, objects = set[str](), 0
-    while values:
-        found = [value for value in values if type(value) is dict]
-        keys.update(*found)
-        objects += len(found)
-        nested = (
-            value.values() if type(value) is dict else value
-            for value in values
-            if type(value) in (dict, list)
-        )
-        values = list(chain.from_iterable(nested))
-    return len(keys) > _MOST_FIELDS or len(keys) * objects > _MOST_NESTED_CELLS
+    objects = [one for level in limits.levels(values) for one in level if isinstance(one, dict)]
+    keys = set(chain.from_iterable(objects))
+    return len(keys) > _MOST_FIELDS or len(keys) * len(objects) > _MOST_NESTED_CELLS
 
 
 def _count_fields(kind: Any) -> int:

@@ -34,15 +34,3 @@ def copy_folder_permissions(earlier: Path, new: Path, *, usual_file: str) -> Non
         if not twin.exists() or twin.is_dir() != path.is_dir():
             twin = earlier if path.is_dir() else earlier / usual_file
         copy_permissions(twin, path)
-
-
-def close_to_outsiders(folder: StrPath, file: StrPath) -> None:
-    """Keep out of a folder of work in progress all who may not read `file`, which that work will replace."""
-    if not os.path.exists(file):
-        return
-    found, own = os.stat(file), os.stat(folder)
-    shut = 0 if found.st_mode & stat.S_IROTH else stat.S_IRWXO
-    if shut and not (found.st_mode & stat.S_IRGRP and found.st_gid == own.st_gid):
-        shut |= stat.S_IRWXG
-    if shut:
-        os.chmod(folder, stat.S_IMODE(own.st_mode) & ~shut)

@@ -1,14 +1,10 @@
-"""The options, rows and limits that the readers and writers share."""
+"""The options and rows that the readers and writers share."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 STANDARD_STREAM = "-"
-MAX_ROW_CHARACTERS = 32_000_000
-MAX_ROW_VALUES = 3_000_000
-MAX_COLUMNS = 16_384
-MAX_NESTING = 100
 
 Cells = dict[str, Any]
 Record = tuple[Cells, str | None]

@@ -1,8 +1,9 @@
-"""S3, through boto3. pyarrow's client cannot abort an upload, and Beam's overlooks a copy that is refused."""
+"""S3, through boto3. pyarrow's client cannot abort an upload."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -49,32 +50,20 @@ class S3Store(stores.RemoteStore):
         self._client = client
 
     def is_file(self, path: str) -> bool:
-        place = _place(path)
-        if not place["Key"] or place["Key"].endswith("/"):
+        bucket, key = location(path).values()
+        if not key or key.endswith("/"):
             return False
         with reaching(path):
-            try:
-                return bool(self._client.head_object(**place))
-            except ClientError as error:
-                if _status(error) == _NOT_FOUND:
-                    return False
-                if _status(error) != _FORBIDDEN:
-                    raise
+            if (status := _status(self._client.head_object, Bucket=bucket, Key=key)) != _FORBIDDEN:
+                return status != _NOT_FOUND
             # Under a policy for one prefix, that is also the answer for a missing key, and for the prefix itself.
-            try:
-                return self._first_key(place["Bucket"], place["Key"]) == place["Key"]
-            except ClientError as error:
-                if _status(error) != _FORBIDDEN:
-                    raise
-            self._first_key(place["Bucket"], place["Key"] + "/")  # which raises unless it is that prefix
-            return False
-
-    def _first_key(self, bucket: str, prefix: str) -> str | None:
-        found = self._client.list_objects_v2(Bucket=bucket, Prefix=prefix, MaxKeys=1).get("Contents")
-        return found[0]["Key"] if found else None
+            listing = partial(self._client.list_objects_v2, Bucket=bucket, MaxKeys=1)
+            is_prefix = _status(listing, Prefix=key) == _FORBIDDEN
+            found = listing(Prefix=key + "/" if is_prefix else key).get("Contents", ())
+            return any(one["Key"] == key for one in found)
 
     def walk(self, folder: str) -> dict[str, int]:
-        place, bucket = _place(stores.join(stores.absolute(folder), "")), stores.bucket_of(folder)
+        place, bucket = location(stores.join(stores.absolute(folder), "")), stores.bucket_of(folder)
         pages = self._client.get_paginator("list_objects_v2").paginate(
             Bucket=place["Bucket"], Prefix=place["Key"]
         )
@@ -82,32 +71,24 @@ class S3Store(stores.RemoteStore):
             sizes = {one["Key"]: one["Size"] for page in pages for one in page.get("Contents", ())}
         return {stores.join(bucket, key): sizes[key] for key in sorted(sizes) if not key.endswith("/")}
 
-    @contextmanager
-    def read(self, path: str) -> Iterator[IO[bytes]]:
-        with io.BufferedReader(_Download(self._client, path), stores.BLOCK) as stream:
-            yield stream
+    def read(self, path: str) -> IO[bytes]:
+        return io.BufferedReader(_Download(self._client, path), stores.BLOCK)
 
     def check_bucket(self, path: str) -> None:
-        with reaching(path):
-            try:
-                self._client.head_bucket(Bucket=(bucket := _place(path)["Bucket"]))
-            except ClientError as error:  # One may well write to a bucket that one may not ask about.
-                if _status(error) == _NOT_FOUND:
-                    raise InputError(f"cannot write {path}: there is no bucket s3://{bucket}") from None
+        """One may well write to a bucket that one may not ask about."""
+        bucket = location(path)["Bucket"]
+        with reaching(path), suppress(ClientError):
+            if _status(self._client.head_bucket, Bucket=bucket) == _NOT_FOUND:
+                raise InputError(f"cannot write {path}: there is no bucket s3://{bucket}")
 
     def send(self, file: str, path: str) -> None:
         """A multipart upload that fails, or is interrupted, is aborted."""
         with reaching(path, "write"):
-            self._client.upload_file(file, **_place(path))
-
-    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        for source, target in zip(sources, targets, strict=True):
-            with reaching(target, "write"):
-                self._client.copy(_place(source), **_place(target))
+            self._client.upload_file(file, **location(path))
 
     def delete(self, paths: Sequence[str]) -> None:
         for start in range(0, len(paths), _MOST_DELETED_AT_ONCE):
-            places = [_place(path) for path in paths[start : start + _MOST_DELETED_AT_ONCE]]
+            places = [location(path) for path in paths[start : start + _MOST_DELETED_AT_ONCE]]
             keys = {"Objects": [{"Key": place["Key"]} for place in places], "Quiet": True}
             with reaching(paths[start], "delete"):
                 answer = self._client.delete_objects(Bucket=places[0]["Bucket"], Delete=keys)
@@ -121,7 +102,7 @@ class _Download(io.RawIOBase):
 
     def __init__(self, client: Any, path: str) -> None:
         with reaching(path, "read"):
-            head = client.head_object(**_place(path))
+            head = client.head_object(**location(path))
         self._client, self._path, self._version = client, path, head["ETag"]
         self._size: int = head["ContentLength"]
         self._at = 0
@@ -150,15 +131,23 @@ class _Download(io.RawIOBase):
             return b""
         wanted = {"Range": f"bytes={self._at}-{end - 1}", "IfMatch": self._version}
         with reaching(self._path, "read"):
-            data: bytes = self._client.get_object(**_place(self._path), **wanted)["Body"].read()
+            data: bytes = self._client.get_object(**location(self._path), **wanted)["Body"].read()
         self._at += len(data)
         return data
 
 
-def _place(url: str) -> dict[str, str]:
+def location(url: str) -> dict[str, str]:
+    """An object's bucket and key, as boto3 takes them."""
     bucket, _, key = stores.without_query(url).partition("://")[2].partition("/")
     return {"Bucket": bucket.rpartition("@")[2], "Key": key}
 
 
-def _status(error: ClientError) -> int:
-    return int(error.response["ResponseMetadata"]["HTTPStatusCode"])
+def _status(request: Callable[..., Any], **arguments: str) -> int | None:
+    """The status of a request that is forbidden or finds nothing. Any other error is raised."""
+    try:
+        request(**arguments)
+    except ClientError as error:
+        if (status := error.response["ResponseMetadata"]["HTTPStatusCode"]) in (_FORBIDDEN, _NOT_FOUND):
+            return int(status)
+        raise
+    return None

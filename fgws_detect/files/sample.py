@@ -10,7 +10,7 @@ from typing import Any
 from fgws_detect.errors import InputError
 from fgws_detect.text.samples import MAX_CHARACTERS, characters_in
 
-from . import sizes
+from . import limits
 from .cells import python_cells
 from .reader import open_table
 from .records import Cells, ReadOptions
@@ -61,11 +61,10 @@ def read_texts(
             texts.append(with_cells(row.text, python_cells(row.cells)) if with_cells else row.text)
             labels.append(_label(row.label))
             source_rows.append(number)
-            size += sizes.size_of([row.text, row.label, getattr(texts[-1], "cells", None)])
-            if table.stored_bytes is not None and sizes.unpacks_too_far(size, table.stored_bytes):
-                raise InputError(
-                    f"the texts of {table.name} take {sizes.unpacking_limit()}; pass fewer of them"
-                )
+            size += limits.size_of([row.text, row.label, getattr(texts[-1], "cells", None)])
+            if table.stored_bytes is not None:
+                what = f"the texts of {table.name}"
+                limits.check_unpacking(size, table.stored_bytes, what=what, remedy="pass fewer of them")
     if unreadable > max(_FEW_ROWS, _UNREADABLE_SHARE * (unreadable + len(texts))):
         raise InputError(
             f"{unreadable:,} rows of {table.name} cannot be read, so the other {len(texts):,} are no fair sample; "

@@ -1,6 +1,5 @@
 """Files on this machine or in an object store, behind one interface."""
 
-import glob
 import os
 import re
 import shutil
@@ -9,7 +8,6 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +18,6 @@ from .permissions import copy_permissions
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://[^/]*")
 _QUERY = re.compile(r"\?[a-z_]+=.*", re.DOTALL)
-_WILDCARD = re.compile(r"[*?[]")
 BLOCK = 8 << 20
 """The bytes that are asked of a store, or sent to it, at once."""
 
@@ -70,16 +67,6 @@ def relative(path: str, folder: str) -> list[str]:
     return without_query(path)[len(without_query(folder)) :].replace(os.sep, "/").strip("/").split("/")
 
 
-def fits(names: Sequence[str], pattern: str) -> bool:
-    """Whether a glob stands for the path that has these names. ``**`` is any number of folders."""
-    first, _, rest = pattern.partition("/")
-    if not names or not pattern:
-        return not names and not pattern
-    if first == "**":
-        return any(fits(names[skipped:], rest or "*") for skipped in range(len(names)))
-    return (names[0] == first or fnmatchcase(names[0], first)) and fits(names[1:], rest)
-
-
 @contextmanager
 def reaching(path: str, verb: str = "reach") -> Iterator[None]:
     """Each store's client has exceptions of its own."""
@@ -92,7 +79,7 @@ def reaching(path: str, verb: str = "reach") -> Iterator[None]:
 
 
 class Store(ABC):
-    """A place that holds files. Paths are taken literally, except by `match`."""
+    """A place that holds files. Paths are taken literally, never as globs."""
 
     @abstractmethod
     def is_file(self, path: str) -> bool: ...
@@ -102,7 +89,7 @@ class Store(ABC):
         """Every file in and below `folder`, sorted, with its size."""
 
     @abstractmethod
-    def read(self, path: str) -> AbstractContextManager[IO[bytes]]: ...
+    def read(self, path: str) -> IO[bytes]: ...
 
     @abstractmethod
     def create(self, path: str, *, like: str | None = None) -> AbstractContextManager[IO[bytes]]:
@@ -110,41 +97,6 @@ class Store(ABC):
 
         On a disk, the file has the permissions of the one that it replaces, or of `like`, from the start.
         """
-
-    @abstractmethod
-    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None: ...
-
-    @abstractmethod
-    def delete(self, paths: Sequence[str]) -> None:
-        """Remove files that exist."""
-
-    def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        self.copy(sources, targets)
-        self.delete(sources)
-
-    def delete_folder(self, folder: str) -> None:
-        self.delete(list(self.walk(folder)))
-
-    def split_glob(self, pattern: str) -> tuple[str, str]:
-        """The folder in which a glob's wildcards begin, and the rest of it."""
-        folder = bucket_of(pattern) if not is_local(pattern) else Path(pattern).anchor
-        *parents, last = relative(pattern, folder)
-        while parents and (not _WILDCARD.search(parents[0]) or self._is_folder(join(folder, parents[0]))):
-            folder = join(folder, parents.pop(0))
-        return folder, "/".join([*parents, last])
-
-    def match(self, pattern: str) -> tuple[str, dict[str, int]]:
-        """That folder, and the files that the glob stands for."""
-        folder, rest = self.split_glob(pattern)
-        return folder, self._glob(folder, rest) if _WILDCARD.search(rest) else {}
-
-    def _is_folder(self, path: str) -> bool:
-        return bool(self.walk(path))
-
-    def _glob(self, folder: str, pattern: str) -> dict[str, int]:
-        return {
-            path: size for path, size in self.walk(folder).items() if fits(relative(path, folder), pattern)
-        }
 
     def fetch(self, path: str, scratch: Path) -> str:
         """A local copy of a file or folder, made under `scratch`."""
@@ -174,35 +126,33 @@ class LocalStore(Store):
 
     def walk(self, folder: str) -> dict[str, int]:
         walked = os.walk(folder, onerror=_unless_gone, followlinks=True)
-        return _sizes(os.path.join(parent, name) for parent, _, names in walked for name in names)
+        return file_sizes(os.path.join(parent, name) for parent, _, names in walked for name in names)
 
-    @contextmanager
-    def read(self, path: str) -> Iterator[IO[bytes]]:
+    def read(self, path: str) -> IO[bytes]:
         try:
-            stream = open(path, "rb")  # noqa: SIM115
+            return open(path, "rb")
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-        with stream:
-            yield stream
 
     @contextmanager
     def create(self, path: str, *, like: str | None = None) -> Iterator[IO[bytes]]:
         try:
-            if is_device(path):  # Renaming would replace /dev/null or a named pipe.
-                with open(path, "wb") as stream:
-                    yield stream
-            else:
-                yield from self._replacing(Path(path).resolve(), like or path)
+            # Renaming would replace /dev/null or a named pipe.
+            with open(path, "wb") if is_device(path) else self._replacing(path, like or path) as stream:
+                yield stream
         except BrokenPipeError:
             raise
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror or error}") from error
 
-    def _replacing(self, target: Path, like: str) -> Iterator[IO[bytes]]:
+    @contextmanager
+    def _replacing(self, path: str, like: str) -> Iterator[IO[bytes]]:
+        target = Path(path).resolve()
         if self._make_folders:
             target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".fgws-{uuid.uuid4().hex[:12]}.partial")
-        mode = 0o600 if os.path.exists(like) else 0o666  # Whoever opens it early can go on reading.
+        # It starts private, since a later change of mode would not stop a reader who has opened it.
+        mode = 0o600 if os.path.exists(like) else 0o666
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
                 copy_permissions(like, partial)
@@ -214,43 +164,13 @@ class LocalStore(Store):
         finally:
             partial.unlink(missing_ok=True)
 
-    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        for source, target in zip(sources, targets, strict=True):
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            try:
-                os.link(source, target)  # which takes no time and no room
-            except OSError:
-                with self.read(source) as content, self.create(target, like=source) as stream:
-                    shutil.copyfileobj(content, stream)
 
-    def move(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        for source, target in zip(sources, targets, strict=True):
-            os.replace(source, target)
-
-    def delete(self, paths: Sequence[str]) -> None:
-        for path in paths:
-            Path(path).unlink(missing_ok=True)
-
-    def delete_folder(self, folder: str) -> None:
-        with suppress(FileNotFoundError):
-            os.rename(folder, doomed := f"{folder}-{uuid.uuid4().hex[:6]}")  # out of any writer's reach
-            shutil.rmtree(doomed, ignore_errors=True)
-
-    def _is_folder(self, path: str) -> bool:
-        return os.path.isdir(path)
-
-    def _glob(self, folder: str, pattern: str) -> dict[str, int]:
-        found = (os.path.join(folder, name) for name in glob.glob(pattern, root_dir=folder, recursive=True))
-        return _sizes(filter(self.is_file, found))
-
-
-def _sizes(paths: Iterable[str]) -> dict[str, int]:
+def file_sizes(paths: Iterable[str]) -> dict[str, int]:
+    """A file that was removed just now is left out. A broken link stays, and fails when it is read."""
     sizes = {}
     for path in sorted(paths):
-        with suppress(
-            FileNotFoundError
-        ):  # if it was removed just now. A broken link stays, and fails when read.
-            sizes[path] = (os.stat if os.path.exists(path) else os.lstat)(path).st_size
+        with suppress(FileNotFoundError):
+            sizes[path] = os.stat(path, follow_symlinks=os.path.exists(path)).st_size
     return sizes
 
 
@@ -270,6 +190,10 @@ class RemoteStore(Store):
     @abstractmethod
     def send(self, file: str, path: str) -> None:
         """Upload a local file. It returns only once the store has said that it has the file."""
+
+    @abstractmethod
+    def delete(self, paths: Sequence[str]) -> None:
+        """Remove files that exist."""
 
     def check_bucket(self, path: str) -> None:
         """Refuse, before a run's work, to write to a bucket that is known to be missing."""
@@ -307,12 +231,9 @@ class ArrowStore(RemoteStore):
             sizes = {one.path: one.size for one in self._system.get_file_info(everything) if one.is_file}
         return {join(self._bucket, *relative(key, self._root)): sizes[key] for key in sorted(sizes)}
 
-    @contextmanager
-    def read(self, path: str) -> Iterator[IO[bytes]]:
+    def read(self, path: str) -> IO[bytes]:
         with reaching(path, "read"):
-            stream = self._system.open_input_stream(self._key(path), None, BLOCK)
-        with stream:
-            yield stream
+            return self._system.open_input_stream(self._key(path), None, BLOCK)
 
     def send(self, file: str, path: str) -> None:
         """`copy_files` only logs a refusal, where closing raises. One write, so that no signal cuts it short."""
@@ -324,11 +245,6 @@ class ArrowStore(RemoteStore):
             self._system.open_output_stream(self._key(path), None) as upload,
         ):
             upload.write(content.read_buffer())
-
-    def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        for source, target in zip(sources, targets, strict=True):
-            with reaching(target, "write"):
-                self._system.copy_file(self._key(source), self._key(target))
 
     def delete(self, paths: Sequence[str]) -> None:
         for path in paths:
@@ -365,8 +281,10 @@ def atomic_file(
 
 def fetched(source: Any, store_of: StoreOf = store_of) -> Any:
     """A local copy of a file or folder in an object store. Anything else is given back as it is."""
-    if not isinstance(source, str) or is_local(source):
-        return source.removeprefix("file://") if isinstance(source, str) else source
+    if not isinstance(source, str):
+        return source
+    if is_local(source):
+        return source.removeprefix("file://")
     return store_of(source).fetch(absolute(source), Path(tempfile.mkdtemp(dir=_scratch().name)))
 
 

@@ -11,12 +11,12 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils import get_column_letter
 
 from fgws_detect.errors import InputError
-from fgws_detect.files import columns
 
+from . import headers
 from .added import ADDED
 from .cells import as_json, as_text
+from .limits import looked_ahead
 from .records import Cells, Parsed, ReadOptions, Record
-from .sizes import looked_ahead
 from .workbook_parts import open_workbook
 
 MAX_ROWS = 1_048_575
@@ -37,19 +37,19 @@ def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> P
             raise InputError(f"{source} has no sheet {options.sheet!r}, only {book.sheetnames}")
     titles, seen = [], list[str]()
     for sheet in sheets:
-        head, rows = looked_ahead(_values(sheet), columns.HEADER_SEARCH_ROWS)
-        index = columns.find_header(head, options.text_column)
+        head, rows = looked_ahead(_values(sheet), headers.HEADER_SEARCH_ROWS)
+        index = headers.find_header(head, options.text_column)
         if index is None:
-            seen = max(seen, columns.likely_header(head), key=len)
+            seen = max(seen, headers.likely_header(head), key=len)
         else:
             titles.append(sheet.title)
             header, body = head[index], islice(rows, index + 1, None)
     if not titles:
-        raise columns.missing_column(options.text_column, seen, source=source, option="--text-column")
+        raise headers.missing_column(options.text_column, seen, source=source, option="--text-column")
     if len(titles) > 1:
         raise InputError(f"{source} has texts in sheets {titles}; choose one with --sheet")
-    places = [place for place, name in enumerate(header) if columns.filled([name])]
-    names = columns.distinct([header[place] for place in places])
+    places = [place for place, name in enumerate(header) if headers.filled([name])]
+    names = headers.distinct([header[place] for place in places])
     return Parsed(names, _records(body, dict(zip(places, names, strict=True))))
 
 
@@ -70,7 +70,7 @@ def _value(cell: Any) -> Any:
 
 def _records(rows: Iterable[Sequence[Any]], names: dict[int, str]) -> Iterator[Record]:
     for values in rows:
-        if not columns.filled(values):
+        if not headers.filled(values):
             continue
         cells: Cells = dict.fromkeys(names.values())
         for place, value in enumerate(values):

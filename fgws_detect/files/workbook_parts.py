@@ -8,11 +8,9 @@ from openpyxl.reader.excel import ExcelReader
 
 from fgws_detect.errors import InputError
 
-from . import sizes
-from .compression import check_member
-from .records import MAX_ROW_CHARACTERS
+from . import limits
+from .formats import check_member
 
-MAX_TAGS = 500_000
 _RECORD = re.compile(rb"<(?:\w+:)?(row|si)[\s/>]")
 _STRING_BYTES = 150
 """What a shared string takes besides its characters."""
@@ -53,15 +51,15 @@ class _CheckedParts(zipfile.ZipFile):
         while block := part.read(1 << 16):
             records = _RECORD.findall(block)
             size, tags = (0, 0) if records else (size + len(block), tags + block.count(b"<"))
-            if size > MAX_ROW_CHARACTERS or tags > MAX_TAGS:
+            if size > limits.MAX_ROW_CHARACTERS or tags > limits.MAX_XML_TAGS:
                 raise InputError(
                     f"{self._source} has a row, a text or a part ({member.filename}) of over "
-                    f"{MAX_ROW_CHARACTERS:,} bytes or {MAX_TAGS:,} XML tags; save the sheet as CSV"
+                    f"{limits.MAX_ROW_CHARACTERS:,} bytes or {limits.MAX_XML_TAGS:,} XML tags; save the sheet as CSV"
                 )
-            strings += records.count(b"si")
-            if strings and sizes.unpacks_too_far(
-                member.file_size + strings * _STRING_BYTES, member.compress_size
-            ):
-                raise InputError(
-                    f"the texts of {self._source} unpack to {sizes.unpacking_limit()}; save the sheet as CSV"
+            if strings := strings + records.count(b"si"):
+                limits.check_unpacking(
+                    member.file_size + strings * _STRING_BYTES,
+                    member.compress_size,
+                    what=f"the texts of {self._source}",
+                    remedy="save the sheet as CSV",
                 )

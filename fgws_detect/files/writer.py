@@ -9,21 +9,17 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from types import SimpleNamespace
 from typing import IO, Any
 
 from fgws_detect.errors import InputError
 
-from . import formats, stores
-from .cells import as_json, as_json_pieces, as_text, as_texts, escape_unseen
-from .columns import check_width
-from .compression import compressing
+from . import formats, limits, stores
+from .cells import as_json, as_json_pieces, as_text, escape_unseen, inert_text
 from .reader import Table
 from .records import STANDARD_STREAM, Cells, WriteOptions
-from .sizes import BATCH_BYTES, size_of
-from .stores import atomic_file
 
 _DEFAULTS = WriteOptions()
 _CELLS_AT_ONCE, _BYTES_AT_ONCE = 1_000_000, 4_000_000
@@ -60,7 +56,7 @@ class Writer:
         self._has_large_row = False
         self._columns, self._added = dict.fromkeys([*columns, *added]), added
         self._line_column = line_column or ""
-        self._inert = not exact_csv
+        self._as_text = as_text if exact_csv else inert_text
         self._on_terminal = stream.isatty() if on_terminal is None else on_terminal
         if self._on_terminal and format in ("parquet", "xlsx"):
             raise InputError(f"will not write {format} to a terminal: redirect standard output")
@@ -79,7 +75,7 @@ class Writer:
             self._hold(batch)
 
     def _write_json(self, row: Cells) -> None:
-        if size_of(row) <= _BYTES_AT_ONCE:
+        if limits.size_of(row) <= _BYTES_AT_ONCE:
             self._emit(as_json(row) + "\n")
             return
         for piece in chain(as_json_pieces(row, _BYTES_AT_ONCE), "\n"):
@@ -96,10 +92,10 @@ class Writer:
         for row in batch:
             if not row.keys() <= self._columns.keys():
                 self._columns.update(dict.fromkeys(row))
-        check_width(len(self._columns), source="the output")
+        limits.check_width(len(self._columns), source="the output")
         start = self._spool.tell()
         pickle.dump(batch, self._spool, pickle.HIGHEST_PROTOCOL)
-        self._has_large_row |= self._spool.tell() - start > BATCH_BYTES + _BYTES_AT_ONCE
+        self._has_large_row |= self._spool.tell() - start > limits.BATCH_BYTES + _BYTES_AT_ONCE
         self._spooled += 1
 
     def _held(self) -> Iterator[list[Cells]]:
@@ -133,17 +129,15 @@ class Writer:
     def _write_delimited(self, names: Sequence[str]) -> None:
         delimiter = "," if self.format == "csv" else "\t"
         for batch in chain([[{name: name for name in names}]], self._held()):
-            columns = (as_texts([row.get(name) for row in batch], inert=self._inert) for name in names)
-            rows = list(zip(*columns, strict=True))
-            lines = SimpleNamespace(write=self._emit)
-            csv.writer(lines, delimiter=delimiter, quoting=self._quoting(rows)).writerows(rows)
-
-    def _quoting(self, rows: Sequence[Sequence[str]]) -> Any:
-        """In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes."""
-        is_ambiguous = self.format == "tsv" and any(
-            "\n" in cell or "\r" in cell for row in rows if "\t" in "".join(row) for cell in row
-        )
-        return csv.QUOTE_ALL if is_ambiguous else csv.QUOTE_MINIMAL
+            rows = [[self._as_text(row.get(name)) for name in names] for row in batch]
+            # In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes.
+            is_ambiguous = delimiter == "\t" and any(
+                "\n" in cell or "\r" in cell for row in rows if "\t" in "".join(row) for cell in row
+            )
+            quoting: Any = csv.QUOTE_ALL if is_ambiguous else csv.QUOTE_MINIMAL
+            csv.writer(SimpleNamespace(write=self._emit), delimiter=delimiter, quoting=quoting).writerows(
+                rows
+            )
 
 
 @contextmanager
@@ -170,10 +164,10 @@ def open_writer(
         like.make_room_for(columns)
     on_disk = not piped and stores.is_local(path) and not stores.is_device(path)
     with ExitStack() as stack:
-        stream = stack.enter_context(_standard_output(whole) if piped else atomic_file(path))
+        stream = stack.enter_context(_standard_output(whole) if piped else stores.atomic_file(path))
         folder = os.path.dirname(stores.resolved(path)) if on_disk else None
         writer = Writer(
-            compressing(stream, path, stack),
+            formats.compressing(stream, path, stack),
             format,
             spool=stack.enter_context(tempfile.TemporaryFile(dir=folder)),
             columns=like.columns if like else (),
@@ -200,7 +194,16 @@ def _standard_output(whole: bool) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def json_file(path: str, *, create: Callable[[str], Any] = atomic_file) -> Iterator[Callable[[Any], object]]:
-    """Yields what writes one JSON value. The file is opened first, so that a bad path does not cost a run."""
-    with nullcontext(sys.stdout.buffer) if path == STANDARD_STREAM else create(path) as stream:
+def json_file(
+    path: str | None, store_of: stores.StoreOf = stores.store_of
+) -> Iterator[Callable[[Any], object]]:
+    """Yields what writes one JSON value, if there is a path. It is opened first, so that a bad one costs no run."""
+    if path is None:
+        yield lambda content: None
+        return
+    with (
+        _standard_output(False)
+        if path == STANDARD_STREAM
+        else stores.atomic_file(path, store_of=store_of) as stream
+    ):
         yield lambda content: stream.write(json.dumps(content, indent=1).encode() + b"\n")

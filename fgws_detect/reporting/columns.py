@@ -1,45 +1,27 @@
 """The fgws_* columns that `fgws detect`, frames, Beam and Spark add to a row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from fgws_detect.errors import InputError
-from fgws_detect.files.added import DETECTION, REPAIR
+from fgws_detect.files.added import DETECTION, VERDICT
 from fgws_detect.files.records import Cells, Row
 
-PAIR_COLUMNS, REPAIR_COLUMNS = DETECTION, REPAIR
-COLUMNS = tuple(name for name in PAIR_COLUMNS if name != "fgws_repaired_pair")
+COLUMNS = tuple(name for name in DETECTION if name != "fgws_repaired_pair")
+"""Those of a single text, without a guard."""
 LABEL_COLUMNS = ("fgws_prediction", "fgws_repaired_prediction", "fgws_label")
 SUSPECT_FIELDS = {"start": int, "end": int, "word": str, "replacement": str, "field": int, "kind": str}
 SCALAR_TYPES = {"fgws_flag": bool, "fgws_score": float, "fgws_p_value": float, "fgws_confidence": float}
 """The columns that hold neither labels, nor spans, nor text."""
-BATCH_ROWS = 1024
-"""Enough rows for a transformer to find texts of like length, and to spread a pipeline's cost per call."""
 
 
-def column_names(*, pairs: bool, repair: bool = False) -> tuple[str, ...]:
-    return (PAIR_COLUMNS if pairs else COLUMNS) + (REPAIR_COLUMNS if repair else ())
-
-
-def check_pairing(*, calibrated_on_pairs: bool, pairs: bool) -> None:
-    """A threshold set on pairs says nothing of single texts, nor the other way round."""
-    if calibrated_on_pairs and not pairs:
-        raise InputError(
-            "the detector was calibrated on sentence pairs: "
-            "name the second text with --pair-column or pair_column"
-        )
-    if pairs and not calibrated_on_pairs:
-        raise InputError("the detector was calibrated on single texts, not on sentence pairs")
-
-
-def error_columns(error: str) -> Cells:
-    return {**dict.fromkeys(COLUMNS), "fgws_error": error}
+def column_names(*, pairs: bool, verdicts: bool = False) -> tuple[str, ...]:
+    return (DETECTION if pairs else COLUMNS) + (VERDICT if verdicts else ())
 
 
 def inspection_columns(found: Any) -> Cells:
     """An `Inspection` as plain Python values, which every writer and coder takes."""
     if found.error is not None:
-        return error_columns(found.error)
+        return dict.fromkeys(COLUMNS) | {"fgws_error": found.error}
     repaired = found.repaired_text
     columns: Cells = {
         "fgws_flag": found.flag,
@@ -65,24 +47,14 @@ def _plain(text: str) -> str:
 def verdict_columns(verdict: Any) -> Cells:
     """The same for a guard's `Verdict`."""
     values = verdict.label, verdict.verdict, verdict.confidence
-    return inspection_columns(verdict.inspection) | dict(zip(REPAIR_COLUMNS, values, strict=True))
+    return inspection_columns(verdict.inspection) | dict(zip(VERDICT, values, strict=True))
 
 
-class List:
-    """Stands in for a cell that holds a list, which is bad input and must not pass for a sentence pair."""
+def joined(row: Row, columns: Cells) -> Cells:
+    """A row's cells and its added columns.
 
-
-def cell_text(value: Any) -> Any:
-    return List() if isinstance(value, list) else value
-
-
-def joined(rows: Sequence[Row], added: Iterable[Cells]) -> list[Cells]:
-    """Each row's cells and its added columns."""
-    return [_joined(row, columns) for row, columns in zip(rows, added, strict=True)]
-
-
-def _joined(row: Row, columns: Cells) -> Cells:
-    """The reader's error is the one that tells the cause. Normalising keeps the error of a row that was not scored."""
+    The reader's error is the one that tells the cause. Normalising keeps the error of a row that was not scored.
+    """
     error = row.error or ("fgws_flag" not in columns and row.cells.get("fgws_error"))
     return row.cells | columns | {"fgws_error": error} if error else row.cells | columns
 
@@ -95,7 +67,7 @@ def arrow_types(classes: Sequence[Any], *, multi_label: bool) -> dict[str, Any]:
     label = pa.array(list(classes)).type
     suspect = pa.struct({name: arrow[kind] for name, kind in SUSPECT_FIELDS.items()})
     return (
-        {name: arrow[SCALAR_TYPES.get(name, str)] for name in (*PAIR_COLUMNS, *REPAIR_COLUMNS)}
+        {name: arrow[SCALAR_TYPES.get(name, str)] for name in (*DETECTION, *VERDICT)}
         | dict.fromkeys(LABEL_COLUMNS, pa.list_(label) if multi_label else label)
         | {"fgws_suspects": pa.list_(suspect)}
     )

@@ -51,11 +51,6 @@ class Summary:
     failures: dict[str, Failures] = field(default_factory=dict)
     """By their kind without its numbers."""
 
-    @property
-    def errors(self) -> Counter[str]:
-        """How many rows have each kind of error."""
-        return Counter({one.kind: one.rows for one in self.failures.values()})
-
     def commonest_failures(self, limit: int = _WORDS_SHOWN) -> list[Failures]:
         return sorted(self.failures.values(), key=lambda one: (-one.rows, one.first_rows))[:limit]
 
@@ -85,6 +80,7 @@ class Summary:
                 self.failed += 1
                 self._add_failures(Failures(kind_of(row["fgws_error"])[:200], 1, (self.rows,)))
             self.rows += 1
+        self.verdicts.update(row["fgws_verdict"] for row in rows if "fgws_verdict" in row)
         for row, language in zip(rows, languages, strict=True) if any(languages) else ():
             if language is not None:
                 self.scored_in[language] += 1
@@ -126,10 +122,10 @@ class Summary:
 
     def is_excessive(self) -> bool:
         """Whether the flags are over twice the expected false alarms, and too many for chance."""
-        from scipy.special import bdtrc
-
         if self.flagged <= 2 * self.expected_false_alarms:
             return False
+        from scipy.special import bdtrc
+
         return bool(bdtrc(self.flagged - 1, self.scored, self.fpr) < 0.001)
 
     def as_dict(self) -> dict[str, Any]:

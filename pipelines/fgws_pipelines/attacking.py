@@ -95,18 +95,10 @@ class AttackTexts(beam.PTransform):
         Anything that `as_model` takes, or such a file or folder on any Beam file system.
     recipe : str, default "pwws"
         The name of the attack.
-    text_column : str, default "text"
-        The key or field that holds the text; ``a.b`` is the field b of a.
-    pair_column : str, optional
-        The one that holds the second text of a sentence pair.
     label_column : str, default "label"
         The key or field that holds the label. Without one, the model's prediction is attacked.
-    keyed : bool, default True
-        Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
-    batch_size : int, default 256
-        The most elements handled together.
-    threads : int, optional
-        Threads for torch and BLAS. By default, the worker's share of the cores.
+    text_column, pair_column, keyed, batch_size, threads
+        As for `DetectDoFn`.
     **settings
         Those of `fgws_attacks.attack`, such as ``seed``, ``target`` and ``budget``.
 

@@ -1,20 +1,21 @@
 """`fgws beam`: `fgws detect` as a Beam job."""
 
 import logging
+import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import click
 
 from fgws_detect.cli import paths
-from fgws_detect.cli.file_options import read_options
-from fgws_detect.cli.scoring_options import scoring_options, summary_file
-from fgws_detect.cli.terminal import console, progress, say
+from fgws_detect.cli.options import read_options, scoring
+from fgws_detect.cli.terminal import progress, say
 from fgws_detect.detector_source import DetectorSource
 from fgws_detect.errors import InputError, require
 from fgws_detect.files import ReadOptions, stores
 from fgws_detect.files.overlap import Input, Output
+from fgws_detect.files.writer import json_file
 from fgws_detect.reporting.columns import column_names
 
 
@@ -23,7 +24,7 @@ from fgws_detect.reporting.columns import column_names
     "arguments", metavar="INPUT... [BEAM OPTIONS]", nargs=-1, required=True, type=click.UNPROCESSED
 )
 @click.option("--out", required=True, metavar="FOLDER", help="Where the shards go.")
-@scoring_options
+@scoring
 @read_options
 @click.option(
     "--output-format", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Of the shards."
@@ -43,9 +44,8 @@ def command(
     workers: int | None,
     one_per_machine: bool,
     normalize: bool,
-    guarding: dict[str, Any] | None,
+    source: DetectorSource,
     max_failed: float | None,
-    **loading: Any,
 ) -> None:
     """Score every row of INPUT in a Beam job, and write shards with the fgws_* columns added.
 
@@ -75,41 +75,35 @@ def command(
     )
     out = stores.absolute(out)
     files = checked_inputs(patterns, reading, out)
-    source = DetectorSource(**loading, store_of=storage.store_of)
+    source = replace(source, store_of=storage.store_of)
     if not storage.store_of(source.detector).walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
     check_launch(source, options, paths=[*files, out])
     if is_on_a_service(options):  # whose log has the job's address and state
         logging.basicConfig(level=logging.INFO, force=True)
-    build = partial(source.annotator, guarding=guarding, normalize=normalize)
+    pairs = reading.pair_column is not None
+    build, added = source.annotator, column_names(pairs=pairs, verdicts=source.guarding is not None)
+    if normalize:
+        from fgws_detect.normalizer import output
+
+        from .job.normalizing import NormalizingAnnotator
+
+        build, added = partial(NormalizingAnnotator, source), added + output.column_names(pairs=pairs)
     plan = Plan(
         files=files,
         reading=reading,
         staging=Staging.inside(out),
         annotator=Once(build, per_machine=one_per_machine),
-        added_columns=_added_columns(reading, repair=guarding is not None, normalize=normalize),
+        added_columns=added,
         format=output_format,
         shard_rows=shard_rows,
     )
-    with (
-        summary_file(summary_path, create=storage.create) as report,
-        progress("Rows scored") as advance,
-    ):
-        shown = advance if console().is_terminal else None
+    with json_file(summary_path, storage.store_of) as report, progress("Rows scored") as advance:
+        shown = advance if sys.stderr.isatty() else None
         summary = run_job(plan, out, options, max_failed=max_failed, advance=shown)
-        report(summary)
+        report(summary.as_dict())
     for line in summary.lines():
         say(line)
-
-
-def _added_columns(reading: ReadOptions, *, repair: bool, normalize: bool) -> tuple[str, ...]:
-    pairs = reading.pair_column is not None
-    names = column_names(pairs=pairs, repair=repair)
-    if not normalize:
-        return names
-    from fgws_detect.normalizer import output as normalization
-
-    return names + normalization.column_names(pairs=pairs)
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -14,10 +14,12 @@ from apache_beam.options.pipeline_options import (
     StandardOptions,
 )
 
-from fgws_detect.detector_source import DetectorSource, saved_manifest
+from fgws_detect.detector_source import DetectorSource
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.saved.model_record import recorded_source
+
+from .manifests import saved_manifest
 
 _EMBEDDED = re.compile(r"\[local]|\[auto]|local(\[.+])?")
 """The masters that Flink and Spark run inside the launcher's own job server."""
@@ -56,7 +58,7 @@ def check_launch(
         if lacks_disk and stores.is_local(path):
             raise _not_shared(path, "put it in an object store")
     if is_saved and model is None:
-        record = saved_manifest(folder, source.store_of).model
+        record = saved_manifest(source).model
         recorded_source(record, folder, trust=source.trust)
         model = record.source
     if lacks_disk and isinstance(model, str) and os.path.isabs(model.removeprefix("file://")):

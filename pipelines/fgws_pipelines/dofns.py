@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from fgws_detect.detector_source import REPAIR_POLICIES, DetectorSource, guard_parameters
+from fgws_detect.detector_source import DetectorSource, guard_parameters
 from fgws_detect.errors import InputError
+from fgws_detect.files.limits import BATCH_ROWS
 from fgws_detect.files.records import Cells
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.normalizer.output import normalized_columns
 from fgws_detect.reporting.annotator import Annotations
-from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics, schemas
 from .batching import BatchingDoFn
 from .elements import Layout
+from .manifests import is_multi_label
 from .storage import store_of
 from .workers import Once
 
@@ -33,16 +34,10 @@ class DetectDoFn(BatchingDoFn):
         The one that holds the second text of a sentence pair.
     keyed : bool, default True
         Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
-    model : optional
-        The classifier, in place of the one that the folder records.
-    trust : bool, default False
-        Open the folder's model even if that runs code.
+    model, trust, device, precision, model_options
+        As for `fgws_detect.load`. The limits in `model_options` apply to each worker process.
     fpr : float, optional
         The false-alarm rate, in place of the saved one.
-    device, precision : str, default "auto"
-        Where a transformer runs, and at what precision.
-    model_options : dict, optional
-        Arguments of `as_model`, such as ``concurrency`` and ``rate_limit``. They apply to each worker process.
     batch_size : int, default 1024
         The most elements handled together.
     one_per_machine : bool, default False
@@ -90,18 +85,19 @@ class DetectDoFn(BatchingDoFn):
             fpr=fpr,
             device=device,
             precision=precision,
-            model_options=model_options or {},
+            model_options=model_options,
+            guarding=self._guarding,
             store_of=store_of,
         )
-        build = partial(self.source.annotator, guarding=self._guarding)
         layout = Layout(text_column=text_column, pair_column=pair_column, keyed=keyed)
-        super().__init__(Once(build, per_machine=one_per_machine, threads=threads), layout, batch_size)
+        annotator = Once(self.source.annotator, per_machine=one_per_machine, threads=threads)
+        super().__init__(annotator, layout, batch_size)
 
     def _column_types(self) -> dict[str, Any]:
         return schemas.detection_types(
             pairs=self._layout.pair_column is not None,
-            repair=self._guarding is not None,
-            multi_label=self.source.is_multi_label(),
+            verdicts=self._guarding is not None,
+            multi_label=is_multi_label(self.source),
         )
 
     def _report(self, answers: Sequence[Cells]) -> None:
@@ -114,15 +110,9 @@ class RepairDoFn(DetectDoFn):
     Parameters
     ----------
     detector : str, path, detector or GuardedClassifier
-        As for `DetectDoFn`, or a fitted guard. The next four parameters are by default the guard's own.
-    repair : {"all", "disguises", "none"}, optional
-        Which repairs may change a label without review.
-    on_review : {"stop", "pass"}, optional
-        The label of a row under review: a class that is not guarded, or the bare model's.
-    review_below : float, optional
-        A label with a lower probability gets the verdict "review".
-    normalize : bool, optional
-        Whether the normaliser is tried on every row.
+        As for `DetectDoFn`, or a fitted guard.
+    repair, on_review, review_below, normalize : optional
+        As for `fgws_detect.GuardedClassifier`. By default, the guard's own.
     **options
         Those of `DetectDoFn`.
 
@@ -150,10 +140,6 @@ class RepairDoFn(DetectDoFn):
         normalize: bool | None = None,
         **options: Any,
     ) -> None:
-        if repair not in (None, *REPAIR_POLICIES):
-            raise InputError(f"repair must be one of {', '.join(REPAIR_POLICIES)}, not {repair!r}")
-        if on_review not in (None, "stop", "pass"):
-            raise InputError(f"on_review must be one of stop, pass, not {on_review!r}")
         self._guarding = guard_parameters(
             True, repair=repair, on_review=on_review, review_below=review_below, normalize=normalize
         )
@@ -184,14 +170,8 @@ class NormalizeDoFn(BatchingDoFn):
         Fitted or not. By default, the language's own.
     language : str, optional
         The language's code, if no normaliser is given. By default "en".
-    text_column : str, default "text"
-        The key or field that holds the text; ``a.b`` is the field b of a.
-    pair_column : str, optional
-        The one that holds the second text of a sentence pair.
-    keyed : bool, default True
-        Whether a 2-tuple is a key and a value. If not, it is a sentence pair.
-    batch_size : int, default 1024
-        The most elements handled together.
+    text_column, pair_column, keyed, batch_size
+        As for `DetectDoFn`.
 
     Examples
     --------

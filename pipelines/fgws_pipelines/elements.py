@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 
-from fgws_detect.files import sizes
+from fgws_detect.files import limits
 from fgws_detect.files.added import outdated_columns
-from fgws_detect.files.columns import cell
+from fgws_detect.files.headers import text_in
 from fgws_detect.files.records import Cells
-from fgws_detect.reporting.columns import LABEL_COLUMNS, cell_text
+from fgws_detect.reporting.columns import LABEL_COLUMNS
 from fgws_detect.text.corrections import Correction
 from fgws_detect.text.samples import characters_in
 
@@ -58,16 +58,13 @@ class Layout:
 
     def text(self, element: Any) -> Any:
         value = self._value(element)
-        if not isinstance(value, Mapping):
-            return cell_text(value)
-        text = cell(value, self.text_column)
-        return cell_text(text) if self.pair_column is None else (text, cell(value, self.pair_column))
+        return text_in(value, self.text_column, self.pair_column) if isinstance(value, Mapping) else value
 
     def share_of_batch(self, element: Any) -> float:
         """How much of a batch an element fills, by its bytes or by the length of its text."""
         parts = element if _is_pair(element) else (element,)
-        size = sizes.size_of([part._asdict() if _is_schema_row(part) else part for part in parts])
-        return max(size / sizes.BATCH_BYTES, characters_in(self.text(element)) / sizes.BATCH_CHARACTERS)
+        size = limits.size_of([part._asdict() if _is_schema_row(part) else part for part in parts])
+        return max(size / limits.BATCH_BYTES, characters_in(self.text(element)) / limits.BATCH_CHARACTERS)
 
     def without_outdated(self, cells: Mapping[str, Any], added: Collection[str]) -> Cells:
         """An element's cells, or its schema's fields, less those of an earlier run that `added` outdates."""

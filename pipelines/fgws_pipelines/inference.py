@@ -8,8 +8,8 @@ from typing import Any
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
 from fgws_detect.detector_source import DetectorSource
+from fgws_detect.files.limits import BATCH_ROWS
 from fgws_detect.reporting.annotator import Annotator, other_cells
-from fgws_detect.reporting.columns import BATCH_ROWS
 
 from . import metrics
 from .elements import Layout
@@ -30,20 +30,10 @@ class DetectorHandler(ModelHandler[Any, PredictionResult, Annotator]):
 
     Parameters
     ----------
-    detector : str, path or detector
-        A saved detector's folder on any Beam file system, or a fitted detector, which travels by pickle.
-    text_column : str, default "text"
-        The key or field that holds the text; ``a.b`` is the field b of a.
-    pair_column : str, optional
-        The one that holds the second text of a sentence pair.
-    batch_size : int, default 1024
-        The most elements handled together.
-    one_per_machine : bool, default False
-        Share one detector among a machine's worker processes, as a GPU may need.
-    threads : int, optional
-        Threads for torch and BLAS. By default, the worker's share of the cores.
+    detector, text_column, pair_column, batch_size, one_per_machine, threads
+        As for `DetectDoFn`.
     **loading
-        ``model``, ``trust``, ``fpr``, ``device``, ``precision`` and ``model_options``, as for `DetectDoFn`.
+        ``model``, ``trust``, ``fpr``, ``device``, ``precision`` and ``model_options``, likewise.
 
     Examples
     --------

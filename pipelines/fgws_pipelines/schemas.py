@@ -19,10 +19,10 @@ def _spans(column: str) -> Any:
     return typehints.Sequence[RowTypeConstraint.from_fields(list(fields.items()))]
 
 
-def detection_types(*, pairs: bool, repair: bool, multi_label: bool) -> dict[str, Any]:
+def detection_types(*, pairs: bool, verdicts: bool, multi_label: bool) -> dict[str, Any]:
     known = columns.SCALAR_TYPES | {"fgws_suspects": _spans("fgws_suspects")}
     known |= dict.fromkeys(columns.LABEL_COLUMNS, typehints.Sequence[str] if multi_label else str)
-    return {name: known.get(name, str) for name in columns.column_names(pairs=pairs, repair=repair)}
+    return {name: known.get(name, str) for name in columns.column_names(pairs=pairs, verdicts=verdicts)}
 
 
 def normalization_types(*, pairs: bool) -> dict[str, Any]:

@@ -13,13 +13,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from fgws_detect.detector_source import DetectorSource, guard_parameters, saved_manifest
+from fgws_detect.detector_source import DetectorSource, guard_parameters
 from fgws_detect.errors import InputError, require
 from fgws_detect.files.added import outdated_columns
-from fgws_detect.files.columns import find_column, missing_column
+from fgws_detect.files.headers import find_column, missing_column
 from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.columns import column_names
 from fgws_detect.reporting.frames import added_columns
+
+from .manifests import saved_manifest
 
 __all__ = ["annotate"]
 
@@ -56,23 +58,15 @@ def annotate(
         The column that holds the text; ``a.b`` is the field b of the struct a.
     pair_column : str, optional
         The one that holds the second text of a sentence pair.
-    model : optional
-        The classifier, in place of the one that the folder records. An object travels by pickle.
-    trust : bool, default False
-        Open the folder's model even if that runs code.
+    model, trust, device, precision, model_options
+        As for `fgws_detect.load`. A model object travels by pickle, and limits apply to each worker process.
     fpr : float, optional
         The false-alarm rate, in place of the saved one.
-    device, precision : str, default "auto"
-        Where a transformer runs, and at what precision.
-    model_options : dict, optional
-        Arguments of `as_model`, such as ``concurrency`` and ``rate_limit``. They apply to each worker process.
     repair : bool or {"all", "disguises", "none"}, default False
         Also add a guard's ``fgws_label``, ``fgws_verdict`` and ``fgws_confidence``. A string says which repairs may
         change a label without review.
-    on_review : {"stop", "pass"}, optional
-        The label of a row under review: a class that is not guarded, or the bare model's. Implies `repair`.
-    review_below : float, optional
-        A label with a lower probability gets the verdict "review". Implies `repair`.
+    on_review, review_below : optional
+        As for `fgws_detect.GuardedClassifier`. Either implies `repair`.
 
     Returns
     -------
@@ -87,6 +81,7 @@ def annotate(
     """
     if not isinstance(frame, require("pyspark.sql", "spark").DataFrame):
         raise InputError(f"expected a Spark frame, not a {type(frame).__name__}; see `detector.annotate`")
+    policy = repair if isinstance(repair, str) else None
     source = DetectorSource(
         detector=os.fspath(folder),
         model=model,
@@ -94,20 +89,21 @@ def annotate(
         fpr=fpr,
         device=device,
         precision=precision,
-        model_options=model_options or {},
+        model_options=model_options,
+        guarding=guard_parameters(
+            bool(repair), repair=policy, on_review=on_review, review_below=review_below
+        ),
     )
-    policy = repair if isinstance(repair, str) else None
-    guarding = guard_parameters(bool(repair), repair=policy, on_review=on_review, review_below=review_below)
-    annotator = source.annotator(guarding=guarding)
+    annotator = source.annotator()
     annotator.check(pairs=pair_column is not None, names=frame.columns)
 
     sides = {"text_column": text_column, "pair_column": pair_column}
     read = {name: _column(frame, name, option) for option, name in sides.items() if name is not None}
     read |= {name: _column(frame, name, "the model's options") for name in annotator.other_columns()}
-    names = column_names(pairs=pair_column is not None, repair=guarding is not None)
+    names = column_names(pairs=pair_column is not None, verdicts=source.guarding is not None)
     types = annotator.arrow_types()
     added = frame.sparkSession.createDataFrame(pa.table({name: pa.nulls(1, types[name]) for name in names}))
-    shipment = _Shipment(source, guarding, _ship(frame.sparkSession, source))
+    shipment = _Shipment(source, _ship(frame.sparkSession, source))
     answer = f"fgws_{shipment.key}"
     return (
         frame.select("*", _scored(shipment, read, sides, added.schema).alias(answer))
@@ -149,7 +145,9 @@ def _scored(
 
     def score(batch: pd.DataFrame) -> pd.DataFrame:
         table = pa.table({name: restored(name, cells) for name, cells in batch.items()})
-        added = added_columns(_annotator(shipment), table, **sides, repair=shipment.guarding is not None)
+        added = added_columns(
+            _annotator(shipment), table, **sides, verdicts=shipment.source.guarding is not None
+        )
         return pd.DataFrame(added.to_pydict(), dtype=object)
 
     sent = [
@@ -165,14 +163,13 @@ class _Shipment:
     """What a worker needs to open the detector. Two are equal if they are copies of one."""
 
     source: DetectorSource = field(compare=False)
-    guarding: Mapping[str, Any] | None = field(compare=False)
     shipped: Mapping[str, tuple[str, str]] = field(compare=False)
     """For ``detector`` and ``model``, if they were shipped: the archive, and the name in it."""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 def _ship(session: Any, source: DetectorSource) -> dict[str, tuple[str, str]]:
-    record = saved_manifest(source.detector).model
+    record = saved_manifest(source).model
     paths = {"detector": source.detector, "model": record.source if source.model is None else source.model}
     local = {what: path for what, path in paths.items() if isinstance(path, str) and os.path.exists(path)}
     return {what: _send(session, path) for what, path in local.items()}
@@ -197,4 +194,4 @@ def _annotator(shipment: _Shipment) -> Annotator:
         what: os.path.join(SparkFiles.get(archive), name)
         for what, (archive, name) in shipment.shipped.items()
     }
-    return replace(shipment.source, **paths).annotator(guarding=shipment.guarding)
+    return replace(shipment.source, **paths).annotator()

@@ -17,10 +17,8 @@ class DetectAdversarial(beam.PTransform):
 
     Parameters
     ----------
-    detector : str, path or detector
-        A saved detector's folder on any Beam file system, or a fitted detector, which travels by pickle.
-    **options
-        Those of `DetectDoFn`.
+    detector, **options
+        As for `DetectDoFn`.
 
     Examples
     --------

@@ -8,7 +8,7 @@ from apache_beam.ml.inference.base import RunInference
 from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.typehints.schemas import named_fields_from_element_type
 
-from fgws_detect.files.sizes import BATCH_BYTES
+from fgws_detect.files.limits import BATCH_BYTES
 from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.columns import COLUMNS
 from fgws_pipelines import (

@@ -20,7 +20,6 @@ from fgws_detect import load
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, stores
 from fgws_detect.files.finding import find_inputs
-from fgws_detect.files.s3 import S3Store
 from fgws_pipelines import storage
 
 
@@ -112,7 +111,7 @@ def test_no_rows_into_the_root_of_a_bucket(s3, fgws_beam, tmp_path):
 
 def test_a_replacement_that_is_cut_short_is_undone(s3, guard, fgws_beam, monkeypatch):
     fgws_beam(guard.csv, "--shard-rows", 50, *s3.flags, out=f"{s3.url}/out")
-    before, move = s3.files(), S3Store.move
+    before, move = s3.files(), storage.S3.move
 
     def move_one(store, sources, targets):
         move(store, sources[:1], targets[:1])
@@ -120,7 +119,7 @@ def test_a_replacement_that_is_cut_short_is_undone(s3, guard, fgws_beam, monkeyp
         assert s3.files()["out/_fgws-previous/_SUCCESS"] == before["out/_SUCCESS"]
         raise InputError("the connection was lost")
 
-    monkeypatch.setattr(S3Store, "move", move_one)
+    monkeypatch.setattr(storage.S3, "move", move_one)
     result = fgws_beam(guard.csv, "--shard-rows", 50, "--fpr", 0.5, *s3.flags, out=f"{s3.url}/out")
     assert "the connection was lost" in result.stderr
     assert s3.files() == before

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import Command, labelled_read_options, write_options
+from fgws_detect.cli.options import labelled_read_options, write_options
 from fgws_detect.files import ReadOptions, read_texts
 
 from ..settings import Settings
-from . import helper_options
+from . import shared
 
 _SEARCH_OPTIONS = (
     click.option(
@@ -87,8 +87,8 @@ _SEARCH_OPTIONS = (
         default=Settings.eps,
         help="The radius of pgd-nearest and fgsm-nearest.",
     ),
-    helper_options.encoder,
-    helper_options.min_similarity,
+    shared.encoder,
+    shared.min_similarity,
     click.option(
         "--masked-lm",
         type=paths.MODEL,
@@ -101,8 +101,8 @@ _SEARCH_OPTIONS = (
         metavar="NAME",
         help="The language model of genetic and of perplexity.",
     ),
-    helper_options.translators,
-    options.seed,
+    shared.translators,
+    shared.seed,
     options.language,
     options.device,
     options.precision,
@@ -129,19 +129,13 @@ _REPORT_OPTIONS = (
 )
 
 
-def _with_options(command: Command) -> Command:
-    for option in reversed(_SEARCH_OPTIONS + _REPORT_OPTIONS):
-        command = option(command)
-    return command
-
-
 @click.command("attack", cls=paths.Command)
 @click.argument("path", type=paths.ROWS, metavar="INPUT", required=False)
 @click.option("--model", type=paths.MODEL, metavar="M", help=f"The classifier: {options.MODEL_FORMS}.")
 @click.option("--recipe", default="pwws", metavar="NAME", help="The attack; see --list.")
 @click.option(
     "--out",
-    type=paths.new_file(beside=[".resume", ".partial.jsonl"]),
+    type=shared.new_file(beside=[".resume", ".partial.jsonl"]),
     metavar="FILE",
     help="Where to write; - is standard output.",
 )
@@ -150,8 +144,8 @@ def _with_options(command: Command) -> Command:
 @click.option(
     "--resume/--restart", default=True, help="What to do with an interrupted run that has this --out."
 )
-@_with_options
-@options.model_options
+@options.stacked(*_SEARCH_OPTIONS, *_REPORT_OPTIONS)
+@shared.model_options
 @labelled_read_options
 @write_options
 def command(*, list_recipes: bool, entities: str | None, harmless: str | None, **given: Any) -> None:

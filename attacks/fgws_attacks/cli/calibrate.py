@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.options import labelled_read_options
 from fgws_detect.cli.reviewing import labels_of, reviewed_option, writing_suspects
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, Sample, read_texts
 
 from ..calibration import MAX_QUERIES
+from . import shared
 
 if TYPE_CHECKING:
     from fgws_detect.models import Model
@@ -22,8 +23,8 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 @click.command("calibrate", cls=paths.Command)
 @click.argument("path", type=paths.ROWS, metavar="CLEAN")
-@options.model
-@options.model_options
+@shared.model
+@shared.model_options
 @click.option(
     "--out", type=paths.NEW_DETECTOR, required=True, metavar="DIR", help="The folder to save the detector as."
 )
@@ -77,7 +78,7 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 )
 @click.option("--bundle-model", is_flag=True, help="Copy the model into the folder.")
 @options.language
-@options.seed
+@shared.seed
 @options.device
 @options.precision
 @labelled_read_options

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.options import labelled_read_options
 from fgws_detect.cli.terminal import say
 from fgws_detect.errors import require
 from fgws_detect.files import ReadOptions, read_texts
 
 from ..hardening.options import METHODS, Training
+from . import shared
 
 _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(min=0, min_open=True)
 
@@ -26,7 +27,7 @@ _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(min=0, min_open=True
     help="A Hugging Face classifier or encoder: a name or a folder.",
 )
 @click.option(
-    "--out", type=paths.NEW_MODEL, required=True, metavar="FOLDER", help="The Hugging Face folder to write."
+    "--out", type=shared.NEW_MODEL, required=True, metavar="FOLDER", help="The Hugging Face folder to write."
 )
 @click.option(
     "--method",
@@ -71,7 +72,7 @@ _COUNT, _POSITIVE = click.IntRange(min=1), click.FloatRange(min=0, min_open=True
 @click.option("--limit", type=_COUNT, metavar="N", help="Train on the first N rows only.")
 @click.option("--restart", is_flag=True, help="Discard the checkpoints of a stopped run with this --out.")
 @options.language
-@options.seed
+@shared.seed
 @options.device
 @labelled_read_options
 def command(

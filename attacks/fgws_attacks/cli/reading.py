@@ -9,6 +9,8 @@ from fgws_detect.cli import options, paths
 from fgws_detect.cli.terminal import say
 from fgws_detect.errors import require
 
+from . import shared
+
 _COUNT = click.IntRange(min=1)
 
 
@@ -19,7 +21,7 @@ _COUNT = click.IntRange(min=1)
 )
 @click.option(
     "--out",
-    type=paths.NEW_MODEL,
+    type=shared.NEW_MODEL,
     required=True,
     metavar="FOLDER",
     help="For the retrained model and figures.json.",
@@ -43,7 +45,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--attacked-questions", type=_COUNT, metavar="N", help="Attack N of the test questions only.")
 @click.option("--restart", is_flag=True, help="Discard the checkpoints of a stopped run with this --out.")
 @click.option("--encoding", default="utf-8", help="The files' text encoding.")
-@options.seed
+@shared.seed
 @options.device
 def command(
     *, path: str, model: str, out: str, also: tuple[str, ...], restart: bool, encoding: str, **given: Any

@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import labelled_read_options
+from fgws_detect.cli.options import labelled_read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, read_texts
 from fgws_detect.files.writer import json_file
+
+from . import shared
 
 _METHODS = ("pgd", "fgsm", "deepfool", "cw", "replay")
 
@@ -23,7 +25,7 @@ def _numbers(context: Any, parameter: Any, given: str | None) -> list[float] | N
 
 @click.command("robustness", cls=paths.Command)
 @click.argument("path", type=paths.ROWS, metavar="INPUT")
-@options.model
+@shared.model
 @click.option(
     "--method", type=click.Choice(_METHODS), default="pgd", help="replay reads INPUT as saved attacks."
 )
@@ -55,9 +57,9 @@ def _numbers(context: Any, parameter: Any, given: str | None) -> list[float] | N
     metavar="SHARE",
     help="Exit with 3 if attacked accuracy is lower.",
 )
-@options.seed
+@shared.seed
 @options.device
-@options.model_options
+@shared.model_options
 @labelled_read_options
 def command(
     *,

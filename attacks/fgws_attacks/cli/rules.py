@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import read_options, write_options
+from fgws_detect.cli.options import read_options, write_options
 from fgws_detect.cli.terminal import console, progress, say
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, WriteOptions, open_table, open_writer, read_texts
 from fgws_detect.files.stores import atomic_file
 
 from ..settings import Settings
-from . import helper_options
+from . import shared
 
 if TYPE_CHECKING:
     from ..rules.mining import Finding
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 _COUNT = click.IntRange(min=1)
 
 
-@click.group("rules", cls=paths.Group)
+@click.group("rules", cls=shared.Group)
 def command() -> None:
     """Find harmless rewrites that flip a model's predictions, and apply them."""
 
 
 @command.command("mine")
 @click.argument("path", type=paths.ROWS, metavar="INPUT")
-@options.model
+@shared.model
 @click.option(
     "--out", type=paths.NEW_FILE, required=True, metavar="FILE", help="Where to write the rules, as text."
 )
@@ -35,14 +35,14 @@ def command() -> None:
 @click.option("--paraphrase", type=_COUNT, default=100, help="Draw the rules from the first N texts.")
 @click.option("--count", type=_COUNT, default=10, help="The most rules to keep.")
 @click.option("--min-flips", type=_COUNT, default=2, help="The fewest predictions that a rule must flip.")
-@helper_options.translators
-@helper_options.encoder
-@helper_options.min_similarity
-@options.seed
+@shared.translators
+@shared.encoder
+@shared.min_similarity
+@shared.seed
 @options.device
 @options.precision
 @read_options
-@options.model_options
+@shared.model_options
 def mine(
     *,
     path: str,
@@ -109,7 +109,7 @@ def _show(findings: list["Finding"]) -> None:
 )
 @options.device
 @options.precision
-@options.model_options
+@shared.model_options
 @read_options
 @write_options
 def apply(

@@ -7,11 +7,13 @@ from typing import Any
 import click
 
 from fgws_detect.cli import options, paths
-from fgws_detect.cli.file_options import Command, labelled_read_options, read_options
+from fgws_detect.cli.options import Command, labelled_read_options, read_options
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.errors import require
 from fgws_detect.files import ReadOptions, read_texts
 from fgws_detect.files.writer import json_file
+
+from . import shared
 
 _COUNT = click.IntRange(min=1)
 _EFFORT = ("length", "shortlist", "batch_size", "beam", "rounds", "held_out", "seed")
@@ -20,7 +22,7 @@ _EFFORT = ("length", "shortlist", "batch_size", "beam", "rounds", "held_out", "s
 def _search_options(
     *, length: int, shortlist: int, batch: int, beam: int, rounds: int
 ) -> Callable[[Command], Command]:
-    shared = (
+    return options.stacked(
         click.argument("path", type=paths.ROWS, metavar="INPUT"),
         click.option(
             "--model", type=paths.MODEL, required=True, metavar="M", help="A Hugging Face name or folder."
@@ -41,16 +43,9 @@ def _search_options(
         click.option("--beam", type=_COUNT, default=beam),
         click.option("--rounds", type=_COUNT, default=rounds),
         click.option("--held-out", type=_COUNT, default=200, help="The most examples kept for testing."),
-        options.seed,
+        shared.seed,
         options.device,
     )
-
-    def decorate(command: Command) -> Command:
-        for option in reversed(shared):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 @contextmanager
@@ -74,7 +69,7 @@ def _searching(out: str, given: dict[str, Any]) -> Iterator[tuple[Any, Any, dict
             )
 
 
-@click.group("triggers", cls=paths.Group)
+@click.group("triggers", cls=shared.Group)
 def command() -> None:
     """Find a few words that mislead a model on almost any input."""
 

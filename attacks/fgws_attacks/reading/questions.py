@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, open_table
-from fgws_detect.files.reader import cell
+from fgws_detect.files.headers import cell
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 

@@ -129,9 +129,8 @@ def _local_name(out: str) -> str:
 
 
 def _is_plain_json_lines(job: Job) -> bool:
-    return (job.writing.format or formats.format_by_extension(job.out)) == "jsonl" and not formats.is_gzipped(
-        job.out
-    )
+    format = job.writing.format or formats.format_by_extension(job.out)
+    return format == "jsonl" and not formats.compression_of(job.out)
 
 
 def _open(job: Job) -> Any:

@@ -5,7 +5,9 @@ every moment either that folder or the output has a marker over a whole set of s
 """
 
 import json
+import os
 import re
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,8 +17,10 @@ import pyarrow.parquet as pq
 
 from fgws_detect.errors import FGWSError
 from fgws_detect.files import stores
-from fgws_detect.files.parquet import read_batches, settle_types, write_parquet
-from fgws_detect.files.permissions import close_to_outsiders, copy_permissions
+from fgws_detect.files.arrow import records_of
+from fgws_detect.files.limits import BATCH_ROWS
+from fgws_detect.files.parquet import settle_types, write_parquet
+from fgws_detect.files.permissions import copy_permissions
 from fgws_detect.files.records import Cells
 from fgws_detect.reporting.summary import Summary
 
@@ -66,8 +70,13 @@ def _replace(out: str, shards: Sequence[str], names: Sequence[str], manifest: by
 
 def close_staging(staging: Staging, out: str) -> None:
     """It will hold the input's rows, so it is closed to those who may not read the earlier output."""
-    for earlier in _shards_in(out)[:1]:
-        close_to_outsiders(staging.folder, earlier)
+    if not stores.is_local(out) or not (shards := _shards_in(out)):
+        return
+    earlier, own = os.stat(shards[0]), os.stat(staging.folder)
+    if not earlier.st_mode & stat.S_IROTH:
+        group_may_read = earlier.st_mode & stat.S_IRGRP and earlier.st_gid == own.st_gid
+        shut = stat.S_IRWXO if group_may_read else stat.S_IRWXO | stat.S_IRWXG
+        os.chmod(staging.folder, stat.S_IMODE(own.st_mode) & ~shut)
 
 
 def settle(out: str) -> None:
@@ -138,4 +147,7 @@ def _schema(shard: str) -> pa.Schema:
 def _rows(*shards: str) -> Iterator[list[Cells]]:
     for shard in shards:
         with storage.store_of(shard).read(shard) as stream:
-            yield from read_batches(pq.ParquetFile(stream))
+            file = pq.ParquetFile(stream)
+            for group in range(file.num_row_groups):  # which are small, as we wrote them
+                for batch in file.iter_batches(BATCH_ROWS, row_groups=[group], use_threads=False):
+                    yield [cells for cells, _ in records_of(batch)]

@@ -43,7 +43,7 @@ class Staging:
         return cls(stores.join(out, PREFIX + uuid.uuid4().hex[:12]))
 
     @property
-    def store(self) -> stores.Store:
+    def store(self) -> storage.JobStore:
         return storage.store_of(self.folder)
 
     def make(self) -> None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import IO, Any
 
-from fgws_detect.files import ReadOptions, Row, Table, Writer, sizes, stores
+from fgws_detect.files import ReadOptions, Row, Table, Writer, limits, stores
+from fgws_detect.files.limits import BATCH_ROWS
 from fgws_detect.files.reader import open_file
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.reporting.annotator import score_rows
-from fgws_detect.reporting.columns import BATCH_ROWS
 
 from .. import metrics, storage
 from ..workers import Once
@@ -91,7 +91,7 @@ def score(chunk: Chunk, plan: Plan) -> None:
                 types = {**types, **annotator.arrow_types()} if plan.format == "parquet" else {}
                 names = [*names, *plan.added_columns]
                 writer = Writer(stream, plan.format, spool=spool, columns=names, types=types)
-                for rows in sizes.batched(_staged_rows(staged, chunk.rows), BATCH_ROWS):
+                for rows in limits.batched(_staged_rows(staged, chunk.rows), BATCH_ROWS):
                     writer.write(scored := score_rows(annotator, rows, receipt.summary))
                     metrics.report_detections(scored)
                 writer.finish()

@@ -12,7 +12,7 @@ import pytest
 from fgws_detect.cli import paths
 from fgws_detect.cli.main import main
 from fgws_detect.errors import InputError
-from fgws_detect.files import stores
+from fgws_detect.files import finding
 from fgws_detect.files.overlap import Input, Output, refuse_overlap
 
 
@@ -174,7 +174,7 @@ def test_a_glob_fits_the_files_that_python_finds():
     for _ in range(200):
         pattern = "/".join(chance.choices(["*", "**", "in", "d*", "?.csv", "[ab]*"], k=chance.randint(1, 4)))
         found = set(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
-        assert {name for name in files if stores.fits(name.split("/"), pattern)} == found, pattern
+        assert {name for name in files if finding.fits(name.split("/"), pattern)} == found, pattern
 
 
 def commands(group):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fgws_detect.errors import InputError
-from fgws_detect.files import ReadOptions, lines, open_table, read_texts
+from fgws_detect.files import ReadOptions, limits, open_table, read_texts
 
 EXPECTED = [("007", "NA", "1"), ("008", 'two\nlines, "quoted"', "0"), ("009", "café", "1")]
 PLAIN = 'id,text,label\n007,NA,1\n008,"two\nlines, ""quoted""",0\n009,café,1\n'
@@ -140,7 +140,7 @@ def test_nesting_at_the_limit_and_brackets_in_text_are_read(read):
     ("name", "form"), [("a.jsonl", '{{"text": "{}"}}\n'), ("a.txt", "{}\n"), ("a.csv", "{},1\n")]
 )
 def test_a_row_over_the_limit_fails_alone(read, monkeypatch, name, form):
-    monkeypatch.setattr(lines, "MAX_ROW_CHARACTERS", 2000)
+    monkeypatch.setattr(limits, "MAX_ROW_CHARACTERS", 2000)
     header = "text,n\n" if name == "a.csv" else ""
     rows = read(name, header + "".join(map(form.format, ["before", "x" * 5000, "after"])))
     assert [row.text for row in rows] == ["before", None, "after"]
@@ -278,7 +278,7 @@ def test_a_message_is_not_taken_for_a_header(read, monkeypatch, texts):
     assert read_texts("-").texts == texts
 
 
-def test_a_byte_order_mark_gives_the_very_flag(read):
+def test_the_refusal_of_utf16_gives_the_very_flag(read):
     with pytest.raises(InputError, match=r"pass --encoding utf-16$"):
         read("a.txt", "fine".encode("utf-16"))
 

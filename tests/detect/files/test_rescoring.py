@@ -11,12 +11,12 @@ import pytest
 from fgws_attacks.rules.application import MODEL_COLUMNS, RULE_COLUMNS
 from fgws_detect import FGWSDetector
 from fgws_detect.files import open_table, open_writer
-from fgws_detect.files.added import ADDED, outdated_columns
+from fgws_detect.files.added import ADDED, DETECTION, VERDICT, outdated_columns
 from fgws_detect.normalizer import output as normalization
-from fgws_detect.reporting.columns import COLUMNS, PAIR_COLUMNS, REPAIR_COLUMNS
+from fgws_detect.reporting.columns import COLUMNS
 
 NORMALIZED = normalization.column_names(pairs=False)
-SCORED = dict.fromkeys((*PAIR_COLUMNS, *REPAIR_COLUMNS, *NORMALIZED), "old")
+SCORED = dict.fromkeys((*DETECTION, *VERDICT, *NORMALIZED), "old")
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def write(path, rows):
 
 
 def test_every_added_column_is_listed():
-    names = (*PAIR_COLUMNS, *REPAIR_COLUMNS, *normalization.column_names(pairs=True))
+    names = (*DETECTION, *VERDICT, *normalization.column_names(pairs=True))
     assert {*names, *RULE_COLUMNS, *MODEL_COLUMNS} == ADDED
 
 

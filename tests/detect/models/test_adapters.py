@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from fgws_attacks.cli import shared
 from fgws_detect import as_model
-from fgws_detect.cli import options
 from fgws_detect.errors import InputError
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
 from fgws_detect.models.transformers.batching import Batcher
@@ -228,7 +228,7 @@ def test_options_never_change_an_adapter_that_others_hold(review_model):
 
 def test_the_flags_of_a_model():
     @click.command()
-    @options.model_options
+    @shared.model_options
     def command(model_options):
         model = as_model(lambda texts: [[0.3, 0.6, 0.55]] * len(texts), **model_options)
         click.echo(f"{model.predictions(model.ask(['x']))} {dataclasses.astuple(model.limits)}")

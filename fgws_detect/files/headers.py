@@ -7,7 +7,7 @@ from typing import Any
 from fgws_detect.errors import InputError
 
 from .cells import ArrowCell
-from .records import MAX_COLUMNS
+from .limits import MAX_COLUMNS
 
 HEADER_SEARCH_ROWS = 50
 _NAMES_SHOWN = 12
@@ -44,6 +44,12 @@ def cell(cells: Mapping[str, Any], column: str) -> Any:
     return value.value() if type(value) is ArrowCell else value
 
 
+def text_in(cells: Mapping[str, Any], text_column: str, pair_column: str | None) -> Any:
+    """A row's text cell as it stands, or a 2-tuple of cells for a pair."""
+    text = cell(cells, text_column)
+    return text if pair_column is None else (text, cell(cells, pair_column))
+
+
 def _fields(value: Any) -> Mapping[str, Any] | None:
     if hasattr(value, "_asdict"):  # a Beam row
         value = value._asdict()
@@ -56,11 +62,6 @@ def nested_names(cells: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, Mapping):
             dotted = (f"{name[:_LONGEST_NAME]}.{inner}" for inner in chain(value, nested_names(value)))
             yield from (one for one in islice(dotted, MAX_COLUMNS) if len(one) <= _LONGEST_NAME)
-
-
-def check_width(columns: int, *, source: str) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{source} has over {MAX_COLUMNS:,} columns; export only those that you need")
 
 
 def missing_column(wanted: str, names: Sequence[str], *, source: str, option: str) -> InputError:

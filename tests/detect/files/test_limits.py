@@ -15,26 +15,16 @@ import pytest
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from fgws_detect.errors import InputError
-from fgws_detect.files import (
-    delimited,
-    json_rows,
-    open_table,
-    open_writer,
-    pages,
-    read_texts,
-    sizes,
-    workbook_parts,
-)
+from fgws_detect.files import limits, open_table, open_writer, pages, read_texts
 
 ROWS, CELL = 400, "x" * 30_000
 
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr(sizes, "BATCH_BYTES", 100_000)
-    monkeypatch.setattr(sizes, "MAX_ROW_BYTES", 300_000)
-    monkeypatch.setattr(json_rows, "MAX_ROW_BYTES", 300_000)
-    monkeypatch.setattr(sizes, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(limits, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 300_000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
 
 
 def rows_of(path):
@@ -119,7 +109,7 @@ def test_the_search_for_a_header_holds_few_long_lines(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
 @pytest.mark.parametrize("note", ["😀" + "x" * 400_000, [1] * 150_000], ids=["text", "list"])
 def test_a_row_that_takes_too_much_memory_fails_alone(tmp_path, monkeypatch, name, note):
-    monkeypatch.setattr(sizes, "MAX_UNPACKED_BYTES", 10_000_000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000_000)
     with open_writer(path := tmp_path / name) as writer:
         writer.write([{"text": "a"}, {"text": "b", "note": note}, {"text": "c"}])
     rows = rows_of(path)
@@ -138,8 +128,7 @@ def test_a_row_that_takes_too_much_memory_fails_alone(tmp_path, monkeypatch, nam
     ids=["csv", "jsonl"],
 )
 def test_a_line_of_too_many_values_is_not_parsed(tmp_path, monkeypatch, name, content):
-    for module in (delimited, json_rows):
-        monkeypatch.setattr(module, "MAX_ROW_VALUES", 1000)
+    monkeypatch.setattr(limits, "MAX_ROW_VALUES", 1000)
     (path := tmp_path / name).write_text(content)
     rows = rows_of(path)
     assert [row.text for row in rows] == ["a", None, "c"]
@@ -147,7 +136,7 @@ def test_a_line_of_too_many_values_is_not_parsed(tmp_path, monkeypatch, name, co
 
 
 def test_a_json_document_of_too_many_values_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_rows, "MAX_ROW_VALUES", 1000)
+    monkeypatch.setattr(limits, "MAX_ROW_VALUES", 1000)
     for indent in (None, 1):
         (path := tmp_path / "a.json").write_text(json.dumps([{"text": "a"}] * 300, indent=indent))
         with pytest.raises(InputError, match="1,000 values; save it as JSON Lines"):
@@ -243,8 +232,8 @@ def test_page_headers_add_up_to_what_the_footer_says(tmp_path, write):
     ids=["cell", "cells", "shared string", "shared strings"],
 )
 def test_a_workbook_that_unpacks_too_far_is_refused_at_once(tmp_path, monkeypatch, sheet, strings, message):
-    monkeypatch.setattr(workbook_parts, "MAX_ROW_CHARACTERS", 300_000)
-    monkeypatch.setattr(workbook_parts, "MAX_TAGS", 10_000)
+    monkeypatch.setattr(limits, "MAX_ROW_CHARACTERS", 300_000)
+    monkeypatch.setattr(limits, "MAX_XML_TAGS", 10_000)
     with pytest.raises(InputError, match=message), open_table(workbook(tmp_path / "a.xlsx", sheet, strings)):
         pass
 

@@ -4,17 +4,25 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from fgws_detect.errors import InputError
 from fgws_detect.text.samples import characters_in
 
 from .cells import ArrowCell
-from .records import MAX_COLUMNS, Cells, Row
+from .records import Cells, Row
 
 T = TypeVar("T")
 
+BATCH_ROWS = 1024
+"""Enough rows for a transformer to find texts of like length, and to spread a pipeline's cost per call."""
 BATCH_BYTES = 16_000_000
 BATCH_CHARACTERS = 2_000_000
 """Of the texts alone, since scoring a text takes far more memory than holding it."""
-MAX_ROW_BYTES = 48_000_000
+MAX_ROW_BYTES = MAX_LINE_BYTES = 48_000_000
+MAX_ROW_CHARACTERS = 32_000_000
+MAX_ROW_VALUES = 3_000_000
+MAX_COLUMNS = 16_384
+MAX_NESTING = 100
+MAX_XML_TAGS = 500_000
 KEPT_OF_LONG_CELL = 1000
 MAX_UNPACKED_BYTES, MAX_PACKING = 64_000_000, 50
 _CELL_BYTES = 64
@@ -37,6 +45,13 @@ def size_of(value: Any) -> int:
         else:
             size += _CELL_BYTES // 2 + (item.size if type(item) is ArrowCell else 0)
     return size
+
+
+def levels(values: Iterable[Any]) -> Iterator[list[Any]]:
+    """The objects and lists among these values, then those inside them, and so on."""
+    while level := [value for value in values if isinstance(value, dict | list)]:
+        yield level
+        values = chain.from_iterable(one.values() if isinstance(one, dict) else one for one in level)
 
 
 def batched(rows: Iterable[Row], count: int) -> Iterator[list[Row]]:
@@ -85,10 +100,15 @@ def _start(cell: Any) -> Any:
     return cell if size_of(cell) <= KEPT_OF_LONG_CELL else None
 
 
-def unpacks_too_far(unpacked: int, packed: int) -> bool:
+def check_width(columns: int, *, source: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has over {MAX_COLUMNS:,} columns; export only those that you need")
+
+
+def check_unpacking(unpacked: int, packed: int, *, what: str, remedy: str) -> None:
     """For what must be held all at once. A large file may need much memory; a small one may not."""
-    return unpacked > max(MAX_UNPACKED_BYTES, MAX_PACKING * packed)
-
-
-def unpacking_limit() -> str:
-    return f"over {MAX_UNPACKED_BYTES // 10**6} MB, and over {MAX_PACKING} times the stored size"
+    if unpacked > max(MAX_UNPACKED_BYTES, MAX_PACKING * packed):
+        raise InputError(
+            f"{what} unpack to over {MAX_UNPACKED_BYTES // 10**6} MB, "
+            f"and over {MAX_PACKING} times the stored size; {remedy}"
+        )
