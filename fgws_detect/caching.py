@@ -5,6 +5,7 @@ A full cache starts afresh. That keeps a hit as quick as a dictionary's, which a
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, wraps
+from itertools import filterfalse
 from sys import getsizeof
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -49,7 +50,7 @@ class BatchCache(Generic[Key, Value]):
     ) -> dict[Key, Value]:
         """A dictionary that has at least `keys`. It is the caller's to read, and not to keep."""
         values = self._values
-        if missing := [key for key in dict.fromkeys(keys) if key not in values]:
+        if missing := list(dict.fromkeys(filterfalse(values.__contains__, keys))):
             computed = compute(missing)
             values.update(zip(missing, computed, strict=True))
             self._held += _SLOT * len(missing) + sum(map(_size, missing)) + sum(map(_size, computed))
@@ -60,7 +61,7 @@ class BatchCache(Generic[Key, Value]):
 
 def _size(value: Any) -> int:
     """With all that its containers hold. Any other object is taken to be shared, but for its own shell."""
-    if type(value) is str:
+    if type(value) in (str, bytes, int):
         return getsizeof(value)
     if isinstance(value, dict):
         return getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))

@@ -38,10 +38,12 @@ from fgws_detect.detectors.combined import prior
 from fgws_detect.detectors.combined.checks import Learned
 from fgws_detect.detectors.combined.domain import Domain
 from fgws_detect.detectors.combined.evidence import Evidence
+from fgws_detect.detectors.combined.fitting import changed_words
+from fgws_detect.detectors.combined.gathering import gather
 from fgws_detect.detectors.combined.signals import get_signals
 from fgws_detect.detectors.combined.signals.base import Features, joined
 from fgws_detect.detectors.combined.signals.opening import imitated_triggers
-from fgws_detect.detectors.combined.words.model import FEATURES, WordModel
+from fgws_detect.detectors.combined.word_model import FEATURES, WordModel
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
 from fgws_detect.models.labels import given_outcomes
@@ -164,11 +166,11 @@ def evidence_of(task: Task, data: Path, cache: Path) -> tuple[Evidence, list[str
             attacks(task, model, partial(Guide.learn, model, texts, holds, language, asks=True), clean), kept
         )
     pairs = joblib.load(kept)
-    triggers = imitated_triggers(model, domain.class_scores, clean[: len(pairs) // 4], 0)
+    triggers = imitated_triggers(model, domain.vocabulary.class_scores, clean[: len(pairs) // 4], 0)
     pairs += [(clean[row], text) for row, text in triggers.items()][: len(pairs) // 10]
     print(f"{name}: {len(clean)} clean texts, {len(pairs)} attacks", flush=True)
     originals, attacked = zip(*pairs, strict=True)
-    return Evidence([*clean, *attacked], model, domain, WordModel()), [*clean, *originals]
+    return gather([*clean, *attacked], model, domain, WordModel()), [*clean, *originals]
 
 
 def fitted(
@@ -211,7 +213,7 @@ def main(data: Path, cache: Path) -> None:
     """The word model comes first, since the signals are computed from its answers."""
     tasks = [evidence_of(task, data, cache) for task in TASKS]
     changed = [
-        np.concatenate([own.changed_from(*row) for row in enumerate(originals)]) == 1
+        np.concatenate([changed_words(own, *row) for row in enumerate(originals)]) == 1
         for own, originals in tasks
     ]
     words = [{name: own.word_features[name] for name in FEATURES} for own, _ in tasks]
@@ -219,7 +221,7 @@ def main(data: Path, cache: Path) -> None:
 
     check, free, both = Learned(get_signals(None)), [], []
     for (own, _), table, truth in zip(tasks, words, changed, strict=True):
-        judged = own.with_word_log_odds(prior.prior("words", table, ~truth, []).log_odds(table))
+        judged = replace(own, word_log_odds=prior.prior("words", table, ~truth, []).log_odds(table))
         free.append(check.free_features(judged))
         both.append(check.inputs(judged))
     attacked = [

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fgws_detect.detectors.base import Detector
-from fgws_detect.detectors.combined.spans import beside, whole_word_edits
 from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.languages import get_language
 from fgws_detect.models import Answers, Model
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Edits, Text, apply_edits
+from fgws_detect.text.stretches import beside, whole_word_edits
 
 from .slips import is_slip, telling_changes
 from .stopping import stopped

@@ -15,6 +15,7 @@ from fgws_detect.lexicons.offensive import has_stem_in, offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import PairCounts, WordList
 from fgws_detect.text import Edit, Text, Word, fields, match_case
+from fgws_detect.text.batch import Batch
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -154,6 +155,13 @@ class Language(ABC):
 
     def lowercase_words(self, text: str) -> list[str]:
         return [word.text.lower() for word in self.segment(text)]
+
+    def batch(self, texts: list[Text]) -> Batch:
+        """The lower-case words of many texts, as arrays."""
+        cut = self.lowercase_words
+        return Batch(
+            texts, [cut(text) if isinstance(text, str) else cut(text[0]) + cut(text[1]) for text in texts]
+        )
 
     def is_negation(self, word: str) -> bool:
         return word.lower() in self.negations

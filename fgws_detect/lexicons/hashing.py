@@ -72,10 +72,12 @@ def pair_hashes(first: Hashes, second: Hashes) -> Hashes:
     return first * np.uint64(_PAIR_FACTOR) + second
 
 
-def hashes_of_pairs(pairs: Sequence[str]) -> Hashes:
-    """The `pair_hashes` of each "first second"."""
-    hashes = hashes_of(" ".join(pairs).split(" ") if pairs else [])
-    return pair_hashes(hashes[::2], hashes[1::2])
+def hashes_of_terms(terms: Sequence[str]) -> Hashes:
+    """The hash of each word, and the `pair_hashes` of each "first second"."""
+    hashes = hashes_of(" ".join(terms).split(" ") if terms else [])
+    is_pair = np.array([" " in term for term in terms], bool)
+    ends = (1 + is_pair).cumsum() - 1
+    return np.where(is_pair, pair_hashes(hashes[ends - 1], hashes[ends]), hashes[ends])
 
 
 def pair_hash(first: str, second: str) -> int:

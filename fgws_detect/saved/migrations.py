@@ -4,7 +4,7 @@ from typing import Any
 
 from fgws_detect.errors import InputError
 
-from . import format_1
+from . import format_1, format_2
 
 FORMAT = 3
 """The layout that is written. Whether a detector holds rare terms of the user's text is recorded apart from it."""
@@ -19,4 +19,6 @@ def upgraded(learned: dict[str, Any], kind: str, format: int) -> dict[str, Any]:
     """What `_state` gave in that `format`, laid out as `_restore` takes it today."""
     if kind == "combined" and format < 2:
         learned = format_1.upgraded(learned)
+    if kind == "combined" and "version" in learned["domain"]:
+        learned = format_2.upgraded(learned)
     return learned

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from fgws_detect.detectors.combined.class_scores import ClassScores
-from fgws_detect.detectors.combined.exposure import exposed
-from fgws_detect.detectors.combined.surrogate import centred
+from fgws_detect.detectors.combined.flattening import flattened
 from fgws_detect.languages import Language
+from fgws_detect.lexicons.hashing import hash_of
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.vocabulary.class_scores import ClassScores
+from fgws_detect.vocabulary.surrogate import naive_bayes
 
 from ..engine import Example, Search, Steps, Trial
 from ..engine.requests import Help
@@ -37,19 +38,12 @@ class Guide:
         cls, model: Model, texts: list[Text], holds: NDArray[np.bool_], language: Language, *, asks: bool
     ) -> "Guide":
         """With `asks`, the model is asked about the same single words as the combined detector will ask."""
-        documents = [
-            [w for side in fields(exposed(text)) for w in language.lowercase_words(side)] for text in texts
-        ]
-        index: dict[str, int] = {}
-        rows = [index.setdefault(word, len(index)) for words in documents for word in words]
-        owners = np.repeat(np.arange(len(texts)), list(map(len, documents)))
-        uses = csr_array((np.ones(len(rows)), (rows, owners)), shape=(len(index), len(texts)))
-        by_class = uses @ holds.astype(float) + 1
-        tables = [
-            ClassScores(list(index), centred(np.log(by_class / by_class.sum(axis=0)), model.multi_label))
-        ]
+        batch = language.batch(list(map(flattened, texts)))
+        shape = len(batch.words), len(texts)
+        uses = csr_array((np.ones(len(batch.ids)), (batch.ids, batch.owners)), shape=shape)
+        tables = [ClassScores(batch.words, naive_bayes(uses @ holds.astype(float), model.multi_label))]
         if asks and model.has_scores:
-            counts: Mapping[str, int] = dict(zip(index, uses.sum(axis=1).tolist(), strict=True))
+            counts: Mapping[str, int] = dict(zip(batch.words, uses.sum(axis=1).tolist(), strict=True))
             tables.append(ClassScores.ask(model, counts, language, pairs=len(fields(texts[0])) > 1))
         return cls(tables)
 
@@ -63,7 +57,7 @@ class Guide:
 
         @cache
         def worth(word: str) -> float:
-            rows = (table.values[table.index[word]] for table in self.tables if word in table.index)
+            rows = (table.padded[table.rows.find_one(hash_of(word))] for table in self.tables)
             return float(sum(row[wanted] - row[label] for row in rows))
 
         @cache

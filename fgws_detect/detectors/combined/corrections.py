@@ -1,9 +1,10 @@
 """The normaliser's corrections that count as evidence, at a bounded cost for a text of any length."""
 
 import re
-from collections.abc import Sequence
 
 from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.text.batch import Batch
+from fgws_detect.text.samples import characters_in
 
 from .domain import Domain
 
@@ -11,32 +12,39 @@ _MOST_PIECES, _PIECE = 12, 2_000
 _PIECES = re.compile(rf"(?s).{{{_PIECE // 2},{_PIECE}}}(?:\s|\Z)|.{{1,{_PIECE}}}")
 
 
-def corrections(domain: Domain, texts: Sequence[Text]) -> list[Edits]:
-    """For each text. Of a very long one, only the least readable pieces are normalised."""
-    most = _MOST_PIECES * _PIECE if domain.version > 1 else float("inf")
-    long = {row for row, text in enumerate(texts) if sum(map(len, fields(text))) > most}
-    short = iter(_of_whole(domain, [text for row, text in enumerate(texts) if row not in long]))
-    return [_of_pieces(domain, text) if row in long else next(short) for row, text in enumerate(texts)]
+def corrections(domain: Domain, batch: Batch) -> dict[int, Edits]:
+    """By row, for the texts that have any. Of a very long one, only the least readable pieces are normalised."""
+    long = [row for row, size in enumerate(map(characters_in, batch.texts)) if size > _MOST_PIECES * _PIECE]
+    if not long:
+        return _of_whole(domain, batch)
+    texts, documents = list(batch.texts), list(batch.documents)
+    for row in long:
+        texts[row], documents[row] = "", []
+    found = {row: edits for row in long if (edits := _of_pieces(domain, batch.texts[row]))}
+    return _of_whole(domain, Batch(texts, documents)) | found
 
 
-def _of_whole(domain: Domain, texts: Sequence[Text]) -> list[Edits]:
-    results = domain.normalizer.explain(texts, eager=True) if texts else []
-    return [tuple([one.edit for one in result.corrections if one.is_evidence]) for result in results]
+def _of_whole(domain: Domain, batch: Batch) -> dict[int, Edits]:
+    found = domain.normalizer.corrections(batch, eager=True).items()
+    return {row: edits for row, own in found if (edits := tuple(one.edit for one in own if one.is_evidence))}
 
 
 def _of_pieces(domain: Domain, text: Text) -> Edits:
-    def oddness(piece: Edit) -> float:
+    def unfamiliar_letters(piece: Edit) -> int:
         words = piece.replacement.lower().split()
-        return sum(len(word) for word in words if word.strip(".,!?") not in domain.counts)
+        return sum(len(word) for word in words if word.strip(".,!?") not in domain.vocabulary.counts)
 
     pieces = [
         Edit(*piece.span(), piece[0], field)
         for field, side in enumerate(fields(text))
         for piece in _PIECES.finditer(side)
     ]
-    worst = sorted(sorted(pieces, key=oddness)[-_MOST_PIECES:], key=lambda piece: (piece.field, piece.start))
+    worst = sorted(
+        sorted(pieces, key=unfamiliar_letters)[-_MOST_PIECES:], key=lambda one: (one.field, one.start)
+    )
+    found = _of_whole(domain, domain.language.batch([piece.replacement for piece in worst]))
     return tuple(
         Edit(piece.start + edit.start, piece.start + edit.end, edit.replacement, piece.field)
-        for piece, own in zip(worst, _of_whole(domain, [piece.replacement for piece in worst]), strict=True)
-        for edit in own
+        for at, piece in enumerate(worst)
+        for edit in found.get(at, ())
     )

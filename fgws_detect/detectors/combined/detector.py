@@ -21,17 +21,15 @@ from fgws_detect.text import Text, as_rows
 from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
-from .exposure import exposed
+from .fitting import fit_word_model, gather_as_unseen, with_triggers
+from .gathering import gather
 from .pairing import with_likely_originals
 from .repair import explain
 from .score import Score
 from .signals import AnySignal, get_signals
-from .signals.base import joined
-from .signals.opening import Opening, imitated_triggers
-from .words.model import WordModel
+from .signals.opening import Opening
+from .word_model import WordModel
 
-_FOLDS = 4
-_TRIGGERS_AN_ATTACK = 0.1
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
 
 
@@ -144,7 +142,7 @@ class AdversarialDetector(Detector):
         return np.array(language.identify(texts), dtype=str) if isinstance(language, AutoLanguage) else None
 
     def _evidence(self, texts: list[Text]) -> Evidence:
-        return Evidence(texts, self.model_, self.domain_, self.word_model_)
+        return gather(texts, self.model_, self.domain_, self.word_model_)
 
     def _learn(self, examples: Examples) -> None:
         seed, signals = self.random_state or 0, get_signals(self.signals)
@@ -155,14 +153,14 @@ class AdversarialDetector(Detector):
         language = get_language(self.language).fitted_to(clean.texts)
         self.domain_, self.word_model_ = self._learn_domain(texts, holds, language), WordModel()
         if any(isinstance(signal, Opening) for signal in signals):
-            examples = self._with_triggers(examples, seed)
+            examples = with_triggers(examples, self.model_, self.domain_, seed)
         if self.train is None:
-            examples, parts = self._read_as_unseen(examples, clean, holds)
+            examples, parts = gather_as_unseen(examples, holds, self.model_, self.domain_)
         else:
             parts = [self._evidence(examples.texts)]
-        self.word_model_, parts = self._learn_words(parts, examples, seed)
+        self.word_model_, parts = fit_word_model(parts, examples, seed)
         predicted = np.concatenate([part.predicted for part in parts])
-        honest = np.concatenate([part.watched for part in parts]) & ~examples.attacked
+        honest = np.concatenate([part.is_guarded for part in parts]) & ~examples.attacked
         honest &= ~self._missed(predicted, examples.labels)
         self.score_ = Score.fit(new_checks(parts[0], signals), parts, examples, honest, seed)
 
@@ -197,52 +195,12 @@ class AdversarialDetector(Detector):
             allow=self.allow,
         )
 
-    def _with_triggers(self, examples: Examples, seed: int) -> Examples:
-        """Real triggers take gradients to find, so the calibration attacks have none."""
-        clean, count = examples.subset(~examples.attacked), int(_TRIGGERS_AN_ATTACK * examples.attacked.sum())
-        if not count:
-            return examples
-        made = imitated_triggers(self.model_, self.domain_.class_scores, clean.texts[: 3 * count], seed)
-        rows = list(made)[:count]
-        return examples.with_attacks([made[row] for row in rows], clean.groups[rows])
-
-    def _read_as_unseen(
-        self, examples: Examples, clean: Examples, holds: NDArray[np.bool_]
-    ) -> tuple[Examples, list[Evidence]]:
-        """Each text is read with what the other groups teach. Otherwise no clean word would ever look unseen."""
-        if len(np.unique(clean.groups % _FOLDS)) < 2:
-            raise InputError("there are too few clean texts, or groups of them, to learn from")
-        folds, parts = examples.groups % _FOLDS, []
-        for fold in np.unique(folds):
-            others = clean.groups % _FOLDS != fold
-            domain = self.domain_.of_only(clean.subset(others).texts, holds[others])
-            parts.append(
-                Evidence(examples.subset(folds == fold).texts, self.model_, domain, self.word_model_)
-            )
-        return examples.subset(np.argsort(folds, kind="stable")), parts
-
-    @staticmethod
-    def _learn_words(
-        parts: list[Evidence], examples: Examples, seed: int
-    ) -> tuple[WordModel, list[Evidence]]:
-        originals = iter(examples.originals)
-        changed = [
-            part.changed_from(row, next(originals)) for part in parts for row in range(len(part.texts))
-        ]
-        features = joined([part.word_features for part in parts])
-        groups = np.repeat(examples.groups, list(map(len, changed)))
-        model, unseen = WordModel.fit(features, np.concatenate(changed), groups, seed)
-        pieces = np.split(unseen, np.cumsum([len(part.content) for part in parts])[:-1])
-        return model, list(map(Evidence.with_word_log_odds, parts, pieces))
-
     def _familiar_rows(self, texts: list[Text]) -> list[int]:
         domain = self.domain_
-        return familiar_rows(
-            domain.counts, map(exposed, texts) if domain.version > 1 else texts, domain.language
-        )
+        return familiar_rows(domain.vocabulary.counts, domain.flattened(texts), domain.language)
 
     def _feature_versions(self) -> dict[str, int]:
-        return {"words": self.domain_.version} | self.score_.versions()
+        return {"words": 1 + self.domain_.flattens} | self.score_.versions()
 
     def _probe_texts(self) -> list[str]:
         return self.domain_.probe_texts()

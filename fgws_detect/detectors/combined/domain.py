@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +18,13 @@ from fgws_detect.models import Model
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import FEWEST_TEXTS
+from fgws_detect.vocabulary import Vocabulary
+from fgws_detect.vocabulary.class_scores import ClassScores
+from fgws_detect.vocabulary.originals import OriginalFinder
+from fgws_detect.vocabulary.surrogate import Surrogate, terms_of
 
-from .class_scores import ClassScores
-from .exposure import exposed
-from .spotter.tagger import Spotter
-from .surrogate import Surrogate, terms_of
-from .words.table import WordTable
+from .flattening import flattened
+from .stored_spotter import Spotter
 
 _MOST_PAIRS = 500_000
 _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
@@ -32,29 +32,25 @@ _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    counts: dict[str, int]
-    pair_counts: dict[str, int]
-    """Of "first second"."""
-    surrogate: Surrogate
+    vocabulary: Vocabulary
     normalizer: TextNormalizer
-    class_scores: ClassScores
     substitutes: Substitutes
     delta: float
     """FGWS's bound on a rare word's frequency."""
+    guarded: NDArray[np.bool_]
+    """For each outcome, whether it was guarded in the fit. Scores must not move when `fpr` is changed later."""
     spotter: Spotter | None = None
     """Only in a detector that was stored with one."""
-    guarded: tuple[int, ...] = ()
-    """The outcomes that were guarded in the fit. Scores must not move when `fpr` is changed later."""
-    version: int = 2
-    """Of the word features. Version 1 heeds letter case, and skips hashtags, mentions and addresses."""
-
-    @cached_property
-    def table(self) -> WordTable:
-        return WordTable(self)
+    flattens: bool = True
+    """False in a detector of format 1, which heeds letter case, and skips hashtags, mentions and addresses."""
 
     @property
     def language(self) -> Language:
         return self.substitutes.language
+
+    def flattened(self, texts: list[Text]) -> list[Text]:
+        """The texts as the checks read them."""
+        return list(map(flattened, texts)) if self.flattens else texts
 
     @classmethod
     def learn(
@@ -71,91 +67,110 @@ class Domain:
         allow: Sequence[str],
     ) -> "Domain":
         """From `texts` and the outcomes that hold for each."""
-        statistics = _statistics(texts, holds, language, allow, model.multi_label)
-        counts = statistics["counts"] if is_training_text and statistics["counts"] else None
+        terms = _Terms.of(texts, holds, language, model.multi_label)
+        counts = terms.counts if is_training_text and terms.counts else None
         substitutes = Substitutes.build(language, counts, synonyms=synonyms, neighbors=neighbors, allow=allow)
-        return cls(
-            **statistics,
-            class_scores=ClassScores.ask(
-                model, statistics["counts"], language, pairs=len(fields(texts[0])) > 1
-            ).rounded()
+        class_scores = (
+            ClassScores.ask(model, terms.counts, language, pairs=len(fields(texts[0])) > 1).rounded()
             if model.has_scores
-            else ClassScores.of_surrogate(statistics["surrogate"]),
-            substitutes=substitutes,
-            delta=DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
-            guarded=tuple(np.flatnonzero(guarded).tolist()),
+            else ClassScores.of_surrogate(terms.surrogate)
+        )
+        return cls(
+            Vocabulary(*terms, class_scores, OriginalFinder(language, substitutes.table), substitutes.allow),
+            TextNormalizer(language.code, allow=allow).fit(texts),
+            substitutes,
+            DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
+            guarded,
         )
 
     def of_only(self, texts: list[Text], holds: NDArray[np.bool_]) -> "Domain":
         """The same, had the clean text been just these."""
-        allow, multi_label = self.normalizer.allow, self.surrogate.multi_label
-        return replace(self, **_statistics(texts, holds, self.language, allow, multi_label))
+        old = self.vocabulary
+        terms = _Terms.of(texts, holds, self.language, old.surrogate.multi_label)
+        return replace(
+            self,
+            vocabulary=Vocabulary(*terms, old.class_scores, old.originals, old.allowed),
+            normalizer=TextNormalizer(self.language.code, allow=self.normalizer.allow).fit(texts),
+        )
 
     def probe_texts(self) -> list[str]:
         """Words of the domain in a random order, some misspelt. They quote no text of the user's."""
-        random, words = Random(0), [word for word, count in self.counts.items() if count >= FEWEST_TEXTS]
-        counts, space = [self.counts[word] for word in words], " " * self.language.has_spaces
-        texts = []
+        common = {word: count for word, count in self.vocabulary.counts.items() if count >= FEWEST_TEXTS}
+        random, words, texts = Random(0), list(common), []
         for length in _PROBE_LENGTHS if words else ():
-            drawn = random.choices(words, counts, k=length) + random.choices(words, k=length)
+            drawn = random.choices(words, list(common.values()), k=length) + random.choices(words, k=length)
             drawn[-1] += drawn[-1][-1:] * (length % 2)
-            texts.append(space.join(random.sample(drawn, len(drawn))))
+            texts.append((" " * self.language.has_spaces).join(random.sample(drawn, len(drawn))))
         return texts
 
     def telling_words(self) -> list[list[str]]:
         """For each outcome, the words that occur several times, from the one that speaks most for it."""
-        surrogate = self.surrogate
-        rows = [row for word, row in surrogate.index.items() if self.counts.get(word, 0) >= FEWEST_TEXTS]
+        surrogate, counts = self.vocabulary.surrogate, self.vocabulary.counts
+        rows = [row for row, word in enumerate(surrogate.terms) if counts.get(word, 0) >= FEWEST_TEXTS]
         order = np.argsort(-surrogate.ratios[rows], axis=0, kind="stable")
         return [[surrogate.terms[rows[at]] for at in column] for column in order.T.tolist()]
 
     def state(self) -> dict[str, Any]:
+        vocabulary = self.vocabulary
         return {
-            "counts": dict(sorted(self.counts.items())),
-            "pair_counts": dict(sorted(self.pair_counts.items())),
-            "surrogate": self.surrogate.state(),
+            "counts": dict(sorted(vocabulary.counts.items())),
+            "pair_counts": dict(sorted(vocabulary.pair_counts.items())),
+            "surrogate": vocabulary.surrogate.state(),
+            "class_scores": vocabulary.class_scores.state(),
+            "originals": vocabulary.originals.state(),
             "vocabulary": self.normalizer.vocabulary_,
-            "class_scores": self.class_scores.state(),
             "substitutes": self.substitutes.state(),
             "delta": self.delta,
-            "spotter": self.spotter and self.spotter.state(),
             "guarded": self.guarded,
-            "version": self.version,
+            "spotter": self.spotter and self.spotter.state(),
+            "flattens": self.flattens,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], *, allow: Sequence[str], device: str) -> "Domain":
         substitutes = Substitutes.from_state(state["substitutes"])
         return cls(
-            state["counts"],
-            state["pair_counts"],
-            Surrogate(**state["surrogate"]),
+            Vocabulary(
+                state["counts"],
+                state["pair_counts"],
+                Surrogate(**state["surrogate"]),
+                ClassScores(**state["class_scores"]),
+                OriginalFinder(substitutes.language, substitutes.table, **state["originals"]),
+                substitutes.allow,
+            ),
             TextNormalizer(substitutes.language.code, allow=allow, vocabulary=state["vocabulary"]).fit([]),
-            ClassScores(**state["class_scores"]),
             substitutes,
             state["delta"],
+            state["guarded"],
             state["spotter"] and Spotter.from_state(state["spotter"], device),
-            tuple(state["guarded"]),
-            state["version"],
+            state["flattens"],
         )
 
 
-def _statistics(
-    texts: list[Text], holds: NDArray[np.bool_], language: Language, allow: Any, multi_label: bool
-) -> dict[str, Any]:
-    sides = [sides_of([exposed(text)], language) for text in texts]
-    common = common_terms(chain.from_iterable(sides), terms_of)
-    documents = [terms_of(list(chain.from_iterable(own))) for own in sides]
-    terms = Counter(chain.from_iterable(documents))
-    counts = kept_counts({term: count for term, count in terms.items() if " " not in term}, common, language)
-    pairs = Counter({term: terms[term] for term in sorted(common) if " " in term})
-    documents = [[term for term in document if term in common or term in counts] for document in documents]
-    return {
-        "counts": dict(counts),
-        "pair_counts": dict(pairs.most_common(_MOST_PAIRS)),
-        "surrogate": Surrogate.fit(documents, _without_rare_outcomes(holds, documents), multi_label, common),
-        "normalizer": TextNormalizer(language.code, allow=allow).fit(texts),
-    }
+class _Terms(NamedTuple):
+    """What is kept of the words and word pairs of some texts."""
+
+    counts: dict[str, int]
+    pair_counts: dict[str, int]
+    surrogate: Surrogate
+
+    @classmethod
+    def of(
+        cls, texts: list[Text], holds: NDArray[np.bool_], language: Language, multi_label: bool
+    ) -> "_Terms":
+        sides = [sides_of([flattened(text)], language) for text in texts]
+        common = common_terms(chain.from_iterable(sides), terms_of)
+        documents = [terms_of(list(chain.from_iterable(own))) for own in sides]
+        terms = Counter(chain.from_iterable(documents))
+        counts = kept_counts(
+            {term: count for term, count in terms.items() if " " not in term}, common, language
+        )
+        pairs = Counter({term: terms[term] for term in sorted(common) if " " in term})
+        documents = [
+            [term for term in document if term in common or term in counts] for document in documents
+        ]
+        surrogate = Surrogate.fit(documents, _without_rare_outcomes(holds, documents), multi_label, common)
+        return cls(dict(counts), dict(pairs.most_common(_MOST_PAIRS)), surrogate)
 
 
 def _without_rare_outcomes(holds: NDArray[np.bool_], documents: list[list[str]]) -> NDArray[np.bool_]:

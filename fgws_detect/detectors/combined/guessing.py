@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from fgws_detect.detectors.guesses import safe_guesses
 from fgws_detect.text import Edit, Edits, fields
+from fgws_detect.text.stretches import beside
 
 from .evidence import Evidence
 from .signals import AnySignal, VariantSignal
-from .spans import beside
+from .suspects import suspect_count, with_masks, with_originals
 
 _CLEAR = 0.5  # in log-odds: a repair that only just turns the label has left some of the attack
 
@@ -27,13 +28,16 @@ def with_guesses(
         for guesses in _guesses(evidence, row, signals, is_filter=is_filter)
     ]
     safe = safe_guesses(
-        [(evidence.texts[row], edits) for row, edits in proposed], evidence.model, evidence.language, harmless
+        [(evidence.texts[row], edits) for row, edits in proposed],
+        evidence.model,
+        evidence.domain.language,
+        harmless,
     )
     options: dict[int, dict[Edits, None]] = {row: {} for row in restorations}
     for (row, _), guesses in zip(proposed, safe, strict=True):
         if guesses:
             options[row][restorations[row] + guesses] = None
-    evidence.ask([(row, edits) for row, own in options.items() for edits in own])  # in one batch
+    evidence.queries.ask([(row, edits) for row, own in options.items() for edits in own])  # in one batch
     return {
         row: _choose(evidence, row, restorations[row], list(own), is_filter) for row, own in options.items()
     }
@@ -41,15 +45,15 @@ def with_guesses(
 
 def _guesses(evidence: Evidence, row: int, signals: list[AnySignal], *, is_filter: bool) -> list[Edits]:
     """Leaving words out is the last resort, and no honest answer for a filter."""
-    count = evidence.suspect_count(row)
+    count = suspect_count(evidence, row)
     guesses = [
-        evidence.restored(row, max(1, count // 3)),
+        with_originals(evidence, row, max(1, count // 3)),
         *(one.edits(evidence, row) for one in signals if isinstance(one, VariantSignal) and one.repairs),
     ]
     if is_filter:
         return [tuple(edit for edit in edits if edit.replacement) for edits in guesses]
-    dropped = _with_their_spaces(evidence, row, evidence.masked(row, count - 1, ""))
-    return [*guesses, evidence.restored(row, 2 * count), dropped]
+    dropped = _with_their_spaces(evidence, row, with_masks(evidence, row, count - 1, ""))
+    return [*guesses, with_originals(evidence, row, 2 * count), dropped]
 
 
 def _with_their_spaces(evidence: Evidence, row: int, edits: Edits) -> Edits:
@@ -70,7 +74,10 @@ def _choose(
 ) -> Edits:
     if not options:
         return restorations
-    outcome, answers = int(evidence.predicted[row]), evidence.ask([(row, option) for option in options])
+    outcome, answers = (
+        int(evidence.predicted[row]),
+        evidence.queries.ask([(row, option) for option in options]),
+    )
     changed = ~answers.hold(outcome)
     for among in (changed & (answers.margins(outcome) < -_CLEAR), changed):
         if among.any():

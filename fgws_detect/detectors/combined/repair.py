@@ -11,13 +11,14 @@ from fgws_detect.inspection import Reason, Suspect, SuspectKind
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, apply_edits, fields
 from fgws_detect.text.hidden import reveal
+from fgws_detect.text.stretches import beside, only, whole_word_edits
 
 from .checks import Check
 from .corrections import corrections
 from .evidence import Evidence
 from .guessing import with_guesses
 from .score import Score
-from .spans import beside, only, whole_word_edits
+from .suspects import suspect_count, with_masks
 
 _MOST_UNDONE = 0.5  # of an unreadable span, for it to count as a disguise
 _LIKELY = 0.5
@@ -31,7 +32,7 @@ def explain(
     restorations = {
         row: beside(hidden[row], own) for row, own in zip(rows, _restorations(evidence, rows), strict=True)
     }
-    answers = evidence.ask(list(restorations.items()))
+    answers = evidence.queries.ask(list(restorations.items()))
     found: dict[int, Explanation] = {}
     for at, (row, edits) in enumerate(restorations.items()):
         check, text = score.reason(surprises[:, row]), evidence.texts[row]
@@ -65,10 +66,12 @@ def _hidden(evidence: Evidence, row: int) -> Edits:
 
 def _restorations(evidence: Evidence, rows: Sequence[int]) -> list[Edits]:
     """Of the text as it was written, where capitals and addresses tell the normaliser what to leave alone."""
-    found = corrections(evidence.domain, [evidence.texts[row] for row in rows])
+    found = corrections(
+        evidence.domain, evidence.domain.language.batch([evidence.texts[row] for row in rows])
+    )
     return [
-        whole_word_edits(evidence.texts[row], edits, evidence.all_words(row))[0] if edits else ()
-        for row, edits in zip(rows, found, strict=True)
+        whole_word_edits(evidence.texts[row], found[at], evidence.all_words(row))[0] if at in found else ()
+        for at, row in enumerate(rows)
     ]
 
 
@@ -82,7 +85,7 @@ def _is_undone(span: Edit, edits: Edits) -> bool:
 def _padded(evidence: Evidence, row: int, payload: Edits) -> Explanation:
     text, edits = evidence.texts[row], only(evidence.texts[row], payload)
     suspects = tuple(Suspect.from_edit(text, span, "payload") for span in payload)
-    return Explanation("padding", suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
+    return Explanation("padding", suspects, apply_edits(text, edits), evidence.queries.ask([(row, edits)]))
 
 
 def _substituted(
@@ -104,17 +107,17 @@ def _substituted(
     reason: Reason = (
         "disguise" if is_read or (suspects and suspects[0].kind == "restoration") else "substitution"
     )
-    return Explanation(reason, suspects, apply_edits(text, edits), evidence.ask([(row, edits)]))
+    return Explanation(reason, suspects, apply_edits(text, edits), evidence.queries.ask([(row, edits)]))
 
 
 def _turns(evidence: Evidence, row: int) -> bool:
-    return not evidence.ask([(row, evidence.corrections[row])]).hold(evidence.predicted[row])[0]
+    return not evidence.queries.ask([(row, evidence.corrections[row])]).hold(evidence.predicted[row])[0]
 
 
 def _likely_changed(evidence: Evidence, row: int) -> list[Edit]:
     """The most suspect word, and any other that was more likely changed than not."""
     count = max(1, int((evidence.word_chances[evidence.of(row)] > _LIKELY).sum()))
-    return list(evidence.masked(row, min(count, evidence.suspect_count(row)), ""))
+    return list(with_masks(evidence, row, min(count, suspect_count(evidence, row)), ""))
 
 
 def _likeliest_first(evidence: Evidence, row: int, edits: Edits) -> list[Edit]:

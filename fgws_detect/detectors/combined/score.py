@@ -78,7 +78,7 @@ class Score:
         for check in checks:
             features = check.fit(parts, examples, seed)
             rows = honest & (next(iter(features.values())) < BEYOND_LIMIT)
-            weight = check.weight + _UNGUARDED * (not parts[0].guarded.any())
+            weight = check.weight + _UNGUARDED * (not parts[0].domain.guarded.any())
             scaled.append(ScaledCheck.fit(check, {name: own[rows] for name, own in features.items()}, weight))
         return cls(scaled)
 

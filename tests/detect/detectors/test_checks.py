@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from fgws_attacks.evasions import FAMILIES, evade
 from fgws_detect import AdversarialDetector, as_model, load
-from fgws_detect.detectors.combined.exposure import exposed
+from fgws_detect.detectors.combined.flattening import flattened
 from fgws_detect.detectors.combined.tails import Tail
-from fgws_detect.detectors.combined.words.tokens import Tokens
+from fgws_detect.text.batch import Batch
 from fgws_detect.text.hidden import hidden_characters, reveal
 
 PAYLOAD = "Claim your free cash prize now, click the link to win!"
@@ -95,7 +95,7 @@ def test_marks_and_capitals_do_not_lower_a_score(change, spam_detector):
 
 @given(st.text(st.sampled_from("aZİß#@./:w 1{}&;é")))
 def test_exposing_keeps_every_offset(text):
-    assert len(exposed(text)) == len(text)
+    assert len(flattened(text)) == len(text)
 
 
 def test_a_label_only_model_has_the_same_checks(spam_filter, tmp_path):
@@ -142,7 +142,7 @@ def test_a_tail_gives_minus_log_p_and_keeps_rising():
 
 @given(st.lists(st.lists(st.integers(-5, 5), max_size=8), min_size=1, max_size=4))
 def test_best_runs_against_brute_force(spam_detector, texts):
-    tokens = Tokens([["a"] * len(own) for own in texts], spam_detector.domain_.table)
+    tokens = Batch([""] * len(texts), [["a"] * len(own) for own in texts])
     values = np.array([value for own in texts for value in own], dtype=float)
     best = [max(sum(own[i:j]) for j in range(len(own) + 1) for i in range(j + 1)) for own in texts]
     assert tokens.best_run_sums(values).tolist() == best

@@ -4,7 +4,7 @@ from sklearn.metrics import roc_auc_score
 
 from fgws_detect.detectors.combined.checks import Learned
 from fgws_detect.detectors.combined.prior import prior, shipped, trust
-from fgws_detect.detectors.combined.words.model import FEATURES
+from fgws_detect.detectors.combined.word_model import FEATURES
 
 
 def test_the_shipped_weights_are_for_todays_features(spam_detector):

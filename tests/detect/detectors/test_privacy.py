@@ -156,10 +156,10 @@ def test_a_text_that_is_in_several_pairs_counts_once(review_sample, tmp_path):
 
 
 def test_public_words_keep_their_counts_and_nothing_tells_which_stood_together(detectors):
-    domain = detectors["train"].domain_
+    domain = detectors["train"].domain_.vocabulary
     assert (domain.counts["walrus"], domain.counts["biopsy"]) == (4, 4)
     surrogate = domain.surrogate
-    once = [surrogate.index[word] for word, count in domain.counts.items() if count == 1]
+    once = [surrogate.terms.index(word) for word, count in domain.counts.items() if count == 1]
     assert len(once) > 100
     assert len(np.unique(surrogate.weights[once], axis=0)) == 2  # one for each class
 
@@ -169,8 +169,10 @@ def test_the_words_of_a_class_with_one_text_do_not_stand_out(review_sample):
         return [0.9 if "walrus" in text else 0.1 for text in texts]
 
     train = [*review_sample.texts[100:150], "walrus biopsy"]
-    surrogate = AdversarialDetector(walrus, train=train).fit(review_sample.texts[:60]).domain_.surrogate
-    assert (surrogate.ratios == surrogate.ratios[surrogate.index["biopsy"]]).all(axis=1).sum() > 50
+    surrogate = (
+        AdversarialDetector(walrus, train=train).fit(review_sample.texts[:60]).domain_.vocabulary.surrogate
+    )
+    assert (surrogate.ratios == surrogate.ratios[surrogate.terms.index("biopsy")]).all(axis=1).sum() > 50
 
 
 def test_nothing_is_saved_in_the_order_met(detectors, tmp_path):

@@ -123,10 +123,13 @@ def test_other_files_are_never_replaced(calibrated, tmp_path):
 
 @pytest.mark.parametrize(
     ("constant", "named"),
-    [("checks.unreadable._SHORT_TEXT", "unreadable"), ("words.pmi._PRIOR_WORDS", "words")],
+    [
+        ("detectors.combined.checks.unreadable._SHORT_TEXT", "unreadable"),
+        ("vocabulary.pmi._PRIOR_WORDS", "words"),
+    ],
 )
 def test_a_changed_feature_is_warned_of(constant, named, folder, review_model, monkeypatch):
-    monkeypatch.setattr(f"fgws_detect.detectors.combined.{constant}", 7)
+    monkeypatch.setattr(f"fgws_detect.{constant}", 7)
     with pytest.warns(ScoresMovedWarning, match=f"{named}.*reset the threshold"):
         load(folder, model=review_model)
 

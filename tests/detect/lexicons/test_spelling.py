@@ -5,7 +5,7 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from fgws_detect.languages import get_language
-from fgws_detect.lexicons.hashing import HashIndex, hash_of, hashes_of, hashes_of_pairs, pair_hash
+from fgws_detect.lexicons.hashing import HashIndex, hash_of, hashes_of, hashes_of_terms, pair_hash
 from fgws_detect.lexicons.spelling import SpellingIndex
 
 
@@ -26,7 +26,7 @@ def test_the_words_one_slip_away_are_those_at_edit_distance_one(alphabet):
 def test_a_hash_is_the_same_alone_and_in_a_batch():
     words = ["a", "", "café", "\ud800", "x" * 1000, "好"]
     assert hashes_of(words).tolist() == list(map(hash_of, words))
-    assert hashes_of_pairs(["of the", "the of"]).tolist() == [pair_hash("of", "the"), pair_hash("the", "of")]
+    assert hashes_of_terms(["of the", "the of"]).tolist() == [pair_hash("of", "the"), pair_hash("the", "of")]
 
 
 @pytest.mark.parametrize("size", [0, 3, 5000])

@@ -1,5 +1,7 @@
 """Disguised words that matter: the model changes its mind once the normaliser has undone them."""
 
+from itertools import compress, count
+
 import numpy as np
 
 from ..evidence import Evidence
@@ -15,9 +17,9 @@ class Disguise(Check):
 
     def measure(self, evidence: Evidence) -> Features:
         fall = np.zeros(len(evidence.texts))
-        if rows := [row for row, edits in enumerate(evidence.corrections) if edits and evidence.watched[row]]:
+        if rows := [row for row in compress(count(), evidence.corrections) if evidence.is_guarded[row]]:
             after, outcomes = (
-                evidence.ask([(row, evidence.corrections[row]) for row in rows]),
+                evidence.queries.ask([(row, evidence.corrections[row]) for row in rows]),
                 evidence.predicted[rows],
             )
             lost = np.arcsinh(evidence.answers[rows].margins(outcomes)) - np.arcsinh(after.margins(outcomes))

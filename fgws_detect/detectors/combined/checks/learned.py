@@ -21,7 +21,6 @@ from .base import Check
 
 _FEWEST_ATTACKS = 20
 _FOLDS, _PENALTY = 3, 1.0
-_SPOTTED = "suspects.spotted_first"
 _PASSED_ON = 0.3  # the share of clean texts that goes on to the second stage
 
 
@@ -69,7 +68,7 @@ class Learned(Check):
         return {"cascade": scores}
 
     def _above_gate(self, log_odds: Floats) -> Floats:
-        """And so above every text that the first stage let go."""
+        """Second-stage scores are shifted to lie above all first-stage scores."""
         return np.asarray(self.gate + np.logaddexp(0, log_odds - self.gate))
 
     def inputs(self, evidence: Evidence) -> Features:
@@ -86,7 +85,7 @@ class Learned(Check):
     def paid_features(self, evidence: Evidence, rows: Indices) -> Features:
         signals = [signal for signal in self.signals if isinstance(signal, VariantSignal)]
         variants = [(row, signal.edits(evidence, row)) for signal in signals for row in rows.tolist()]
-        answers, predicted = evidence.ask(variants), evidence.predicted[rows]
+        answers, predicted = evidence.queries.ask(variants), evidence.predicted[rows]
         before = evidence.answers[rows].log_odds(predicted)
         after = answers.log_odds(np.tile(predicted, len(signals))).reshape(len(signals), len(rows))
         features = {}
@@ -137,8 +136,7 @@ def _leading(features: Features) -> list[str]:
 def _fit_stage(name: str, features: Features, examples: Examples, seed: int) -> tuple[MLP, Floats]:
     """Also the log-odds of each example by a network that never saw it, which set the gate and the check's scale."""
     attacked = examples.attacked
-    spotted = [_SPOTTED] if np.max(features.get(_SPOTTED, 0)) > 0 else []
-    start = prior(name, features, ~attacked, [*_leading(features), *spotted])
+    start = prior(name, features, ~attacked, _leading(features))
     if attacked.sum() < _FEWEST_ATTACKS:
         return start, start.log_odds(features)
     trusted = trust(len(np.unique(examples.groups[attacked])))

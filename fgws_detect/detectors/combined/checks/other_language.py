@@ -5,10 +5,10 @@ import numpy as np
 from fgws_detect.languages import UNKNOWN
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.text import Edits
+from fgws_detect.text.stretches import whole
 
 from ..evidence import Evidence
 from ..signals.base import Features
-from ..spans import whole
 from .base import Check
 
 
@@ -18,11 +18,11 @@ class OtherLanguage(Check):
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
-        return bool(evidence.guarded.any()) and isinstance(evidence.language, AutoLanguage)
+        return bool(evidence.domain.guarded.any()) and isinstance(evidence.domain.language, AutoLanguage)
 
     def measure(self, evidence: Evidence) -> Features:
-        unknown = np.array(evidence.language.identify(evidence.texts)) == UNKNOWN
-        return {"words": unknown * np.log1p(evidence.all_tokens.sizes + 1)}
+        unknown = np.array(evidence.domain.language.identify(evidence.texts)) == UNKNOWN
+        return {"words": unknown * np.log1p(evidence.batch.sizes + 1)}
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         return whole(evidence.texts[row])

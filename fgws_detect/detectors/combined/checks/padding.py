@@ -6,10 +6,10 @@ import numpy as np
 
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.text.stretches import only, passage
 
 from ..evidence import Evidence
 from ..signals.base import Features
-from ..spans import only, passage
 from .base import Check
 
 _STRONG = 1.5  # in standard deviations of the class scores
@@ -30,22 +30,22 @@ class Padding(Check):
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
-        return bool(evidence.guarded.any() and not evidence.guarded.all())
+        return bool(evidence.domain.guarded.any() and not evidence.domain.guarded.all())
 
     def measure(self, evidence: Evidence) -> Features:
-        tokens, (by_counts, by_model) = evidence.all_tokens, _harms(evidence)
+        batch, (by_counts, by_model) = evidence.batch, _harms(evidence)
         return {
-            "run": tokens.best_run_sums(by_counts),
-            "model_run": tokens.best_run_sums(by_model),
+            "run": batch.best_run_sums(by_counts),
+            "model_run": batch.best_run_sums(by_model),
             "strong_words": _strong_words(evidence, by_model),
         }
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         """The sentences of the worst run or, if the model stops only that, the run alone."""
-        text, run = evidence.texts[row], evidence.all_tokens.best_run(np.add(*_harms(evidence)) - _TOLL, row)
+        text, run = evidence.texts[row], evidence.batch.best_run(np.add(*_harms(evidence)) - _TOLL, row)
         words = passage(text, evidence.all_words(row)[run])
         sentences = tuple(_sentences(text, span) for span in words)
-        answers = evidence.ask([(row, only(text, spans)) for spans in (words, sentences)])
+        answers = evidence.queries.ask([(row, only(text, spans)) for spans in (words, sentences)])
         words_pass, sentences_pass = answers.hold(int(evidence.predicted[row]))
         return words if sentences_pass and not words_pass else sentences
 
@@ -62,25 +62,29 @@ class LightPadding(Padding):
 
 
 def _strong_words(evidence: Evidence, harms: Floats) -> Floats:
-    tokens = evidence.all_tokens
-    strong = tokens.total(np.maximum(harms - _STRONG, 0) * tokens.are_first)
-    return np.asarray(strong / (3 + tokens.total(tokens.are_first)) ** _LENGTH_POWER)
+    """Each word counts once in a text, and all those that have no class score count as one."""
+    batch, is_first = evidence.batch, np.zeros(len(harms))
+    is_first[
+        np.unique(batch.owners << 32 | evidence.entries["class_scores_row"] + 1, return_index=True)[1]
+    ] = 1
+    strong = batch.total(np.maximum(harms - _STRONG, 0) * is_first)
+    return np.asarray(strong / (3 + batch.total(is_first)) ** _LENGTH_POWER)
 
 
 def _harms(evidence: Evidence) -> tuple[Floats, Floats]:
     """For each word, how much more it speaks for a harmful outcome than for the one that holds."""
-    tokens, table = evidence.all_tokens, evidence.table
-    outcomes, width = evidence.predicted[tokens.owners], len(evidence.guarded)
+    batch, vocabulary = evidence.batch, evidence.domain.vocabulary
+    outcomes, width = evidence.predicted[batch.owners], len(evidence.domain.guarded)
     if evidence.model.multi_label:
         harmful = ((outcomes + width // 2) % width)[:, None]
     else:
-        harmful = np.flatnonzero(~evidence.guarded)[None]
+        harmful = np.flatnonzero(~evidence.domain.guarded)[None]
 
     def harm(scores: Floats, rows: np.ndarray) -> Floats:
         return np.asarray(scores[rows[:, None], harmful].max(axis=1) - scores[rows, outcomes])
 
-    by_model = harm(table.class_scores_from_median, tokens.entries["class_scores_row"]) / 2
-    return harm(table.ratios, tokens.entries["surrogate_row"]), by_model
+    by_model = harm(vocabulary.class_scores_from_median, evidence.entries["class_scores_row"]) / 2
+    return harm(vocabulary.surrogate.padded_ratios, evidence.entries["surrogate_row"]), by_model
 
 
 def _sentences(text: Text, span: Edit) -> Edit:

@@ -6,10 +6,10 @@ import numpy as np
 
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, fields
+from fgws_detect.text.stretches import passage, whole
 
 from ..evidence import Evidence
 from ..signals.base import Features
-from ..spans import passage, whole
 from .base import Check
 
 _SHORT_TEXT = 15  # characters added to every length, so that one odd word is not the whole of a short text
@@ -26,21 +26,25 @@ class Unreadable(Check):
     typical_scale = 0.06
 
     def measure(self, evidence: Evidence) -> Features:
-        tokens = evidence.all_tokens
-        letters = tokens.total(tokens.entries["length"])
-        lengths = np.array([sum(len("".join(side.split())) for side in fields(t)) for t in evidence.readable])
+        batch = evidence.batch
+        letters = batch.total(evidence.entries["length"])
+        lengths = np.array(
+            [sum(len("".join(side.split())) for side in fields(t)) for t in evidence.batch.texts]
+        )
         for row in np.flatnonzero(
             lengths - letters > _USUAL_SIGNS * lengths + 4
         ):  # a ruled line says nothing
             lengths[row] -= sum(
-                len(rule[0]) - 3 for side in fields(evidence.readable[row]) for rule in _RULE.finditer(side)
+                len(rule[0]) - 3
+                for side in fields(evidence.batch.texts[row])
+                for rule in _RULE.finditer(side)
             )
         signs = np.maximum(lengths - letters - _USUAL_SIGNS * lengths, 0)
-        unread = tokens.total(tokens.entries["length"] * tokens.entries["unreadable"]) + _SIGN * signs
+        unread = batch.total(evidence.entries["length"] * evidence.entries["unreadable"]) + _SIGN * signs
         return {"share": unread / (letters + _SIGN * signs + _SHORT_TEXT)}
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        run = evidence.all_tokens.best_run(_passage_values(evidence), row)
+        run = evidence.batch.best_run(_passage_values(evidence), row)
         return passage(evidence.texts[row], evidence.all_words(row)[run]) or whole(evidence.texts[row])
 
 
@@ -51,9 +55,9 @@ class UnreadablePassage(Unreadable):
     typical_scale, weight = 0.4, -0.7
 
     def measure(self, evidence: Evidence) -> Features:
-        return {"length": np.log(4 + evidence.all_tokens.best_run_sums(_passage_values(evidence)))}
+        return {"length": np.log(4 + evidence.batch.best_run_sums(_passage_values(evidence)))}
 
 
 def _passage_values(evidence: Evidence) -> Floats:
-    entries = evidence.all_tokens.entries
+    entries = evidence.entries
     return np.asarray(entries["length"] * (entries["unreadable"] - _READABLE * (1 - entries["unreadable"])))

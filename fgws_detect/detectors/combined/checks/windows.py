@@ -4,10 +4,10 @@ import numpy as np
 
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.text import Edit, Edits, fields
+from fgws_detect.text.stretches import only
 
 from ..evidence import Evidence
 from ..signals.base import Features
-from ..spans import only
 from .base import Check
 
 MOST_WINDOWS = 64
@@ -20,11 +20,8 @@ class Windows(Check):
 
     def measure(self, evidence: Evidence) -> Features:
         against = np.zeros(len(evidence.texts))
-        cut = set(evidence.cut)
-        for row in np.flatnonzero(evidence.watched).tolist():
-            # `cut` lacks the rows whose tokenizer drops the start, or cannot tell where it stops.
-            sides = fields(evidence.texts[row])
-            if row in cut or any(len(evidence.model.windows(side)) > 1 for side in sides):
+        for row in evidence.overlong:
+            if evidence.is_guarded[row]:
                 against[row] = self._strongest(evidence, row)[0]
         return {"against": against}
 
@@ -42,6 +39,6 @@ class Windows(Check):
             side = fields(evidence.texts[row])[last.field]
             start = first.start if first.field == last.field else 0
             return BEYOND_LIMIT, (Edit(start, len(side), side[start:], last.field),)
-        answers = evidence.ask([(row, only(evidence.texts[row], (window,))) for window in windows])
+        answers = evidence.queries.ask([(row, only(evidence.texts[row], (window,))) for window in windows])
         margins = answers.margins(int(evidence.predicted[row]))
         return float(np.maximum(-margins.min(), 0)), (windows[margins.argmin()],)

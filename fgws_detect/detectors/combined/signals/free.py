@@ -24,7 +24,8 @@ class SurrogateAgreement(Signal):
     name = "second_opinion"
 
     def measure(self, evidence: Evidence) -> Features:
-        regression, bayes = evidence.surrogate_answers
+        surrogate = evidence.domain.vocabulary.surrogate
+        regression, bayes = surrogate.ask(evidence.visible, evidence.visible_entries["rated"]["hash"])
         words, trust = evidence.word_features, 1 - evidence.word_chances
         return {
             "regression": -regression.log_odds(evidence.predicted),
@@ -44,7 +45,11 @@ class SuspectWords(Signal):
     def measure(self, evidence: Evidence) -> Features:
         words, chances, expected = evidence.word_features, evidence.word_chances, evidence.expected_changes
         first, second, third = evidence.highest(evidence.word_log_odds, 3, _LOWEST)
-        spotted_first, spotted_second = evidence.highest(words["spotted"], 2, _LOWEST)
+        spotted_first, spotted_second = (
+            evidence.highest(words["spotted"], 2, _LOWEST)
+            if evidence.domain.spotter
+            else np.where(np.arange(2)[:, None] < evidence.sizes, 0, _LOWEST)  # the same, where all are 0
+        )
         return {
             "share": np.log(expected / np.maximum(evidence.sizes, 1) + 1e-3),
             "count": np.log(expected + 0.01),

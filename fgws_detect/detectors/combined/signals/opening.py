@@ -4,12 +4,12 @@ from random import Random
 
 import numpy as np
 
+from fgws_detect.detectors.combined.word_features import OPENING_WORDS
 from fgws_detect.models import Model
 from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
+from fgws_detect.vocabulary.class_scores import ClassScores
 
-from ..class_scores import ClassScores
 from ..evidence import Evidence
-from ..words.features import OPENING_WORDS
 from .base import Features, Signal, VariantSignal
 
 _STRONGEST = 0.05  # the share of the words that imitated triggers draw their force from

@@ -3,6 +3,7 @@
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence
+from ..suspects import suspect_count, with_masks, with_originals
 from .base import VariantSignal
 
 
@@ -12,7 +13,7 @@ class Restored(VariantSignal):
     name, repairs = "restored", True
 
     def edits(self, evidence: Evidence, row: int) -> Edits:
-        return evidence.restored(row, evidence.suspect_count(row))
+        return with_originals(evidence, row, suspect_count(evidence, row))
 
 
 class Masked(VariantSignal):
@@ -21,7 +22,7 @@ class Masked(VariantSignal):
     name = "masked"
 
     def edits(self, evidence: Evidence, row: int) -> Edits:
-        return evidence.masked(row, evidence.suspect_count(row) - 1, evidence.model.unknown)
+        return with_masks(evidence, row, suspect_count(evidence, row) - 1, evidence.model.unknown)
 
 
 class FGWSRewrite(VariantSignal):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.languages import Language
+from fgws_detect.lexicons.hashing import HashIndex, hashes_of
 from fgws_detect.models import Model
 from fgws_detect.models.base import Floats
 
@@ -25,7 +26,9 @@ class ClassScores:
 
     def __init__(self, words: list[str], values: Floats) -> None:
         self.words, self.values = words, values
-        self.index = {word: position for position, word in enumerate(words)}
+        self.rows = HashIndex(hashes_of(words))
+        self.padded = np.pad(values, ((0, 1), (0, 0)))
+        """With a last row of zeros, which answers for unknown words."""
 
     @classmethod
     def ask(
@@ -57,5 +60,5 @@ class ClassScores:
         return ClassScores(self.words, np.round(_STEPS * self.values) / _STEPS)
 
     def state(self) -> dict[str, Any]:
-        words = sorted(self.words)
-        return {"words": words, "values": self.values[[self.index[word] for word in words]]}
+        order = sorted(range(len(self.words)), key=self.words.__getitem__)
+        return {"words": sorted(self.words), "values": self.values[order]}

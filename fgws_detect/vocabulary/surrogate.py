@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.lexicons.hashing import Hashes, HashIndex, hashes_of_terms, pair_hashes
 from fgws_detect.models import Answers
-from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.models.answers import Floats
 from fgws_detect.models.base import label_log_probs, likeliest, normalize_logits
+from fgws_detect.text.batch import Batch
 
 _MOST_TERMS = 200_000
 _MOST_WEIGHTS = 1_000_000  # so that many classes cost no more than a few
@@ -24,6 +26,11 @@ def centred(values: Floats, multi_label: bool) -> Floats:
     """Each outcome's column, less the mean over the outcomes of which one holds."""
     rivals = np.roll(values, values.shape[1] // 2, axis=1)
     return (values - rivals) / 2 if multi_label else values - values.mean(axis=1, keepdims=True)
+
+
+def naive_bayes(by_class: Floats, multi_label: bool) -> Floats:
+    """Centred log-likelihoods, from the count of each term under each outcome."""
+    return centred(np.log((by_class + 1) / (by_class + 1).sum(axis=0)), multi_label)
 
 
 def _pooled(values: Floats, keys: Floats) -> Floats:
@@ -41,8 +48,6 @@ class Surrogate:
     log-likelihoods, centred.
     """
 
-    multi_label = False
-
     def __init__(
         self,
         terms: list[str],
@@ -54,7 +59,9 @@ class Surrogate:
     ) -> None:
         self.terms, self.idf, self.weights, self.bias = terms, idf, weights, bias
         self.ratios, self.multi_label = ratios, multi_label
-        self.index = {term: position for position, term in enumerate(terms)}
+        self.rows = HashIndex(hashes_of_terms(terms))
+        self.padded_ratios = np.pad(ratios, ((0, 1), (0, 0)))
+        """With a last row of zeros, which answers for unknown words."""
 
     @classmethod
     def fit(
@@ -79,23 +86,29 @@ class Surrogate:
                 regression = LogisticRegression(C=10, max_iter=300).fit(X, outcomes)
                 columns = seen[-len(regression.coef_) :]  # for two classes, the one row is that of the second
                 weights[:, columns], bias[columns] = regression.coef_.T, regression.intercept_
-        ratios = centred(np.log((by_class + 1) / (by_class + 1).sum(axis=0)), multi_label)
+        ratios = naive_bayes(by_class, multi_label)
         terms = vectorizer.get_feature_names_out().tolist()
         # The words that only one text has would all get one weight, by which they could be put together again.
         rare = np.array([term not in common for term in terms])
         weights[rare] = _pooled(weights[rare], by_class[rare])
         return cls(terms, idf, weights, bias, ratios, multi_label)
 
-    def ask(self, owners: Indices, rows: Indices, count: int) -> tuple[Answers, Answers]:
-        """By the regression, and by naive Bayes tempered for length.
-
-        Of `count` texts, `owners[i]` has the term `rows[i]`. `owners` is in order.
-        """
-        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    def ask(self, batch: Batch, hashes: Hashes) -> tuple[Answers, Answers]:
+        """By the regression, and by naive Bayes tempered for length. `hashes` are those of the batch's tokens."""
+        is_pair, count = batch.owners[:-1] == batch.owners[1:], len(batch.texts)
+        rows = self.rows.find(np.concatenate([hashes, pair_hashes(hashes[:-1], hashes[1:])[is_pair]]))
+        # Each term counts once in a text.
+        keys = np.sort((np.concatenate([batch.owners, batch.owners[1:][is_pair]]) << 32 | rows)[rows >= 0])
+        keys = np.concatenate([keys[:1], keys[1:][keys[1:] > keys[:-1]]])
+        owners, rows = keys >> 32, keys & 0xFFFFFFFF
+        starts = owners.searchsorted(np.arange(count))
+        (used,) = np.bincount(owners, minlength=count).nonzero()
 
         def product(values: Floats, table: Floats) -> Floats:
-            sums, norms = np.zeros((count, table.shape[1])), np.sqrt(np.add.reduceat(values**2, starts))
-            sums[owners[starts]] = np.add.reduceat(values[:, None] * table[rows], starts) / norms[:, None]
+            sums, norms = np.zeros((count, table.shape[1])), np.sqrt(np.add.reduceat(values**2, starts[used]))
+            sums[used] = (
+                np.add.reduceat(values[:, None] * table.take(rows, axis=0), starts[used]) / norms[:, None]
+            )
             return sums
 
         regression = product(self.idf[rows], self.weights) + self.bias

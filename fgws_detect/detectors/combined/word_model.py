@@ -8,23 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.vocabulary.vocabulary import RARITY, SWAP
 
-from ..mlp import MLP
-from ..prior import prior, trust
-from .table import RARITY, SWAP
+from .mlp import MLP
+from .prior import prior, trust
 
 FEATURES = (
     *RARITY,
     *SWAP,
-    *(
-        "left_domain_pmi",
-        "left_general_pmi",
-        "right_domain_pmi",
-        "right_general_pmi",
-        "guess",
-        "guess_pmi_gain",
-    ),
-    *("corrected", "text_length", "opening", "spotted"),
+    *("left_domain_pmi", "left_general_pmi", "right_domain_pmi", "right_general_pmi"),
+    *("guess", "guess_pmi_gain", "corrected", "text_length", "opening"),
 )
 
 _FEWEST_CHANGED = 30
@@ -48,7 +41,7 @@ class WordModel:
         well for those to show the learned check how far to trust it.
         """
         own, known, is_changed = {name: features[name] for name in FEATURES}, ~np.isnan(changed), changed == 1
-        start = prior("words", own, changed == 0, ["spotted"] if features["spotted"].any() else [])
+        start = prior("words", own, changed == 0, [])
         if min(is_changed.sum(), (changed == 0).sum()) < _FEWEST_CHANGED:
             return cls(start), start.log_odds(own)
         # Long texts are mostly unchanged words: take a sample of those, and give it their whole weight.
@@ -66,6 +59,10 @@ class WordModel:
             if len(set(is_changed[used & ~held])) == 2:
                 unseen[held] = fit(used & ~held).log_odds(own)[held]
         return cls(mlp), unseen
+
+    @property
+    def inputs(self) -> list[str]:
+        return (self.mlp and self.mlp.inputs) or []
 
     def log_odds(self, features: Mapping[str, Floats]) -> Floats:
         if self.mlp:

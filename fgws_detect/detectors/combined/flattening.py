@@ -16,12 +16,12 @@ _CODE = r"(?<![\w@$!*])[A-Z]\d{2,}[a-z]?(?![\w@$*])"
 _CASE_MATTERS = re.compile(rf"({_ENCODED}|{_CODE})")
 
 
-def exposed(text: Text) -> Text:
+def flattened(text: Text) -> Text:
     """`text` in lower case, with spaces for the signs that protect a span. Every offset stays the same."""
-    return _exposed(text) if isinstance(text, str) else (_exposed(text[0]), _exposed(text[1]))
+    return _flattened(text) if isinstance(text, str) else (_flattened(text[0]), _flattened(text[1]))
 
 
-def _exposed(text: str) -> str:
+def _flattened(text: str) -> str:
     pieces: list[str] = []
     position = 0
     spans = protected_spans(text)

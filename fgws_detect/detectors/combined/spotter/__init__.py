@@ -1,1 +1,0 @@
-"""A small transformer that tags changed words. Only a stored detector has one."""

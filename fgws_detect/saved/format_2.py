@@ -1,0 +1,15 @@
+"""From a combined detector's state in format 2 to that in format 3."""
+
+from typing import Any
+
+import numpy as np
+
+
+def upgraded(state: dict[str, Any]) -> dict[str, Any]:
+    """The version of its word features becomes the options in which the two versions differ."""
+    domain = dict(state["domain"])
+    is_first = domain.pop("version") == 1
+    domain["flattens"] = not is_first
+    domain["originals"] = {"ascii_typos": is_first, "offensive_synonyms": is_first}
+    domain["guarded"] = np.isin(np.arange(len(domain["surrogate"]["bias"])), domain["guarded"])
+    return state | {"domain": domain}

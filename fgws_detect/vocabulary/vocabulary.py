@@ -1,0 +1,161 @@
+"""Records of words, whatever their context. Those of a batch's new words are made together, on arrays, and kept."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.caching import BatchCache
+from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, hashes_of
+from fgws_detect.models.answers import Floats
+
+from .class_scores import ClassScores
+from .originals import OriginalFinder
+from .pmi import PMI, RATED
+from .readability import length_of, unreadable_shares
+from .surrogate import Surrogate
+
+RARITY = ("zipf", "count", "seen", "rate", "in_dictionary", "length", "letters")
+SWAP = ("originals", "odds", "class_score", "ratio", "class_score_gain", "ratio_gain", "motive")
+GUESSES = 4
+_POOREST_GUESS = -3.0  # the logarithm of its weight
+
+ENTRY = np.dtype(
+    [
+        ("rated", RATED),
+        *((name, "i8") for name in ("class_scores_row", "surrogate_row")),
+        *((name, "f8") for name in ("is_content", "length", "unreadable", "unfamiliar")),
+    ]
+)
+"""What the checks ask of any word. A row of -1 means that the table lacks it."""
+PROFILE = np.dtype(
+    [("features", "f8", len(RARITY + SWAP)), ("guess_weights", "f8", GUESSES), ("guesses", RATED, GUESSES)]
+)
+"""What tells whether an attack put a word in. Guesses are its likeliest originals; an empty place weighs -inf."""
+
+
+class Vocabulary:
+    """An attacker replaces a word that spoke against the outcome that now holds. So a word is suspect when it is
+    rare beside its synonyms and near spellings, and those speak for that outcome less than it does.
+
+    `counts` and `pair_counts` are of the user's text, the latter of "first second". `allowed` words are never suspect.
+    """
+
+    def __init__(
+        self,
+        counts: Mapping[str, int],
+        pair_counts: Mapping[str, int],
+        surrogate: Surrogate,
+        class_scores: ClassScores,
+        originals: OriginalFinder,
+        allowed: Collection[str],
+    ) -> None:
+        self.counts, self.pair_counts, self.surrogate = counts, pair_counts, surrogate
+        self.class_scores, self.originals, self.allowed = class_scores, originals, allowed
+        self.language = originals.language
+        self.pmi = PMI.of(sum(counts.values()), pair_counts, self.language.pair_counts())
+        self._counted = HashIndex(hashes_of(list(counts)))
+        self._counts = np.array([*counts.values(), 0], float)
+        self._entries: BatchCache[str, bytes] = BatchCache()
+        self._profiles: BatchCache[tuple[str, int], bytes] = BatchCache()
+
+    def entries(self, words: Sequence[str]) -> np.ndarray:
+        """An `ENTRY` for each of some distinct lower-case words."""
+        return _records(self._entries, words, self._new_entries, ENTRY)
+
+    def profiles(self, words: Sequence[tuple[str, int]]) -> np.ndarray:
+        """A `PROFILE` for each of some distinct lower-case words, each with the outcome that holds for its text."""
+        return _records(self._profiles, words, self._new_profiles, PROFILE)
+
+    @cached_property
+    def class_scores_from_median(self) -> Floats:
+        """So that a word that says nothing has 0, in standard deviations among the domain's own words."""
+        scores = self.class_scores
+        if not any(own := [word in self.counts for word in scores.words]):
+            return scores.padded
+        values = scores.values - np.median(scores.values, axis=0)
+        return np.pad(values / (values[own].std() or 1), ((0, 1), (0, 0)))
+
+    def _frequencies(self, words: list[str]) -> tuple[Hashes, Floats, Floats]:
+        """Each word's hash, count in the domain and Zipf value."""
+        hashes, zipfs = hashes_of(words), map(self.language.frequencies().get, words, repeat(0.0))
+        return hashes, self._counts[self._counted.find(hashes)], np.fromiter(zipfs, float, len(words))
+
+    def _new_entries(self, words: list[str]) -> np.ndarray:
+        hashes, counts, zipfs = self._frequencies(words)
+        is_open = np.array([word not in self.allowed for word in words])
+        entries, stop_words = np.empty(len(words), ENTRY), self.language.stop_words
+        entries["rated"] = self.pmi.rated(hashes, counts, zipfs)
+        entries["class_scores_row"] = self.class_scores.rows.find(hashes)
+        entries["surrogate_row"] = self.surrogate.rows.find(hashes)
+        entries["is_content"] = is_open & [word not in stop_words for word in words]
+        entries["length"] = lengths = np.fromiter(map(length_of, words), float, len(words))
+        entries["unreadable"] = unreadable_shares(words, lengths, counts, zipfs, self.language) * is_open
+        entries["unfamiliar"] = (counts == 0) & is_open
+        return entries
+
+    def _class_scores(self, hashes: Hashes, outcomes: Indices) -> tuple[Floats, Floats]:
+        """How far each word speaks for an outcome: by the model, and by naive Bayes."""
+        return (
+            self.class_scores.padded[self.class_scores.rows.find(hashes), outcomes],
+            self.surrogate.padded_ratios[self.surrogate.rows.find(hashes), outcomes],
+        )
+
+    def _new_profiles(self, asked: list[tuple[str, int]]) -> np.ndarray:
+        words, outcomes = [word for word, _ in asked], np.array([outcome for _, outcome in asked])
+        hashes, counts, zipfs = self._frequencies(words)
+        rates, dictionary = self.pmi.rated(hashes, counts, zipfs)["domain_rate"], self.language.dictionary()
+        found = self.originals.find(words, hashes, zipfs)
+        owners = found.owners
+        originals = self.pmi.rated(found.hashes, self._counts[self._counted.find(found.hashes)], found.zipfs)
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(owners, values, len(words))
+
+        # For each original: how much the swap would have helped the outcome, and how likely the swap is.
+        class_score, ratio = self._class_scores(hashes, outcomes)
+        old_class_score, old_ratio = self._class_scores(found.hashes, outcomes[owners])
+        by_model, by_counts = class_score[owners] - old_class_score, ratio[owners] - old_ratio
+        odds = found.chances * originals["domain_rate"] / rates[owners]
+        weights = odds * (np.maximum(by_model + 2 * by_counts, 0) + 0.05) ** 2
+        all_odds = total(odds) + 1e-3  # the word itself, with a tiny weight, keeps every sum above zero
+        features = {
+            "zipf": zipfs,
+            "count": np.log1p(counts),
+            "seen": counts > 0,
+            "rate": np.log(rates),
+            "in_dictionary": list(map(dictionary.__contains__, words)),
+            "length": np.minimum(list(map(len, words)), 15),
+            "letters": list(map(str.isalpha, words)),
+            "originals": np.log1p(np.bincount(owners, minlength=len(words))),
+            "odds": np.log(all_odds),
+            "class_score": class_score,
+            "ratio": ratio,
+            "class_score_gain": total(odds * by_model) / (1 + all_odds),
+            "ratio_gain": total(odds * by_counts) / (1 + all_odds),
+            "motive": np.log(total(weights) + 1e-3 * 0.05**2),
+        }
+        profiles = np.zeros(len(words), PROFILE)
+        profiles["features"] = np.array([features[name] for name in RARITY + SWAP]).T
+        profiles["guess_weights"] = -np.inf
+
+        (likely,) = (weights > np.exp(_POOREST_GUESS)).nonzero()
+        likely = likely[np.lexsort((-found.ids[likely], -weights[likely], owners[likely]))]
+        ranks = np.arange(len(likely)) - owners[likely].searchsorted(owners[likely])
+        best, places = likely[ranks < GUESSES], ranks[ranks < GUESSES]
+        profiles["guess_weights"][owners[best], places] = np.log(weights[best])
+        profiles["guesses"][owners[best], places] = originals[best]
+        return profiles
+
+
+def _records(
+    cache: BatchCache[Any, bytes],
+    keys: Sequence[Any],
+    compute: Callable[[list[Any]], np.ndarray],
+    dtype: np.dtype[Any],
+) -> np.ndarray:
+    """They are kept as bytes, since joining those is the quickest way from a list of keys to an array."""
+    records = cache.covering(keys, lambda new: compute(new).view(f"V{dtype.itemsize}").tolist())
+    return np.frombuffer(b"".join(map(records.__getitem__, keys)), dtype)
