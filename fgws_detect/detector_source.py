@@ -14,7 +14,7 @@ GUARD_CHOICES = {"repair": ("all", "disguises", "none"), "on_review": ("stop", "
 
 
 def guard_parameters(is_asked: bool, **given: Any) -> dict[str, Any] | None:
-    """Those that were given, any of which implies a guard. None for no guard."""
+    """The parameters of `GuardedClassifier` that were given. Any of them implies a guard; None means no guard."""
     parameters = {name: value for name, value in given.items() if value is not None}
     for name, choices in GUARD_CHOICES.items():
         if name in parameters and parameters[name] not in choices:
@@ -75,7 +75,7 @@ class DetectorSource:
 
             is_guard = isinstance(detector, GuardedClassifier)
             guard = detector if is_guard else GuardedClassifier(detector=detector)
-            guard.set_params(**self.guarding).inspect([])  # which settles its detector and its rate
+            guard.set_params(**self.guarding).inspect([])  # which sets `detector_`, at the guard's rate
             detector = guard.detector_
         if not hasattr(detector, "false_alarm_rates"):
             raise InputError(f"expected a detector, not a {type(detector).__name__}")

@@ -19,8 +19,8 @@ from fgws_detect.errors import FGWSError
 from .terminal import escape, say
 
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_SECONDS_TO_TIDY = 5
-"""`timeout` and a closing terminal signal twice. Within this time, the second signal does not cut the tidying short."""
+_CLEANUP_SECONDS = 5
+"""`timeout` and a closing terminal signal twice. Within this time, the second signal does not interrupt the cleanup."""
 
 
 class _Terminated(SystemExit):
@@ -31,7 +31,7 @@ class _Commands(click.Group):
     _was_interrupted = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As a program. After a signal it does not wait for its threads, in which a model may hang."""
+        """Run as a program. After a signal, exit without waiting for threads, in which a model may hang."""
         older, self._was_interrupted = set(threading.enumerate()), False
         try:
             return self.main(*args, **kwargs)
@@ -49,7 +49,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _ending_tidily(), _plain_warnings():
+            with _unwinding_on_signals(), _plain_warnings():
                 return super().invoke(ctx)
         except (KeyboardInterrupt, _Terminated):
             self._was_interrupted = True
@@ -67,7 +67,7 @@ class _Commands(click.Group):
 
 
 @contextmanager
-def _ending_tidily() -> Iterator[None]:
+def _unwinding_on_signals() -> Iterator[None]:
     """Have SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that partial files are removed."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -75,7 +75,7 @@ def _ending_tidily() -> Iterator[None]:
     received: list[tuple[int, float]] = []
 
     def interrupt(number: int, _: object) -> None:
-        if not received or time.monotonic() - received[-1][1] > _SECONDS_TO_TIDY:
+        if not received or time.monotonic() - received[-1][1] > _CLEANUP_SECONDS:
             received.append((number, time.monotonic()))
             raise KeyboardInterrupt
 

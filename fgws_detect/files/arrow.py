@@ -35,7 +35,7 @@ def python_value(scalar: Any) -> tuple[Any, bool]:
 def values_of(array: Any) -> tuple[list[Any], set[int]]:
     """An array's cells, and the rows whose cell is not UTF-8, as Arrow does not check what Parquet holds.
 
-    Such a cell has its bad bytes as escapes. Any other is converted only if it can be converted back.
+    Such a cell has its bad bytes as escapes. Times and extension types stay in Arrow, as an `ArrowCell`.
     """
     try:
         return _values(array), set()
@@ -44,36 +44,38 @@ def values_of(array: Any) -> tuple[list[Any], set[int]]:
     values, damaged = [], set()
     for row, scalar in enumerate(array):
         value, is_damaged = python_value(scalar)
-        values.append(value if is_damaged or _is_plain(array.type) else _held(array.take([row]))[0])
+        values.append(value if is_damaged or _fits_python(array.type) else _arrow_cells(array.take([row]))[0])
         if is_damaged:
             damaged.add(row)
     return values, damaged
 
 
 def _values(array: Any) -> list[Any]:
-    if isinstance(array, pa.DictionaryArray) and _is_plain(array.type):  # Rows share a value, however long.
+    if isinstance(array, pa.DictionaryArray) and _fits_python(
+        array.type
+    ):  # Rows share a value, however long.
         used = array.indices.unique().drop_null()
         shared = dict(zip(used.to_pylist(), array.dictionary.take(used).to_pylist(), strict=True))
         return list(map(shared.get, array.indices.to_pylist()))
-    if _is_plain(array.type):
+    if _fits_python(array.type):
         values: list[Any] = array.to_pylist()
         return values
     if not pa.types.is_temporal(array.type):
         array.validate(full=True)
-    return _held(array)
+    return _arrow_cells(array)
 
 
-def _held(array: Any) -> list[Any]:
+def _arrow_cells(array: Any) -> list[Any]:
     size = array.nbytes // max(len(array), 1)
     return [ArrowCell(array, row, size) for row in range(len(array))]
 
 
-def _is_plain(kind: Any) -> bool:
+def _fits_python(kind: Any) -> bool:
     if pa.types.is_dictionary(kind):
-        return _is_plain(kind.value_type)
+        return _fits_python(kind.value_type)
     if pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType):
         return False
-    return all(_is_plain(kind.field(index).type) for index in range(kind.num_fields))
+    return all(_fits_python(kind.field(index).type) for index in range(kind.num_fields))
 
 
 def records_of(batch: Any) -> Iterator[Record]:
@@ -117,6 +119,7 @@ def _size(array: Any) -> int:
 
 
 def _start(array: Any) -> Any:
+    """The one cell of `array` as `limits.cut_short` would keep it, without converting the rest."""
     if _size(array) <= limits.KEPT_OF_LONG_CELL:
         return values_of(array.take([0]))[0][0]
     scalar = array[0].value if pa.types.is_dictionary(array.type) else array[0]

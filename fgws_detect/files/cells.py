@@ -74,6 +74,7 @@ def as_json_pieces(value: Any, size: int) -> Iterator[str]:
 
 
 def _finite(value: Any) -> Any:
+    """With None for each NaN and infinity."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

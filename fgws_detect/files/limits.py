@@ -68,7 +68,7 @@ def batched(rows: Iterable[Row], count: int) -> Iterator[list[Row]]:
 
 
 def looked_ahead(items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
-    """The first `count` items, or fewer if they fill a batch; and all the items, with those `put_back`."""
+    """The first `count` items, or fewer if they fill a batch, and an iterator that still gives all the items."""
     head, size = [], 0
     for item in islice(items, count):
         head.append(item)
@@ -106,7 +106,7 @@ def check_width(columns: int, *, source: str) -> None:
 
 
 def check_unpacking(unpacked: int, packed: int, *, what: str, remedy: str) -> None:
-    """For what must be held all at once. A large file may need much memory; a small one may not."""
+    """Refuse a small file whose content, which must be held all at once, would take much memory."""
     if unpacked > max(MAX_UNPACKED_BYTES, MAX_PACKING * packed):
         raise InputError(
             f"{what} unpack to over {MAX_UNPACKED_BYTES // 10**6} MB, "

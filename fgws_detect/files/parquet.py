@@ -60,16 +60,22 @@ def _nested_fields(fields: Iterable[Any]) -> list[str]:
 
 
 def write_parquet(
-    stream: IO[bytes], names: Sequence[str], types: Mapping[str, Any], batches: Batches, *, lean: bool = False
+    stream: IO[bytes],
+    names: Sequence[str],
+    types: Mapping[str, Any],
+    batches: Batches,
+    *,
+    large_cells: bool = False,
 ) -> None:
     """Write rows, giving each column that ``types`` leaves out the type that fits all its cells.
 
-    With ``lean`` there are no dictionaries or statistics, each of which takes several copies of a large cell.
+    With ``large_cells`` there are no dictionaries or statistics, each of which takes several copies of a large cell.
     """
     inferred = _infer_types([name for name in names if name not in types], batches)
     kinds = [types[name] if name in types else inferred[name] for name in names]
     schema = pa.schema(zip(_stored_names(names), kinds, strict=True))
-    with pq.ParquetWriter(stream, schema, use_dictionary=not lean, write_statistics=not lean) as writer:
+    usual = not large_cells
+    with pq.ParquetWriter(stream, schema, use_dictionary=usual, write_statistics=usual) as writer:
         group, size = [], 0
         for rows in batches():
             arrays = [

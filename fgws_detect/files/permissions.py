@@ -1,4 +1,4 @@
-"""What replaces a file or folder is open to the same people."""
+"""Giving a new file or folder the permissions of the one that it replaces."""
 
 import os
 import stat
@@ -19,7 +19,7 @@ def copy_permissions(earlier: StrPath, new: StrPath) -> None:
         if ((now := os.stat(new)).st_uid, now.st_gid) != (wanted.st_uid, wanted.st_gid):
             with suppress(OSError):
                 os.chown(new, owner, wanted.st_gid)
-    if os.stat(new).st_gid != wanted.st_gid:  # Another group gets no more than everyone had.
+    if os.stat(new).st_gid != wanted.st_gid:  # The group could not be kept, so it gets only what others had.
         mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
     with suppress(OSError, AttributeError):  # Most files have no list, and only Linux keeps it this way.
         os.setxattr(new, _ACCESS_LIST, os.getxattr(earlier, _ACCESS_LIST))

@@ -75,7 +75,7 @@ class S3Store(stores.RemoteStore):
         return io.BufferedReader(_Download(self._client, path), stores.BLOCK)
 
     def check_bucket(self, path: str) -> None:
-        """One may well write to a bucket that one may not ask about."""
+        """A refusal is no error here, since a policy may allow writing and forbid this question."""
         bucket = location(path)["Bucket"]
         with reaching(path), suppress(ClientError):
             if _status(self._client.head_bucket, Bucket=bucket) == _NOT_FOUND:

@@ -52,7 +52,7 @@ def absolute(path: str | os.PathLike[str]) -> str:
 
 
 def resolved(path: str) -> str:
-    """The same for all names of one file."""
+    """The one name of a file that has several, through links."""
     return os.path.realpath(absolute(path)) if is_local(path) else absolute(path)
 
 
@@ -69,7 +69,7 @@ def relative(path: str, folder: str) -> list[str]:
 
 @contextmanager
 def reaching(path: str, verb: str = "reach") -> Iterator[None]:
-    """Each store's client has exceptions of its own."""
+    """Turn whatever a store's client raises into one line that names the path."""
     try:
         yield
     except FGWSError:
@@ -236,7 +236,7 @@ class ArrowStore(RemoteStore):
             return self._system.open_input_stream(self._key(path), None, BLOCK)
 
     def send(self, file: str, path: str) -> None:
-        """`copy_files` only logs a refusal, where closing raises. One write, so that no signal cuts it short."""
+        """Not with `copy_files`, which only logs a refusal. In one write, so that no signal leaves half an object."""
         import pyarrow as pa
 
         with (

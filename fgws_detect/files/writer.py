@@ -72,7 +72,7 @@ class Writer:
             texts = (as_text(row.get(self._line_column)) for row in batch)
             self._emit("".join(re.sub("\r\n?|\n", " ", text) + "\n" for text in texts))
         else:
-            self._hold(batch)
+            self._add_to_spool(batch)
 
     def _write_json(self, row: Cells) -> None:
         if limits.size_of(row) <= _BYTES_AT_ONCE:
@@ -81,7 +81,7 @@ class Writer:
         for piece in chain(as_json_pieces(row, _BYTES_AT_ONCE), "\n"):
             self._emit(piece)
 
-    def _hold(self, batch: list[Cells]) -> None:
+    def _add_to_spool(self, batch: list[Cells]) -> None:
         if self.format == "xlsx":
             from .workbook import MAX_ROWS, fitted
 
@@ -98,7 +98,7 @@ class Writer:
         self._has_large_row |= self._spool.tell() - start > limits.BATCH_BYTES + _BYTES_AT_ONCE
         self._spooled += 1
 
-    def _held(self) -> Iterator[list[Cells]]:
+    def _spooled_batches(self) -> Iterator[list[Cells]]:
         self._spool.seek(0)
         # Each row gets a cell in every column that any row has.
         step = _CELLS_AT_ONCE // max(len(self._columns), 1)
@@ -117,18 +117,20 @@ class Writer:
         if self.format == "parquet":
             from .parquet import write_parquet
 
-            write_parquet(self._stream, names, self.types, self._held, lean=self._has_large_row)
+            write_parquet(
+                self._stream, names, self.types, self._spooled_batches, large_cells=self._has_large_row
+            )
         elif self.format == "xlsx":
             from .workbook import write_workbook
 
-            write_workbook(self._stream, names, self._held())
+            write_workbook(self._stream, names, self._spooled_batches())
         elif self.format in ("csv", "tsv"):
             self._write_delimited(names)
         self._stream.flush()
 
     def _write_delimited(self, names: Sequence[str]) -> None:
         delimiter = "," if self.format == "csv" else "\t"
-        for batch in chain([[{name: name for name in names}]], self._held()):
+        for batch in chain([[{name: name for name in names}]], self._spooled_batches()):
             rows = [[self._as_text(row.get(name)) for name in names] for row in batch]
             # In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes.
             is_ambiguous = delimiter == "\t" and any(

@@ -20,7 +20,7 @@ class Failures(NamedTuple):
     """Rows whose errors differ only in their numbers, or in what they quote."""
 
     kind: str
-    """As the first of them has it."""
+    """The error of the first of these rows, without what it quotes."""
     rows: int
     first_rows: tuple[int, ...]
     """Counted from 0, in the order of the output."""
@@ -46,7 +46,7 @@ class Summary:
     verdicts: Counter[str] = field(default_factory=Counter)
     scored_in: Counter[str] = field(default_factory=Counter)
     flagged_in: Counter[str] = field(default_factory=Counter)
-    """These two are by language, for a detector of mixed traffic."""
+    """These two count rows by their language, if the detector tells languages apart."""
     words: Counter[str] = field(default_factory=Counter)
     failures: dict[str, Failures] = field(default_factory=dict)
     """By their kind without its numbers."""

@@ -76,8 +76,10 @@ def annotate(
 
     Examples
     --------
-    >>> scored = annotate(spark.read.parquet("messages"), "guard", text_column="body")  # doctest: +SKIP
-    >>> scored.where("fgws_flag").groupBy("fgws_reason").count().show()  # doctest: +SKIP
+    ::
+
+        scored = annotate(spark.read.parquet("messages"), "guard", text_column="body")
+        scored.where("fgws_flag").groupBy("fgws_reason").count().show()
     """
     if not isinstance(frame, require("pyspark.sql", "spark").DataFrame):
         raise InputError(f"expected a Spark frame, not a {type(frame).__name__}; see `detector.annotate`")
@@ -145,9 +147,8 @@ def _scored(
 
     def score(batch: pd.DataFrame) -> pd.DataFrame:
         table = pa.table({name: restored(name, cells) for name, cells in batch.items()})
-        added = added_columns(
-            _annotator(shipment), table, **sides, verdicts=shipment.source.guarding is not None
-        )
+        verdicts = shipment.source.guarding is not None
+        added = added_columns(_annotator(shipment), table, **sides, verdicts=verdicts)
         return pd.DataFrame(added.to_pydict(), dtype=object)
 
     sent = [

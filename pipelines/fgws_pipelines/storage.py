@@ -24,6 +24,8 @@ from fgws_detect.files.stores import reaching
 
 
 class JobStore(stores.Store):
+    """A store in which a job can stage its shards and then publish them."""
+
     @abstractmethod
     def copy(self, sources: Sequence[str], targets: Sequence[str]) -> None: ...
 

@@ -287,6 +287,18 @@ def test_attacks_reach_the_bucket(s3, guard, fgws, tmp_path, monkeypatch):
     assert (len(rows_in(s3.files()["a.jsonl"])), os.listdir()) == (1, ["in.csv"])
 
 
+def test_any_other_file_system_of_beam(s3, guard, fgws_beam, monkeypatch):
+    """Beam's own S3 file system stands in for one such as GCS."""
+    monkeypatch.setattr(storage, "_s3_store", lambda options: storage.BeamStore())
+    s3.put("in [1]/rows.csv", Path(guard.csv).read_bytes())
+    for shard_rows in (50, 100):
+        result = fgws_beam(f"{s3.url}/in [1]", "--shard-rows", shard_rows, *s3.flags, out=f"{s3.url}/out")
+        assert result.exit_code == 0, result.stderr
+    written = s3.files("out")
+    assert list(written) == ["out/_SUCCESS", "out/fgws-00000-of-00001.jsonl"]
+    assert rows_in(written["out/fgws-00000-of-00001.jsonl"]) == guard.expected
+
+
 def test_any_other_store_of_pyarrow(tmp_path):
     store = stores.ArrowStore("mock://")
     with store.create("mock:///a.csv") as stream:

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+import subprocess
 import sys
 import types
 from importlib.resources import files
@@ -99,6 +100,25 @@ def test_formulas_in_csv(detect, switch, written):
     with open("out.csv", newline="") as stream:
         (row,) = csv.DictReader(stream)
     assert (row["text"], row["fgws_repaired_text"], row["fgws_suspects"]) == (written, written, "[]")
+
+
+WITHOUT_OTHER_FORMATS = """
+import sys
+sys.modules.update(dict.fromkeys(["pyarrow", "pandas", "boto3", "fsspec", "openpyxl", "rich"]))
+from fgws_detect import load
+load(sys.argv[1], trust=True).predict(["a fine film"])
+print(*sorted(name for name in sys.modules if name.startswith(("fgws_detect.files.", "fgws_detect.reporting"))))
+from fgws_detect.cli.main import main
+main(["detect", "-", "--detector", sys.argv[1], "--trust", "--out", "-", "--output-format", "csv"])
+"""
+
+
+def test_loading_needs_no_reader_and_csv_no_library_of_another_format(saved):
+    command = [sys.executable, "-c", WITHOUT_OTHER_FORMATS, saved]
+    output = subprocess.check_output(command, input="id,text\n1,a fine film\n", text=True)
+    modules, _, row = output.splitlines()
+    assert set(modules.split()) <= {"fgws_detect.files.permissions", "fgws_detect.files.stores"}
+    assert row.startswith("1,a fine film,false,")
 
 
 def test_pipes(saved):

@@ -309,6 +309,17 @@ def test_rows_in_one_json_document(read, document, indent):
     assert [row.cells for row in rows] == [{"id": 1, "text": "a"}, {"id": 2, "text": "b"}]
 
 
+def test_an_item_of_a_json_document_that_is_no_row_fails_alone_and_is_kept(read):
+    deep = '{"x": ' + "[" * 100 + "]" * 100 + "}"
+    rows = read("a.json", f'[{{"text": "a"}}, [1, 2], {deep}]')
+    assert [row.cells["text"] for row in rows] == ["a", "[1, 2]", deep]
+    assert [row.error for row in rows] == [
+        None,
+        "item 2 is not a JSON object",
+        "item 3 is nested more than 100 levels deep",
+    ]
+
+
 def zipped(**members):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in members.items():
