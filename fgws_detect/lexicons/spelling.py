@@ -1,14 +1,48 @@
 """The one search for words that are spelt nearly like a string."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .hashing import BASE, POWERS, Characters, HashIndex, Indices
+from .hashing import BASE, LONGEST, POWERS, Characters, Hashes, HashIndex, Indices
 
 _BASE, _INVERSE = np.uint64(BASE), np.uint64(pow(BASE, -1, 2**64))
 _MOST_PROBES = 60_000  # at once, so that they stay in the processor's cache
+_REPEAT = re.compile(r"(.)(?=\1)")
+_END = 4  # letters
+
+
+def squeeze(word: str) -> str:
+    """Each run of one letter as a single letter."""
+    return _REPEAT.sub("", word)
+
+
+def _letter_set(word: str) -> int:
+    """A bit for each letter. Letters may share one, so what it finds must be checked."""
+    return sum({1 << (code & 63) for code in map(ord, word)})
+
+
+def _key(start: Any, parts: Iterable[Any]) -> Any:
+    """One number of several, or one array of several."""
+    for part in parts:
+        start = (start * BASE + part) & (2**64 - 1)
+    return start
+
+
+class _Groups:
+    """The ids of words by a key that several may share."""
+
+    def __init__(self, keys: Hashes) -> None:
+        self._ids = keys.argsort()
+        self._keys = keys[self._ids].data
+
+    def between(self, least: int, most: int) -> Indices:
+        return self._ids[bisect_left(self._keys, least) : bisect_left(self._keys, most + 1)]
 
 
 class SpellingIndex:
@@ -30,6 +64,11 @@ class SpellingIndex:
         self.lines, self.hashes = lines, characters.hashes()
         self.ids = HashIndex(self.hashes)
         self._starts = np.append(characters.starts, len(lines) + 1)
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "SpellingIndex":
+        """Without the strings that cannot be words."""
+        return cls("\n".join([word for word in words if 0 < len(word) < LONGEST and "\n" not in word]))
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -81,3 +120,61 @@ class SpellingIndex:
             matches.append(owners[start + found // width] * len(self) + ids)
         ordered = np.sort(np.concatenate(matches))
         return np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], len(self))
+
+    def near(self, words: Sequence[str]) -> list[list[str]]:
+        """For each of `words`, the listed ones that are at most one slip away, with any letter that they have."""
+        found: list[list[str]] = [[] for _ in words]
+        owners, ids = self.one_slip_away(words, self._alphabet)
+        for owner, word in zip(owners.tolist(), self.words(ids), strict=True):
+            found[owner].append(word)
+        return found
+
+    def two_slips_away(self, word: str) -> list[str]:
+        """Of a long word. Only those that keep its first or its last four letters, and its length within one."""
+        from rapidfuzz.distance import OSA
+
+        letters, found = np.uint64(_letter_set(word)), []
+        for groups, end in zip(self._by_ends, (word[:_END], word[-_END:]), strict=True):
+            key = _key(0, [*map(ord, end), len(word)])
+            found.append(groups.between(key - 1, key + 1))
+        ids = np.concatenate(found)
+        sets = self._letter_sets[ids]
+        ids = ids[np.maximum(np.bitwise_count(sets & ~letters), np.bitwise_count(letters & ~sets)) <= 2]
+        return [other for other in dict.fromkeys(self.words(ids)) if OSA.distance(word, other) == 2]
+
+    def alike_but_for_repeats(self, word: str) -> list[str]:
+        return sorted(other for other in self._with_letters_of(word) if squeeze(other) == squeeze(word))
+
+    def alike_but_for_order(self, word: str) -> list[str]:
+        """Words with the same first and last letter, and the same letters between them."""
+        return [other for other in self._with_letters_of(word) if sorted(other) == sorted(word)]
+
+    def _with_letters_of(self, word: str) -> list[str]:
+        key = _key(_letter_set(word), (ord(word[0]), ord(word[-1])))
+        return self.words(self._by_letters.between(key, key))
+
+    @cached_property
+    def _codes(self) -> NDArray[np.uint32]:
+        return np.frombuffer(f"{self.lines}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
+
+    @cached_property
+    def _alphabet(self) -> str:
+        return "".join(map(chr, np.flatnonzero(np.bincount(self._codes)))).replace("\n", "")
+
+    @cached_property
+    def _letter_sets(self) -> Hashes:
+        bits = np.uint64(1) << (self._codes & 63)
+        bits[self._starts[1:] - 1] = 0
+        return np.bitwise_or.reduceat(bits, self._starts[:-1])
+
+    @cached_property
+    def _by_letters(self) -> _Groups:
+        return _Groups(_key(self._letter_sets, self._codes[[self._starts[:-1], self._starts[1:] - 2]]))
+
+    @cached_property
+    def _by_ends(self) -> list[_Groups]:
+        """By the first letters and the length, and by the last letters and the length."""
+        lengths = np.diff(self._starts).astype(np.uint64) - 1
+        ends = (self._starts[:-1], self._starts[1:] - 1 - _END)
+        codes = ([self._codes.take(starts + at, mode="clip") for at in range(_END)] for starts in ends)
+        return [_Groups(_key(np.zeros_like(lengths), [*end, lengths])) for end in codes]

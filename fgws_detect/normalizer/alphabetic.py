@@ -1,10 +1,11 @@
 """The steps for languages with an alphabet, in the order in which they run."""
 
 import string
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
-from fgws_detect.text.corrections import Correction, Pass, Settled, settle
+from fgws_detect.text.batch import Batch
+from fgws_detect.text.corrections import Correction, Pass, settle
 from fgws_detect.text.stray import find_invisible
 from fgws_detect.text.styled import find_marks, find_styled
 
@@ -17,6 +18,8 @@ from .passages.markup import find_markup
 from .passages.regional import find_regional
 from .passages.spaced import find_spaced, find_spaced_syllables, is_indic
 from .passages.unspaced import find_unspaced
+from .scan import Scan
+from .screen import Screen
 from .untouched import outside_addresses
 from .words.corrector import WORD_STEPS, WordCorrector
 
@@ -25,6 +28,7 @@ SCRIPT_STEPS: dict[str, Pass] = {"invisible": find_invisible, "styled": outside_
 
 STEPS = ("invisible", "marks", "styled", *CIPHER_STEPS, "spaced", *WORD_STEPS)
 
+# A longer text is read window by window, so that a correction makes the steps read only its own window again.
 _LONGEST_WHOLE = 10_000
 _WINDOW = 2_000
 # Strings that are no words take all the time. After so many of their characters, only windows that are mostly
@@ -33,49 +37,57 @@ _AMPLE, _MOST = 50_000, 300_000
 _SHARE_IN_PROSE = 0.2
 
 
-def passes(steps: Collection[str], lexicon: Lexicon, *, eager: bool = False) -> list[Pass]:
-    """The passes that carry out `steps`. Those that read a whole passage come before those that mend one word."""
-    of_characters: list[tuple[str, Pass]] = [
-        ("styled", outside_addresses(find_regional)),  # zero-width spaces keep its letters from being flags
-        ("invisible", find_invisible),
-        ("marks", outside_addresses(find_marks)),
-        ("styled", SCRIPT_STEPS["styled"]),
-    ]
-    of_words: list[tuple[Collection[str], Pass]] = [
-        (["inserted"], partial(find_markup, lexicon=lexicon)),
-        (["encoded"], outside_addresses(partial(find_encoded, lexicon=lexicon))),
-        (CIPHER_STEPS, partial(find_ciphers, lexicon=lexicon, steps=steps)),
-        (["lookalikes"], outside_addresses(partial(find_lookalikes, lexicon=lexicon))),
-        (["spaced"], partial(find_spaced, lexicon=lexicon)),
-        (["spaced"] * is_indic(lexicon), outside_addresses(partial(find_spaced_syllables, lexicon=lexicon))),
-        (["inserted"], outside_addresses(partial(find_inserted, lexicon=lexicon))),
-        (["run-together"], partial(find_unspaced, lexicon=lexicon)),
-        (WORD_STEPS, WordCorrector([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)),
-    ]
-    passes: list[Pass] = [
-        partial(_find_odd_characters, [find for step, find in of_characters if step in steps], lexicon),
-        *(find for serves, find in of_words if any(step in steps for step in serves)),
-    ]
-    return [Settled(partial(read_in_windows, passes, lexicon))]
+class AlphabeticCorrector:
+    """Odd characters are mended first, then whole passages, and single words last."""
 
+    def __init__(self, steps: Collection[str], lexicon: Lexicon, *, eager: bool) -> None:
+        self._lexicon, self._screen = lexicon, Screen(lexicon)
+        self._words = WordCorrector([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)
+        of_characters: list[tuple[str, Pass]] = [
+            (
+                "styled",
+                outside_addresses(find_regional),
+            ),  # zero-width spaces keep its letters from being flags
+            ("invisible", find_invisible),
+            ("marks", outside_addresses(find_marks)),
+            ("styled", SCRIPT_STEPS["styled"]),
+        ]
+        chosen = [find for step, find in of_characters if step in steps]
+        passes: list[tuple[Collection[str], Callable[[Scan], list[Correction]]]] = [
+            (steps, lambda scan: [] if scan.is_ordinary else settle(scan.text, chosen, str)),
+            (["inserted"], find_markup),
+            (["encoded"], outside_addresses(find_encoded)),
+            (CIPHER_STEPS, partial(find_ciphers, steps=steps)),
+            (["lookalikes"], outside_addresses(find_lookalikes)),
+            (["spaced"], find_spaced),
+            (["spaced"] if is_indic(lexicon) else [], outside_addresses(find_spaced_syllables)),
+            (["inserted"], outside_addresses(find_inserted)),
+            (["run-together"], find_unspaced),
+            (WORD_STEPS, self._words),
+        ]
+        self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
 
-def _find_odd_characters(passes: list[Pass], lexicon: Lexicon, text: str) -> list[Correction]:
-    """What `passes` find, one after another. Most texts have no character that concerns them."""
-    return [] if not passes or lexicon.is_ordinary(text) else settle(text, passes)[1]
+    def __call__(self, texts: Sequence[str], batch: Batch | None) -> dict[int, list[Correction]]:
+        found = {row: self._in_windows(text) for row, text in enumerate(texts) if len(text) > _LONGEST_WHOLE}
+        for scans in self._screen.odd_rows(
+            texts, [row for row in range(len(texts)) if row not in found], batch
+        ):
+            if len(scans) > 1:  # new words are searched for together
+                self._words.options([token for scan in scans.values() for token in scan.unknown])
+            for row, scan in scans.items():
+                found[row] = settle(scan, self._passes, self._screen.scan)
+        return found
 
-
-def read_in_windows(passes: Sequence[Pass], lexicon: Lexicon, text: str) -> list[Correction]:
-    """All that `passes` find. A repair makes them read its own window again, and not the whole text."""
-    if len(text) <= _LONGEST_WHOLE:
-        return settle(text, passes)[1]
-    found: list[Correction] = []
-    spent = 0
-    for start, window in _windows(text):
-        cost = _odd_characters(window, lexicon)
-        if spent < _AMPLE or (spent < _MOST and cost < _SHARE_IN_PROSE * len(window)):
-            spent += cost
-            found += [c._replace(start=start + c.start, end=start + c.end) for c in settle(window, passes)[1]]
-    return found
+    def _in_windows(self, text: str) -> list[Correction]:
+        found: list[Correction] = []
+        spent = 0
+        for start, window in _windows(text):
+            cost = _odd_characters(window, self._lexicon)
+            if spent < _AMPLE or (spent < _MOST and cost < _SHARE_IN_PROSE * len(window)):
+                spent += cost
+                own = settle(self._screen.scan(window), self._passes, self._screen.scan)
+                found += [c._replace(start=start + c.start, end=start + c.end) for c in own]
+        return found
 
 
 def _windows(text: str) -> Iterator[tuple[int, str]]:

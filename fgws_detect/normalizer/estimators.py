@@ -12,9 +12,9 @@ from fgws_detect.conventions import TextOutputMixin
 from fgws_detect.errors import InputError
 from fgws_detect.fitted import FittedMixin
 from fgws_detect.languages import get_language
-from fgws_detect.text import Text, as_texts, fields
+from fgws_detect.text import Text, apply_edits, as_texts, fields
 from fgws_detect.text.batch import Batch
-from fgws_detect.text.corrections import Correction, Normalization, Pass, normalize
+from fgws_detect.text.corrections import Correction, Normalization
 
 from . import by_language
 
@@ -87,9 +87,11 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         list of Normalization
             For each text, its normal form and the corrections that lead there, each with the step that made it.
         """
-        self._check_unchanged()
-        passes = self._passes(eager=eager)
-        return [normalize(text, passes) for text in as_texts(X)]
+        texts = as_texts(X)
+        results = [Normalization(text, text, ()) for text in texts]
+        for row, found in self._correct(texts, None, eager).items():
+            results[row] = Normalization(texts[row], apply_edits(texts[row], [c.edit for c in found]), found)
+        return results
 
     def corrections(self, batch: Batch, *, eager: bool = False) -> dict[int, tuple[Correction, ...]]:
         """The corrections of `explain`, for texts that are cut into words already.
@@ -106,10 +108,24 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         dict of int to tuple of Correction
             By row, for the rows that have any.
         """
+        return self._correct(batch.texts, batch, eager)
+
+    def _correct(
+        self, texts: list[Any], batch: Batch | None, eager: bool
+    ) -> dict[int, tuple[Correction, ...]]:
         self._check_unchanged()
-        passes = self._passes(eager=eager)
-        found = (normalize(text, passes).corrections for text in batch.texts)
-        return {row: own for row, own in enumerate(found) if own}
+        correct = self._corrector(eager)
+        if all(isinstance(text, str) for text in texts):
+            return {row: tuple(found) for row, found in sorted(correct(texts, batch).items()) if found}
+        # Each side of a pair is a text of its own.
+        places = [(row, field) for row, text in enumerate(texts) for field in range(len(fields(text)))]
+        by_row: dict[int, tuple[Correction, ...]] = {}
+        for side, found in self._correct(
+            [side for text in texts for side in fields(text)], None, eager
+        ).items():
+            row, field = places[side]
+            by_row[row] = (*by_row.get(row, ()), *(correction._replace(field=field) for correction in found))
+        return by_row
 
     def _check(self) -> None:
         known = by_language.steps_of(get_language(self.language))
@@ -124,26 +140,24 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         ):
             raise InputError("vocabulary must map words to positive counts, as a fitted vocabulary_ does")
 
-    def _passes(self, *, eager: bool) -> list[Pass]:
+    def _corrector(self, eager: bool) -> by_language.Corrector:
         """Built once for each setting of the parameters, since callers such as Beam come with a row at a time."""
         vocabulary = getattr(self, "vocabulary_", None) if self.vocabulary is None else self.vocabulary
         setting = (self.language, self._steps(), self.allow, vocabulary)
-        built_for, passes = self.__dict__.get("_built", ((), {}))
+        built_for, correctors = self.__dict__.get("_built", ((), {}))
         if not built_for or not all(map(operator.is_, built_for, setting)):
             self._check()
-            passes = {}
-            self.__dict__["_built"] = (setting, passes)
-        if eager not in passes:
-            steps = self._steps()
-            passes[eager] = by_language.passes(
-                get_language(self.language),
-                steps,
-                allow=self.allow,
-                vocabulary=vocabulary or {},
-                eager=eager
-                or list(steps) == ["spelling"],  # whoever asks for that alone wants every typo mended
+            correctors = {}
+            self.__dict__["_built"] = (setting, correctors)
+        eager = eager or list(self._steps()) == [
+            "spelling"
+        ]  # whoever asks for that alone wants every typo mended
+        if eager not in correctors:
+            language = get_language(self.language)
+            correctors[eager] = by_language.corrector(
+                language, self._steps(), self.allow, vocabulary or {}, eager
             )
-        return passes[eager]
+        return correctors[eager]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_built"}

@@ -1,7 +1,8 @@
-"""Words as a disguise leaves them, with digits and signs inside, and what stands around them."""
+"""One text as the steps read it: its tokens, which may hold digits and signs, and what stands around them."""
 
 import re
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from fgws_detect.text import protected_spans
@@ -20,6 +21,20 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
+# What ordinary ASCII prose lacks. One class of characters opens it, as the search skips to those quickly.
+_SIGN = re.compile(
+    r"""[^A-Za-z ")\t\r\n] (?:
+        (?<![-0-9.,;:!?'(])                                     # a sign other than punctuation
+      | (?<=[-.,;:?]) (?:
+            (?<=\.)[A-Za-z] | (?<=--)[a-z]                      # an address, a file name or an option
+          | \ [-.]{1,6}\ [-./]                                  # Morse code
+          | (?<=[A-Za-z].)[A-Za-z] (?:.*?[-,;:?](?<=[A-Za-z].)[A-Za-z]){2}  # punctuation in word after word
+        )
+      | (?<=!)[!']{0,3}\w | (?<=')'{4} | (?<=\w\()              # within a word, or a call in code
+      | (?<=[0-9])(?:[0-9A-Fa-fx]|,\ |[ :,;-](?=\w)){7}         # the codes of characters
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
 _SENTENCE_END = re.compile(r"[.!?:\n]|<br")
 _FARTHEST_IN_CHUNK = 100
 # How many words before and after a token may show that it is in another language.
@@ -27,18 +42,43 @@ _SENTENCE = 12
 _WINDOWS = ((_SENTENCE, _SENTENCE), (4, 4), (2, 0), (0, 2))
 
 
-class Scan:
-    """The tokens of one text."""
+def has_signs(text: str) -> bool:
+    """Whether a text has more than plain words and punctuation. If not, its tokens are the detector's words."""
+    return not text.isascii() or _SIGN.search(text) is not None
 
-    def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self.text = text
-        self.lexicon = lexicon
-        pattern: Any = ASCII_TOKEN if text.isascii() else TOKEN
-        self.matches: list[re.Match[str]] = list(pattern.finditer(text))
-        self._has_markup = "<" in text or "`" in text or "{{" in text  # only these protect across spaces
-        self.folded = lexicon.tokens(text)[0]
-        if not text.isascii() and len(lexicon.fold(text)) != len(text):
-            self.folded = [lexicon.fold(match[0]) for match in self.matches]
+
+class Scan:
+    """`cuts` are the runs of tokens that may be the pieces of a word. If none is given, any run may be."""
+
+    def __init__(
+        self, text: str, lexicon: Lexicon, tokens: list[str], has_signs: bool, cuts: list[range] | None = None
+    ) -> None:
+        self.text, self.lexicon, self.tokens, self.has_signs = text, lexicon, tokens, has_signs
+        self.cuts = [range(len(tokens))] if cuts is None else cuts
+        self.unknown = [
+            token for token in filterfalse(lexicon.words.__contains__, tokens) if not token.isdigit()
+        ]
+        self.is_ordinary = not has_signs or lexicon.is_ordinary(text)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def matches(self) -> list[Any]:
+        """Where each token lies, and how it is written."""
+        return list((ASCII_TOKEN if self.text.isascii() else TOKEN).finditer(self.text))
+
+    @cached_property
+    def folded(self) -> list[str]:
+        """One token for each of `matches`, even where folding the whole text would move their edges."""
+        if self.text.isascii() or len(self.lexicon.fold(self.text)) == len(self.text):
+            return self.tokens
+        return [self.lexicon.fold(match[0]) for match in self.matches]
+
+    @cached_property
+    def _has_markup(self) -> bool:
+        """Only markup protects across spaces."""
+        return "<" in self.text or "`" in self.text or "{{" in self.text
 
     @cached_property
     def protected(self) -> Spans:
@@ -95,7 +135,7 @@ class Scan:
         """Whether the sentence around a token, or the phrase that ends or starts with it, is in another language."""
         lexicon = self.lexicon
         nearby = self.folded[max(index - 4, 0) : index + 5]
-        # The common words of other languages have all been seen in ours. Without one, their lists stay unread.
+        # The common words of other languages have all been seen in ours.
         if not any(w not in lexicon.words and is_spelt(w) and lexicon.is_attested(w) for w in nearby):
             return False
         at = min(index, _SENTENCE)

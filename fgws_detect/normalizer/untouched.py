@@ -2,14 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate
 
-import regex
+from fgws_detect.text.corrections import Correction, View
+from fgws_detect.text.patterns import lazy_regex
 
-from fgws_detect.text.corrections import Correction, Pass
-
-_ADDRESS = regex.compile(r"(?:(?<![\w&])[#@](?=[\w\p{So}])|\bwww\.|\bhttps?://|\bdata:\w++/)[^\s\p{Han}]++")
+_ADDRESS = lazy_regex(r"(?:(?<![\w&])[#@](?=[\w\p{So}])|\bwww\.|\bhttps?://|\bdata:\w++/)[^\s\p{Han}]++")
 
 
 class Spans:
@@ -33,13 +32,13 @@ def addresses(text: str) -> Spans:
     return Spans(match.span() for match in _ADDRESS.finditer(text))
 
 
-def outside_addresses(find: Pass) -> Pass:
-    """`look`, without its corrections to hashtags, mentions and URLs: a changed one would point elsewhere."""
+def outside_addresses(find: Callable[[View], list[Correction]]) -> Callable[[View], list[Correction]]:
+    """`find`, without its corrections to hashtags, mentions and URLs: a changed one would point elsewhere."""
 
-    def careful(text: str) -> list[Correction]:
+    def careful(text: View) -> list[Correction]:
         if not (found := find(text)):
             return found
-        kept = addresses(text)
+        kept = addresses(str(text))
         return [correction for correction in found if not kept.touch(correction.start, correction.end)]
 
     return careful

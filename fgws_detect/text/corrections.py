@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .edits import Edit, Edits, apply_edits
 from .samples import Text
@@ -80,48 +80,34 @@ class Normalization(NamedTuple):
 
 
 Pass = Callable[[str], list[Correction]]
-"""One look at a string. Its corrections are in order, do not overlap, and each changes something."""
-
-
-class Settled:
-    """A pass that repeats its own work until nothing is left, and so is run once."""
-
-    def __init__(self, look: Pass) -> None:
-        self.look = look
-
-    def __call__(self, text: str) -> list[Correction]:
-        return self.look(text)
+"""One reading of a string. Its corrections are in order, do not overlap, and each changes something."""
+View = TypeVar("View")
+"""A string, or an object that holds one and gives it to `str`."""
 
 
 def fix(span: tuple[int, int], replacement: str, step: str, *, is_evidence: bool = True) -> Correction:
     return (Correction if is_evidence else Conversion)(*span, replacement, 0, step)
 
 
-def normalize(text: Text, passes: Sequence[Pass]) -> Normalization:
-    if isinstance(text, str):
-        normalized, corrections = settle(text, passes)
-        return Normalization(text, normalized, tuple(corrections))
-    (first, in_first), (second, in_second) = (settle(side, passes) for side in text)
-    return Normalization(text, (first, second), (*in_first, *(c._replace(field=1) for c in in_second)))
+def settle(
+    view: View, passes: Sequence[Callable[[View], list[Correction]]], read: Callable[[str], View]
+) -> list[Correction]:
+    """Run the passes in turn until none finds anything, which is what makes the result idempotent.
 
-
-def settle(original: str, passes: Sequence[Pass]) -> tuple[str, list[Correction]]:
-    """Run the passes in turn until none finds anything, which is what makes the result idempotent."""
-    if len(passes) == 1 and isinstance(passes[0], Settled):
-        found = passes[0].look(original)
-        return apply_edits(original, [correction.edit for correction in found]) if found else original, found
-    text = original
+    `read` makes the view of the text anew after each change.
+    """
+    original = text = str(view)
     corrections: list[Correction] = []
     quiet = 0
     count = len(passes)
-    for look in islice(cycle(passes), _MAX_ROUNDS * count):
-        if found := look(text):
+    for find in islice(cycle(passes), _MAX_ROUNDS * count):
+        if found := find(view):
             corrections = compose(corrections, found, text)
             text = apply_edits(text, (correction.edit for correction in found))
-            quiet = 0
+            view, quiet = read(text), 0
         elif (quiet := quiet + 1) == count:
             break
-    return text, corrections and [c for c in corrections if original[c.start : c.end] != c.replacement]
+    return corrections and [c for c in corrections if original[c.start : c.end] != c.replacement]
 
 
 class _Placed(NamedTuple):

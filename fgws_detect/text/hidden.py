@@ -6,21 +6,21 @@ from itertools import pairwise, permutations
 
 import regex
 
+from fgws_detect.text.patterns import lazy_regex
+
 from .edits import Edit
 from .invisible import INVISIBLE, TAGS, stray_characters
 
 _SELECTORS, _SUPPLEMENT = 0xFE00, 0xE0100
 _PRESENTATION = "\ufe0e\ufe0f"
-_BYTE = regex.compile(r"[\U000E0000-\U000E007F\uFE00-\uFE0F\U000E0100-\U000E01FF]")
-_TAG = regex.compile(r"[\U000E0000-\U000E007F]")
-_BIT = regex.compile(rf"(?!{_TAG.pattern}){INVISIBLE.pattern}")
-_GLYPH_SELECTOR = regex.compile(r"[\uFE00-\uFE0D\U000E0100-\U000E01FF]")
-_ENCLOSED = regex.compile(
-    r"[\u202a\u202b\u2066-\u2068]\P{DI}++[\u202c\u2069]"
-)  # as apps wrap names and numbers
-_LETTER = regex.compile(r"\p{L}")
+_BYTE = lazy_regex(r"[\U000E0000-\U000E007F\uFE00-\uFE0F\U000E0100-\U000E01FF]")
+_TAG = lazy_regex(r"[\U000E0000-\U000E007F]")
+_BIT = lazy_regex(rf"(?!{_TAG.pattern}){INVISIBLE.pattern}")
+_GLYPH_SELECTOR = lazy_regex(r"[\uFE00-\uFE0D\U000E0100-\U000E01FF]")
+_ENCLOSED = lazy_regex(r"[\u202a\u202b\u2066-\u2068]\P{DI}++[\u202c\u2069]")  # as apps wrap names and numbers
+_LETTER = lazy_regex(r"\p{L}")
 # Names have a variant here and there. This is twelve ideographs in a row, kana and punctuation aside.
-_ALL_VARIANTS = regex.compile(r"(?:\p{UIdeo}\p{Variation_Selector}\P{UIdeo}{0,8}+){12}")
+_ALL_VARIANTS = lazy_regex(r"(?:\p{UIdeo}\p{Variation_Selector}\P{UIdeo}{0,8}+){12}")
 _FEWEST_BYTES, _FEWEST_BITS, _SHORTEST_RUN = 2, 16, 4
 # Chance spells a few letters. It has more tries with the characters that honest text is full of.
 _FEWEST_LETTERS, _FEWEST_LETTERS_IN_PLACE = 4, 7

@@ -7,7 +7,9 @@ from importlib.resources import files
 
 import regex
 
-INVISIBLE = regex.compile(r"[\p{DI}\ufff9-\ufffb]")
+from fgws_detect.text.patterns import lazy_regex
+
+INVISIBLE = lazy_regex(r"[\p{DI}\ufff9-\ufffb]")
 TAGS = 0xE0000
 
 _JOINER = r"[\u200c\u200d]"
@@ -19,7 +21,7 @@ _DIRECTION = r"[\p{Bidi_Control}--[\u202d\u202e]]"  # the two overrides show let
 
 # Each alternative matches from the first character of a run of invisible ones. People type what they cannot
 # see twice, so most may be doubled.
-_IN_PLACE = regex.compile(
+_IN_PLACE = lazy_regex(
     rf"""(?V1)
     # Emoji (UTS #51): how one is drawn, what joins two, keycaps and flags.
       (?<=[[\p{{Emoji}}\p{{So}}]--\p{{ASCII}}])
@@ -50,7 +52,7 @@ _IN_PLACE = regex.compile(
     regex.VERBOSE,
 )
 # In text with right-to-left letters (UAX #9), and never between two letters of one direction.
-_SETS_DIRECTION = regex.compile(
+_SETS_DIRECTION = lazy_regex(
     rf"""(?V1)
     (?! (?<={_RIGHT_TO_LEFT}{_MARKS}) {_DIRECTION}++ {_RIGHT_TO_LEFT} )
     (?! (?<={_LEFT_TO_RIGHT}{_MARKS}) {_DIRECTION}++ {_LEFT_TO_RIGHT} )
@@ -58,9 +60,9 @@ _SETS_DIRECTION = regex.compile(
     """,
     regex.VERBOSE,
 )
-_HAS_RIGHT_TO_LEFT = regex.compile(f"(?V1){_RIGHT_TO_LEFT}")
+_HAS_RIGHT_TO_LEFT = lazy_regex(f"(?V1){_RIGHT_TO_LEFT}")
 # No script needs a word to be cut into its letters. Three may be an abbreviation.
-_RUN = regex.compile(
+_RUN = lazy_regex(
     rf"(?<![\p{{L}}\p{{M}}])(?P<cut>(?:\p{{L}}[\u200b-\u200d\u2060]){{3,}}+)|{INVISIBLE.pattern}++"
 )
 

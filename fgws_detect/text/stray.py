@@ -5,10 +5,11 @@ import regex
 from fgws_detect.text.corrections import Correction, fix
 from fgws_detect.text.hidden import hidden_characters, runs
 from fgws_detect.text.invisible import INVISIBLE, stray_characters
+from fgws_detect.text.patterns import lazy_regex
 
 _CONTROL = r"\x00-\x08\x0e-\x1b\x7f"
-_ANY = regex.compile(rf"{INVISIBLE.pattern}|[{_CONTROL}]")
-_CONTROLLED = regex.compile(
+_ANY = lazy_regex(rf"{INVISIBLE.pattern}|[{_CONTROL}]")
+_CONTROLLED = lazy_regex(
     rf"""
       \u202e(?P<reversed>[\x20-\x7e]++)(?:\u202c|$|(?=[\r\n]))               # shown backwards
     | (?<=[A-Za-z])[A-Za-z]\x08                                              # typed, then erased

@@ -2,9 +2,8 @@
 
 import unicodedata
 
-import regex
-
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_regex
 
 _FULL_WIDTH = "Ａ-Ｚａ-ｚ"
 _LIGATURES = r"\ufb00-\ufb06"
@@ -13,14 +12,14 @@ _STYLED = (
     r"\U0001F150-\U0001F169\U0001F170-\U0001F189ℂℊ-ℎℐ-ℓℕℙ-ℝℤℨℬℭℯ-ℱℳℴⅅ-ⅉ\u212a"
 )
 _DIGITS = r"０-９\U0001D7CE-\U0001D7FF"
-_ANY_STYLED = regex.compile(f"[{_STYLED}]")
-_STYLED_WORD = regex.compile(rf"(?:[A-Za-z0-9{_STYLED}{_DIGITS}](?![\ufe0f]))++")
-_WIDE_SIGNS = regex.compile(r"[\u3000！-／：-＠［-｀｛-～]++")
-_EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
-_WIDE_LETTER = regex.compile(f"[{_FULL_WIDTH}]")
-_SPACED_OUT = regex.compile(rf"[{_STYLED}](?:[ .][{_STYLED}]){{3}}")
+_ANY_STYLED = lazy_regex(f"[{_STYLED}]")
+_STYLED_WORD = lazy_regex(rf"(?:[A-Za-z0-9{_STYLED}{_DIGITS}](?![\ufe0f]))++")
+_WIDE_SIGNS = lazy_regex(r"[\u3000！-／：-＠［-｀｛-～]++")
+_EAST_ASIAN = lazy_regex(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+_WIDE_LETTER = lazy_regex(f"[{_FULL_WIDTH}]")
+_SPACED_OUT = lazy_regex(rf"[{_STYLED}](?:[ .][{_STYLED}]){{3}}")
 # Three letters or more, or two of which neither is plain: 𝑥, ℝ, mℓ and d𝑥 are notation, and 🅰🅱 are emoji.
-_DISGUISED = regex.compile(
+_DISGUISED = lazy_regex(
     rf"(?V1)[{_FULL_WIDTH}]|[A-Za-z{_STYLED}]{{3}}|[[{_STYLED}]--\p{{Emoji}}]{{2}}|[{_LIGATURES}]"
 )
 
@@ -44,12 +43,12 @@ def _plain(char: str) -> str:
 
 _MARK = r"[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f]"
 _LINE = r"[\u0305\u0332-\u0338\u033f\u0347\u035f\u0488\u0489\u20d2\u20d3\u20dd-\u20e2\u20e4-\u20eb]"
-_MARKS = regex.compile(f"{_MARK}++")
-_CHUNK = regex.compile(r"\S++")
-_DEFACED = regex.compile(rf"\p{{Latin}}(?:{_MARK}{{3}}|{_MARK}{{0,2}}{_LINE})")
-_MARKED_LETTER = regex.compile(rf"\p{{Latin}}{_MARK}")
-_LATIN_LETTER = regex.compile(r"\p{Latin}")
-_OTHER_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_MARKS = lazy_regex(f"{_MARK}++")
+_CHUNK = lazy_regex(r"\S++")
+_DEFACED = lazy_regex(rf"\p{{Latin}}(?:{_MARK}{{3}}|{_MARK}{{0,2}}{_LINE})")
+_MARKED_LETTER = lazy_regex(rf"\p{{Latin}}{_MARK}")
+_LATIN_LETTER = lazy_regex(r"\p{Latin}")
+_OTHER_LETTER = lazy_regex(r"(?V1)[\p{L}--\p{Latin}]")
 
 
 def find_marks(text: str) -> list[Correction]:

@@ -1,6 +1,5 @@
 """Other forms of the same character."""
 
-import re
 import unicodedata
 from collections.abc import Collection
 
@@ -9,12 +8,13 @@ from fgws_detect.languages.chinese.dictionary import is_within_word
 from fgws_detect.normalizer.untouched import occurrences
 from fgws_detect.text import encodable
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_re
 
 from .honest import SURNAMES, is_cantonese, is_japanese
 
 # Full-width digits, the radicals of dictionaries, and characters that Unicode encodes twice.
-_VARIANT = re.compile("[０-９\u2f00-\u2fd5\u3038-\u303a\uf900-\ufad9\U0002f800-\U0002fa1d]")
-_HAN = re.compile("[㐀-鿿\U00020000-\U0003134f]+")
+_VARIANT = lazy_re("[０-９\u2f00-\u2fd5\u3038-\u303a\uf900-\ufad9\U0002f800-\U0002fa1d]")
+_HAN = lazy_re("[㐀-鿿\U00020000-\U0003134f]+")
 # OpenCC's Taiwanese table takes 著 for 着 after some of these, where it is zhù and stays.
 _BEFORE_ZHU = frozenset("土显原名巨专编译论")
 _CONTEXT = 3

@@ -1,6 +1,5 @@
 """What looks like a disguise to a model of standard Chinese, and is none: other languages, names and insults."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
@@ -8,9 +7,10 @@ from itertools import product
 from fgws_detect.languages.chinese.characters import characters
 from fgws_detect.languages.chinese.ngrams import HAN
 from fgws_detect.lexicons.offensive import offensive_words
+from fgws_detect.text.patterns import lazy_re
 
-_KANA = re.compile("[ぁ-ゖァ-ヺ]")
-_CANTONESE = re.compile("[唔嘅咗喺嚟嘢冇啲哋佢咁噉睇攞揾搵乜嘥嗰啱咩喇啩㗎嚿谂攰]")
+_KANA = lazy_re("[ぁ-ゖァ-ヺ]")
+_CANTONESE = lazy_re("[唔嘅咗喺嚟嘢冇啲哋佢咁噉睇攞揾搵乜嘥嗰啱咩喇啩㗎嚿谂攰]")
 
 SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范"
@@ -24,7 +24,7 @@ _ROLES = (
 )
 _SHOPS = "这家|那家|这个牌|这个品牌|品牌|旗舰店|专卖店|公司|集团"
 _NAMES = [
-    re.compile(pattern)
+    lazy_re(pattern)
     for pattern in (
         f"(?:{_ROLES})([{SURNAMES}][{HAN}]{{1,2}})",
         f"([{SURNAMES}][{HAN}]{{0,2}})(?:{_TITLES})",

@@ -1,7 +1,6 @@
 """How likely a run of characters is, in Chinese at large and in the user's own text."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.languages.chinese.ngrams import BREAK, OTHER, STEPS_PER_POWER, chinese_ngrams, symbols
+from fgws_detect.text.patterns import lazy_re
+from fgws_detect.text.samples import FEWEST_TEXTS
 
-_REPEAT = re.compile(f"(?<=[{BREAK}])[{BREAK}]+|(?<={OTHER}){OTHER}+")
+_REPEAT = lazy_re(f"(?<=[{BREAK}])[{BREAK}]+|(?<={OTHER}){OTHER}+")
 _UNSEEN = 1e-8
 _USUAL_PAIR = 2e-6
-_LEAST_TEXTS = 3
 _MOST_LEARNED = 300_000
 # The user's counts outweigh the general model once a context has been seen this often,
 _PRIOR_COUNT = 40
@@ -32,7 +32,7 @@ def learn(texts: Iterable[str]) -> dict[str, int]:
     for text in texts:
         marks = collapse(BREAK + symbols(text) + BREAK)
         counts.update({marks[start : start + size] for size in (1, 2, 3) for start in range(len(marks))})
-    common = sorted((-count, gram) for gram, count in counts.items() if count >= _LEAST_TEXTS)
+    common = sorted((-count, gram) for gram, count in counts.items() if count >= FEWEST_TEXTS)
     return dict(sorted((gram, -count) for count, gram in common[:_MOST_LEARNED]))
 
 

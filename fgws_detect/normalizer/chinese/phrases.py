@@ -13,7 +13,7 @@ from fgws_detect.languages.chinese.dictionary import is_within_word, word_ends
 from fgws_detect.languages.chinese.ngrams import BREAK, symbols
 from fgws_detect.normalizer.untouched import Spans, occurrences
 from fgws_detect.text import protected_spans
-from fgws_detect.text.corrections import Correction, fix, normalize
+from fgws_detect.text.corrections import Correction, fix, settle
 
 from .confusions import HABITUAL, SWAP_STEPS
 from .honest import insults, is_cantonese, is_japanese, names
@@ -74,9 +74,9 @@ class PhraseCorrector:
 
         # The first repairs remove the evidence for the rest, so all are made now.
         def repair(current: str) -> list[Correction]:
-            return _choose(repairs if current is text else self._repairs(current))
+            return _choose(repairs if current == text else self._repairs(current))
 
-        return list(normalize(text, [repair]).corrections)
+        return settle(text, [repair], str)
 
     def _repairs(self, text: str) -> list[_Proposal]:
         sites: list[Site] = [site for find in self._finders for site in find(text)]

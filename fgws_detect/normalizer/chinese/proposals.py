@@ -4,7 +4,6 @@ A cost says, in powers of ten, how much likelier the repair must make the phrase
 """
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.chinese.characters import split_characters, words_by_initials
 from fgws_detect.languages.chinese.ngrams import HAN
 from fgws_detect.lexicons.frequencies import common_words
+from fgws_detect.text.patterns import lazy_re
 
 
 class Option(NamedTuple):
@@ -29,7 +29,7 @@ class Site(NamedTuple):
     options: tuple[Option, ...]
 
 
-_BETWEEN = re.compile(f"(?<=[{HAN}])(?:[^\\w\\r\\n]|_){{1,3}}(?=[{HAN}])")
+_BETWEEN = lazy_re(f"(?<=[{HAN}])(?:[^\\w\\r\\n]|_){{1,3}}(?=[{HAN}])")
 # How much an honest writer's use of a sign between two characters speaks against its having been slipped in.
 _SIGN_COSTS = {
     **dict.fromkeys("*#@_|^$＊＃＠｜", -3.0),
@@ -41,11 +41,11 @@ _SIGN_COSTS = {
 _OTHER_SIGN_COST = 1.5
 
 
-_SPACED_OUT = re.compile(f"(?<![{HAN}])[{HAN}]([ \u3000.*_~·|#-])[{HAN}](?:\\1[{HAN}]){{2,14}}(?![{HAN}])")
+_SPACED_OUT = lazy_re(f"(?<![{HAN}])[{HAN}]([ \u3000.*_~·|#-])[{HAN}](?:\\1[{HAN}]){{2,14}}(?![{HAN}])")
 
 
 # Capitals make words such as T恤 and 维C片, "b" stands for an obscenity, and "n" for a number.
-_STRAY_LETTER = re.compile(f"(?<=[{HAN}])[ac-mo-zX](?=[{HAN}])")
+_STRAY_LETTER = lazy_re(f"(?<=[{HAN}])[ac-mo-zX](?=[{HAN}])")
 _STRAY_LETTER_COST = 0.0
 
 
@@ -72,7 +72,7 @@ _PICTURES = """
     🍚饭 🍉瓜 🌸花 🌶辣垃 🍐梨离 🍵茶 🚬烟 👴爷 👩女 👨男 🖊笔逼 🐧扣
 """
 _DRAWN = {entry[0]: entry[1:] for entry in _PICTURES.split()}
-_EMOJI = re.compile(f"([{''.join(_DRAWN)}])\ufe0f?")
+_EMOJI = lazy_re(f"([{''.join(_DRAWN)}])\ufe0f?")
 _EMOJI_COST = 0.0
 _SPLIT_COST = 2.5
 
@@ -94,8 +94,8 @@ def split(text: str) -> Iterator[Site]:
 
 
 # Before a digit or a word such as 号 "size", letters name a size or a model.
-_LETTERS = re.compile("(?<![A-Za-z0-9])(?<![0-9] )[a-z]{2,8}(?![A-Za-z0-9]| ?[号码版型款牌]|系[统列])")
-_HAN_NEARBY = re.compile(f"[{HAN}]")
+_LETTERS = lazy_re("(?<![A-Za-z0-9])(?<![0-9] )[a-z]{2,8}(?![A-Za-z0-9]| ?[号码版型款牌]|系[统列])")
+_HAN_NEARBY = lazy_re(f"[{HAN}]")
 _INITIALS_COST = -0.5
 # Insults that mean one thing whatever the context.
 _SPELT_OUT = {"sb": "傻逼", "tmd": "他妈的"}

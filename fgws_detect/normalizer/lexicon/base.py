@@ -8,24 +8,23 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
-from typing import Protocol, Self
+from typing import Self
 
-import regex
-
+from fgws_detect.languages import Language
 from fgws_detect.lexicons.frequencies import has_long_list
 from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, accented_letters
+from fgws_detect.lexicons.spelling import SpellingIndex
 from fgws_detect.lexicons.word_list import WordList
-
-from .spelling_index import SpellingIndex
+from fgws_detect.text.patterns import lazy_regex
 
 ONE_BILLION = 9.0
 TRIPLE = re.compile(r"([^\W\d])\1\1")
-LETTER = regex.compile(r"\p{L}")
+LETTER = lazy_regex(r"\p{L}")
 
 _SIGNS = "@$€£¢¡"
 _BODY = rf"[\p{{L}}\p{{M}}\p{{N}}{_SIGNS}]"
 # A sign counts at a word's edge only if it is alone there, as in "|ousy" and "wors+".
-TOKEN = regex.compile(
+TOKEN = lazy_regex(
     rf"(?:(?<!\S)[|+!](?=\p{{L}})|(?=[\p{{L}}\p{{N}}@$€£¢])){_BODY}++(?:[*!|+#×'’]{{1,4}}+{_BODY}++)*+"
     r"(?:(?<=\p{L})[|+](?![^\s.,!?]))?"
 )
@@ -37,38 +36,19 @@ _AWKWARD_SIGN = re.compile(
     r"[*!|+#'](?:(?<=[|+])|(?<=[*!#])[*!#']{0,3}[A-Za-z0-9@$]|(?<=')(?:(?![A-Za-z0-9])|(?<![A-Za-z0-9].)))"
 )
 _GAPS = "".join(char if char.isalnum() or char in "@$'" else " " for char in map(chr, range(128)))
-_SPELT = regex.compile(r"\p{L}[\p{L}\p{M}']*+")
-_NUMBERED = regex.compile(r"(\p{L}+)\d+|\d+(\p{L}+)")
-_CODE_OR_AMOUNT = regex.compile(
+_SPELT = lazy_regex(r"\p{L}[\p{L}\p{M}']*+")
+_NUMBERED = lazy_regex(r"(\p{L}+)\d+|\d+(\p{L}+)")
+_CODE_OR_AMOUNT = lazy_regex(
     r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+|\d{2,}#.*"
 )
 _ELIDED = re.compile(r"([^\W\d]{1,2}|\w+qu)['’](?=.)", re.IGNORECASE)
 _PUNCTUATION = "“”„‘’«»…–—¿¡€£°\xa0"
 # A string this common is a word, listed or not: slang, a brand, a contraction.
 EVERYDAY = 3.3
+LEAST_PLAIN = 2.0
+"""The frequency that a word needs, as a rule, for a correction to produce it."""
 # The user's counts are read as if their text had at least this many words, so a few rows cannot dominate.
 _LEAST_SAMPLE = 100_000
-
-
-class LanguageData(Protocol):
-    """What the steps ask of a `Language`."""
-
-    code: str
-    stop_words: frozenset[str]
-    has_compounds: bool
-
-    @property
-    def alphabet(self) -> str: ...
-    @property
-    def word_lists(self) -> list[WordList]: ...
-    def frequencies(self) -> Mapping[str, float]: ...
-    def dictionary(self) -> Collection[str]: ...
-    def fold(self, text: str) -> str: ...
-    def is_well_formed(self, word: str) -> bool: ...
-    def is_known(self, word: str) -> bool: ...
-    def may_offend(self, word: str) -> bool: ...
-    def is_offensive(self, word: str) -> bool: ...
-    def keyboard_neighbors(self, letter: str) -> str: ...
 
 
 def unaccented(text: str) -> str:
@@ -101,12 +81,14 @@ class Lexicon:
     """Parts of words that honest writers attach with a hyphen."""
     abbreviations: Collection[str] = ()
     """Dotted by honest writers, and common enough undotted to pass for words."""
+    shares_words = False
+    """Whether `tokens` gives the language's `lowercase_words` for a text without signs."""
     least_suspicion = 3.3
     """What one repair needs in a tidy sentence of ten words. Without a dictionary, more rare words look like slips."""
 
     def __init__(
         self,
-        language: LanguageData,
+        language: Language,
         *,
         allow: Collection[str] = (),
         vocabulary: Mapping[str, int] | None = None,
@@ -117,18 +99,11 @@ class Lexicon:
         sample = max(sum(count for key, count in counts.items() if " " not in key), _LEAST_SAMPLE)
         self._learned = {key: math.log10(count / sample) + ONE_BILLION for key, count in counts.items()}
         self.allowed = frozenset(self.fold(word) for entry in allow for word in (entry, *entry.split()))
-        self._own = {word for word in (*self._learned, *self.allowed) if " " not in word}
-        self._last: tuple[str, list[str], list[str]] = ("", [], [])
+        self.own_words = {word for word in (*self._learned, *self.allowed) if " " not in word}
 
-    def tokens(self, text: str) -> tuple[list[str], list[str]]:
-        """The folded tokens of a text, and those of them that are no words. Step after step asks for one text's."""
-        last, tokens, unknown = self._last
-        if text is not last:
-            tokens = _split(self.fold(text))
-            words = self.words
-            unknown = [token for token in tokens if token not in words and not token.isdigit()]
-            self._last = text, tokens, unknown
-        return tokens, unknown
+    def tokens(self, text: str) -> list[str]:
+        """The folded tokens of a text."""
+        return _split(self.fold(text))
 
     def is_ordinary(self, text: str) -> bool:
         """Whether a text has only printable ASCII, the language's own letters and common punctuation."""
@@ -145,15 +120,21 @@ class Lexicon:
         is_word = elided and self.fold(elided[1]) in self.language.stop_words
         return elided.end() if elided and is_word else 0, len(token)
 
-    @property
+    @cached_property
     def _at_large(self) -> Self:
         """The lexicon without a user's words, whose tables all others share."""
         lexicon: Self = _shared(type(self), self.language)  # type: ignore[arg-type, assignment]
         return lexicon
 
     @cached_property
-    def _general(self) -> Mapping[str, float]:
-        return self.language.frequencies()
+    def _general(self) -> WordList:
+        return self.language.word_lists[0]
+
+    @cached_property
+    def _common(self) -> dict[str, float]:
+        """The frequencies of the user's words, and of the common ones at large."""
+        own = {word: max(self._learned.get(word, 3.0), self._general.get(word, 0)) for word in self.own_words}
+        return self._general.common | own
 
     @cached_property
     def novelty_weight(self) -> float:
@@ -164,32 +145,33 @@ class Lexicon:
         return 6.0 if has_long_list(self.language.code) else 0.7
 
     def _commonest(self, least: float) -> list[str]:
-        return self.language.word_lists[0].commonest(least)
+        return self._general.commonest(least)
 
     def _list_words(self) -> frozenset[str]:
         everyday = (word for word in self._commonest(EVERYDAY) if is_spelt(word) and not TRIPLE.search(word))
         return frozenset(self.language.dictionary()).union(everyday)
 
     def _list_targets(self) -> list[str]:
-        """The words that a repair may produce."""
         return sorted(word for word in self.words if not TRIPLE.search(word) or len(set(word)) > 4)
+
+    @cached_property
+    def _targets(self) -> list[str]:
+        return [word for word in self._list_targets() if len(word) > 4 or self.is_plain_word(word, least=1.5)]
 
     @cached_property
     def words(self) -> frozenset[str]:
         """The strings that are right as they stand."""
         if self is self._at_large:
             return self._list_words()
-        return self._at_large.words | self._own if self._own else self._at_large.words
+        return self._at_large.words | self.own_words if self.own_words else self._at_large.words
 
     @cached_property
-    def indexes(self) -> tuple[SpellingIndex, ...]:
-        if self is self._at_large:
-            targets = (
-                word for word in self._list_targets() if len(word) > 4 or self.is_plain_word(word, least=1.5)
-            )
-            return (SpellingIndex(targets),)
-        own = sorted(self._own - self._at_large.words)
-        return (*self._at_large.indexes, SpellingIndex(own)) if own else self._at_large.indexes
+    def index(self) -> SpellingIndex:
+        """The words that a correction of spelling may produce."""
+        shared = self._at_large
+        if (added := self.own_words - shared.words) or self is shared:
+            return SpellingIndex.of([*shared._targets, *sorted(added)])
+        return shared.index
 
     def with_consonants_of(self, token: str) -> list[str]:
         """The common words that differ from a string only in their vowels."""
@@ -216,15 +198,13 @@ class Lexicon:
 
     def is_attested(self, word: str) -> bool:
         """Whether anyone is known to write this string."""
-        return word in self._general or word in self._own
+        return word in self._common or bool(self._general.get(word))
 
     def zipf(self, word: str) -> float:
         """A string that nobody has counted is less likely the longer it is."""
-        if word in self._own:
-            return max(self._learned.get(word, 3.0), self._general.get(word, 0))
-        return self._general.get(word) or min(0.8, 3.8 - 0.6 * len(word))
+        return self._common.get(word) or self._general.get(word) or min(0.8, 3.8 - 0.6 * len(word))
 
-    def is_plain_word(self, word: str, *, least: float = 2.0) -> bool:
+    def is_plain_word(self, word: str, *, least: float = LEAST_PLAIN) -> bool:
         """Whether a repair may produce `word`. Nearly any few letters abbreviate something, so ask more of them."""
         if len(word) < 3:
             return word in self.short_words
@@ -240,7 +220,7 @@ class Lexicon:
         return {3: 4.0, 4: 3.3}.get(len(word), 0.0)
 
     def is_informal(self, word: str) -> bool:
-        """Whether a string that is right as it stands shows that its writer takes liberties with spelling."""
+        """Whether a string that is right as it stands shows that its writer spells informally."""
         return False
 
     def sensitivity(self, word: str) -> float:
@@ -311,5 +291,5 @@ class Lexicon:
 
 
 @cache
-def _shared(kind: type[Lexicon], language: LanguageData) -> Lexicon:
+def _shared(kind: type[Lexicon], language: Language) -> Lexicon:
     return kind(language)

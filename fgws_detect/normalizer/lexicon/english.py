@@ -82,6 +82,7 @@ class EnglishLexicon(Lexicon):
         "anti bi co de dis e ex ful ish inter less like mid mis multi non post pre pro re semi sub un x"
     )
     abbreviations = _words("usa aka rip fbi cia asap diy ceo nasa nato nba fyi sos eta iou mia via")
+    shares_words = True
     least_suspicion = 1.2
     novelty_weight = 0.7
 
@@ -92,8 +93,9 @@ class EnglishLexicon(Lexicon):
         return super()._list_words() | frozenset(english_words().index.where(english_words().is_name))
 
     def _list_targets(self) -> list[str]:
-        listed = english_words().ordinary | self.words.intersection(self._commonest(EVERYDAY))
-        return [word for word in self._commonest(1.5) if word in listed]
+        listed = english_words()
+        rare = listed.index.where(listed.is_ordinary & (listed.zipfs >= 1.5) & (listed.zipfs < EVERYDAY))
+        return [*filter(self.words.__contains__, self._commonest(EVERYDAY)), *rare]
 
     def _least_zipf(self, word: str) -> float:
         if word in english_words().ordinary:

@@ -1,13 +1,16 @@
 """Telling a word of another language from a misspelt one, by the words around it."""
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.caching import bounded_cache
-from fgws_detect.lexicons.frequencies import common_words
+from fgws_detect.lexicons.hashing import hash_of
 
 from .base import Lexicon, is_spelt
 
@@ -18,20 +21,30 @@ _LANGUAGES = {
     "ARABIC": "ar fa ur",
     "GREEK": "el",
 }
-_COLUMNS = {code: column for column, code in enumerate(" ".join(_LANGUAGES.values()).split())}
+CODES = " ".join(_LANGUAGES.values()).split()
+TABLE = Path(__file__).with_name("data") / "foreign.npy"
+"""Sorted numbers, one for each common word of each language. `scripts/derive_foreign_words.py` writes them."""
+VALUE_BITS, ZIPF_BITS = 16, 10
+"""A number is a word's hash but for its last bits: those have its language, and 100 times its frequency."""
 _UNLISTED = 2.5
 _DECISIVE = 2.0
+
+
+@cache
+def _table() -> Sequence[int]:
+    return memoryview(np.load(TABLE))
 
 
 @bounded_cache
 def _zipfs_abroad(word: str, own: str) -> NDArray[np.float32]:
     """The word's frequency in each language but our own, or `_UNLISTED`."""
     codes = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "").split()
-    key = word.casefold()
-    zipfs = np.full(len(_COLUMNS), _UNLISTED, np.float32)
-    for code in codes:
-        if code != own and (zipf := common_words(code).get(key)):
-            zipfs[_COLUMNS[code]] = zipf
+    table, key = _table(), hash_of(word.casefold()) >> VALUE_BITS << VALUE_BITS
+    zipfs = np.full(len(CODES), _UNLISTED, np.float32)
+    for entry in table[bisect_left(table, key) : bisect_left(table, key + 2**VALUE_BITS)]:
+        column, centizipf = divmod(entry - key, 2**ZIPF_BITS)
+        if CODES[column] != own and CODES[column] in codes:
+            zipfs[column] = centizipf / 100
     return zipfs
 
 

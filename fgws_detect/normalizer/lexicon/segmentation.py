@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import regex
 
+from fgws_detect.text.patterns import lazy_regex
+
 from .base import ONE_BILLION, Lexicon, is_spelt
 
 _LONGEST_WORD = 18
 # What it costs to open a stretch that is no word, such as a name, and what each of its letters costs.
 _UNKNOWN_WORD, _UNKNOWN_LETTER = 3.0, 1.7
 # A run of letters that no capital interrupts, a number, or any other character.
-_RUN = regex.compile(
+_RUN = lazy_regex(
     r"\p{Lu}{2,}+(?!\p{Ll})(?:['’]\p{Lu}+)*|\p{L}(?:[\p{Ll}\p{Lo}\p{M}]|['’](?=\p{Ll}))*+|\d++(?:[.,:]\d++)*+|.",
     regex.DOTALL,
 )
-_CAPITALS_THEN_WORD = regex.compile(r"(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll})")
+_CAPITALS_THEN_WORD = lazy_regex(r"(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll})")
 
 
 class Segmentation(NamedTuple):

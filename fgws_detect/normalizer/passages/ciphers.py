@@ -7,19 +7,19 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import regex
-
 from fgws_detect.lexicons.lookalikes import decorations
 from fgws_detect.normalizer.lexicon.base import LETTER, Lexicon, is_spelt
 from fgws_detect.normalizer.lexicon.foreign import foreign_zipf, is_foreign
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.normalizer.untouched import addresses
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_re, lazy_regex
 
 CIPHER_STEPS = ("upside-down", "reversed", "encoded", "lookalikes", "inserted")
 
-_CHUNK = re.compile(r"\S++")
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)*+")
-_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]++(?:['’]\p{L}++)*+")
+_CHUNK = lazy_re(r"\S++")
+_WORD = lazy_regex(r"\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)*+")
+_ALPHANUMERIC = lazy_regex(r"[\p{L}\p{N}]++(?:['’]\p{L}++)*+")
 _TURNED = {
     "a": "ɐ", "b": "q", "c": "ɔ", "d": "p", "e": "ǝə", "f": "ɟ", "g": "ƃᵷɓ", "h": "ɥ", "i": "ᴉıḷ", "j": "ɾ", "k": "ʞ",
     "l": "ןꞁʃ", "m": "ɯ", "n": "u", "p": "d", "q": "b", "r": "ɹ", "t": "ʇ", "u": "n", "v": "ʌ", "w": "ʍ", "y": "ʎ",
@@ -29,8 +29,8 @@ _TURNED = {
     ";": "؛",
 }  # fmt: skip
 _UPRIGHT = str.maketrans({turned: char for char, forms in _TURNED.items() for turned in forms})
-_TURNED_LETTER = re.compile("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎ∀Ǝ⊥┴∩Ⅎ˥ꓯꓕ]")
-_STROKE = re.compile("ł(?=[₠-₿฿Ⱡ-ⱫĐɆɄØ])|(?<=[₠-₿฿Ⱡ-ⱫĐɆɄØ])ł")
+_TURNED_LETTER = lazy_re("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎ∀Ǝ⊥┴∩Ⅎ˥ꓯꓕ]")
+_STROKE = lazy_re("ł(?=[₠-₿฿Ⱡ-ⱫĐɆɄØ])|(?<=[₠-₿฿Ⱡ-ⱫĐɆɄØ])ł")
 _TURNED_PUNCTUATION = str.maketrans("',()69", ",')(96")
 
 # The evidence that a run of words needs. With 25 shifts to choose from, chance alone gives some.
@@ -85,11 +85,11 @@ def _without(word: str, edge: int) -> str:
     return word[:-1] if edge else word[1:]
 
 
-def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list[Correction]:
+def find_ciphers(scan: Scan, steps: Collection[str]) -> list[Correction]:
     """Undo the rule over each run of words that it makes far more like words than they are."""
-    ciphers = [cipher for cipher in _hinted(text, lexicon) if cipher.step in steps]
-    if not ciphers:
+    if not (ciphers := [cipher for cipher in _hinted(scan) if cipher.step in steps]):
         return []
+    text, lexicon = scan.text, scan.lexicon
     kept = addresses(text)
     chunks = list(_CHUNK.finditer(text))
     as_written = [_wordiness(chunk[0], lexicon) for chunk in chunks]
@@ -114,14 +114,14 @@ def find_ciphers(text: str, *, lexicon: Lexicon, steps: Collection[str]) -> list
     return best[1]
 
 
-def _hinted(text: str, lexicon: Lexicon) -> list[_Cipher]:
+def _hinted(scan: Scan) -> list[_Cipher]:
     """The few ciphers under which strings that nobody writes become words. Most texts have none."""
     hinted: list[_Cipher] = []
-    tokens, unknown = lexicon.tokens(text)
-    if not lexicon.is_ordinary(text):
+    text, lexicon, tokens = scan.text, scan.lexicon, scan.tokens
+    if not scan.is_ordinary:
         hinted += [_UPSIDE_DOWN, _TURNED_IN_PLACE] if _TURNED_LETTER.search(text) else []
         hinted += _hinted_font(text, lexicon)
-    strange = [t for t in unknown if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
+    strange = [t for t in scan.unknown if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
     if not strange:
         return hinted
     sample = " ".join(strange)
@@ -195,8 +195,8 @@ def _is_enciphered(chunks: list[str], gain: float, cipher: _Cipher, lexicon: Lex
     if gain < cipher.least_gain or len(chunks) < (3 if cipher.step == "inserted" else 2):
         is_name = written.istitle() or lexicon.language.is_offensive(written)
         # "worht" is a slip for "worth", and not "throw" backwards.
-        unexplained = (w for w in strange if not any(index.near(w) for index in lexicon.indexes))
-        return gain >= cipher.least_alone and not is_name and any(len(word) > 4 for word in unexplained)
+        long = [word for word in strange if len(word) > 4]
+        return gain >= cipher.least_alone and not is_name and not all(lexicon.index.near(long))
     if cipher.step == "inserted" and (
         len(strange) < 3 or sum(w in lexicon.words for w in words) > 0.4 * len(words)
     ):

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from fgws_detect.normalizer.lexicon.base import Lexicon
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_re
 
 _MORSE_CODES = """
     .- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --..
@@ -18,11 +20,9 @@ _MORSE_CODES = """
 """
 _MORSE = dict(zip(_MORSE_CODES.split(), string.ascii_lowercase + string.digits + ".,?!'", strict=True))
 _BRAILLE = str.maketrans("⠁⠃⠉⠙⠑⠋⠛⠓⠊⠚⠅⠇⠍⠝⠕⠏⠟⠗⠎⠞⠥⠧⠺⠭⠽⠵⠀⠂⠲⠖⠦⠄", string.ascii_lowercase + " ,.!?'", "⠠")
-_ATTACHMENT = re.compile(
-    r"(?i:content-transfer-encoding: *base64)|-----BEGIN |;base64,|=\?[\w-]{1,20}\?[Bb]\?"
-)
-_WORD = re.compile(r"[^\W\d_]++(?:'[a-z]++)?")
-_CAPITAL_INSIDE = re.compile(r"[A-Z=](?<=[\w+/-].)")
+_ATTACHMENT = lazy_re(r"(?i:content-transfer-encoding: *base64)|-----BEGIN |;base64,|=\?[\w-]{1,20}\?[Bb]\?")
+_WORD = lazy_re(r"[^\W\d_]++(?:'[a-z]++)?")
+_CAPITAL_INSIDE = lazy_re(r"[A-Z=](?<=[\w+/-].)")
 
 
 def _from_base64(run: str) -> str:
@@ -68,7 +68,7 @@ class _Encoding(NamedTuple):
 
 
 def _encoding(pattern: str, decode: Callable[[str], str], *, is_opaque: bool = False) -> _Encoding:
-    return _Encoding(re.compile(pattern, re.ASCII), decode, is_opaque)
+    return _Encoding(lazy_re(pattern, re.ASCII), decode, is_opaque)
 
 
 # An escaped letter, which nothing needs; or several escaped spaces.
@@ -97,23 +97,19 @@ _OF_SIGNS = [
     _encoding("[\u2801-\u283f][\u2800-\u283f ]*[\u2801-\u283f]", lambda run: run.translate(_BRAILLE)),
 ]
 _HINTS = (
-    (re.compile(r"%[0-9A-Fa-f]{2}|&#(?:[xX]|0{0,4}\d{2,3};)|\\[xu]"), _ESCAPED),
-    (re.compile(r"[0-9](?:[0-9A-Fa-fx]|, |[ :,;-](?=\w)){7}"), _OF_DIGITS),
-    (re.compile("[-.] [-.]{1,6} [-./]|[\u2801-\u283f]"), _OF_SIGNS),
+    (lazy_re(r"%[0-9A-Fa-f]{2}|&#(?:[xX]|0{0,4}\d{2,3};)|\\[xu]"), _ESCAPED),
+    (lazy_re(r"[0-9](?:[0-9A-Fa-fx]|, |[ :,;-](?=\w)){7}"), _OF_DIGITS),
+    (lazy_re("[-.] [-.]{1,6} [-./]|[\u2801-\u283f]"), _OF_SIGNS),
 )
-_ANY_HINT = re.compile("[-.%&0-9\\\\\u2801-\u283f](?<![-.](?! [-.]))")
 
 
-def find_encoded(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_encoded(scan: Scan) -> list[Correction]:
     """Decode Base64, hex, percent signs, entities and the like, where they hide words. Hashes and attachments stay."""
-    hints = _HINTS if _ANY_HINT.search(text) else ()
-    encodings = [encoding for hint, group in hints if hint.search(text) for encoding in group]
-    unknown = lexicon.tokens(text)[1]
-    if (
-        unknown
-        and _CAPITAL_INSIDE.search(text)
-        and any(len(t) > 5 and not lexicon.is_attested(t) for t in unknown)
-    ):
+    text, lexicon = scan.text, scan.lexicon
+    encodings = (
+        [one for hint, group in _HINTS if hint.search(text) for one in group] if scan.has_signs else []
+    )
+    if any(len(t) > 5 and not lexicon.is_attested(t) for t in scan.unknown) and _CAPITAL_INSIDE.search(text):
         encodings += _OF_LETTERS
     found: list[Correction] = []
     for encoding in encodings:

@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-import regex
-
 from fgws_detect.normalizer.lexicon.base import Lexicon
-from fgws_detect.normalizer.untouched import Spans
-from fgws_detect.text import match_case, protected_spans
+from fgws_detect.normalizer.scan import Scan
+from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_regex
 
 # In Indic scripts a joiner after a virama is spelling.
 _LETTERS = r"\p{L}(?:[\p{L}\p{M}--[\ufe0f\u20e3]]++|(?<=\p{ccc=9})\u200d)*+"
@@ -18,24 +17,25 @@ _MARK = (
     r"[[\p{So}\p{Sk}\p{Sm}\p{Po}\p{Pc}\p{No}\ufe0f\u200d\u20e3]--[,;:!?'\"&@/\\…´`¡¿<>\ufffd、。，！？：；]]"
     r"|(?<=\p{L})[,;:!?/\\](?=\p{L})"
 )
-_BROKEN = regex.compile(
+_BROKEN = lazy_regex(
     rf"(?V1)(?<![\p{{L}}\p{{M}}\p{{N}}]){_LETTERS}(?:(?:{_MARK}|-){{1,12}}+{_LETTERS})++(?!\p{{N}})"
 )
 _SIGN_INSIDE = re.compile(r"[*^~_=+|#%](?<=[A-Za-z].)[A-Za-z*^~_=+|#%]")
 _PUNCTUATION_INSIDE = re.compile(r"[-.,;:!?/\\](?<=[^\W\d].)[^\W\d]")
-_MARK_INSIDE = regex.compile(rf"(?V1)\p{{L}}\p{{M}}*+(?:{_MARK}){{1,12}}+\p{{L}}")
+_MARK_INSIDE = lazy_regex(rf"(?V1)\p{{L}}\p{{M}}*+(?:{_MARK}){{1,12}}+\p{{L}}")
 _CLOSE_STEPS = re.compile("[12]{4}")
-_PIECE = regex.compile(rf"(?V1){_LETTERS}")
+_PIECE = lazy_regex(rf"(?V1){_LETTERS}")
 # Within a word these are for the step "split", unless word after word has them.
 _PUNCTUATION = frozenset("-.,;:!?/\\")
 
 
-def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_inserted(scan: Scan) -> list[Correction]:
     """Close up "stu🔥pid" and "fr~ee". A sign between two words, as in "love❤️you", stays."""
+    if not scan.has_signs:
+        return []
+    text, lexicon = scan.text, scan.lexicon
     is_dense = _is_punctuated_throughout(text)
-    if not (
-        is_dense or _SIGN_INSIDE.search(text) or (not lexicon.is_ordinary(text) and _MARK_INSIDE.search(text))
-    ):
+    if not (is_dense or _SIGN_INSIDE.search(text) or (not scan.is_ordinary and _MARK_INSIDE.search(text))):
         return []
     matches = _BROKEN.finditer(text)
     broken = [match for match in matches if is_dense or not _PUNCTUATION.issuperset(_PIECE.sub("", match[0]))]
@@ -45,7 +45,7 @@ def find_inserted(text: str, *, lexicon: Lexicon) -> list[Correction]:
     sure = Counter(mark for own, word in zip(marks, words, strict=True) if word for mark in own)
     seen = Counter(mark for own in marks for mark in own)
     is_throughout = sum(map(bool, words)) > max(2, len(broken) / 2)
-    protected = Spans(protected_spans(text))
+    protected = scan.protected
     found = []
     for match, word, own in zip(broken, words, marks, strict=True):
         if all(sure[mark] > 2 and 2 * sure[mark] > seen[mark] for mark in own) or (

@@ -3,22 +3,20 @@
 from functools import cache
 from itertools import accumulate
 
-import regex
-
 from fgws_detect.lexicons.lookalikes import TWINS, resemblances
 from fgws_detect.normalizer.lexicon.base import Lexicon
 from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
-from fgws_detect.normalizer.untouched import Spans
-from fgws_detect.text import protected_spans
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_regex
 
 _TWINS = frozenset("".join(TWINS.values()))
-_WORD = regex.compile(r"(?V1)[[\p{L}\p{Nl}\p{Nd}₠-₿]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}€]]++")
-_ASCII_LETTER = regex.compile("[A-Za-z]")
-_LATIN = regex.compile(r"\p{Latin}")
-_LATIN_ONLY = regex.compile(r"\p{Latin}+")
-_CYRILLIC = regex.compile(r"\p{Cyrillic}")
-_SMALL_CAPITALS = regex.compile(r"[ᴀ-ᴢꜰꜱ]")
+_WORD = lazy_regex(r"(?V1)[[\p{L}\p{Nl}\p{Nd}₠-₿]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}€]]++")
+_ASCII_LETTER = lazy_regex("[A-Za-z]")
+_LATIN = lazy_regex(r"\p{Latin}")
+_LATIN_ONLY = lazy_regex(r"\p{Latin}+")
+_CYRILLIC = lazy_regex(r"\p{Cyrillic}")
+_SMALL_CAPITALS = lazy_regex(r"[ᴀ-ᴢꜰꜱ]")
 # Latin letters that people write for Cyrillic and Greek ones, though they are no exact twins.
 _LOOSE = {"b": "вь", "k": "кκ", "m": "мт", "t": "тτ", "h": "н", "n": "пη", "r": "г", "u": "иυ", "a": "α", "e": "ε",
           "i": "ι", "p": "ρ", "v": "ν", "x": "χ", "y": "γ", "w": "шω"}  # fmt: skip
@@ -26,11 +24,12 @@ _LOOSE = {"b": "вь", "k": "кκ", "m": "мт", "t": "тτ", "h": "н", "n": "�
 _NEAR = 6
 
 
-def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_lookalikes(scan: Scan) -> list[Correction]:
     """Repair words that mix alphabets. Words of other languages, and the Greek letters of science, stay."""
+    text, lexicon = scan.text, scan.lexicon
     if "a" not in lexicon.language.alphabet:
-        return _find_latin_letters(text, lexicon)
-    if lexicon.is_ordinary(text) or resemblances().keys().isdisjoint(text):
+        return _find_latin_letters(scan)
+    if scan.is_ordinary or resemblances().keys().isdisjoint(text):
         return []
     words = list(_WORD.finditer(text))
     plain = [None if match[0].isascii() else _in_latin(match[0], lexicon) for match in words]
@@ -40,7 +39,6 @@ def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
     has_latin = (
         bool(_ASCII_LETTER.search(text)) or sum(lexicon.wordiness((w or "").lower()) for w in plain) > 5
     )
-    protected = Spans(protected_spans(text))
     found = []
     for index, (match, latin) in enumerate(zip(words, plain, strict=True)):
         word = match[0]
@@ -48,7 +46,7 @@ def find_lookalikes(text: str, *, lexicon: Lexicon) -> list[Correction]:
             not latin
             or latin == word
             or lexicon.fold(word) in lexicon.allowed
-            or protected.touch(*match.span())
+            or scan.protected.touch(*match.span())
         ):
             continue
         nearby = natives_before[min(index + _NEAR + 1, len(words))] - natives_before[max(index - _NEAR, 0)]
@@ -125,12 +123,12 @@ def _from_latin(alphabet: str) -> dict[int, str]:
     return table
 
 
-def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
+def _find_latin_letters(scan: Scan) -> list[Correction]:
     """In a language of another script, the Latin letters are the disguise."""
+    text, lexicon = scan.text, scan.lexicon
     table = _from_latin(lexicon.language.alphabet)
-    if not table or text.isascii() or (lexicon.is_ordinary(text) and not _ASCII_LETTER.search(text)):
+    if not table or text.isascii() or (scan.is_ordinary and not _ASCII_LETTER.search(text)):
         return []
-    protected = Spans(protected_spans(text))
     found = []
     for match in _WORD.finditer(text):
         word = match[0]
@@ -144,6 +142,6 @@ def _find_latin_letters(text: str, lexicon: Lexicon) -> list[Correction]:
             is_disguise = lexicon.language.is_known(folded) and (
                 bool(_ASCII_LETTER.search(word)) or not foreign_zipf(word.lower(), lexicon)
             )
-        if is_disguise and not protected.touch(*match.span()):
+        if is_disguise and not scan.protected.touch(*match.span()):
             found.append(fix(match.span(), own, "lookalikes"))
     return found

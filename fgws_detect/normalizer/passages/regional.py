@@ -1,13 +1,12 @@
 """The letters that flags are made of, used to write words."""
 
-import re
-
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_re
 
 _INDICATOR = "[\U0001f1e6-\U0001f1ff]"
-_ANY = re.compile(_INDICATOR)
-_PASSAGE = re.compile(f"{_INDICATOR}(?:[ \u200b-\u200d\u2060.,!?']{{0,4}}+{_INDICATOR})++")
-_RUN = re.compile(f"{_INDICATOR}++")
+_ANY = lazy_re(_INDICATOR)
+_PASSAGE = lazy_re(f"{_INDICATOR}(?:[ \u200b-\u200d\u2060.,!?']{{0,4}}+{_INDICATOR})++")
+_RUN = lazy_re(f"{_INDICATOR}++")
 _AS_LETTERS = {0x1F1E6 + place: ord("a") + place for place in range(26)}
 # For each first letter, the second letters that make a flag with it.
 _FLAGS = {

@@ -9,13 +9,14 @@ import regex
 
 from fgws_detect.normalizer.lexicon.base import ONE_BILLION, Lexicon
 from fgws_detect.normalizer.lexicon.segmentation import Segmentation, respace, segment
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.normalizer.untouched import Spans
-from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
+from fgws_detect.text.patterns import lazy_regex
 
 _IN_WORD = r"[\p{L}\p{N}]"
 _ALONE = rf"(?:\p{{L}}(?:['’]\p{{L}}|\p{{Mn}})?(?<![\p{{Han}}\ufe0f])|[0-9@$])(?!{_IN_WORD}|['’]\p{{L}})"
-_SPACED = regex.compile(
+_SPACED = lazy_regex(
     rf"""(?<!{_IN_WORD}\p{{M}}?|\p{{L}}['’]) {_ALONE}
     (?!\p{{M}}) (?P<gap>[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}}) {_ALONE} (?:(?P=gap){_ALONE})++""",
     regex.VERBOSE,
@@ -28,10 +29,9 @@ _NOT_WORDS = (string.ascii_lowercase, "qwertyuiop", "asdfghjkl", "wasd", "aeiou"
 _LONGEST_WORD = 24
 _MOST_COST = 1.5
 
-_INDIC = regex.compile(r"[\u0900-\u0d7f]")
 _SYLLABLE = r"(?P<syllable>(?=[\u0900-\u0d7f])(?:\p{L}\p{M}{0,2}(?<=\p{ccc=9})){0,3}\p{L}\p{M}{0,3}+)"
 _END = r"(?![\p{L}\p{M}])"
-_SYLLABLES = regex.compile(
+_SYLLABLES = lazy_regex(
     rf"(?<![\p{{L}}\p{{M}}]){_SYLLABLE}(?P<gap>[ .*_-]){_SYLLABLE}(?:(?P=gap){_SYLLABLE}{_END})++"
 )
 _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 8
@@ -39,11 +39,13 @@ _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 8
 _MARGIN = 3.0
 
 
-def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_spaced(scan: Scan) -> list[Correction]:
     """Close up "b a d", "b.a.d" and whole passages so written. Initialisms and lists of letters stay."""
-    if not (first := _SINGLE_LETTERS.search(text)) or not _SPACED.search(text, max(first.start() - 6, 0)):
+    text = scan.text
+    first = (scan.has_signs or any(len(cut) > 2 for cut in scan.cuts)) and _SINGLE_LETTERS.search(text)
+    if not first or not _SPACED.search(text, max(first.start() - 6, 0)):
         return []
-    protected = Spans(protected_spans(text))
+    lexicon, protected = scan.lexicon, scan.protected
     found = []
     gaps: Counter[str] = Counter()
     position = 0
@@ -64,7 +66,7 @@ def find_spaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
         elif gap == " " and len(letters) > 3:
             position -= 1  # in "i s a b.a.d" the last letter opens another run
     if gaps and (commonest := gaps.most_common(1)[0])[1] > 1:
-        return _throughout(text, found, commonest[0], lexicon)
+        return _throughout(scan, found, commonest[0])
     return found
 
 
@@ -141,10 +143,10 @@ def _groups(gap: str) -> regex.Pattern[str]:
     return regex.compile(rf"(?<!{_IN_WORD}|\p{{L}}['’]){character}(?:{regex.escape(gap)}{character})++")
 
 
-def _throughout(text: str, found: list[Correction], gap: str, lexicon: Lexicon) -> list[Correction]:
+def _throughout(scan: Scan, found: list[Correction], gap: str) -> list[Correction]:
     """In a passage that is spaced out throughout, short words, names, numbers and punctuation close up too."""
     sure = Spans((correction.start, correction.end) for correction in found)
-    protected = Spans(protected_spans(text))
+    text, lexicon, protected = scan.text, scan.lexicon, scan.protected
     passages: list[list[regex.Match[str]]] = []
     for group in _groups(gap).finditer(text):
         between = text[passages[-1][-1].end() : group.start()] if passages else "no passage yet"
@@ -184,18 +186,18 @@ def _is_several_words(letters: str, gap: str, groups: list[regex.Match[str]], te
 
 
 def is_indic(lexicon: Lexicon) -> bool:
-    return bool(_INDIC.search(lexicon.language.alphabet))
+    return any("\u0900" <= letter <= "\u0d7f" for letter in lexicon.language.alphabet)
 
 
-def find_spaced_syllables(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_spaced_syllables(scan: Scan) -> list[Correction]:
     """Close up "ब द मा श"."""
     found = []
-    for run in _SYLLABLES.finditer(text):
+    for run in _SYLLABLES.finditer(scan.text):
         spans, parts = run.spans("syllable"), run.captures("syllable")
         first = 0
         while first + _FEWEST_SYLLABLES <= len(parts):
             ends = range(min(first + _MOST_SYLLABLES, len(parts)), first + _FEWEST_SYLLABLES - 1, -1)
-            if end := next((end for end in ends if _is_one_word(parts[first:end], lexicon)), 0):
+            if end := next((end for end in ends if _is_one_word(parts[first:end], scan.lexicon)), 0):
                 found.append(fix((spans[first][0], spans[end - 1][1]), "".join(parts[first:end]), "spaced"))
             first = end or first + 1
     return found

@@ -6,6 +6,7 @@ from itertools import pairwise
 from fgws_detect.normalizer.lexicon.base import Lexicon
 from fgws_detect.normalizer.lexicon.foreign import is_foreign
 from fgws_detect.normalizer.lexicon.segmentation import Passage, respace
+from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix
 
@@ -18,12 +19,13 @@ _SAMPLE = 80
 _PUNCTUATION = "\"'().,;:!?"
 
 
-def find_unspaced(text: str, *, lexicon: Lexicon) -> list[Correction]:
+def find_unspaced(scan: Scan) -> list[Correction]:
     """Read "thisisthebestofferever". Within a sentence, a name in camel case or a long compound stays."""
-    tokens, unknown = lexicon.tokens(text)
-    if not unknown or max(map(len, unknown)) < 8 or max(map(len, text.split())) < 14:
+    text, lexicon, tokens = scan.text, scan.lexicon, scan.tokens
+    long_words = scan.unknown and sum(len(token) > 7 for token in scan.unknown)
+    if not long_words or (longest := max(map(len, text.split()))) < 14:
         return []
-    if max(map(len, text.split())) < 20 and len(tokens) > 2 * sum(len(token) > 7 for token in unknown) + 2:
+    if longest < 20 and len(tokens) > 2 * long_words + 2:
         return []  # too short to be a sentence among words
     chunks = [match.span() for match in _LONG_CHUNK.finditer(text)]
     is_throughout = 2 * sum(end - start for start, end in chunks) > len(text)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA, Indel
 
 from fgws_detect.lexicons.lookalikes import accented_letters
+from fgws_detect.lexicons.spelling import squeeze
 from fgws_detect.normalizer.lexicon.base import ONE_BILLION, Lexicon, is_spelt, unaccented
 from fgws_detect.normalizer.lexicon.segmentation import Segmentation, segment
-from fgws_detect.normalizer.lexicon.spelling_index import squeeze
 
 LONGEST_MISSPELT = 24
 ACCIDENTAL = 1.5
@@ -97,12 +97,11 @@ def read_stretched(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         or len(runs := _run_lengths(token)) < 2
     ):
         return
-    for index in lexicon.indexes:
-        for word in index.alike_but_for_repeats(token):
-            extra = [written - due for written, due in zip(runs, _run_lengths(word), strict=True)]
-            if min(extra) >= 0 and (max(runs) > 2 or sum(extra) > 1) and lexicon.is_plain_word(word):
-                # People stress "good" and "too" more readily than "god" and "to", whatever their counts.
-                yield Candidate(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, 1.0)
+    for word in lexicon.index.alike_but_for_repeats(token):
+        extra = [written - due for written, due in zip(runs, _run_lengths(word), strict=True)]
+        if min(extra) >= 0 and (max(runs) > 2 or sum(extra) > 1) and lexicon.is_plain_word(word):
+            # People stress "good" and "too" more readily than "god" and "to", whatever their counts.
+            yield Candidate(word, min(lexicon.zipf(word), 5.3) + 0.6 * (len(word) - len(runs)) - 0.5, 1.0)
 
 
 def _run_lengths(word: str) -> list[int]:
@@ -137,14 +136,16 @@ def _joined(token: str, reading: Segmentation, lexicon: Lexicon) -> Candidate:
 def read_scrambled(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """The letters between the first and the last in any order. Two swapped ones are left to spelling."""
     if 4 < len(token) <= LONGEST_MISSPELT and is_spelt(token) and not lexicon.is_attested(token):
-        for index in lexicon.indexes:
-            for word in index.alike_but_for_order(token):
-                if OSA.distance(token, word) > 1 and lexicon.is_plain_word(word):
-                    yield Candidate(word, _typo_prior(word, lexicon) - 2.5, 2.5)
+        for word in lexicon.index.alike_but_for_order(token):
+            if OSA.distance(token, word) > 1 and lexicon.is_plain_word(word):
+                yield Candidate(word, _typo_prior(word, lexicon) - 2.5, 2.5)
 
 
-def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """One slip, two in a long word that nobody is known to write, or the vowels left out of a sensitive one."""
+def read_misspelt(token: str, lexicon: Lexicon, near: list[str]) -> Iterator[Candidate]:
+    """One slip, two in a long word that nobody is known to write, or the vowels left out of a sensitive one.
+
+    `near` has the words that are one slip away.
+    """
     if not 2 < len(token) <= LONGEST_MISSPELT or not is_spelt(token) or _NO_TYPO.search(token):
         return
     if not token.isascii() and any(
@@ -153,11 +154,11 @@ def read_misspelt(token: str, lexicon: Lexicon) -> Iterator[Candidate]:
         return  # a word of another language, unless the accent alone is wrong
     is_attested = lexicon.is_attested(token)
     slips: dict[str, tuple[float, float]] = {}
-    for index in lexicon.indexes:
-        if len(token) > 6:
-            slips |= dict.fromkeys(index.alike_but_for_repeats(token), (2.0, 0.0))
-        for word, distance in index.near(token, 2 if len(token) > 8 and not is_attested else 1).items():
-            slips[word] = _slip(token, word, lexicon) if distance == 1 else slips.get(word, (5.4, 0.0))
+    if len(token) > 8 and not is_attested:
+        slips |= dict.fromkeys(lexicon.index.two_slips_away(token), (5.4, 0.0))
+    if len(token) > 6:
+        slips |= dict.fromkeys(lexicon.index.alike_but_for_repeats(token), (2.0, 0.0))
+    slips |= {word: _slip(token, word, lexicon) for word in near}
     if (
         len(token) > 3
         and lexicon.zipf(token) < 1.6

@@ -6,9 +6,10 @@ import regex
 
 from fgws_detect.normalizer.lexicon.base import TRIPLE, is_spelt
 from fgws_detect.normalizer.scan import Scan
+from fgws_detect.text.patterns import lazy_regex
 
-_CAMEL_PART = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})")
-_SIGN_BETWEEN_CAPITALS = regex.compile(r"\p{Lu}\P{Lu}+\p{Lu}")
+_CAMEL_PART = lazy_regex(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})")
+_SIGN_BETWEEN_CAPITALS = lazy_regex(r"\p{Lu}\P{Lu}+\p{Lu}")
 
 
 def doubt(scan: Scan, index: int, step: str, words: str) -> float:

@@ -1,15 +1,16 @@
 """Choosing, for each string that is no word, between leaving it and its likeliest repair."""
 
+import math
 import unicodedata
 from collections.abc import Sequence
 from itertools import compress, count
 from typing import NamedTuple
 
-from fgws_detect.caching import bounded_cache
+from fgws_detect.caching import BatchCache
+from fgws_detect.lexicons.spelling import squeeze
 from fgws_detect.normalizer.lexicon.base import Lexicon, is_spelt
 from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
 from fgws_detect.normalizer.lexicon.segmentation import Segmentation
-from fgws_detect.normalizer.lexicon.spelling_index import squeeze
 from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
@@ -33,9 +34,8 @@ _READERS = {
     "stretched": read_stretched,
     "run-together": read_run_together,
     "scrambled": read_scrambled,
-    "spelling": read_misspelt,
 }
-WORD_STEPS = ("split", *_READERS)
+WORD_STEPS = ("split", *_READERS, "spelling")
 
 # Context picks among repairs at full weight, but adds at most this much to the case for repairing at all.
 _MOST_FROM_CONTEXT = 1.0
@@ -79,23 +79,22 @@ class WordCorrector:
         self._steps = steps
         self._lexicon = lexicon
         self._split = SplitWords(lexicon) if "split" in steps else None
-        self._options = bounded_cache(self._find_options)
+        self._known: BatchCache[str, tuple[_Option, ...]] = BatchCache()
 
-    def __call__(self, text: str) -> list[Correction]:
-        folded, unknown = self._lexicon.tokens(text)
-        repairable = set(filter(self._options, unknown))
-        pieces = self._split.candidates(folded) if self._split else []
+    def __call__(self, scan: Scan) -> list[Correction]:
+        options = self.options(scan.unknown) if scan.unknown else {}
+        repairable = {token: options[token] for token in scan.unknown if options[token]}
+        pieces = self._split.candidates(scan) if self._split and scan.cuts else []
         if not repairable and not pieces:
             return []
-        scan = Scan(text, self._lexicon)
         repairs = self._split.repairs(scan, pieces) if self._split and pieces else []
         taken = {index for repair in repairs for index in repair.tokens}
         for index in compress(count(), map(repairable.__contains__, scan.folded)):
-            if index not in taken and (repair := self._repair(scan, index)):
+            if index not in taken and (repair := self._repair(scan, index, repairable[scan.folded[index]])):
                 repairs.append(repair)
         if not repairs:
             return []
-        # Other languages are ruled out last, since their word lists are slow to load.
+        # Other languages are ruled out last, since that is the slowest test.
         repairs = self._chosen(scan, repairs)
         native = [repair for repair in repairs if not self._is_foreign(scan, repair, repairable)]
         repairs = self._chosen(scan, native) if len(native) < len(repairs) else repairs
@@ -111,20 +110,32 @@ class WordCorrector:
             return list({*suspect, *(repair for repair in repairs if not repair.looks_like_name)})
         return suspect
 
-    def _find_options(self, token: str) -> tuple[_Option, ...]:
+    def options(self, tokens: list[str]) -> dict[str, tuple[_Option, ...]]:
+        """What each of some unknown tokens may stand for, out of context. The dictionary has others too."""
+        return self._known.covering(tokens, self._find_options)
+
+    def _find_options(self, tokens: list[str]) -> list[tuple[_Option, ...]]:
+        lexicon = self._lexicon
+        stems = [unicodedata.normalize("NFC", token[slice(*lexicon.core(token))]) for token in tokens]
+        unknown = {
+            stem: None for stem in stems if stem not in lexicon.words and len(stem) <= 4 * LONGEST_MISSPELT
+        }
+        honest = {stem: zipf for stem in unknown if (zipf := lexicon.honest_zipf(stem)) <= 9}
+        near = lexicon.index.near(list(honest)) if honest else []
+        found = {
+            stem: self._options_of(stem, honest[stem], own) for stem, own in zip(honest, near, strict=True)
+        }
+        return [found.get(stem, ()) for stem in stems]
+
+    def _options_of(self, stem: str, honest: float, near: list[str]) -> tuple[_Option, ...]:
         lexicon, offends = self._lexicon, self._lexicon.language.may_offend
-        stem = unicodedata.normalize("NFC", token[slice(*lexicon.core(token))])
-        if (
-            stem in lexicon.words
-            or len(stem) > 4 * LONGEST_MISSPELT
-            or (honest := lexicon.honest_zipf(stem)) > 9
-        ):
-            return ()
         found = [
             (candidate.score - honest, step, candidate)
             for step in self._steps
-            if step in _READERS
-            for candidate in _READERS[step](stem, lexicon)
+            if step != "split"
+            for candidate in (
+                read_misspelt(stem, lexicon, near) if step == "spelling" else _READERS[step](stem, lexicon)
+            )
         ]
         if not found or (lead := max(found)[0]) <= -_MOST_FROM_CONTEXT:
             return ()
@@ -138,10 +149,12 @@ class WordCorrector:
             options = [option for option in options if option.may_offend]
         return tuple(options)
 
-    def _repair(self, scan: Scan, index: int) -> Proposal | None:
+    def _repair(self, scan: Scan, index: int, options: tuple[_Option, ...]) -> Proposal | None:
         token, lexicon = scan.folded[index], self._lexicon
+        if all(_gain(token, option, math.inf, lexicon) <= 0 for option in options):
+            return None
         before, after = scan.before(index), scan.after(index)
-        fits = {option: lexicon.context_score(before, option.words, after) for option in self._options(token)}
+        fits = {option: lexicon.context_score(before, option.words, after) for option in options}
         # Of two repairs that fit, the one with more to hide is the likelier.
         odds = {option: option.gain + fit + min(option.sensitivity, 0.7) for option, fit in fits.items()}
         ranked = sorted(odds, key=odds.__getitem__, reverse=True)
@@ -150,16 +163,7 @@ class WordCorrector:
             if option.step not in doubts:
                 doubts[option.step] = doubt(scan, index, option.step, option.words)
         best = max(ranked, key=lambda option: odds[option] - min(doubts[option.step], 9.0))
-        # A name or a term that others write too can fit its place as well as the word that it resembles.
-        may_be_term = best.step == "spelling" and len(token) > 4 and lexicon.is_attested(token)
-        most = _MOST_FROM_CONTEXT / (2 if may_be_term else 1)
-        gain = best.gain + min(max(fits[best], -_MOST_FROM_CONTEXT / 2), most)
-        if (
-            best.step == "spelling"
-            and len(token) > 2 + lexicon.language.is_offensive(best.words)
-            and _has_letters_of(token, best.words)
-        ):
-            gain += _FOR_SENSITIVE * (best.sensitivity > 0.5)
+        gain = _gain(token, best, fits[best], lexicon)
         looks_like_name = gain <= doubts[best.step]
         if gain <= 0 or (looks_like_name and (best.step not in _SLIPS or gain < _TO_BE_NO_NAME)):
             return None
@@ -182,7 +186,7 @@ class WordCorrector:
         suspect = suspicion(lexicon.fold(written), best.words, best.disguise_odds + has_odd_capitals, lexicon)
         return Proposal(correction, range(index, index + 1), suspect, looks_like_name, novelty)
 
-    def _is_foreign(self, scan: Scan, repair: Proposal, repairable: set[str]) -> bool:
+    def _is_foreign(self, scan: Scan, repair: Proposal, repairable: dict[str, tuple[_Option, ...]]) -> bool:
         index, lexicon = repair.tokens.start, self._lexicon
         token = scan.folded[index]
         if len(repair.tokens) > 1:  # judged as the word that the pieces make
@@ -190,7 +194,7 @@ class WordCorrector:
         is_whole = is_spelt(token)
         if is_whole and (lexicon.is_attested(token) or not token.isascii()):
             abroad = foreign_zipf(token, lexicon)
-            as_slip = lexicon.honest_zipf(token) + max(self._options(token)[0].gain, 0.0)
+            as_slip = lexicon.honest_zipf(token) + max(repairable[token][0].gain, 0.0)
             if abroad and (token.strip(lexicon.language.alphabet) or abroad - _BORROWING > as_slip):
                 return True
         if scan.is_foreign(index):
@@ -201,6 +205,21 @@ class WordCorrector:
         unknown = [word for word in lower_case if word.isalpha() and word not in lexicon.words]
         hopeless = sum(word not in repairable for word in unknown)
         return is_whole and len(unknown) > 2 and hopeless >= max(2, len(unknown) / 3)
+
+
+def _gain(token: str, option: _Option, context_score: float, lexicon: Lexicon) -> float:
+    """How much likelier an option is than the token as written, in its context."""
+    is_slip = option.step == "spelling"
+    # A name or a term that others write too can fit its place as well as the word that it resembles.
+    may_be_term = is_slip and len(token) > 4 and lexicon.is_attested(token)
+    most = _MOST_FROM_CONTEXT / (2 if may_be_term else 1)
+    is_hidden = (
+        is_slip
+        and option.sensitivity > 0.5
+        and len(token) > 2 + lexicon.language.is_offensive(option.words)
+        and _has_letters_of(token, option.words)
+    )
+    return option.gain + min(max(context_score, -_MOST_FROM_CONTEXT / 2), most) + _FOR_SENSITIVE * is_hidden
 
 
 def _sensitivity(words: str, lexicon: Lexicon) -> float:
@@ -244,7 +263,7 @@ def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexi
         return any(lead < (_TO_OFFEND if rival in accidents else _TO_EXCUSE) for rival, lead in leads.items())
     # A coinage such as "dicktator" opens or ends with an insult.
     edges = {edge for size in range(4, len(token) - 2) for edge in (token[:size], token[-size:])}
-    lost = (edge for edge in edges if lexicon.is_attested(edge) and edge not in best.words.replace(" ", ""))
+    lost = (edge for edge in edges if edge not in best.words.replace(" ", "") and lexicon.is_attested(edge))
     return any(lead < _TO_EXCUSE for lead in leads.values()) or any(map(lexicon.language.is_offensive, lost))
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from fgws_detect.lexicons.spelling import SpellingIndex
 from fgws_detect.normalizer.lexicon.base import TRIPLE, Lexicon, is_spelt
-from fgws_detect.normalizer.lexicon.spelling_index import SpellingIndex
+from fgws_detect.text.samples import FEWEST_TEXTS
 
 from .candidates import LONGEST_MISSPELT, read_signs
 
-_LEAST_TEXTS = 3
 # An unlisted word is a slip, however often it occurs, if the same texts have a near twin this much more often.
 _SLIP_RATIO = 20
 _MOST_PAIRS = 100_000
@@ -20,10 +20,10 @@ def learn(texts: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
     words: Counter[str] = Counter()
     pairs: Counter[str] = Counter()
     for text in texts:
-        tokens = lexicon.tokens(text)[0]
+        tokens = lexicon.tokens(text)
         words.update(set(tokens))
         pairs.update(set(map(" ".join, pairwise(tokens))))
-    frequent = SpellingIndex(word for word, count in words.items() if count >= _LEAST_TEXTS * _SLIP_RATIO)
+    frequent = SpellingIndex.of(word for word, count in words.items() if count >= FEWEST_TEXTS * _SLIP_RATIO)
 
     def is_word(token: str) -> bool:
         if token in lexicon.words:
@@ -33,11 +33,11 @@ def learn(texts: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
             return False
         if not is_spelt(token) and any(read_signs(token, lexicon)):
             return False
-        twins = frequent.near(token) if 4 < len(token) <= LONGEST_MISSPELT else ()
+        twins = frequent.near([token])[0] if 4 < len(token) <= LONGEST_MISSPELT else ()
         return all(words[twin] < _SLIP_RATIO * words[token] for twin in twins)
 
-    kept = {word: count for word, count in words.items() if count >= _LEAST_TEXTS and is_word(word)}
-    common = [(-count, pair) for pair, count in pairs.items() if count >= _LEAST_TEXTS]
+    kept = {word: count for word, count in words.items() if count >= FEWEST_TEXTS and is_word(word)}
+    common = [(-count, pair) for pair, count in pairs.items() if count >= FEWEST_TEXTS]
     kept |= {
         pair: -count
         for count, pair in sorted(common)[:_MOST_PAIRS]

@@ -18,11 +18,15 @@ _GAP = re.compile(r"[ .,/-]")
 # Spaces so narrow that the word still looks whole.
 _THIN_GAP = re.compile("[\u2004-\u2006\u2008-\u200a\u202f\u205f\u2800]")
 # How much likelier one word must be than its pieces. Honest writers also put hyphens inside words.
-_SPLIT_COST = 2.3
+SPLIT_COST = 2.3
 _HYPHEN_COST = 2.5
-_PROPER_PIECES_COST = 2.5
+PROPER_PIECES_COST = 2.5
 _LOST_LETTER_COST = 1.5
-_MOST_PIECES = 4
+MOST_PIECES = 4
+LEAST_GAIN = -1.0
+"""Of a word over its pieces, for context to be asked."""
+RARE_PIECE = 4.5
+"""Only between pieces that are at most this common may a letter have been lost."""
 # With so many of its tokens plainly pieces, a text may be cut up throughout.
 _LEAST_SHARE = 0.2
 
@@ -35,11 +39,19 @@ class SplitWords:
         self._word_of = bounded_cache(self._find_word)
         self._is_fragment = bounded_cache(self._check_fragment)
         self._may_lack_letter = bounded_cache(
-            lambda piece: 1 < len(piece) < 14 and piece.isalpha() and lexicon.zipf(piece) <= 4.5
+            lambda piece: 1 < len(piece) < 14 and piece.isalpha() and lexicon.zipf(piece) <= RARE_PIECE
         )
 
-    def candidates(self, folded: list[str]) -> list[range]:
+    def candidates(self, scan: Scan) -> list[range]:
         """Where neighbouring tokens spell a word that, out of context, may be likelier than they are."""
+        places = {
+            range(cut.start + first, cut.start + end)
+            for cut in scan.cuts
+            for first, end in self._places(scan.tokens[cut.start : cut.stop])
+        }
+        return [at for at in places if self._word_of(*scan.tokens[at.start : at.stop])]
+
+    def _places(self, folded: list[str]) -> list[tuple[int, int]]:
         words = self._lexicon.words
         joined = list(map(add, folded, folded[1:]))
         places = [] if words.isdisjoint(joined) else [(i, i + 2) for i, w in enumerate(joined) if w in words]
@@ -55,11 +67,11 @@ class SplitWords:
             if other - one < 3:
                 places += [
                     (first, end)
-                    for first in range(max(other - _MOST_PIECES + 1, 0), one + 1)
-                    for end in range(max(other + 1, first + 3), min(first + _MOST_PIECES, len(folded)) + 1)
+                    for first in range(max(other - MOST_PIECES + 1, 0), one + 1)
+                    for end in range(max(other + 1, first + 3), min(first + MOST_PIECES, len(folded)) + 1)
                     if "".join(folded[first:end]) in words
                 ]
-        return [range(first, end) for first, end in set(places) if self._word_of(*folded[first:end])]
+        return places
 
     def repairs(self, scan: Scan, candidates: list[range]) -> list[Proposal]:
         gains = [(self._gain(scan, at), at.start, at.stop) for at in candidates]
@@ -127,7 +139,7 @@ class SplitWords:
     def _find_word(self, *pieces: str) -> tuple[str, float] | None:
         """The word that the pieces make, and how much likelier it is than they are."""
         lexicon = self._lexicon
-        word, cost = "".join(pieces), _SPLIT_COST * (len(pieces) - 1)
+        word, cost = "".join(pieces), SPLIT_COST * (len(pieces) - 1)
         if word not in lexicon.words:
             spellings = map(str.join, lexicon.language.alphabet, repeat(pieces))
             if not 5 < len(word) < 16 or not (filled := lexicon.words.intersection(spellings)):
@@ -139,9 +151,9 @@ class SplitWords:
         if not any(map(self._is_fragment, pieces)):
             if offends(word):  # "the pen is"
                 return None
-            cost += _PROPER_PIECES_COST
+            cost += PROPER_PIECES_COST
         gain = lexicon.zipf(word) - sum(map(lexicon.zipf, pieces)) + ONE_BILLION * (len(pieces) - 1) - cost
-        return (word, gain) if gain > -1 else None
+        return (word, gain) if gain > LEAST_GAIN else None
 
     def _gain(self, scan: Scan, at: range) -> float:
         lexicon, first, end = self._lexicon, at.start, at.stop
@@ -149,7 +161,7 @@ class SplitWords:
         word, gain = self._word_of(*pieces) or ("", 0.0)
         gaps = [scan.gap_before(index) for index in at[1:]]
         if all(map(_THIN_GAP.fullmatch, gaps)) and not scan.is_protected(first):
-            return gain + _SPLIT_COST
+            return gain + SPLIT_COST
         if not _may_join(scan, first, end, gaps) or (word != "".join(pieces) and gaps != [" "]):
             return 0.0
         before, after = scan.before(first), scan.after(end - 1)
