@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
@@ -24,7 +23,8 @@ class TextInputMixin:
 class SharedParametersMixin(FittedMixin):
     """Clones as scikit-learn does, but what a parameter has learned is kept, and shared with the original.
 
-    The usual clone would unfit a scikit-learn model, copy a network's weights, and fail on NLTK's open files.
+    The usual clone would unfit a scikit-learn model, copy a network's weights, and fail on NLTK's open files. It
+    would also unfit a step's `detector`, and a pipeline's training text must never set a threshold.
     """
 
     def __sklearn_clone__(self) -> Self:
@@ -61,12 +61,6 @@ def _copy_settings(original: Any, twin: Any) -> None:
         twin._skl_callbacks = settings["_skl_callbacks"]
 
 
-class FrozenDetectorMixin(SharedParametersMixin):
-    """Keeps `detector` fitted through `clone`, since a pipeline's training text must never set a threshold."""
-
-    detector: Any
-
-
 class TextOutputMixin:
     """For a transformer from text to text, whose output may go to a vectoriser or be stacked with other columns.
 
@@ -78,16 +72,9 @@ class TextOutputMixin:
     """Whether a frame comes out as one without `set_output`."""
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Have a frame come out as a frame, with its texts replaced. Other input gives a list of texts.
+        """With "pandas" or "polars", a frame comes out as such a frame, with its texts replaced. None changes nothing.
 
-        Parameters
-        ----------
-        transform : {"default", "pandas", "polars"}, optional
-            None leaves the setting as it is.
-
-        Returns
-        -------
-        self
+        Other input gives a list of texts.
         """
         if transform not in (None, "default", "pandas", "polars"):
             raise InputError(f"transform must be default, pandas or polars, not {transform!r}")
@@ -96,32 +83,12 @@ class TextOutputMixin:
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and transform the same texts.
-
-        Parameters
-        ----------
-        X : iterable, array, Series or frame of texts
-        y : ignored
-
-        Returns
-        -------
-        As `transform`.
-        """
+        """Fit on the texts `X`, and transform them. `y` is ignored."""
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X, y).transform(X)  # type: ignore[attr-defined]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of the columns, which are those that came in.
-
-        Parameters
-        ----------
-        input_features : list of str, optional
-            By default the columns of the frame that was fitted, or "text".
-
-        Returns
-        -------
-        ndarray of str
-        """
+        """The columns that came in: `input_features`, or else those of the frame that was fitted, or "text"."""
         names = getattr(self, "columns_", ["text"]) if input_features is None else input_features
         return np.asarray(names, dtype=object)
 
@@ -156,10 +123,16 @@ class _Rows(list[Text]):
 
 
 def _as_frame(X: Any) -> Any:
+    if isinstance(X, list):  # which spares the import
+        return None
+    import narwhals as nw
+
     return nw.from_native(X, eager_only=True) if nw.dependencies.is_into_dataframe(X) else None
 
 
 def _with_texts(frame: Any, before: list[Any], after: list[Text]) -> Any:
+    import narwhals as nw
+
     if not after:
         return frame
     if isinstance(after[0], tuple):

@@ -44,7 +44,13 @@ def test_each_parameter_is_documented_with_an_example(module, name):
         assert public.__doc__
         return
     found = parse(inspect.getdoc(public), DocstringStyle.NUMPYDOC)
-    documented = {one.strip("* ") for entry in found.params for one in entry.arg_name.split(",")}
+    # Shared parameters may be described by a base class that the docstring names.
+    bases = [base for base in getattr(public, "__mro__", ())[1:] if f"{base.__name__}`" in public.__doc__]
+    entries = [
+        *found.params,
+        *(one for base in bases for one in parse(base.__doc__, DocstringStyle.NUMPYDOC).params),
+    ]
+    documented = {one.strip("* ") for entry in entries for one in entry.arg_name.split(",")}
     assert set(inspect.signature(public).parameters) - {"label"} <= documented  # Beam's own, of any transform
     assert found.examples
     assert found.returns or inspect.isclass(public)

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import click
 
 from fgws_detect.detector_source import DetectorSource, with_rate
-from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, read_texts, stores
 from fgws_detect.reporting.annotator import Annotator
-from fgws_detect.reporting.summary import Summary
 
 from . import options, paths
 from .reviewing import labels_of, reviewed_option, writing_suspects
@@ -37,6 +34,7 @@ def command(
     CLEAN is recent traffic on which the model was not trained. If attacks in it would cost much recall, nothing is
     saved, and the rows that set the threshold are written out for you to label.
     """
+    from fgws_detect.models.failed_rows import naming_rows
     from fgws_detect.saved.folder import check_writable
 
     check_writable(out)
@@ -45,32 +43,26 @@ def command(
     sample = read_texts(path, reading, with_cells=detector.model_.row)
     if sample.skipped:
         say(f"Left out {sample.skipped:,} rows without a usable text.")
-    labels, before = labels_of(sample, reviewed, reading), _summary(detector, sample.texts)
+    labels = labels_of(sample, reviewed, reading)
+    with naming_rows(enumerate(sample.texts)):
+        scored = detector._scored(sample.texts)
+
+    def flagged() -> str:
+        count, total = (detector._over_threshold(scored) > 0).sum(), len(sample.texts)
+        rate = max(detector.false_alarm_rates().values())
+        return f"{count:,} of {total:,} texts flagged ({count / (total or 1):.2%}), where the rate allows {rate:.2%}."
+
+    before = flagged()
     if source.fpr is not None:
         detector.fpr = with_rate(detector.fpr, source.fpr)
     with writing_suspects(out):
-        detector.reset_threshold(sample.texts, labels)
-    after = _summary(detector, sample.texts)
+        detector._reset_threshold(sample.texts, labels, scored)
     # A model from an object store was opened from a temporary copy, which the folder cannot name.
     detector.save(out, bundle_model=isinstance(source.model, str) and not stores.is_local(source.model))
-    for when, summary in (("Before", before), ("After", after)):
-        say(
-            f"{when + ':':<8}{summary.flagged:,} of {summary.scored:,} texts flagged "
-            f"({summary.flagged / summary.scored:.2%}), where the rate allows {summary.fpr:.2%}."
-        )
+    say(f"Before: {before}")
+    say(f"After:  {flagged()}")
     count = len(detector.threshold_.guarded_scores(detector.fpr))
     say(f"The new threshold is set on {count:,} texts, without copies or training text.")
     for family, (was, now) in detector.reset_recall_.items():
         say(f"Caught of the family {family}: {was:.0%} before, {now:.0%} after.")
     say(f"Saved {out}.")
-
-
-def _summary(detector: Any, texts: Sequence[Any]) -> Summary:
-    annotator = Annotator(detector)
-    summary, done = annotator.new_summary(), annotator.annotate(texts)
-    summary.add(done.columns, **done.counts)
-    if summary.failed:
-        raise InputError(
-            f"{summary.failed:,} texts cannot be scored, such as {summary.commonest_failures()[0]}"
-        )
-    return summary

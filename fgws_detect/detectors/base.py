@@ -1,11 +1,9 @@
-"""What all detectors share: the scikit-learn interface, the threshold and row-level answers."""
+"""What all detectors share: the scikit-learn interface, and fitting the threshold."""
 
 import copy
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,54 +12,28 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
-from fgws_detect.inspection import Inspection, Reason, Suspect
-from fgws_detect.models import Answers, RowFailure, as_model
+from fgws_detect.inspection import Inspection
+from fgws_detect.models import as_model
 from fgws_detect.models.answers import Floats
-from fgws_detect.saved.pickles import LeftOut
-from fgws_detect.text import Text, as_rows, as_texts, row_problem
-from fgws_detect.text.samples import characters_in
+from fgws_detect.text import Text
 
-from .clean_sample import CleanSample
-from .conformal import Languages, Rate, Threshold, check_enough, check_rate
-from .rates import RatesMixin
-from .splitting import Examples, as_examples, hold_out
-from .threshold import set_threshold
-
-_BATCH_ROWS, _BATCH_CHARACTERS = 2048, 1_000_000
+from .conformal import Rate, Threshold, check_rate
+from .fitting import FittingMixin
+from .options import DetectorOptions
+from .scoring import Assessment as Assessment
+from .scoring import Explanation as Explanation
+from .splitting import as_examples
 
 
-class Assessment(NamedTuple):
-    """The scores of a batch."""
-
-    scores: Floats
-    answers: Answers
-    notes: Any = None
-    """Whatever the detector wants back in `_explain`."""
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Why a text is flagged, the spans behind that, the repaired text and the model's answer to it."""
-
-    reason: Reason
-    suspects: tuple[Suspect, ...]
-    text: Text
-    answer: Answers
-
-
-class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator, ABC):
+class Detector(
+    DetectorOptions, FittingMixin, SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator
+):
     """A binary classifier over text, where 1 means adversarial. A subclass learns, scores and explains.
 
     Wherever a method takes `X`, that is a list, array, Series or frame of texts. A sentence pair is a 2-tuple, or a
     row of two columns of text.
     """
 
-    model: Any
-    fpr: Rate
-    device: str
-    precision: str
-    random_state: int | None = 0
-    report_: dict[str, Any]
     _bundled = False
     _fitted_attribute = "threshold_"
     _live_parameters = ("fpr",)
@@ -91,10 +63,6 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         labels, threshold_labels : array-like, optional
             The true classes of the clean rows of `X` and of `threshold_texts`. Under a guard, a bad row that the
             model missed then does not use up the false alarms.
-
-        Returns
-        -------
-        self
         """
         check_rate(self.fpr)
         self._forget_fit()  # a fit that fails must not leave the old threshold in use
@@ -105,18 +73,7 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
             self.model_.frame.blur(examples.texts)
         self.classes_ = np.array([0, 1])
         self.pairs_ = not isinstance(examples.texts[0], str)
-        train = self._training_texts()
-        if threshold_texts is not None:
-            learned = examples.clean if self._needs_own_rows(examples) else []
-            sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train, learned)
-        elif self._needs_own_rows(examples):
-            examples, sample = self._split(examples, train)
-        else:
-            sample = CleanSample.of(examples.clean, examples.subset(~examples.attacked).labels, train)
-        with sample.explaining():
-            check_enough(len(sample.texts), self.fpr)
-        self._learn(examples)
-        self.threshold_, _ = set_threshold(self, sample, None)
+        self._fit(examples, threshold_texts, threshold_labels)
         return self
 
     def reset_threshold(self, X: Any, labels: Any = None) -> Self:
@@ -132,10 +89,6 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         labels : array-like, optional
             Their true classes, as in `fit`; None for a row that nobody has read.
 
-        Returns
-        -------
-        self
-
         Raises
         ------
         RecallCollapseError
@@ -143,90 +96,31 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
             threshold stays.
         """
         self._check_fitted()
-        sample = CleanSample.of(self._texts(X), labels, self._training_texts())
-        sample = sample.without_seen(self._familiar_rows(sample.texts))
-        self.threshold_, self.reset_recall_ = set_threshold(self, sample, self.threshold_)
-        if hasattr(self, "report_"):
-            self.report_ = self.report_ | {
-                "threshold_texts": len(self.threshold_.guarded_scores(self.fpr)),
-                "threshold_reset": True,
-            }
+        self._reset_threshold(self._texts(X), labels)
         return self
 
     def predict(self, X: Any) -> NDArray[np.int_]:
-        """Flag the texts that were altered to fool the model.
-
-        Parameters
-        ----------
-        X : texts
-
-        Returns
-        -------
-        ndarray of int
-            1 for a flagged row, and 0 for any other.
-        """
+        """1 for each text of `X` that is flagged as altered to fool the model, and 0 for any other."""
         return (self.decision_function(X) > 0).astype(int)
 
     def decision_function(self, X: Any) -> Floats:
-        """The score less the threshold.
-
-        Parameters
-        ----------
-        X : texts
-
-        Returns
-        -------
-        ndarray of float
-            Positive exactly for the rows that are flagged; -1 where the predicted class is not guarded.
-        """
+        """The score less the threshold: positive exactly for flagged rows; -1 where the class is not guarded."""
         self._check_fitted()
-        texts = self._texts(X)
-        scores, answers = self._scored(texts)
-        thresholds = self.threshold_.thresholds(self.fpr, self._outcomes(answers), self._languages(texts))
-        return np.where(np.isinf(thresholds), -1.0, scores - thresholds)
+        return self._over_threshold(self._scored(self._texts(X)))
 
     def score_samples(self, X: Any) -> Floats:
-        """The score.
-
-        Parameters
-        ----------
-        X : texts
-
-        Returns
-        -------
-        ndarray of float
-            Higher is more suspicious.
-        """
+        """The score of each text of `X`. Higher is more suspicious."""
         self._check_fitted()
-        return self._scored(self._texts(X))[0]
+        return self._scored(self._texts(X)).scores
 
     def inspect(self, X: Any) -> list[Inspection]:
-        """Flag each row, and say of a flagged one why, which words, and what the answer should have been.
+        """Flag each row of `X`, and say of a flagged one why, which words, and what the answer should have been.
 
-        Parameters
-        ----------
-        X : texts
-            A row that cannot be scored gets an `error` of its own and spoils no other.
-
-        Returns
-        -------
-        list of Inspection
-
-        Raises
-        ------
-        ModelUnavailableError
-            If the model fails whatever it is asked.
+        A row that cannot be scored gets an `error` of its own and spoils no other. A model that fails whatever it is
+        asked raises `ModelUnavailableError`.
         """
         self._check_fitted()
-        self.threshold_.check(self.fpr)
-        rows = as_rows(X, self.model_.text_column)
-        problems = [row_problem(row) for row in rows]
-        texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
-        found = (record for batch in _batches(texts) for record in self._inspect_apart(batch))
-        return [
-            Inspection(row, error=problem) if problem else next(found)
-            for row, problem in zip(rows, problems, strict=True)
-        ]
+        return self._each_row(X, lambda texts: self._inspect(texts)[0])
 
     def annotate(self, frame: Any, text_column: str = "text", *, pair_column: str | None = None) -> Any:
         """Add the columns of `fgws detect` to a frame.
@@ -277,29 +171,6 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         self.threshold_.check(self.fpr)
         save(self, folder, bundle_model=bundle_model or self._bundled)
 
-    @abstractmethod
-    def _learn(self, examples: Examples) -> None: ...
-
-    @abstractmethod
-    def _assess(self, texts: list[Text]) -> Assessment: ...
-
-    def _needs_own_rows(self, examples: Examples) -> bool:
-        """Whether `_learn` looks at the rows, which then cannot set the threshold too."""
-        return True
-
-    def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
-        """For each of the flagged `rows`. A detector that cannot tell which words were changed leaves them."""
-        return [
-            Explanation("substitution", (), texts[row], assessment.answers[row : row + 1]) for row in rows
-        ]
-
-    def _languages(self, texts: list[Text]) -> Languages:
-        return None
-
-    def _tolerance(self, scores: Floats) -> Floats | float:
-        """How much higher each score could come out on another device, precision or batch."""
-        return self.model_.tolerance
-
     def _feature_versions(self) -> dict[str, int]:
         """What the score is computed from. A change to how needs a new version, beside the old one."""
         return {self.kind: 1}
@@ -308,32 +179,13 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         """Texts that bring its features into play, beside those that every saved detector holds."""
         return []
 
+    def _telling_words(self) -> list[list[str]]:
+        """For each outcome, words that speak for it, the strongest first. Probes of the model are made of them."""
+        return []
+
     def _features(self, texts: list[Text]) -> dict[str, Floats]:
         """Named values behind the scores of the probe texts, so that loading can say which has moved."""
         return {}
-
-    def _familiar_rows(self, texts: list[Text]) -> list[int]:
-        """Those that, by the word counts that it keeps, may be text that it learned from."""
-        return []
-
-    def _texts(self, X: Any) -> list[Text]:
-        return as_texts(X, self.model_.text_column)
-
-    def _training_texts(self) -> list[Text]:
-        """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
-        train = getattr(self, "train", None)
-        return [] if train is None or isinstance(train, Mapping | LeftOut) else self._texts(train)
-
-    def _split(self, examples: Examples, train: list[Text]) -> tuple[Examples, CleanSample]:
-        """The rows to learn from, and the sample for the threshold. A copy stays only as an attack's original."""
-        whole = CleanSample.of(examples.clean, None, train)
-        kept = np.isin(examples.groups, examples.groups[examples.attacked])
-        kept[~examples.attacked] |= whole.kept
-        with whole.explaining():
-            check_enough(len(whole.texts), self.fpr)
-            needed = self._threshold_texts_needed(examples.subset(kept & ~examples.attacked))
-            examples, held = hold_out(examples.subset(kept), needed, self.random_state)
-        return examples, CleanSample.of(held.texts, held.labels, train, examples.clean)
 
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         """A copy for the same kind of model, trained on other rows. It keeps its threshold."""
@@ -342,51 +194,14 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         twin.model_.learn_outputs(train, train_labels)
         return twin
 
-    def _scored(self, texts: list[Text]) -> tuple[Floats, Answers]:
-        parts = [self._assess(batch)[:2] for batch in _batches(texts)] or [(np.empty(0), self.model_.ask([]))]
-        return np.concatenate([scores for scores, _ in parts]), Answers.join(
-            [answers for _, answers in parts]
-        )
-
-    def _inspect_apart(self, texts: list[Text]) -> list[Inspection]:
-        found = zip(texts, self.model_.try_each(texts, self._inspect), strict=True)
-        return [
-            Inspection(text, error=one.message) if isinstance(one, RowFailure) else one for text, one in found
-        ]
-
-    def _inspect(self, texts: list[Text]) -> list[Inspection]:
-        assessment = self._assess(texts)
-        languages = self._languages(texts)
-        rows_are = self.fpr, self._outcomes(assessment.answers), languages
-        codes = [None] * len(texts) if languages is None else languages.tolist()
-        scores, predictions = assessment.scores.tolist(), self.model_.predictions(assessment.answers)
-        p_values = self.threshold_.p_values(assessment.scores, *rows_are).tolist()
-        records = [
-            Inspection(text, False, score, p_value, label, (), text, label, language=code)
-            for text, score, p_value, label, code in zip(
-                texts, scores, p_values, predictions, codes, strict=True
-            )
-        ]
-        flagged = np.flatnonzero(assessment.scores > self.threshold_.thresholds(*rows_are)).tolist()
-        for row, found in zip(
-            flagged, self._explain(texts, assessment, flagged) if flagged else (), strict=True
-        ):
-            (label,) = self.model_.predictions(found.answer)
-            records[row] = Inspection(
-                *(texts[row], True, scores[row], p_values[row], predictions[row]),
-                *(found.suspects, found.text, label),
-                reason=found.reason,
-                language=codes[row],
-            )
-        return records
-
     def _at_rate(self, fpr: Rate) -> Self:
         """A copy with that rate. One number keeps its guarded classes."""
         check_rate(fpr)
         check_is_fitted(self)
-        twin = copy.copy(self)
-        keeps_classes = isinstance(self.fpr, Mapping) and not isinstance(fpr, Mapping)
-        twin.fpr = dict.fromkeys(self.fpr, fpr) if keeps_classes else fpr
+        twin, own = copy.copy(self), self.fpr
+        twin.fpr = (
+            dict.fromkeys(own, fpr) if isinstance(own, Mapping) and not isinstance(fpr, Mapping) else fpr
+        )
         twin.threshold_.check(twin.fpr)
         return twin
 
@@ -415,12 +230,3 @@ class Detector(RatesMixin, SharedParametersMixin, TextInputMixin, ClassifierMixi
         tags.classifier_tags.multi_class = False
         tags.target_tags.required = False
         return tags
-
-
-def _batches(texts: list[Text]) -> Iterator[list[Text]]:
-    start, characters = 0, 0
-    for end, text in enumerate(texts, start=1):
-        characters += characters_in(text)
-        if end == len(texts) or end - start == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
-            yield texts[start:end]
-            start, characters = end, 0

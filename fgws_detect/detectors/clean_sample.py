@@ -1,6 +1,6 @@
 """What a threshold may be set on: text that nothing was fitted on, each text once, with no attacks in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, as_rows
 
-from .conformal import Rate, Threshold, TooFewTextsError
+from .conformal import TooFewTextsError
 from .copies import first_copies
-
-_MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
 
 
 class RecallCollapseError(InputError):
     """A few unlabelled rows raise the threshold so far that evasions pass. They are its `texts`, oddest first."""
 
     texts: list[Text]
+
+
+class NotTrainedOn(list[Text]):
+    """Texts of which none copies the training text, which therefore need not be searched again."""
 
 
 class CleanSample(NamedTuple):
@@ -81,46 +82,3 @@ class CleanSample(NamedTuple):
                 self.seen > 0
             )
             raise InputError(f"{error}. {self.left_out} Give other texts{or_else}") from None
-
-
-def ordinary_threshold(calibration: Threshold, fpr: Rate, earlier: Threshold | None) -> float:
-    """With no attack in the sample: the earlier one, or else that of an exponential tail on the bulk of the scores."""
-    if earlier is not None and earlier.allows(fpr):
-        return earlier.typical_threshold(fpr)
-    median, high = np.quantile(calibration.guarded_scores(fpr), [0.5, 0.8])
-    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / _highest(fpr)))
-
-
-def are_too_many(calibration: Threshold, fpr: Rate, suspects: int) -> bool:
-    """Whether so many rows above the ordinary threshold are two standard deviations more than the rate explains."""
-    expected = _highest(fpr) * len(calibration.guarded_scores(fpr))
-    return bool(suspects > expected + 2 * np.sqrt(expected))
-
-
-def _highest(fpr: Rate) -> float:
-    return max(fpr.values()) if isinstance(fpr, Mapping) else fpr
-
-
-def recall(evasions: dict[str, Floats], threshold: float) -> dict[str, float]:
-    """By family, from their scores."""
-    return {family: float((scores > threshold).mean()) for family, scores in evasions.items()}
-
-
-def check_recall(
-    without: dict[str, float], with_them: dict[str, float], suspects: list[Text], *, is_first: bool
-) -> None:
-    """Refuse a threshold that catches far less than it would `without` the `suspects`.
-
-    They cannot just be dropped: the oddest honest rows look the same, and the rate holds only if those stay in.
-    """
-    lost = {family: share - with_them[family] for family, share in without.items()}
-    if lost and lost[family := max(lost, key=lost.__getitem__)] > (
-        _MOST_LOST_AT_FIRST if is_first else _MOST_LOST
-    ):
-        error = RecallCollapseError(
-            f"{len(suspects):,} unlabelled texts of the sample look like attacks, and a threshold that lets them pass "
-            f"catches {with_them[family]:.0%} of the family {family}, down from {without[family]:.0%}. Give them their "
-            "true labels and, if no class is guarded, take the attacks out"
-        )
-        error.texts = suspects
-        raise error

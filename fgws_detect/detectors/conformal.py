@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -55,6 +55,7 @@ class Reference:
         return float(self.scores[-alarms])
 
 
+@dataclass(eq=False)
 class Threshold:
     """Clean scores with the outcome and language of each, from which any rate's threshold can be read.
 
@@ -63,10 +64,14 @@ class Threshold:
     Texts in an unknown language score high whatever they say, so they raise the threshold of no other language.
     """
 
-    def __init__(
-        self, scores: Floats, predicted: Indices, classes: tuple[Label, ...], languages: Languages = None
-    ) -> None:
-        self.scores, self.predicted, self.classes, self.languages = scores, predicted, classes, languages
+    scores: Floats
+    predicted: Indices
+    classes: tuple[Label, ...]
+    languages: Languages = None
+
+    def __post_init__(self) -> None:
+        self._references: dict[tuple[int | None, str | None], Reference] = {}
+        self._rates_met: dict[str, list[tuple[int | None, float, float]]] = {}
 
     @classmethod
     def join(cls, parts: Sequence["Threshold"]) -> "Threshold":
@@ -84,10 +89,6 @@ class Threshold:
         languages = None if self.languages is None else self.languages[order]
         return {"scores": self.scores[order], "predicted": self.predicted[order], "languages": languages}
 
-    def with_scores(self, scores: Floats) -> "Threshold":
-        """The same texts, had they scored so."""
-        return Threshold(scores, self.predicted, self.classes, self.languages)
-
     def own_thresholds(self, fpr: Rate) -> Floats:
         """For each of its clean texts."""
         return self.thresholds(fpr, self.predicted, self.languages)
@@ -96,25 +97,26 @@ class Threshold:
         """Those of the clean texts that can be flagged, which alone set a threshold."""
         return self.scores[np.isfinite(self.own_thresholds(fpr))]
 
-    def typical_threshold(self, fpr: Rate) -> float:
-        """The median, over the clean texts that can be flagged."""
+    def typical(self, fpr: Rate) -> float:
+        """The median threshold of the clean texts that can be flagged."""
         thresholds = self.own_thresholds(fpr)
         return float(np.median(thresholds[np.isfinite(thresholds)]))
 
     def thresholds(self, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
         """For each row; infinite where its class is not guarded."""
         thresholds = np.full(len(predicted), np.inf)
-        for outcome, rate, rows in self._groups(fpr, predicted):
-            of = "" if outcome is None else f" of the guarded class {self.classes[outcome]!r}"
-            thresholds[rows] = shared = self._reference(outcome).threshold(rate, of=of)
+        for outcome, rate, shared in self.check(fpr):
+            rows = True if outcome is None else predicted == outcome
+            np.copyto(thresholds, shared, where=rows)
             for own, among in self._by_language(outcome, rows, languages):
                 thresholds[among] = own.threshold(rate) if own.alarms(rate) else max(shared, own.scores[-1])
         return thresholds
 
     def p_values(self, scores: Floats, fpr: Rate, predicted: Indices, languages: Languages = None) -> Floats:
         p_values = np.ones(len(scores))
-        for outcome, rate, rows in self._groups(fpr, predicted):
-            p_values[rows] = self._reference(outcome).p_values(scores[rows])
+        for outcome, rate, _ in self.check(fpr):
+            rows = True if outcome is None else predicted == outcome
+            np.copyto(p_values, self._reference(outcome).p_values(scores), where=rows)
             for own, among in self._by_language(outcome, rows, languages):
                 shared, in_language = p_values[among], own.p_values(scores[among])
                 too_few = np.where(scores[among] > own.scores[-1], shared, np.maximum(shared, in_language))
@@ -123,26 +125,29 @@ class Threshold:
 
     def allows(self, fpr: Rate) -> bool:
         """Whether there are clean texts enough for `fpr`."""
-        groups = self._groups(fpr, np.empty(0, dtype=np.intp))
-        return all(self._reference(outcome).alarms(rate) for outcome, rate, _ in groups)
+        try:
+            self.check(fpr)
+        except TooFewTextsError:
+            return False
+        return True
 
-    def check(self, fpr: Rate) -> None:
-        """Raise unless there are clean texts enough for `fpr`."""
-        self.thresholds(fpr, np.empty(0, dtype=np.intp))
+    def check(self, fpr: Rate) -> list[tuple[int | None, float, float]]:
+        """Each guarded outcome, or None for all, with its rate and threshold. Raises if the clean texts are too few."""
+        if (key := repr(fpr)) not in self._rates_met:
+            check_rate(fpr)
+            rates: Any = class_rates(fpr, self.classes) if isinstance(fpr, Mapping) else {None: fpr}
+            self._rates_met[key] = [(one, rate, self._shared(one, rate)) for one, rate in rates.items()]
+        return self._rates_met[key]
 
-    def _groups(self, fpr: Rate, predicted: Indices) -> list[tuple[int | None, float, NDArray[np.bool_]]]:
-        check_rate(fpr)
-        if not isinstance(fpr, Mapping):
-            return [(None, fpr, np.ones(len(predicted), dtype=bool))]
-        return [
-            (outcome, rate, predicted == outcome) for outcome, rate in class_rates(fpr, self.classes).items()
-        ]
+    def _shared(self, outcome: int | None, rate: float) -> float:
+        of = "" if outcome is None else f" of the guarded class {self.classes[outcome]!r}"
+        return self._reference(outcome).threshold(rate, of=of)
 
     def _by_language(
-        self, outcome: int | None, rows: NDArray[np.bool_], languages: Languages
+        self, outcome: int | None, rows: Any, languages: Languages
     ) -> Iterator[tuple[Reference, NDArray[np.bool_]]]:
         if languages is not None and self.languages is not None:
-            for language in np.unique(languages[rows]).tolist():
+            for language in np.unique(languages).tolist():
                 if len((own := self._reference(outcome, language)).scores):
                     yield own, rows & (languages == language)
 
@@ -157,10 +162,6 @@ class Threshold:
             self._references[outcome, language] = Reference(scores[rows])
         return self._references[outcome, language]
 
-    @cached_property
-    def _references(self) -> dict[tuple[int | None, str | None], Reference]:
-        return {}
-
 
 def class_rates(fpr: Rate, classes: tuple[Label, ...]) -> dict[int, float]:
     """The rate of each guarded class, by its position."""
@@ -168,6 +169,10 @@ def class_rates(fpr: Rate, classes: tuple[Label, ...]) -> dict[int, float]:
         return dict.fromkeys(range(len(classes)), float(fpr))
     labels = LabelMap(classes)
     return {index: float(rate) for label, rate in fpr.items() if (index := labels.index(label)) is not None}
+
+
+def highest_rate(fpr: Rate) -> float:
+    return max(fpr.values()) if isinstance(fpr, Mapping) else fpr
 
 
 def check_rate(fpr: Any) -> None:

@@ -4,21 +4,24 @@ Departures: a replacement is inflected as the word that it replaces, stop words 
 split-conformal.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Suspect
-from fgws_detect.languages import get_language
+from fgws_detect.languages import Language, get_language
 from fgws_detect.models.base import Floats
+from fgws_detect.saved.pickles import SavedStateMixin
 from fgws_detect.text import Edits, Text, apply_edits
 
 from .base import Assessment, Detector, Explanation
-from .conformal import Rate
-from .guesses import safe_guesses
+from .conformal import highest_rate
+from .options import WordOptions
 from .rare_terms import WordCounts, familiar_rows
+from .safe_guesses import safe_guesses
 from .splitting import Examples
 from .substitutes import Substitutes, training_counts
 
@@ -26,15 +29,39 @@ PERCENTILES, DEFAULT_PERCENTILE = range(0, 101, 10), 80
 ZIPF_VALUES, DEFAULT_ZIPF = (2.5, 3.0, 3.5, 4.0, 4.5, 5.0), 4.0
 
 
-class FGWSDetector(Detector):
+class SubstitutesMixin(WordOptions, SavedStateMixin):
+    """What `FGWSDetector` and `FGWSTransformer` learn: each word's substitute, and how rare a word must be."""
+
+    kind = "fgws"
+    _learned_attributes = ("substitutes_", "delta_")
+    delta_: float
+
+    def _build_substitutes(self, language: Language, train: Any) -> Substitutes:
+        counts = training_counts(train, language)
+        built = Substitutes.build(
+            language, counts, synonyms=self.synonyms, neighbors=self.neighbors, allow=self.allow
+        )
+        built.require_candidates()
+        return built
+
+    def _state(self) -> dict[str, Any]:
+        return {"substitutes": self.substitutes_.state(), "delta": self.delta_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.substitutes_, self.delta_ = Substitutes.from_state(state["substitutes"]), float(state["delta"])
+
+    def _keeps_terms(self) -> bool:
+        return self.substitutes_.counts is not None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FGWSDetector(SubstitutesMixin, Detector):
     """Swaps rare words for their most frequent synonyms, and flags a text if the model's confidence falls.
+
+    It also takes the parameters of `DetectorOptions` and `WordOptions`, in `fgws_detect.detectors.options`.
 
     Parameters
     ----------
-    model : object, str or path
-        Anything that `as_model` takes.
-    fpr : float or dict, default 0.05
-        The false-alarm rate, or one for each predicted class to guard. May be changed after `fit`.
     train : texts or dict, optional
         The model's training texts, or their word counts, of which those of the language's own words are used.
         Without it, general frequencies are used.
@@ -42,27 +69,9 @@ class FGWSDetector(Detector):
         With `train`, a word is rare below this percentile of the vocabulary. By default 80.
     zipf : float, optional
         Without `train`, a word is rare below this Zipf value. By default 4. Both are tuned when `fit` has attacks.
-    language : str, default "en"
-        A code of `wordfreq`. Only English comes with synonyms.
-    synonyms : object or path, optional
-        A thesaurus in the place of the language's own: a LibreOffice file, NLTK's WordNet or HowNet.
-    neighbors : str, path or dict, optional
-        Embedding neighbours as more candidates: an encoder's name, a file of vectors or lists, or a dict of lists.
-    allow : list of str, optional
-        Your own terms, which are never replaced.
-    device, precision : str, default "auto"
-        As for `as_model`.
-    random_state : int, default 0
-        The seed of the split.
 
     Attributes
     ----------
-    model_ : Model
-        The adapted classifier.
-    classes_ : ndarray
-        0 for clean text and 1 for adversarial text.
-    pairs_ : bool
-        Whether it was fitted on sentence pairs.
     delta_ : float
         The frequency below which a word is rare.
 
@@ -77,48 +86,18 @@ class FGWSDetector(Detector):
     """
 
     __module__ = "fgws_detect"
-    kind = "fgws"
-    _learned_attributes = ("substitutes_", "delta_")
 
-    def __init__(
-        self,
-        model: Any,
-        *,
-        fpr: Rate = 0.05,
-        train: Any = None,
-        percentile: float | None = None,
-        zipf: float | None = None,
-        language: str = "en",
-        synonyms: Any = None,
-        neighbors: Any = None,
-        allow: Sequence[str] = (),
-        device: str = "auto",
-        precision: str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.model = model
-        self.fpr = fpr
-        self.train = train
-        self.percentile = percentile
-        self.zipf = zipf
-        self.language = language
-        self.synonyms = synonyms
-        self.neighbors = neighbors
-        self.allow = allow
-        self.device = device
-        self.precision = precision
-        self.random_state = random_state
+    train: Any = None
+    percentile: float | None = None
+    zipf: float | None = None
 
     def _needs_own_rows(self, examples: Examples) -> bool:
         return bool(examples.attacked.any()) and self.percentile is None and self.zipf is None
 
     def _learn(self, examples: Examples) -> None:
-        language = get_language(self.language).fitted_to(examples.clean)
-        counts = training_counts(self.train, language)
-        self.substitutes_ = Substitutes.build(
-            language, counts, synonyms=self.synonyms, neighbors=self.neighbors, allow=self.allow
+        self.substitutes_ = self._build_substitutes(
+            get_language(self.language).fitted_to(examples.clean), self.train
         )
-        self.substitutes_.require_candidates()
         self.delta_ = self._given_delta()
         if self._needs_own_rows(examples):
             self.delta_ = self._tuned_delta(examples)
@@ -135,7 +114,7 @@ class FGWSDetector(Detector):
     def _tuned_delta(self, examples: Examples) -> float:
         """The δ that catches most attacks at the false-alarm rate; the lowest, which edits least, in a tie."""
         deltas = ZIPF_VALUES if self.train is None else sorted(set(map(self.substitutes_.delta, PERCENTILES)))
-        rate = max(self.fpr.values()) if isinstance(self.fpr, Mapping) else self.fpr
+        rate = highest_rate(self.fpr)
         # All at once, so that a text that several values of δ rewrite alike is scored once.
         edits = [self.substitutes_.edits(text, delta) for delta in deltas for text in examples.texts]
         scores = self._confidence_drops(examples.texts * len(deltas), edits).scores.reshape(len(deltas), -1)
@@ -186,21 +165,14 @@ class FGWSDetector(Detector):
         counts, language = self.substitutes_.counts, self.substitutes_.language
         return familiar_rows(counts or {}, texts, language)
 
-    def _state(self) -> dict[str, Any]:
-        return {"substitutes": self.substitutes_.state(), "delta": self.delta_}
-
     def _restore(self, state: dict[str, Any]) -> None:
-        self.substitutes_ = Substitutes.from_state(state["substitutes"])
-        self.delta_ = float(state["delta"])
+        super()._restore(state)
         self.train = self._stand_in("train")
 
     def _stand_in(self, name: str) -> Any:
         """The counts, from which a new fit learns the same as from the texts."""
         counts = self.substitutes_.counts
         return counts if counts is None or self._has_rare_terms else WordCounts(counts)
-
-    def _keeps_terms(self) -> bool:
-        return self.substitutes_.counts is not None
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -210,5 +182,5 @@ class FGWSDetector(Detector):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if vars(self).pop("_train_is_filtered", False):
+        if self.__dict__.pop("_train_is_filtered", False):
             self.train = WordCounts(self.train)

@@ -11,7 +11,7 @@ from fgws_detect.models import Model
 from fgws_detect.text import Text
 from fgws_detect.text.samples import with_text
 
-_TRIES, _FEWEST_PAYLOADS, _MOST_SPLIT = 80, 10, 40
+_MOST_TEXTS, _TRIES, _FEWEST_PAYLOADS, _MOST_SPLIT = 1000, 80, 10, 40
 _TIMES_THE_PAYLOAD, _MOST_ROWS, _LONGEST = 4, 30, 2000
 _SENTENCE_END = re.compile(r"(?<=[.!?。！？\n])\s*")
 
@@ -26,6 +26,7 @@ def padded(model: Model, texts: list[Text], guarded: NDArray[np.bool_]) -> list[
         holds = model.ask(list(own)).holds[:, guarded]
         return np.asarray(holds.all(axis=1) if model.multi_label else holds.any(axis=1))
 
+    texts = texts[:: 1 + len(texts) // _MOST_TEXTS]
     single = [with_text(text, text[:_LONGEST]) for text in texts if isinstance(text, str)]
     passes = passing(single)
     payloads, covers = ([single[row] for row in np.flatnonzero(own).tolist()] for own in (~passes, passes))

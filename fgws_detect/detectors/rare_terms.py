@@ -9,6 +9,8 @@ from fgws_detect.languages import Language
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import FEWEST_TEXTS
 
+from .copies import plain
+
 _FEWEST_RARE_WORDS = 100
 
 
@@ -19,8 +21,9 @@ class WordCounts(dict[str, int]):
 def common_terms(
     sides: Iterable[Sequence[str]], terms_of: Callable[[Sequence[str]], Iterable[str]] = iter
 ) -> set[str]:
-    """The terms that enough distinct texts have. Each side of a pair is a text, given as its words."""
-    holders = Counter(term for words in set(map(tuple, sides)) for term in set(terms_of(words)))
+    """The terms that enough texts have, where copies count once. Each side of a pair is a text, given as its words."""
+    distinct = {plain(" ".join(words)): words for words in dict.fromkeys(map(tuple, sides))}
+    holders = Counter(term for words in distinct.values() for term in set(terms_of(words)))
     return {term for term, count in holders.items() if count >= FEWEST_TEXTS}
 
 

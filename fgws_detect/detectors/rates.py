@@ -22,28 +22,12 @@ class RatesMixin:
     threshold_: Threshold
 
     def false_alarm_rates(self) -> dict[Label, float]:
-        """The rate for each class that the model may predict or, with several labels a text, may leave out.
-
-        Returns
-        -------
-        dict
-            By class; 0 for one that is not guarded.
-        """
+        """The rate for each class that the model may predict or, with several labels, leave out; 0 if not guarded."""
         rates = class_rates(self.fpr, self.model_.classes)
         return {label: rates.get(index, 0.0) for index, label in enumerate(self.model_.classes)}
 
     def expected_false_alarms(self, predictions: Sequence[Any]) -> float:
-        """How many of some rows would be flagged if all were clean.
-
-        Parameters
-        ----------
-        predictions : sequence
-            The `prediction` of each scored row.
-
-        Returns
-        -------
-        float
-        """
+        """How many rows would be flagged if all were clean, given the `prediction` of each scored row."""
         if not isinstance(self.fpr, Mapping):
             return self.fpr * len(predictions)
         rates = self.false_alarm_rates()
@@ -54,13 +38,7 @@ class RatesMixin:
         )
 
     def guarded_outcomes(self) -> NDArray[np.bool_]:
-        """Which of the model's outcomes `fpr` names as harmless, and so as an attacker's aim.
-
-        Returns
-        -------
-        ndarray of bool
-            For each column of the model's `Answers`. All are false if `fpr` is one number.
-        """
+        """For each column of `Answers`, whether `fpr` names it as harmless. None is, if `fpr` is one number."""
         guarded = np.zeros(self.model_.outcome_count, dtype=bool)
         if isinstance(self.fpr, Mapping):
             guarded[list(class_rates(self.fpr, self.model_.classes))] = True

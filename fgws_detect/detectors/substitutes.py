@@ -17,8 +17,8 @@ from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
 from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
 from fgws_detect.text import Edits, Text, Word, as_texts, fields
 
-from .guesses import is_inoffensive
 from .rare_terms import WordCounts, common_terms, kept_counts, sides_of
+from .safe_guesses import is_inoffensive
 
 _WORDS_WITH_NEIGHBORS = 50_000
 _NEIGHBORS_WITHOUT_SYNONYMS = 8

@@ -13,7 +13,6 @@ from sklearn.utils import _safe_indexing, check_consistent_length
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.conformal import Threshold, texts_needed
-from fgws_detect.detectors.threshold import clean_scores
 from fgws_detect.models import as_model
 from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import ChanceError
@@ -60,7 +59,8 @@ def cross_fit(
         if as_model(own).classes == detector.model_.classes:  # a rare class can lie in one fold
             twin = detector._retrained(own, **training)
             texts, labels = twin._texts(_safe_indexing(X, fold)), _safe_indexing(y, fold)
-            parts.append(clean_scores(twin, CleanSample.of(texts, labels, training["train"]))[0])
+            sample = CleanSample.of(texts, labels, training["train"])
+            parts.append(twin._threshold_of(twin._scored(sample.texts), sample.labels)[0])
     own, training = fitted(every)
     detector = detector._retrained(own, **training)
     detector.threshold_ = Threshold.join(parts)

@@ -1,5 +1,6 @@
 """A detector's verdicts as feature columns."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -7,14 +8,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.errors import InputError, kind_of
 from fgws_detect.models.base import Floats
 
 _COLUMNS = ("fgws_score", "fgws_p_value", "fgws_flag")
 
 
-class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class DetectionFeatures(SharedParametersMixin, TextInputMixin, TransformerMixin, BaseEstimator):
     """Turns texts into the score, p-value and flag of a fitted `detector`, which `fit` leaves as it is.
 
     Parameters
@@ -34,8 +36,7 @@ class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, B
 
     __module__ = "fgws_detect"
 
-    def __init__(self, detector: Any) -> None:
-        self.detector = detector
+    detector: Any
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check that the detector is fitted. `X` and `y` are ignored."""
@@ -43,16 +44,7 @@ class DetectionFeatures(FrozenDetectorMixin, TextInputMixin, TransformerMixin, B
         return self
 
     def transform(self, X: Any) -> Floats:
-        """The three features. A row that cannot be scored raises.
-
-        Parameters
-        ----------
-        X : list, array, Series or frame of texts
-
-        Returns
-        -------
-        ndarray of shape (rows, 3)
-        """
+        """A row of three features for each text of `X`. A row that cannot be scored raises."""
         records = self.detector.inspect(X)
         for row, record in enumerate(records):
             if record.error:

@@ -1,15 +1,17 @@
 """Dropping adversarial rows from training data."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing, check_consistent_length
 
-from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 
 
-class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class AdversarialFilter(SharedParametersMixin, TextInputMixin, BaseEstimator):
     """A sampler for imbalanced-learn's pipeline: it drops the rows that a fitted `detector` flags, in `fit` only.
 
     Parameters
@@ -34,8 +36,7 @@ class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):
 
     __module__ = "fgws_detect"
 
-    def __init__(self, detector: Any) -> None:
-        self.detector = detector
+    detector: Any
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the rows of `X` to keep. `y` must be as long."""
@@ -44,17 +45,6 @@ class AdversarialFilter(FrozenDetectorMixin, TextInputMixin, BaseEstimator):
         return self
 
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
-        """Drop the flagged rows.
-
-        Parameters
-        ----------
-        X : list, array, Series or frame of texts
-        y : array-like, optional
-
-        Returns
-        -------
-        X, y
-            Without those rows, in the containers that they came in.
-        """
+        """`X` and `y` without the flagged rows, in the containers that they came in."""
         kept = self.fit(X, y).sample_indices_
         return _safe_indexing(X, kept), None if y is None else _safe_indexing(y, kept)

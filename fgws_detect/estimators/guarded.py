@@ -1,7 +1,8 @@
 """A classifier with the whole defence around it."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -11,16 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from fgws_detect.conventions import FrozenDetectorMixin, TextInputMixin
+from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate
 from fgws_detect.errors import InputError, kind_of
 from fgws_detect.fitted import FittedMixin
 from fgws_detect.inspection import Inspection
-from fgws_detect.models import Answers, Model, RowFailure, as_model
+from fgws_detect.models import Answers, Model, as_model
 from fgws_detect.models.base import Floats
 from fgws_detect.normalizer import TextNormalizer
-from fgws_detect.text import as_texts
+from fgws_detect.text import Text, as_texts
 
 from .cross_fitting import cross_fit, fitted_clone
 from .verdicts import OnReview, Policy, Repair, Verdict
@@ -28,7 +29,8 @@ from .verdicts import OnReview, Policy, Repair, Verdict
 _DEFAULT_RATE = 0.05
 
 
-class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, BaseEstimator):
     """Detects on the raw text, repairs what may be repaired, classifies, and stops the rows that need a person.
 
     Parameters
@@ -88,34 +90,18 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
     _fitted_attribute = "detector_"
     _learned_attributes = ("normalizer_",)
     _live_parameters = ("repair", "on_review", "normalize", "review_below")
-    detector_: Any
 
-    def __init__(
-        self,
-        model: Any = None,
-        *,
-        detector: Any = None,
-        calibrator: Callable[..., Any] | None = None,
-        fpr: Rate | None = None,
-        repair: Repair | None = None,
-        on_review: OnReview | None = None,
-        language: str = "en",
-        normalize: bool = True,
-        review_below: float | None = None,
-        held_out: float = 0.25,
-        random_state: int | None = 0,
-    ) -> None:
-        self.model = model
-        self.detector = detector
-        self.calibrator = calibrator
-        self.fpr = fpr
-        self.repair = repair
-        self.on_review = on_review
-        self.language = language
-        self.normalize = normalize
-        self.review_below = review_below
-        self.held_out = held_out
-        self.random_state = random_state
+    model: Any = field(default=None, kw_only=False)
+    detector: Any = None
+    calibrator: Callable[..., Any] | None = None
+    fpr: Rate | None = None
+    repair: Repair | None = None
+    on_review: OnReview | None = None
+    language: str = "en"
+    normalize: bool = True
+    review_below: float | None = None
+    held_out: float = 0.25
+    random_state: int | None = 0
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the model if it needs that, and a detector unless one was given.
@@ -128,10 +114,6 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
             Their classes. An unfitted model needs them.
         sample_weight : array-like, optional
             For an unfitted model, or the last step of a pipeline. Every row counts once towards the threshold.
-
-        Returns
-        -------
-        self
         """
         self._check_choices()
         _check_is_text(X)
@@ -155,17 +137,10 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Label every row. One that needs review is stopped if a class is guarded: `inspect` tells which.
+        """The label of each text of `X` or, for a multi-label model, a column of 0 and 1 for each label.
 
-        Parameters
-        ----------
-        X : texts
-            A row that cannot be scored is stopped too. If the guard stops nothing, it is an error.
-
-        Returns
-        -------
-        ndarray
-            The labels or, for a multi-label model, a column of 0 and 1 for each.
+        If a class is guarded, a row that needs review or cannot be scored is stopped: `inspect` tells which. If the
+        guard stops nothing, a row that cannot be scored is an error.
         """
         answers = self._answers(X)
         if answers.multi_label:
@@ -173,36 +148,16 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         return self.classes_[answers.predicted]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The model's probabilities for the texts that `predict` labels.
+        """The model's probabilities for the texts that `predict` labels, with a column for each of `classes_`.
 
         A stopped row has those of its payload or repair if they favour its label. Otherwise the guarded classes get 0.
-
-        Parameters
-        ----------
-        X : texts
-
-        Returns
-        -------
-        ndarray
-            A column for each of `classes_`.
         """
         return np.exp(self._answers(X).log_probs[:, -len(self.classes_) :])
 
     def inspect(self, X: Any) -> list[Verdict]:
-        """Label every row, and say whether it was clean, was repaired or needs review.
+        """Label each row of `X`, and say whether it was clean, was repaired or needs review.
 
-        Parameters
-        ----------
-        X : texts
-
-        Returns
-        -------
-        list of Verdict
-
-        Raises
-        ------
-        ModelUnavailableError
-            If the model fails whatever it is asked.
+        A model that fails whatever it is asked raises `ModelUnavailableError`.
         """
         return self._defend(X)[0]
 
@@ -219,28 +174,27 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         if not hasattr(self, "detector_"):
             self._assemble(self.model, self._at_rate(self.detector))
         if "fpr" in self._fitted_with and (self.fpr is not None or self.detector is not None):
-            self.detector_ = self._at_rate(self.detector_ if self.detector is None else self.detector)
+            self.detector_: Any = self._at_rate(self.detector or self.detector_)
             self._settle("fpr")
         self._check_unchanged()
         if isinstance(self.detector, FittedMixin):  # `detector_` may be an earlier copy of it
             self.detector._check_unchanged()
-        policy, records = self._policy(), self.detector_.inspect(X)
-        answers = [self.model_.ask([])]
+        policy, detector, answers = self._policy(), self.detector_, [self.model_.ask([])]
+        detector._check_fitted()
 
-        def judged(own: Sequence[Inspection]) -> list[Verdict]:
-            verdicts, answer = policy.judge(own)
+        def judged(texts: list[Text]) -> list[Verdict]:
+            records, bare = detector._inspect(texts)
+            verdicts, answer = policy.judge(
+                records, bare if self.model_ is detector.model_ else self.model_.decide(texts)
+            )
             answers.append(answer)
             return verdicts
 
-        scored = iter(self.model_.try_each([record for record in records if not record.error], judged))
-        verdicts = []
-        for record in records:
-            found = record if record.error else next(scored)
-            if not isinstance(found, Verdict):
-                error = found.message if isinstance(found, RowFailure) else record.error
-                found, answer = policy.unscored(Inspection(record.text, error=error))
+        verdicts = detector._each_row(X, judged)
+        for row, found in enumerate(verdicts):
+            if isinstance(found, Inspection):
+                verdicts[row], answer = policy.unscored(found)
                 answers.append(answer)
-            verdicts.append(found)
         failed_last = np.argsort([bool(one.inspection.error) for one in verdicts], kind="stable")
         return verdicts, Answers.join(answers)[np.argsort(failed_last)]
 
@@ -309,17 +263,7 @@ class GuardedClassifier(FrozenDetectorMixin, TextInputMixin, ClassifierMixin, Ba
         )
 
     def set_params(self, **params: Any) -> Self:
-        """As for any estimator. After `fit`, a new model, detector or `language` is refused until the next `fit`.
-
-        Parameters
-        ----------
-        **params
-            By name.
-
-        Returns
-        -------
-        self
-        """
+        """As for any estimator. After `fit`, a new model, detector or `language` is refused until the next `fit`."""
         before = self.get_params()
         super().set_params(**params)
         for name, value in params.items():

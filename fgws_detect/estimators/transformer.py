@@ -1,19 +1,21 @@
 """FGWS as a preprocessing step, with no model."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, TextOutputMixin
-from fgws_detect.detectors.substitutes import Substitutes, training_counts
+from fgws_detect.detectors.fgws import SubstitutesMixin
 from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits, as_texts
 
 
 # Without auto_wrap_output_keys=None, pandas output would hand the next vectoriser a frame: one document.
+@dataclass(eq=False, repr=False, kw_only=True)
 class FGWSTransformer(  # type: ignore[call-arg]
+    SubstitutesMixin,
     SharedParametersMixin,
     TextInputMixin,
     TextOutputMixin,
@@ -24,19 +26,12 @@ class FGWSTransformer(  # type: ignore[call-arg]
     """Learns word frequencies in `fit`, and replaces each rare word by its most frequent synonym.
 
     It needs no model. A frame comes out as a frame, and other input as a list.
+    It also takes the parameters of `fgws_detect.detectors.options.WordOptions`.
 
     Parameters
     ----------
     percentile : float, default 80
         A word is rare below this percentile of the vocabulary's frequencies.
-    language : str, default "en"
-        The code of the texts' language.
-    synonyms : object or path, optional
-        A thesaurus in the place of the language's own, as for `FGWSDetector`.
-    neighbors : str, path or dict, optional
-        Embedding neighbours as more candidates, as for `FGWSDetector`.
-    allow : list of str, optional
-        Words to leave as they are.
 
     Attributes
     ----------
@@ -54,72 +49,22 @@ class FGWSTransformer(  # type: ignore[call-arg]
     """
 
     __module__ = "fgws_detect"
-    kind = "fgws"
     _keeps_frames = True
     _fitted_attribute = "substitutes_"
-    _learned_attributes = ("substitutes_", "delta_")
 
-    def __init__(
-        self,
-        *,
-        percentile: float = 80,
-        language: str = "en",
-        synonyms: Any = None,
-        neighbors: Any = None,
-        allow: Sequence[str] = (),
-    ) -> None:
-        self.percentile = percentile
-        self.language = language
-        self.synonyms = synonyms
-        self.neighbors = neighbors
-        self.allow = allow
+    percentile: float = 80
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Count the words of the model's training text.
-
-        Parameters
-        ----------
-        X : list, array, Series or frame of texts
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Count the words of `X`, the model's training text. `y` is ignored."""
         self._forget_fit()
         self._note_columns(X)
-        language = get_language(self.language)
-        counts = training_counts(as_texts(X), language)
-        substitutes = Substitutes.build(
-            language, counts, synonyms=self.synonyms, neighbors=self.neighbors, allow=self.allow
-        )
-        substitutes.require_candidates()
-        self.delta_ = substitutes.delta(self.percentile)
-        self.substitutes_ = substitutes
+        substitutes = self._build_substitutes(get_language(self.language), as_texts(X))
+        self.delta_, self.substitutes_ = substitutes.delta(self.percentile), substitutes
         return self
 
     def transform(self, X: Any) -> Any:
-        """Replace the rare words.
-
-        Parameters
-        ----------
-        X : list, array, Series or frame of texts
-
-        Returns
-        -------
-        list of texts, or a frame
-        """
+        """The texts of `X`, with their rare words replaced."""
         check_is_fitted(self, "substitutes_")
         self._check_unchanged()
-        return self._output(
-            X, [apply_edits(t, self.substitutes_.safe_edits(t, self.delta_)) for t in as_texts(X)]
-        )
-
-    def _state(self) -> dict[str, Any]:
-        return {"substitutes": self.substitutes_.state(), "delta": self.delta_}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        self.substitutes_, self.delta_ = Substitutes.from_state(state["substitutes"]), state["delta"]
-
-    def _keeps_terms(self) -> bool:
-        return True
+        texts = [apply_edits(text, self.substitutes_.safe_edits(text, self.delta_)) for text in as_texts(X)]
+        return self._output(X, texts)

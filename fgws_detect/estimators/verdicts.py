@@ -79,9 +79,9 @@ class Policy:
     stops: NDArray[np.bool_] | None
     """The outcomes that a row under review must not get. None if it keeps the bare model's answer."""
 
-    def judge(self, records: Sequence[Inspection]) -> tuple[list[Verdict], Answers]:
-        """For rows that were scored: their verdicts, and the answers that `predict` gives."""
-        proposals, bare, after = self._proposals(records)
+    def judge(self, records: Sequence[Inspection], bare: Answers) -> tuple[list[Verdict], Answers]:
+        """The verdicts of scored rows to which the model answered `bare`, and the answers that `predict` gives."""
+        proposals, after = self._proposals(records, bare)
         flagged = np.array([record.flag for record in records], dtype=bool)
         turned = (bare.holds != after.holds).any(axis=1)
         repaired = self._accepted(records, proposals, bare, after, flagged | turned)
@@ -124,20 +124,21 @@ class Policy:
         answer = stopped(answer, answer, self.stops, np.ones(1, dtype=bool))
         return Verdict(self.model.predictions(answer)[0], "review", None, record.text, record), answer
 
-    def _proposals(self, records: Sequence[Inspection]) -> tuple[list[_Proposal], Answers, Answers]:
+    def _proposals(self, records: Sequence[Inspection], bare: Answers) -> tuple[list[_Proposal], Answers]:
         """Each row with its disguises undone or, if that changes no label, the detector's whole repair.
 
-        Also the model's answers to the rows, and to those proposals.
+        Also the model's answers to those proposals.
         """
         count, texts = len(records), [record.text for record in records]
         rows = list(zip(records, self._normalizing(texts), strict=True))
         restored = [_changed(record, ("restoration", "hidden"), edits) for record, edits in rows]
         whole = [_whole_repair(*row) if row[0].flag else own for row, own in zip(rows, restored, strict=True)]
-        answers = self.model.decide([*texts, *(proposal.text for proposal in restored + whole)])
-        bare = answers[:count]
-        chosen = np.arange(count) + count * (bare.holds == answers.holds[count : 2 * count]).all(axis=1)
-        both = restored + whole
-        return [both[at] for at in chosen.tolist()], bare, answers[count + chosen]
+        both, places = restored + whole, {text: row for row, text in enumerate(texts)}
+        new = list(dict.fromkeys(one.text for one in both if one.text not in places))
+        places |= {text: count + at for at, text in enumerate(new)}
+        answers = Answers.join([bare, self.model.decide(new)])[[places[one.text] for one in both]]
+        chosen = np.arange(count) + count * (bare.holds == answers.holds[:count]).all(axis=1)
+        return [both[at] for at in chosen.tolist()], answers[chosen]
 
     def _normalizing(self, texts: list[Text]) -> list[Edits]:
         """The normaliser's edits to each text, widened to whole words."""

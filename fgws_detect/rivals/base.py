@@ -1,30 +1,12 @@
 """What the rivals share."""
 
-from typing import Any
-
 from fgws_detect.detectors.base import Detector
-from fgws_detect.detectors.conformal import Rate
 from fgws_detect.errors import InputError
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 
 
 class Rival(Detector):
-    """A published detector. Each subclass describes the parameters."""
-
-    def __init__(
-        self,
-        model: Any,
-        *,
-        fpr: Rate = 0.05,
-        device: str = "auto",
-        precision: str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.model = model
-        self.fpr = fpr
-        self.device = device
-        self.precision = precision
-        self.random_state = random_state
+    """A published detector."""
 
     def _check_has_scores(self) -> None:
         if not self.model_.has_scores:

@@ -10,23 +10,8 @@ from .base import Rival
 class ConfidenceDetector(Rival):
     """The smaller the margin to another decision, the higher the score. One query.
 
-    Parameters
-    ----------
-    model : object, str or path
-        Anything that `as_model` takes and that gives scores.
-    fpr : float or dict, default=0.05
-        The false-alarm rate, or one for each guarded class.
-    device, precision : str, default="auto"
-        As for `as_model`.
-    random_state : int or None, default=0
-        Seeds whatever `fit` draws at random.
-
-    Attributes
-    ----------
-    model_ : Model
-        The adapted model.
-    threshold_ : Threshold
-        The clean scores behind the threshold.
+    The model must give scores.
+    It takes the parameters of `fgws_detect.detectors.options.DetectorOptions`.
 
     Examples
     --------

@@ -24,25 +24,8 @@ class GradMaskDetector(Rival):
 
     It masks one token, or whichever of one to three does best on the attacks given to `fit`.
 
-    Parameters
-    ----------
-    model : object, str or path
-        A Hugging Face classifier, in any form that `as_model` takes.
-    fpr : float or dict, default=0.05
-        The false-alarm rate, or one for each guarded class.
-    device, precision : str, default="auto"
-        As for `as_model`.
-    random_state : int or None, default=0
-        Seeds whatever `fit` draws at random.
-
-    Attributes
-    ----------
-    model_ : Model
-        The adapted model.
-    threshold_ : Threshold
-        The clean scores behind the threshold.
-    tokens_ : int
-        How many tokens it masks.
+    The model must be a Hugging Face one.
+    It takes the parameters of `fgws_detect.detectors.options.DetectorOptions`.
 
     Examples
     --------

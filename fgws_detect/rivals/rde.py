@@ -4,6 +4,7 @@ Departures: the classes of the fitting texts are the model's predictions, so no 
 taken to the means of three like texts, since a text's own vector would give it away.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from sklearn.decomposition import KernelPCA
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 from fgws_detect.detectors.base import Assessment
-from fgws_detect.detectors.conformal import Rate
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models.base import Floats
@@ -27,32 +27,19 @@ _MOST_TEXTS = 4000
 _TEXTS_A_COMPONENT = 4
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RDEDetector(Rival):
     """How far the vector that the model's head reads lies from those of the predicted class.
 
     That is the Mahalanobis distance after kernel PCA, under a minimum-covariance-determinant estimate.
 
+    The model must be a Hugging Face one.
+    It also takes the parameters of `fgws_detect.detectors.options.DetectorOptions`.
+
     Parameters
     ----------
-    model : object, str or path
-        A Hugging Face classifier, in any form that `as_model` takes.
-    fpr : float or dict, default=0.05
-        The false-alarm rate, or one for each guarded class.
     train : texts, optional
         The model's training text, to fit on. By default a part of the clean texts.
-    device, precision : str, default="auto"
-        As for `as_model`.
-    random_state : int or None, default=0
-        Seeds whatever `fit` draws at random.
-
-    Attributes
-    ----------
-    model_ : Model
-        The adapted model.
-    threshold_ : Threshold
-        The clean scores behind the threshold.
-    arrays_ : dict of ndarray
-        The projection, and the centre and precision matrix of each class.
 
     Examples
     --------
@@ -66,18 +53,7 @@ class RDEDetector(Rival):
     kind = "rde"
     _learned_attributes = ("arrays_",)
 
-    def __init__(
-        self,
-        model: Any,
-        *,
-        fpr: Rate = 0.05,
-        train: Any = None,
-        device: str = "auto",
-        precision: str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(model, fpr=fpr, device=device, precision=precision, random_state=random_state)
-        self.train = train
+    train: Any = None
 
     def _needs_own_rows(self, examples: Examples) -> bool:
         return self.train is None

@@ -1,9 +1,8 @@
-"""Saving a detector and loading it."""
+"""Saving a detector as a folder, and loading it. Detectors import this package, so it knows them only by name."""
 
 import os
 import pkgutil
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -12,42 +11,33 @@ import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.files.stores import fetched
-from fgws_detect.saved.folder import MANIFEST, read_state, replacing, write_state
-from fgws_detect.saved.manifest import Manifest, ScoredProbe, read_manifest
-from fgws_detect.saved.model_record import open_checked, record_model, recorded_source
 
-from .class_probes import class_probes
+from .folder import read_state, replacing, write_state
+from .manifest import Manifest, ScoredProbe, read_manifest, write_manifest
 from .migrations import FORMAT
+from .model_record import open_checked, record_model, recorded_source
 from .probes import check_probes, probe, probe_texts
 
 _KINDS = {
-    "fgws": "fgws_detect.detectors.fgws:FGWSDetector",
-    "combined": "fgws_detect.detectors.combined:AdversarialDetector",
-    "confidence": "fgws_detect.rivals.confidence:ConfidenceDetector",
-    "rde": "fgws_detect.rivals.rde:RDEDetector",
-    "wdr": "fgws_detect.rivals.wdr:WDRDetector",
-    "gradmask": "fgws_detect.rivals.gradmask:GradMaskDetector",
+    "combined": "fgws_detect:AdversarialDetector",
+    "fgws": "fgws_detect:FGWSDetector",
+    "confidence": "fgws_detect.rivals:ConfidenceDetector",
+    "gradmask": "fgws_detect.rivals:GradMaskDetector",
+    "rde": "fgws_detect.rivals:RDEDetector",
+    "wdr": "fgws_detect.rivals:WDRDetector",
 }
-# These belong to the machine, or live on in what was learned from them.
-_NOT_SAVED = {
-    "model",
-    "fpr",
-    "device",
-    "precision",
-    "train",
-    "train_labels",
-    "synonyms",
-    "neighbors",
-    "signals",
-}
+_SAVED_APART = ("model", "fpr")
+_OF_THE_MACHINE = ("device", "precision")
+_ONLY_LEARNED_FROM = ("train", "train_labels", "synonyms", "neighbors", "signals")
 
 
 def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -> None:
+    from importlib.metadata import version
+
     model = detector.model_
     rates = [(label, rate) for label, rate in detector.false_alarm_rates().items() if rate]
-    options = {
-        name: value for name, value in detector.get_params(deep=False).items() if name not in _NOT_SAVED
-    }
+    left_out = (*_SAVED_APART, *_OF_THE_MACHINE, *_ONLY_LEARNED_FROM)
+    options = {name: value for name, value in detector.get_params(deep=False).items() if name not in left_out}
     state = detector.threshold_.state() | {"learned": detector._state()}
     texts = probe_texts(detector)
     state["probe_features"] = features = probe(detector, texts)
@@ -61,17 +51,13 @@ def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -
             written_by=f"fgws-detect {version('fgws-detect')}",
             fpr=rates if isinstance(detector.fpr, Mapping) else detector.fpr,
             options={name: _plain(value) for name, value in options.items()},
-            model=record_model(
-                model,
-                class_probes(detector),
-                bundled=model.bundle(new) if bundle_model else None,
-            ),
+            model=record_model(detector, bundled=model.bundle(new) if bundle_model else None),
             checksums=write_state(new, state),
             features=detector._feature_versions(),
-            probes=[ScoredProbe(text=text, score=score) for text, score in zip(texts, scores, strict=True)],
+            probes=list(map(ScoredProbe, texts, scores)),
             report=getattr(detector, "report_", None),
         )
-        (new / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        write_manifest(new, manifest)
 
 
 def load(

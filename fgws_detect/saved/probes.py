@@ -10,9 +10,10 @@ import numpy as np
 
 from fgws_detect.errors import InputError, ScoresMovedWarning
 from fgws_detect.models.base import Floats
-from fgws_detect.saved.manifest import Manifest
-from fgws_detect.saved.model_record import PROBES
 from fgws_detect.text import Text
+
+from .manifest import Manifest
+from .model_record import PROBES
 
 _ALTERED = (
     "A wondreful, s.u.b.t.l.e and ch4rming pic about an arduous annum.",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from fgws_detect.detectors.clean_sample import NotTrainedOn
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models.labels import given_outcomes
@@ -80,7 +81,7 @@ class Calibrator:
             examples.attacked,
             examples.groups,
             labels=sample.labels(examples.texts),
-            threshold_texts=threshold,
+            threshold_texts=NotTrainedOn(threshold),
             threshold_labels=sample.labels(threshold),
         )
         figures = held_out_figures(self.detector, self.honest, examples.held_out, self.tried, self.language)

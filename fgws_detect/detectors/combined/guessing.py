@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.guesses import safe_guesses
+from fgws_detect.detectors.safe_guesses import safe_guesses
 from fgws_detect.text import Edit, Edits, fields
 from fgws_detect.text.stretches import beside
 

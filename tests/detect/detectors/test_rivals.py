@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from fgws_detect.detectors.learners import Trees
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -8,6 +7,7 @@ from fgws_attacks import attack
 from fgws_detect import as_model, load
 from fgws_detect.errors import InputError
 from fgws_detect.rivals import ConfidenceDetector, GradMaskDetector, RDEDetector, WDRDetector
+from fgws_detect.rivals.trees import Trees
 
 
 @pytest.fixture(scope="module")

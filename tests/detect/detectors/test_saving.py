@@ -137,3 +137,25 @@ def test_a_changed_feature_is_warned_of(constant, named, folder, review_model, m
 @pytest.mark.filterwarnings("error")
 def test_an_unchanged_detector_loads_quietly_with_its_report(folder, calibrated, review_model):
     assert load(folder, model=review_model).report_ == json.loads(json.dumps(calibrated.report_))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("kind", 3),
+        ("fpr", 1.5),
+        ("fpr", []),
+        ("fpr", [["ham", 0.1, 0.2]]),
+        ("checksums", None),
+        ("probes", [{"text": "a", "score": float("nan")}]),
+        ("probes", [{"text": "a"}]),
+        ("model", {"bundled": "../model.joblib"}),
+        ("model", {"probes": []}),
+    ],
+)
+def test_a_damaged_field_is_named(name, damage, folder, review_model):
+    content = json.loads((folder / "detector.json").read_bytes())
+    content[name] = content[name] | damage if name == "model" else damage
+    (folder / "detector.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=f"has no valid {name}$"):
+        load(folder, model=review_model)

@@ -109,7 +109,7 @@ def test_a_rate_that_cannot_be_kept_is_refused(spam_detector):
 
 
 def test_an_old_pickle_with_such_a_rate_answers_as_it_did(spam_detector, spam_filter):
-    state = GuardedClassifier(detector=spam_detector, fpr=0.001).__getstate__()
+    state = GuardedClassifier(detector=spam_detector, fpr=0.001).get_params(deep=False)
     del state["on_review"]
     (old := GuardedClassifier.__new__(GuardedClassifier)).__setstate__(state)
     assert old.inspect(spam_filter.ham) == GuardedClassifier(detector=spam_detector).inspect(spam_filter.ham)
@@ -142,3 +142,11 @@ def test_several_labels_a_text():
     )
     assert guard.predict(["An urgent pr1ze", clean[0]]).tolist() == [[1, 1], [0, 0]]
     assert guard.predict_proba(clean[:1]) == pytest.approx(np.array([[0.1, 0.1]]))
+
+
+def test_the_model_is_asked_once_about_an_ordinary_row():
+    texts = [f"Part {number} is good" for number in range(40)]
+    detector = ConfidenceDetector(lambda rows: [0.9] * len(rows)).fit(texts)
+    before = detector.model_.queries
+    assert GuardedClassifier(detector=detector).predict(texts).tolist() == [1] * 40
+    assert detector.model_.queries - before == 40

@@ -1,0 +1,114 @@
+"""Which rows a detector learns from, and setting its threshold on the others."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.models.labels import given_outcomes
+from fgws_detect.saved.pickles import LeftOut
+from fgws_detect.text import Text
+
+from .clean_sample import CleanSample, NotTrainedOn
+from .conformal import BEYOND_LIMIT, Threshold, check_enough
+from .padded import padded
+from .recall import FEWEST_EVASIONS, checked_recall
+from .scoring import Scored, ScoringMixin
+from .splitting import Examples, hold_out
+
+
+class FittingMixin(ScoringMixin):
+    random_state: int | None
+    report_: dict[str, Any]
+
+    @abstractmethod
+    def _learn(self, examples: Examples) -> None: ...
+
+    def _needs_own_rows(self, examples: Examples) -> bool:
+        """Whether `_learn` looks at the rows, which then cannot set the threshold too."""
+        return True
+
+    def _tolerance(self, scores: Floats) -> Floats | float:
+        """How much higher each score could come out on another device, precision or batch."""
+        return self.model_.tolerance
+
+    def _familiar_rows(self, texts: list[Text]) -> list[int]:
+        """Those that, by the word counts that it keeps, may be text that it learned from."""
+        return []
+
+    def _fit(self, examples: Examples, threshold_texts: Any, threshold_labels: Any) -> None:
+        train = [] if isinstance(threshold_texts, NotTrainedOn) else self._training_texts()
+        if threshold_texts is not None:
+            learned = examples.clean if self._needs_own_rows(examples) else []
+            sample = CleanSample.of(self._texts(threshold_texts), threshold_labels, train, learned)
+        elif self._needs_own_rows(examples):
+            examples, sample = self._split(examples, train)
+        else:
+            sample = CleanSample.of(examples.clean, examples.subset(~examples.attacked).labels, train)
+        with sample.explaining():
+            check_enough(len(sample.texts), self.fpr)
+        self._learn(examples)
+        self._set_threshold(sample, self._scored(sample.texts), None)
+
+    def _training_texts(self) -> list[Text]:
+        """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
+        train = getattr(self, "train", None)
+        return [] if train is None or isinstance(train, Mapping | LeftOut) else self._texts(train)
+
+    def _split(self, examples: Examples, train: list[Text]) -> tuple[Examples, CleanSample]:
+        """The rows to learn from, and the sample for the threshold. A copy stays only as an attack's original."""
+        whole = CleanSample.of(examples.clean, None, train)
+        kept = np.isin(examples.groups, examples.groups[examples.attacked])
+        kept[~examples.attacked] |= whole.kept
+        with whole.explaining():
+            check_enough(len(whole.texts), self.fpr)
+            needed = self._threshold_texts_needed(examples.subset(kept & ~examples.attacked))
+            examples, held = hold_out(examples.subset(kept), needed, self.random_state)
+        new = set(whole.texts)
+        held = held.subset(np.array([text in new for text in held.texts], dtype=bool))
+        return examples, CleanSample.of(held.texts, held.labels, (), examples.clean)
+
+    def _reset_threshold(self, texts: list[Text], labels: Any, scored: Scored | None = None) -> None:
+        """`scored` are the scores of all the `texts`, if the caller has them."""
+        sample = CleanSample.of(texts, labels, self._training_texts())
+        sample = sample.without_seen(self._familiar_rows(sample.texts))
+        scored = self._scored(sample.texts) if scored is None else scored.subset(sample.kept)
+        self.reset_recall_ = self._set_threshold(sample, scored, self.threshold_)
+        if hasattr(self, "report_"):
+            count = len(self.threshold_.guarded_scores(self.fpr))
+            self.report_ = self.report_ | {"threshold_texts": count, "threshold_reset": True}
+
+    def _set_threshold(
+        self, sample: CleanSample, scored: Scored, earlier: Threshold | None
+    ) -> dict[str, tuple[float, float]]:
+        """Gives the recall before and after. Raises if the sample is too small, or its attacks cost much recall."""
+
+        def evasion_scores() -> dict[str, Floats]:
+            """By family: of the attacks that `calibrate` held out and, for a filter, of the sample padded."""
+            scores = dict(getattr(self, "report_", {}).get("attack_scores", {}) if earlier else {})
+            if (guarded := self.guarded_outcomes()).any() and (self.model_.multi_label or not guarded.all()):
+                oddest = [sample.texts[row] for row in np.argsort(-scored.scores, kind="stable")]
+                if len(made := padded(self.model_, oddest, guarded)) >= FEWEST_EVASIONS:
+                    scores["padding"] = self._scored(made).scores
+            return scores
+
+        threshold, rows = self._threshold_of(scored, sample.labels)
+        with sample.explaining():
+            threshold.check(self.fpr)
+        is_labelled = given_outcomes(self.model_, sample.labels)[rows].any(axis=1)
+        texts = [sample.texts[row] for row in rows]
+        recall = checked_recall(threshold, earlier, self.fpr, texts, is_labelled, evasion_scores)
+        self.threshold_ = threshold
+        return recall
+
+    def _threshold_of(self, scored: Scored, labels: list[Any]) -> tuple[Threshold, Indices]:
+        """And its rows: the honest ones or, if those are too few for the rate, the missed bad ones as well."""
+        usable = scored.scores < BEYOND_LIMIT
+        raised = scored._replace(scores=scored.scores + self._tolerance(scored.scores))
+        for kept in (usable & ~self._missed(scored.outcomes, labels), usable):
+            scores, outcomes, languages = raised.subset(kept)
+            if (threshold := Threshold(scores, outcomes, self.model_.classes, languages)).allows(self.fpr):
+                break
+        return threshold, np.flatnonzero(kept)

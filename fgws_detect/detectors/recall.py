@@ -1,0 +1,65 @@
+"""Refusing a threshold that a few unlabelled attacks in the clean sample have raised too far.
+
+Such rows cannot just be dropped: the oddest honest rows look the same, and the rate holds only if those stay in.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fgws_detect.models.answers import Floats
+from fgws_detect.text import Text
+
+from .clean_sample import RecallCollapseError
+from .conformal import Rate, Threshold, highest_rate
+
+FEWEST_EVASIONS = 20
+_MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
+
+
+def checked_recall(
+    new: Threshold,
+    earlier: Threshold | None,
+    fpr: Rate,
+    texts: list[Text],
+    is_labelled: Any,
+    evasion_scores: Callable[[], dict[str, Floats]],
+) -> dict[str, tuple[float, float]]:
+    """Each family's recall under the `earlier` threshold and under the `new` one, which was set on `texts`.
+
+    Raises if the unlabelled texts above the ordinary threshold cost much of it.
+    """
+    usable = earlier if earlier is not None and earlier.allows(fpr) else None
+    ordinary, threshold = usable.typical(fpr) if usable else _extrapolated(new, fpr), new.typical(fpr)
+    is_suspect = ~is_labelled & (new.scores > ordinary) & np.isfinite(new.own_thresholds(fpr))
+    without = replace(new, scores=np.where(is_suspect, ordinary, new.scores)).typical(fpr)
+    # A first fit is doubted only for two standard deviations more suspects than the rate explains.
+    expected = highest_rate(fpr) * len(new.guarded_scores(fpr))
+    if earlier is None and (without == threshold or is_suspect.sum() <= expected + 2 * np.sqrt(expected)):
+        return {}
+
+    evasions = {
+        family: np.asarray(own) for family, own in evasion_scores().items() if len(own) >= FEWEST_EVASIONS
+    }
+    before, possible, after = (
+        {family: float((scores > level).mean()) for family, scores in evasions.items()}
+        for level in (ordinary, without, threshold)
+    )
+    worst = max(evasions, key=lambda family: possible[family] - after[family], default=None)
+    if worst and possible[worst] - after[worst] > (_MOST_LOST if earlier else _MOST_LOST_AT_FIRST):
+        error = RecallCollapseError(
+            f"{is_suspect.sum():,} unlabelled texts of the sample look like attacks, and a threshold that lets them "
+            f"pass catches {after[worst]:.0%} of the family {worst}, down from {possible[worst]:.0%}. Give them their "
+            "true labels and, if no class is guarded, take the attacks out"
+        )
+        error.texts = [texts[row] for row in np.argsort(-new.scores, kind="stable") if is_suspect[row]]
+        raise error
+    return {family: (before[family], after[family]) for family in evasions if usable}
+
+
+def _extrapolated(threshold: Threshold, fpr: Rate) -> float:
+    """The threshold that the sample would give with no attack in it: that of an exponential tail on its bulk."""
+    median, high = np.quantile(threshold.guarded_scores(fpr), [0.5, 0.8])
+    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / highest_rate(fpr)))

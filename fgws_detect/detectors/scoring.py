@@ -1,0 +1,131 @@
+"""From texts to scores and flags, batch by batch. A detector says how to assess a batch and explain a flag."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fgws_detect.inspection import Inspection, Reason, Suspect
+from fgws_detect.models import Answers, RowFailure
+from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.text import Text, as_rows, as_texts, row_problem
+from fgws_detect.text.samples import characters_in
+
+from .conformal import Languages
+from .rates import RatesMixin
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 2048, 1_000_000
+
+Result = TypeVar("Result")
+
+
+class Assessment(NamedTuple):
+    """The scores of a batch."""
+
+    scores: Floats
+    answers: Answers
+    notes: Any = None
+    """Whatever the detector wants back in `_explain`."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a text is flagged, the spans behind that, the repaired text and the model's answer to it."""
+
+    reason: Reason
+    suspects: tuple[Suspect, ...]
+    text: Text
+    answer: Answers
+
+
+class Scored(NamedTuple):
+    """Each row's score, and what decides which threshold applies to it."""
+
+    scores: Floats
+    outcomes: Indices
+    languages: Languages
+
+    def subset(self, rows: Any) -> "Scored":
+        return Scored(
+            self.scores[rows], self.outcomes[rows], None if self.languages is None else self.languages[rows]
+        )
+
+
+class ScoringMixin(RatesMixin, ABC):
+    @abstractmethod
+    def _assess(self, texts: list[Text]) -> Assessment: ...
+
+    def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
+        """For each of the flagged `rows`. A detector that cannot tell which words were changed leaves them."""
+        return [Explanation("substitution", (), texts[row], assessment.answers[[row]]) for row in rows]
+
+    def _languages(self, texts: list[Text]) -> Languages:
+        return None
+
+    def _texts(self, X: Any) -> list[Text]:
+        return as_texts(X, self.model_.text_column)
+
+    def _scored(self, texts: list[Text]) -> Scored:
+        scores, outcomes = np.empty(len(texts)), np.empty(len(texts), dtype=np.intp)
+        for rows in _batches(texts):
+            scores[rows], answers, _ = self._assess(texts[rows])
+            outcomes[rows] = self._outcomes(answers)
+        return Scored(scores, outcomes, self._languages(texts))
+
+    def _over_threshold(self, scored: Scored) -> Floats:
+        thresholds = self.threshold_.thresholds(self.fpr, scored.outcomes, scored.languages)
+        return np.where(thresholds == np.inf, -1.0, scored.scores - thresholds)
+
+    def _each_row(self, X: Any, work: Callable[[list[Text]], list[Result]]) -> list[Result | Inspection]:
+        """What `work` gives for each row, in the rows' order, or an `Inspection` with the row's error."""
+        self.threshold_.check(self.fpr)
+        rows = as_rows(X, self.model_.text_column)
+        problems = list(map(row_problem, rows))
+        texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
+        found = (one for batch in _batches(texts) for one in self.model_.try_each(texts[batch], work))
+        results = (
+            Inspection(row, error=why) if why else next(found)
+            for row, why in zip(rows, problems, strict=True)
+        )
+        return [
+            Inspection(row, error=one.message) if isinstance(one, RowFailure) else one
+            for row, one in zip(rows, results, strict=True)
+        ]
+
+    def _inspect(self, texts: list[Text]) -> tuple[list[Inspection], Answers]:
+        """For one batch: the records, and the model's answers."""
+        scores, answers, _ = assessment = self._assess(texts)
+        outcomes, languages = self._outcomes(answers), self._languages(texts)
+        p_values = self.threshold_.p_values(scores, self.fpr, outcomes, languages).tolist()
+        codes = [None] * len(texts) if languages is None else languages.tolist()
+        columns = texts, scores.tolist(), p_values, self.model_.predictions(answers), codes
+        records = [
+            Inspection(text, False, score, p_value, label, (), text, label, language=code)
+            for text, score, p_value, label, code in zip(*columns, strict=True)
+        ]
+        if flagged := np.flatnonzero(
+            scores > self.threshold_.thresholds(self.fpr, outcomes, languages)
+        ).tolist():
+            for row, found in zip(flagged, self._explain(texts, assessment, flagged), strict=True):
+                records[row] = replace(
+                    records[row],
+                    flag=True,
+                    reason=found.reason,
+                    suspects=found.suspects,
+                    repaired_text=found.text,
+                    repaired_prediction=self.model_.predictions(found.answer)[0],
+                )
+        return records, answers
+
+
+def _batches(texts: list[Text]) -> Iterator[slice]:
+    start, characters = 0, 0
+    for end, length in enumerate(map(characters_in, texts), start=1):
+        characters += length
+        if end - start == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield slice(start, end)
+            start, characters = end, 0
+    if start < len(texts):
+        yield slice(start, None)
