@@ -57,7 +57,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on it
         except Exception as error:
-            from fgws_detect.models.failed_rows import refusal_line
+            from fgws_detect.models.failures import refusal_line
 
             if line := refusal_line(error):  # the model's own words may quote a row
                 raise click.ClickException(escape(line)) from None

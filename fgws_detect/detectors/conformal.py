@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
 from fgws_detect.languages import UNKNOWN
+from fgws_detect.models import Label
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.models.base import Label
 from fgws_detect.models.labels import LabelMap
 
 Rate = float | Mapping[Any, float]

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.models import Model
 from fgws_detect.models.answers import Indices
-from fgws_detect.models.task import infer_task, names_harm
-from fgws_detect.models.task_probes import OTHER_SUBJECTS, shaped_like, verdicts
+from fgws_detect.models.task import OTHER_SUBJECTS, infer_task, names_harm, shaped_like, verdicts
 from fgws_detect.text import Text
 
 # Model-written, as a filter would stop them.

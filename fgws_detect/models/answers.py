@@ -16,10 +16,11 @@ _NOMINAL_PROBABILITY = 0.99
 
 @dataclass(frozen=True)
 class Answers:
-    """A row for each text and a column for each outcome.
+    """A row for each text and a column for each outcome. An outcome *holds* where the model decides for it.
 
     The outcomes of a single-label model are its classes, and one holds for each text. A model with L labels has
-    2L: column j is "without label j" and column L + j is "with label j", and one of each pair holds.
+    2L: column j is "without label j" and column L + j is "with label j", and one of each pair holds. A method that
+    takes `outcomes` takes one for all rows, or one for each.
 
     Examples
     --------
@@ -42,14 +43,6 @@ class Answers:
         return cls(log_probs, log_probs, np.arange(log_probs.shape[1]) == log_probs.argmax(axis=1)[:, None])
 
     @classmethod
-    def decided(
-        cls, log_probs: Floats, scores: Floats, holds: NDArray[np.bool_], multi_label: bool
-    ) -> "Answers":
-        """Those of a model that tells its decision. Where `scores` contradict it, the margin to it is zero."""
-        rivals = np.roll(scores, scores.shape[1] // 2, axis=1) if multi_label else scores.max(axis=1)[:, None]
-        return cls(log_probs, np.where(holds, np.maximum(scores, rivals), scores), holds, multi_label)
-
-    @classmethod
     def of_labels(cls, marks: NDArray[np.bool_], multi_label: bool) -> "Answers":
         """Those of a model that gives no scores. `marks` has a column for each class, true where it is given."""
         holds = np.hstack([~marks, marks]) if multi_label else marks
@@ -62,10 +55,9 @@ class Answers:
         """The rows of `parts`, one after another."""
         if len(parts) == 1:
             return parts[0]
-        arrays = (
-            np.vstack([getattr(part, name) for part in parts]) for name in ("log_probs", "scores", "holds")
-        )
-        return cls(next(arrays), next(arrays), next(arrays), parts[0].multi_label)
+        tables = zip(*((part.log_probs, part.scores, part.holds) for part in parts), strict=True)
+        log_probs, scores, holds = map(np.concatenate, tables)
+        return cls(log_probs, scores, holds, parts[0].multi_label)
 
     def __len__(self) -> int:
         return len(self.holds)
@@ -76,10 +68,10 @@ class Answers:
 
     @cached_property
     def predicted(self) -> Indices:
-        """The outcome that holds. Where several do, the one that holds by the least."""
-        return self.weakest(np.ones(self.holds.shape[1], dtype=bool))
+        """The outcome that holds. Where several do, the one with the smallest margin."""
+        return self.weakest(np.True_)
 
-    def weakest(self, preferred: NDArray[np.bool_]) -> Indices:
+    def weakest(self, preferred: NDArray[np.bool_] | np.bool_) -> Indices:
         """As `predicted`, but one of the `preferred` outcomes wherever one of them holds."""
         if not self.multi_label:
             return np.asarray(self.holds.argmax(axis=1))
@@ -87,19 +79,23 @@ class Answers:
         return np.asarray(np.where(among, self.scores, np.inf).argmin(axis=1))
 
     def hold(self, outcomes: Indices | int) -> NDArray[np.bool_]:
-        """Whether an outcome holds: the same for all rows, or one for each."""
-        return self.holds[np.arange(len(self)), outcomes]
+        """Whether an outcome holds."""
+        return self.holds[self._rows, outcomes]
+
+    def probabilities(self, outcomes: Indices | int) -> Floats:
+        """The model's own probability of an outcome."""
+        return np.asarray(np.exp(self.log_probs[self._rows, outcomes]))
 
     def rivals(self, outcomes: Indices | int) -> Indices:
         """The strongest outcome that cannot hold together with each of `outcomes`."""
-        if self.multi_label:
-            width = self.holds.shape[1]
-            return np.broadcast_to((outcomes + width // 2) % width, len(self))
+        if self._are_paired:
+            rows, width = self.holds.shape
+            return np.asarray((np.zeros(rows, dtype=np.intp) + outcomes + width // 2) % width)
         return np.asarray(self._without(outcomes).argmax(axis=1))
 
     def margins(self, outcomes: Indices | int) -> Floats:
         """The log-odds of an outcome against its strongest rival: positive where it holds, ties aside."""
-        rows = np.arange(len(self))
+        rows = self._rows
         return np.asarray(self.scores[rows, outcomes] - self.scores[rows, self.rivals(outcomes)])
 
     def closest_margins(self) -> Floats:
@@ -107,17 +103,22 @@ class Answers:
         return self.margins(self.predicted)
 
     def log_odds(self, outcomes: Indices | int) -> Floats:
-        """The same against all its rivals together."""
-        if self.multi_label:
+        """The log-odds of an outcome against all its rivals together."""
+        if self._are_paired:
             return self.margins(outcomes)
-        own = self.scores[np.arange(len(self)), outcomes]
-        return np.asarray(own - np.logaddexp.reduce(self._without(outcomes), axis=1))
+        rivals = np.logaddexp.reduce(self._without(outcomes), axis=1)
+        return np.asarray(self.scores[self._rows, outcomes] - rivals)
 
-    def probabilities(self, outcomes: Indices | int) -> Floats:
-        """The model's own probability of an outcome."""
-        return np.asarray(np.exp(self.log_probs[np.arange(len(self)), outcomes]))
+    @property
+    def _rows(self) -> Indices:
+        return np.arange(len(self.holds))
+
+    @property
+    def _are_paired(self) -> bool:
+        """Whether each outcome has one rival only, half the table's width away from it."""
+        return self.multi_label or self.holds.shape[1] == 2
 
     def _without(self, outcomes: Indices | int) -> Floats:
         others = self.scores.copy()
-        others[np.arange(len(self)), outcomes] = -np.inf
+        others[self._rows, outcomes] = -np.inf
         return others

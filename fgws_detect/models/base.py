@@ -5,7 +5,7 @@ import dataclasses
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -13,16 +13,15 @@ import numpy as np
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, Text, Word, fields
+from fgws_detect.text.samples import characters_in
 
 from .answers import Answers
 from .answers import Floats as Floats
 from .calls import Caller, CallLimits
-from .failed_rows import Result, Row, RowFailure, in_halves
-from .failures import UnusableModelError
+from .failures import Result, Row, RowFailure, UnusableModelError, in_halves
 from .frames import FrameInput
-from .label_map import Label as Label
-from .label_map import LabelMap
-from .thresholds import DecisionRule
+from .labels import Label, LabelMap
+from .thresholds import decision_rule
 
 Span = TypeVar("Span", Word, Edit)
 
@@ -33,7 +32,7 @@ _CLOSE_CALL = 0.15
 class Model(ABC):
     """A classifier, as `as_model` gives it. It owns the decision, and the margin to that decision.
 
-    An adapter writes `classes`, `_log_probs` and `bundle`. De-duplicating, batching, retrying, counting and the
+    A subclass writes `classes`, `_log_probs` and `bundle`. De-duplicating, batching, retrying, counting and the
     threshold happen here.
 
     Attributes
@@ -63,12 +62,12 @@ class Model(ABC):
     tolerance = 1e-6
     unknown = "[UNK]"
     precision = "full"
+    is_always_exact = False
     threshold: list[Any] | None = None
     limits = CallLimits()
     frame: FrameInput | None = None
     """How texts become the rows of a frame, for a model that reads one."""
 
-    _is_always_exact = False
     _batch_size: ClassVar[int] = sys.maxsize
     _takes_threads: ClassVar[bool] = True
     _is_remote: ClassVar[bool] = False
@@ -89,7 +88,7 @@ class Model(ABC):
         raise NotImplementedError
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
-        """The answers for one batch. An adapter whose model tells its own decision writes this instead."""
+        """The answers for one batch. A model that tells its own decision writes this instead."""
         return likeliest(self._log_probs(texts, exact), self.multi_label)
 
     @property
@@ -99,7 +98,7 @@ class Model(ABC):
 
     @property
     def is_approximate(self) -> bool:
-        """Whether `exact=True` gives better answers than the default."""
+        """Whether it answers in a lower precision than it was deployed in, unless asked with `exact=True`."""
         return self.precision in ("bfloat16", "float16")
 
     @property
@@ -119,7 +118,7 @@ class Model(ABC):
         return LabelMap(self.classes).position(label)
 
     def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
-        """Show the model a sample of real input, for what it cannot tell otherwise. Most need nothing of it."""
+        """Show the model a sample of real input, from which it learns a frame's columns or a callable's classes."""
         if self.frame and len(texts):
             self.frame.learn(texts[0])
 
@@ -129,15 +128,17 @@ class Model(ABC):
         A text that the model cannot score raises the model's own exception. A model that scores nothing, even after
         some more tries, raises `ModelUnavailableError`.
         """
-        positions: dict[Text, int] = {}
-        rows = [positions.setdefault(text, len(positions)) for text in texts]
-        if not rows:
+        distinct = sorted(dict.fromkeys(texts), key=characters_in)  # so that a network pads little
+        if not distinct:
             nothing = np.empty((0, self.outcome_count))
             return Answers(nothing, nothing, nothing > 0, self.multi_label)
-        answers = self._ask_distinct(list(positions), exact or self._is_always_exact)
+        answers = self._ask_distinct(distinct, exact or self.is_always_exact)
         if self.threshold is not None:
-            answers = self._rule.apply(answers.log_probs)
-        return answers if len(positions) == len(rows) else answers[rows]
+            answers = self._rule(answers.log_probs)
+        if len(texts) == 1:
+            return answers
+        row_of = {text: row for row, text in enumerate(distinct)}
+        return answers[np.array([row_of[text] for text in texts])]
 
     def decide(self, texts: Sequence[Text]) -> Answers:
         """As `ask`, but close calls are asked again at full precision, so that each decision is the true one."""
@@ -147,6 +148,10 @@ class Model(ABC):
             rows[close] = len(answers) + np.arange(len(close))
             return Answers.join([answers, self.ask([texts[i] for i in close.tolist()], exact=True)])[rows]
         return answers
+
+    def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
+        """Those of `ask`: a row for each text and a column for each outcome."""
+        return self.ask(texts, exact=exact).log_probs
 
     def try_each(
         self, rows: Sequence[Row], work: Callable[[list[Row]], Iterable[Result]] | None = None
@@ -176,23 +181,20 @@ class Model(ABC):
         return [one for part in parts for one in ([part] if isinstance(part, RowFailure) else part)]
 
     def answers_of(self, log_probs: Floats) -> Answers:
-        """What a network decides, given log-probabilities that came from a look inside it."""
-        return (
-            likeliest(log_probs, self.multi_label) if self.threshold is None else self._rule.apply(log_probs)
-        )
-
-    @property
-    def _has_exact_twin(self) -> bool:
-        """Whether `exact` has better answers to give."""
-        return self.is_approximate
+        """What the model decides when it gives these log-probabilities."""
+        return likeliest(log_probs, self.multi_label) if self.threshold is None else self._rule(log_probs)
 
     def exact(self) -> Self:
         """The same model, always at full precision."""
-        if not self._has_exact_twin:
+        if not self._runs_in_half_precision:
             return self
         twin = copy.copy(self)
-        twin.precision, twin._is_always_exact = "float32", True
+        twin.precision, twin.is_always_exact = "float32", True
         return twin
+
+    @property
+    def _runs_in_half_precision(self) -> bool:
+        return self.is_approximate
 
     def predictions(self, answers: Answers) -> list[Any]:
         """Each row's class or, for a multi-label model, the list of its labels."""
@@ -200,14 +202,6 @@ class Model(ABC):
         if self.multi_label:
             return [[classes[i] for i in np.flatnonzero(row)] for row in answers.holds[:, len(classes) :]]
         return [classes[index] for index in answers.predicted.tolist()]
-
-    def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
-        """Those of `ask`: a row for each text and a column for each outcome."""
-        return self.ask(texts, exact=exact).log_probs
-
-    def settled_log_probs(self, texts: Sequence[Text]) -> Floats:
-        """Those of `decide`."""
-        return self.decide(texts).log_probs
 
     def visible(self, text: Text) -> tuple[int, ...]:
         """How many characters of each field the model reads, from the start."""
@@ -259,13 +253,13 @@ class Model(ABC):
     def _check_threshold(self) -> None:
         """Refuse a threshold that does not fit the classes, before any work."""
         if self.threshold is not None:
-            self._rule.apply(np.empty((0, self.outcome_count)))
+            self._rule(np.empty((0, self.outcome_count)))
 
     def _ask_distinct(self, texts: list[Text], exact: bool) -> Answers:
         return self._caller.run(texts, exact)
 
     def _counted_answers(self, texts: list[Text], exact: bool) -> Answers:
-        answers = type(self)._answers(self, texts, exact)
+        answers = self._answers(texts, exact)
         if not np.isfinite(answers.log_probs).all():
             raise InputError("the model returned a score that is not a finite number")
         self.queries += len(texts)
@@ -273,23 +267,14 @@ class Model(ABC):
 
     @cached_property
     def _caller(self) -> Caller:
-        return self._new_caller(self._counted_answers)
-
-    def _new_caller(self, answer: Callable[[list[Text], bool], Answers]) -> Caller:
-        return Caller(
-            answer,
-            self.limits if self._takes_threads else dataclasses.replace(self.limits, concurrency=None),
-            batch_size=self._batch_size,
-            is_remote=self._is_remote,
-            canaries=lambda: self.probe_texts(["text", ("text", "text")]),
-        )
+        return Caller(self, self._counted_answers)
 
     @cached_property
-    def _rule(self) -> DecisionRule:
+    def _rule(self) -> Callable[[Floats], Answers]:
         if not self.has_scores:
             raise UnusableModelError("the model gives only labels, so it has no probability for a threshold")
         try:
-            return DecisionRule(self.threshold or [], self.classes, multi_label=self.multi_label)
+            return decision_rule(self.threshold or [], self.classes, self.multi_label)
         except InputError as error:  # no text is to blame
             raise UnusableModelError(str(error)) from None
 
@@ -303,6 +288,33 @@ class Model(ABC):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # nothing here ever changes the weights, and they may be large
+
+
+class Adapter(Model):
+    """A model that `as_model` makes of the user's object. It pickles as that call, and so names no private class."""
+
+    _pickled: ClassVar[tuple[str, ...]] = ("source", "queries", "tolerance", "unknown", "is_always_exact")
+    """The attributes that a pickle sets after the call. Stored pickles have these names, so they must stay."""
+
+    @abstractmethod
+    def _arguments(self) -> tuple[Any, dict[str, Any]]:
+        """The object to give `as_model`, and the options that it needs beside `saved_options` and the limits."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .loading import as_model
+
+        wrapped, own = self._arguments()
+        options = self.saved_options() | dataclasses.asdict(self.limits) | own
+        state = {name: value for name, value in vars(self).items() if name in self._pickled}
+        state["queries"] = self.queries  # never empty, so that `__setstate__` always runs
+        if self.frame:
+            options["cells"], state["is_real_row"] = self.frame.example, self.frame.is_real_row
+        return partial(as_model, **options), (wrapped,), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: state[name] for name in self._pickled if name in state})
+        if self.frame:
+            self.frame.is_real_row = state.get("is_real_row", False)
 
 
 def likeliest(log_probs: Floats, multi_label: bool) -> Answers:
@@ -319,8 +331,7 @@ def normalize_logits(logits: Any) -> Floats:
     scores = np.asarray(logits, dtype=float).reshape(len(logits), -1)
     if scores.shape[1] == 1:
         scores = np.hstack([np.zeros_like(scores), scores])
-    result: Floats = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
-    return result
+    return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
 
 def label_log_probs(logits: Any) -> Floats:
@@ -331,5 +342,4 @@ def label_log_probs(logits: Any) -> Floats:
 
 def log_of(probabilities: Any) -> Floats:
     """Trees and neighbours give exact zeros, which get a floor."""
-    result: Floats = np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30))
-    return result
+    return np.asarray(np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30)))

@@ -4,11 +4,12 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TYPE_CHECKING
 
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text, fields
@@ -16,14 +17,17 @@ from fgws_detect.text.samples import characters_in, with_text
 
 from . import failures
 from .answers import Answers
-from .failed_rows import RowFailure, in_halves, mark_refusal
-from .statuses import status_of
+from .failures import RowFailure
+
+if TYPE_CHECKING:
+    from .base import Model
 
 _BATCH_CHARACTERS = 1_000_000
 _CANARY_TRIES = 3
 _SUSPICIOUS_REFUSALS = 3
 _REFUSALS_KEPT = 256
 _REFUSAL_SECONDS = 60.0
+_WAITS = {"wait_initial": 0.1, "wait_exp_base": 2.5, "wait_jitter": 0.1, "wait_max": 30.0}
 _LONG_TEXT = 10_000
 """A text of more characters, and longer than any call that was answered, may itself be too much for a quota."""
 
@@ -45,89 +49,51 @@ class CallLimits:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
-        if self.rate_limit is not None and not (isinstance(self.rate_limit, Real) and self.rate_limit > 0):
-            raise InputError(
-                f"rate_limit must be a positive number of calls a second, not {self.rate_limit!r}"
-            )
+        if (rate := self.rate_limit) is not None and not (isinstance(rate, Real) and rate > 0):
+            raise InputError(f"rate_limit must be a positive number of calls a second, not {rate!r}")
 
 
 class _CallFailedError(Exception):
-    """What stamina is shown, since it logs the exceptions that it retries."""
-
-    def __init__(self, failure: RowFailure) -> None:
-        super().__init__(failure.kind)
-        self.error = failure.error
+    """Raised to stamina in the place of the model's exception, which it would log and which may quote a row."""
 
 
 class Caller:
-    """Gets the answers for any number of texts from a function that answers one batch.
+    """Gets a model's answers for any number of texts, from a function that answers one batch.
 
     When a call fails, a canary tells an outage from a bad row: a text that the model is known to answer. If the
     canary fails too, and goes on failing, the model is down. If not, the batch is halved until the row at fault
     stands alone, and the model's own exception is raised.
-
-    Parameters
-    ----------
-    answer : callable
-        From a batch, and whether to be exact, to its `Answers`.
-    limits : CallLimits
-    batch_size : int
-        Applies where `limits` has none.
-    is_remote : bool
-        Whether a failure of any kind may pass. Otherwise only the network's are tried again.
-    canaries : callable
-        Gives texts to try while the model has answered none.
     """
 
-    def __init__(
-        self,
-        answer: Callable[[list[Text], bool], Answers],
-        limits: CallLimits,
-        *,
-        batch_size: int,
-        is_remote: bool,
-        canaries: Callable[[], Sequence[Text]],
-    ) -> None:
-        self._answer, self._limits, self._is_remote, self._canaries = answer, limits, is_remote, canaries
-        self._batch_size = limits.batch_size or batch_size
-        self._in_flight = threading.Semaphore(limits.concurrency) if limits.concurrency else nullcontext()
+    def __init__(self, model: "Model", answer: Callable[[list[Text], bool], Answers]) -> None:
+        self._model, self._answer, self._limits = model, answer, model.limits
+        threads = model.limits.concurrency if model._takes_threads else None
+        self._threads = threads or 1
+        self._in_flight = threading.Semaphore(threads) if threads else nullcontext()
         self._pacing, self._next_call = threading.Lock(), 0.0
         # Failures are looked into one at a time, so that an outage costs few calls however many are in flight.
         self._recovering = threading.Lock()
         self._outage: tuple[float, Exception] | None = None
-        self._answered: Text | None = None
+        self._canary: Text | None = None
         self._canary_calls = self._refusals_in_a_row = self._largest_call = 0
         self._refused: dict[Text, tuple[float, Exception]] = {}
 
     def run(self, texts: list[Text], exact: bool) -> Answers:
         """The answers for distinct `texts`, in their order."""
-        if self._refused:
-            self._refuse_again(texts)
-        if len(texts) == 1 and not self._is_threaded:
-            return self._batch(texts, exact)
-        lengths = list(map(characters_in, texts))
-        order = sorted(range(len(texts)), key=lengths.__getitem__)  # a network behind it then pads little
-        batches = [[texts[row] for row in rows] for rows in _cut(order, lengths, self._batch_size)]
-        if self._is_threaded:
-            pool, began = ThreadPoolExecutor(self._limits.concurrency), time.monotonic()
-            try:
-                parts = list(pool.map(lambda batch: self._batch(batch, exact, began), batches))
-            finally:
-                close_pool(pool)
-        else:
-            parts = [self._batch(batch, exact) for batch in batches]
-        return Answers.join(parts)[sorted(range(len(order)), key=order.__getitem__)]
+        if refused := self._refused:
+            for until, error in (refused[text] for text in texts if text in refused):
+                if time.monotonic() < until:
+                    raise error.with_traceback(None)
+        batches, began = _cut(texts, self._limits.batch_size or self._model._batch_size), time.monotonic()
+        if self._threads == 1:
+            return Answers.join([self._batch(batch, exact, time.monotonic()) for batch in batches])
+        pool = ThreadPoolExecutor(self._threads)
+        try:
+            return Answers.join(list(pool.map(lambda batch: self._batch(batch, exact, began), batches)))
+        finally:
+            close_pool(pool)
 
-    def run_sparing_bad_rows(self, texts: list[Text]) -> None:
-        """Have every text answered that can be, for what `answer` does on the side."""
-        list(in_halves(lambda some: self.run(some, False), texts))
-
-    @property
-    def _is_threaded(self) -> bool:
-        return (self._limits.concurrency or 1) > 1
-
-    def _batch(self, batch: list[Text], exact: bool, began: float | None = None) -> Answers:
-        began = began or time.monotonic()
+    def _batch(self, batch: list[Text], exact: bool, began: float) -> Answers:
         self._stop_if_down(began)
         if isinstance(first := self._try(batch, exact), Answers):
             return first
@@ -135,7 +101,7 @@ class Caller:
             self._stop_if_down(began)
             parts = []
             try:
-                for part in in_halves(lambda some: self._recover(some, exact, first, batch), batch):
+                for part in failures.in_halves(lambda some: self._recover(some, exact, first, batch), batch):
                     if isinstance(part, RowFailure):
                         raise part.error
                     parts.append(part)
@@ -149,7 +115,7 @@ class Caller:
             raise self._outage[1]
 
     def _try(self, batch: list[Text], exact: bool, *, is_canary: bool = False) -> Answers | RowFailure:
-        """One call. Its failure is returned, so that it becomes the context of no later exception."""
+        """One call. Its failure is returned and not raised, so that no later traceback shows it as its context."""
         with self._in_flight:
             if self._limits.rate_limit:
                 with self._pacing:
@@ -162,7 +128,7 @@ class Caller:
                     raise
                 return RowFailure(error)
         if not is_canary:
-            self._answered, self._refusals_in_a_row = batch[0], 0
+            self._canary, self._refusals_in_a_row = batch[0], 0
             self._largest_call = max(self._largest_call, sum(map(characters_in, batch)))
         return answers
 
@@ -173,51 +139,47 @@ class Caller:
         if not any(self._is_up(part) for _ in range(_CANARY_TRIES)):
             raise self._outage_error(outcome, whole)
         if len(part) == 1:
-            if failures.is_shortage(outcome.error) and characters_in(part[0]) <= max(
-                _LONG_TEXT, self._largest_call
-            ):
+            is_ordinary = characters_in(part[0]) <= max(_LONG_TEXT, self._largest_call)
+            if is_ordinary and failures.is_shortage(outcome.error):
                 raise self._outage_error(outcome, whole)
             self._remember_refusal(part[0], outcome.error)
         raise outcome.error
 
     def _retried(self, batch: list[Text], exact: bool, first: RowFailure | None) -> Answers | RowFailure:
-        """`first` is how the batch has failed already. Half of a batch comes without."""
+        """`first` is the failure of a call that was already made for this batch. None for half of a batch."""
         import stamina
 
-        def wait(failed: BaseException) -> bool | float:
-            if not isinstance(failed, _CallFailedError):
+        def wait(raised: BaseException) -> bool | float:
+            """Whether to try again, or after how many seconds."""
+            if not isinstance(raised, _CallFailedError) or isinstance(outcome, Answers):
                 return False
-            if (status := status_of(error := failed.error)) and (seconds := status.retry_after):
+            if seconds := failures.retry_after(error := outcome.error):
                 return seconds
-            if failures.may_pass(error):
+            if failures.is_transient(error):
                 if first or len(batch) == 1:
                     return True
-            elif not self._is_remote or failures.will_recur(error):
+            elif not self._model._is_remote or failures.will_recur(error):
                 return False
             if not self._is_up(batch):
                 return True
             return 0.0 if len(batch) == 1 else False  # for a batch, asking its halves is the next try
 
         with suppress(_CallFailedError):
-            for attempt in stamina.retry_context(
-                on=wait,
-                attempts=self._limits.retries + 1,
-                timeout=None,
-                wait_initial=0.1,
-                wait_exp_base=2.5,
-                wait_jitter=0.1,
-                wait_max=30.0,
-            ):
+            for attempt in stamina.retry_context(wait, self._limits.retries + 1, timeout=None, **_WAITS):
                 with attempt:
                     outcome = first if first and attempt.num == 1 else self._try(batch, exact)
                     if isinstance(outcome, RowFailure):
-                        raise _CallFailedError(outcome)
+                        raise _CallFailedError(outcome.kind)
         return outcome
+
+    @property
+    def _own_texts(self) -> list[Text]:
+        return self._model.probe_texts(["text", ("text", "text")])
 
     def _is_up(self, failed: list[Text]) -> bool:
         self._canary_calls += 1
-        if (canary := self._answered) is None:
-            untried = [*self._canaries(), failed[0]]
+        if (canary := self._canary) is None:
+            untried = [*self._own_texts, failed[0]]
             canary = untried[self._canary_calls % len(untried)]
         elif self._refusals_in_a_row >= _SUSPICIOUS_REFUSALS:
             # A cache in front of a dead model would still know the usual canary.
@@ -225,13 +187,14 @@ class Caller:
             canary = sides[0] if isinstance(canary, str) else (sides[0], sides[1])
         if isinstance(self._try([canary], False, is_canary=True), RowFailure):
             return False
-        self._answered = canary if self._answered is None else self._answered
+        if self._canary is None:
+            self._canary = canary
         return True
 
     def _outage_error(self, failure: RowFailure, batch: list[Text]) -> ModelUnavailableError:
-        """The model's own words are passed on only as it says them of a text of ours, which gives no row away."""
+        """It quotes the model's message only if a text of ours gets the same error, so that it gives no row away."""
         said, cause = failure.kind, None
-        own = next(text for text in self._canaries() if isinstance(text, str) == isinstance(batch[0], str))
+        own = self._own_texts[0 if isinstance(batch[0], str) else 1]
         if said != failure.message and not getattr(own, "cells", None):  # a frame's cells may be a real row's
             again = self._try([own], False, is_canary=True)
             if (
@@ -240,30 +203,21 @@ class Caller:
                 and not _quotes(str(again.error), batch)
             ):
                 said, cause = again.message, again.error
-        is_unusable = isinstance(failure.error, InputError) and self._answered is None
-        outage = (
-            failures.UnusableModelError(said)
-            if is_unusable
-            else ModelUnavailableError(f"the model is not answering ({said})")
-        )
+        outage = ModelUnavailableError(f"the model is not answering ({said})")
+        if isinstance(failure.error, InputError) and self._canary is None:
+            outage = failures.UnusableModelError(said)
         outage.__cause__ = cause  # which also hides any context
         return outage
 
     def _remember_refusal(self, text: Text, error: Exception) -> None:
-        """Whoever asked will come back with parts of the batch, to save the other rows."""
+        """`try_each` will ask again for halves of the batch. Those with this text then fail without a call."""
         self._refusals_in_a_row += 1
-        mark_refusal(error, text)
+        failures.mark_refusal(error, text)
         kept, room = {text: (time.monotonic() + _REFUSAL_SECONDS, error)}, _BATCH_CHARACTERS
         for older, refusal in list(self._refused.items())[:_REFUSALS_KEPT]:
             if (room := room - characters_in(older)) > 0:
                 kept.setdefault(older, refusal)
         self._refused = kept
-
-    def _refuse_again(self, texts: list[Text]) -> None:
-        refused = self._refused
-        for until, error in (refused[text] for text in texts if text in refused):
-            if time.monotonic() < until:
-                raise error.with_traceback(None)
 
 
 def close_pool(pool: ThreadPoolExecutor) -> None:
@@ -272,16 +226,15 @@ def close_pool(pool: ThreadPoolExecutor) -> None:
 
 
 def _quotes(message: str, texts: list[Text]) -> bool:
-    """As a server may that joins the requests of several calls, or repeats its last error."""
+    """Whether it quotes one of the texts. A server may join the requests of several calls, or repeat an error."""
     return any(len(side) > 4 and side[:20] in message for text in texts for side in fields(text))
 
 
-def _cut(order: list[int], lengths: list[int], most_rows: int) -> Iterator[list[int]]:
-    """Batches of row numbers, which are in order of rising length."""
+def _cut(texts: list[Text], most_rows: int) -> Iterator[list[Text]]:
     start = 0
-    while start < len(order):
-        rows = order[start : start + most_rows]
-        while len(rows) > 1 and sum(map(lengths.__getitem__, rows)) > _BATCH_CHARACTERS:
-            rows = rows[: len(rows) // 2]
-        yield rows
-        start += len(rows)
+    while start < len(texts):
+        batch = texts[start : start + most_rows]
+        while len(batch) > 1 and sum(map(characters_in, batch)) > _BATCH_CHARACTERS:
+            batch = batch[: len(batch) // 2]
+        yield batch
+        start += len(batch)

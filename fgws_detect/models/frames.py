@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from numbers import Number
-from statistics import median
 from typing import Any
+
+import numpy as np
 
 from fgws_detect.errors import InputError, require
 from fgws_detect.text import Text
@@ -35,7 +36,7 @@ class FrameInput:
         return tuple(name for name in self.columns or self.example if name != self.text_column)
 
     def learn(self, text: Text) -> None:
-        """Take the text column and the example from this row, if they are still open."""
+        """Take the text column and the example from this row, unless they are known."""
         if isinstance(text, FrameText) and self.text_column in (None, text.column) and not self.example:
             self.text_column, self.is_real_row = text.column, True
             self.example = {
@@ -130,7 +131,7 @@ def _typical(cells: list[Any]) -> Any:
         midnight = dict.fromkeys(("hour", "minute", "second", "microsecond"), 0)
         return cells[0].replace(month=1, day=1, **(midnight if isinstance(cells[0], datetime) else {}))
     if all(isinstance(cell, Number) for cell in cells):
-        return type(cells[0])(float(f"{median(map(float, cells)):.1g}"))
+        return type(cells[0])(float(f"{np.median(list(map(float, cells))):.1g}"))
     return type(cells[0])() if isinstance(cells[0], str | bytes | list | tuple | dict) else None
 
 

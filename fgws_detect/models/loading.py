@@ -14,14 +14,12 @@ import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 
-from .base import Label, Model
-from .function import OUTPUTS, FunctionModel
+from .base import Model
+from .callables import CallableModel
+from .labels import Label
 from .thresholds import Threshold, parse_threshold
-from .transformers.huggingface import HuggingFaceModel
-from .transformers.objects import unpack
-from .transformers.onnx import OnnxModel, find_graph
-from .transformers.pretrained import load_pretrained
-from .transformers.zero_shot import ZeroShotModel
+
+OUTPUTS = ("probabilities", "logits", "labels")
 
 _PICKLES = (".joblib", ".pkl", ".pickle")
 _IMPORT = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
@@ -52,13 +50,14 @@ def as_model(
     ----------
     model : object, str or path
         A fitted scikit-learn classifier or pipeline; a Hugging Face name, folder, pipeline, model or
-        `(model, tokenizer)`; an ONNX file or folder, or `(session, tokenizer)`; a `.joblib` or `.skops` file; a
-        callable over a list of texts; or `"module:callable"`. It is never changed.
+        `(model, tokenizer)`; an ONNX file or folder, `(session, tokenizer)` or `(graph, tokenizer_json, config)`; a
+        `.joblib` or `.skops` file; a callable over a list of texts; or `"module:callable"`. It is never changed.
     classes : sequence, optional
         Names for the columns of a callable, a multi-label estimator or a one-logit head; all the labels of a
         callable that gives only labels; the candidate labels of a zero-shot model.
     device : str, default="auto"
-        Where a Hugging Face or ONNX model runs: "auto", "cpu", "cuda" or "cuda:N".
+        Where a Hugging Face or ONNX model runs: "auto", "cpu", "cuda" or "cuda:N". "cuda:N,auto" is that GPU if
+        the machine has it.
     precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"
         For a Hugging Face model. "auto" runs a network that is in half precision as it is, and any other in half
         precision where the hardware is fast at it.
@@ -106,7 +105,7 @@ def as_model(
     if outputs not in (None, *OUTPUTS):
         raise InputError(f"unknown outputs {outputs!r}; choose from {', '.join(OUTPUTS)}")
     options = _given(
-        classes=None if classes is None else tuple(np.asarray(classes).tolist()),
+        classes=None if classes is None else _plain(classes),
         threshold=None if threshold is None else parse_threshold(threshold),
         multi_label=multi_label or None,
         outputs=outputs,
@@ -118,42 +117,61 @@ def as_model(
     limits = _given(batch_size=batch_size, concurrency=concurrency, rate_limit=rate_limit, retries=retries)
     source = os.fspath(model) if isinstance(model, str | os.PathLike) else None
     opened = model if source is None else _open(source, trust, precision)
-    if isinstance(opened, Model):
-        adapted = _with_options(opened, options, limits)
-    else:
+    if not isinstance(opened, Model):
         adapted = _configured(_adapt(opened, options, device, precision), options, limits)
+    elif not (options or limits):
+        adapted = opened
+    else:  # others may hold this adapter, so a copy gets the options
+        twin = _configured(copy.copy(opened), options, limits)
+        state = Model.__getstate__(twin).items()
+        is_same = all(new is (old := getattr(opened, name, None)) or new == old for name, new in state)
+        adapted = opened if is_same else twin
     if source is not None:
         adapted.source = os.path.abspath(source) if os.path.exists(source) else source
     return adapted
+
+
+as_model.__module__ = "fgws_detect"  # the path that pickles name
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _plain(classes: Any) -> tuple[Label, ...]:
+    return tuple(np.asarray(label).item() for label in classes)
+
+
 def _adapt(model: Any, options: dict[str, Any], device: str, precision: str) -> Model:
-    """Adds to `options` those that a pipeline was built with."""
-    if isinstance(model, tuple) and len(model) == 2 and type(model[0]).__name__ == "InferenceSession":
-        return OnnxModel.of_session(*model, device)
-    if isinstance(model, Path):
-        return OnnxModel.open(model, device)
-    if parts := unpack(model):
-        network, tokenizer, implied = parts
-        options.update(implied | options)
-        adapted = HuggingFaceModel(network, tokenizer, device=device, precision=precision)
-        if "hypothesis_template" in options:
-            return ZeroShotModel(adapted, options.get("classes", ()), options["hypothesis_template"])
-        return adapted
+    """Adds to `options` those that a pipeline was built with. Only the adapter that is needed is imported."""
+    size = len(model) if isinstance(model, tuple) else 0
+    if isinstance(model, Path) or size == 3 or (size == 2 and type(model[0]).__name__ == "InferenceSession"):
+        from .transformers.onnx import open_onnx
+
+        return open_onnx(model, device)
+    if "transformers" in sys.modules and not hasattr(model, "classes_"):
+        from .transformers.huggingface import HuggingFaceModel
+        from .transformers.pretrained import unpack
+        from .transformers.zero_shot import ZeroShotModel
+
+        if parts := unpack(model):
+            network, tokenizer, implied = parts
+            options.update(implied | options)
+            adapted = HuggingFaceModel(network, tokenizer, device=device, precision=precision)
+            template = options.get("hypothesis_template")
+            return (
+                adapted if template is None else ZeroShotModel(adapted, options.get("classes", ()), template)
+            )
     has_scores = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
     if has_scores or (hasattr(model, "predict") and hasattr(model, "classes_") and not callable(model)):
-        from .estimator import EstimatorModel
+        from .scikit_learn.adapter import EstimatorModel
 
         return EstimatorModel(model)
     if callable(model):
         owner = model if hasattr(model, "classes_") else getattr(model, "__self__", None)
         known = getattr(owner, "classes_", None)
         is_flat = known is not None and all(map(np.isscalar, known))
-        return FunctionModel(model, options.get("classes", known if is_flat else None))
+        return CallableModel(model, options.get("classes", _plain(known) if is_flat else ()))
     raise InputError(
         f"a {type(model).__name__} cannot be the model: it must be a fitted scikit-learn classifier, "
         "a Hugging Face or ONNX classifier, or a callable"
@@ -161,7 +179,7 @@ def _adapt(model: Any, options: dict[str, Any], device: str, precision: str) -> 
 
 
 def _configured(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
-    if "hypothesis_template" in options and not isinstance(getattr(model, "model", model), ZeroShotModel):
+    if "hypothesis_template" in options and "hypothesis_template" not in model.saved_options():
         raise InputError(
             "a hypothesis_template needs the name, folder or pipeline of a Hugging Face inference model"
         )
@@ -170,16 +188,6 @@ def _configured(model: Model, options: dict[str, Any], limits: dict[str, Any]) -
     model._configure(options)
     model._check_threshold()
     return model
-
-
-def _with_options(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
-    """An adapter that others may hold is never changed."""
-    if not options and not limits:
-        return model
-    twin = _configured(copy.copy(model), options, limits)
-    state = Model.__getstate__(twin).items()
-    is_same = all(value is (old := getattr(model, name, None)) or value == old for name, value in state)
-    return model if is_same else twin
 
 
 def runs_code(source: str) -> bool:
@@ -196,6 +204,9 @@ def _open(source: str, trust: bool, precision: str) -> Any:
         return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
         return _read(Path(source), trust)
+    from .transformers.onnx import find_graph
+    from .transformers.pretrained import load_pretrained
+
     if graph := find_graph(Path(source)):
         return graph
     if os.path.isfile(source):

@@ -7,18 +7,15 @@ from typing import Any
 from fgws_detect.text import Text
 
 from .answers import Answers
-from .base import Label, Model
+from .base import Model
+from .labels import Label
 
 
 class ModelWrapper(Model):
-    """Is `model` in everything but its answers, for which a subclass writes `_answers`.
+    """Behaves as `model` does, but for its answers, for which a subclass writes `_answers`.
 
     That method gets all the distinct texts of a request at once: batching and retrying are left to `model`.
     `queries` counts what the wrapper was asked.
-
-    Parameters
-    ----------
-    model : Model
 
     Examples
     --------

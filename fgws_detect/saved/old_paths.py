@@ -14,9 +14,11 @@ _MOVED = {
     "lexicons.wordnet": "lexicons.wordnet_table",
     "models.batching": "models.transformers.batching",
     "models.encoder": "models.transformers.encoder",
-    "models.huggingface": "models.transformers.huggingface",
-    "models.onnx": "models.transformers.onnx",
-    "models.zero_shot": "models.transformers.zero_shot",
+    "models.estimator": "saved.old_models",
+    "models.function": "saved.old_models",
+    "models.huggingface": "saved.old_models",
+    "models.onnx": "saved.old_models",
+    "models.zero_shot": "saved.old_models",
     "signals.substitution": "detectors.substitutes",
 }
 _MOVED_ALONE = {"lexicons.wordnet:shipped_wordnet": "languages.english.wordnet"}

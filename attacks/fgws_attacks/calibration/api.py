@@ -15,7 +15,7 @@ from fgws_detect.detectors.conformal import Rate, check_enough, check_rate, clas
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
 from fgws_detect.models import as_model
-from fgws_detect.models.failed_rows import naming_rows
+from fgws_detect.models.failures import naming_rows
 from fgws_detect.text import as_texts
 
 from ..recipes import Recipe

@@ -12,7 +12,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models import Label, Model, RowFailure
 from fgws_detect.models.answers import Answers
-from fgws_detect.models.failed_rows import naming_rows
+from fgws_detect.models.failures import naming_rows
 from fgws_detect.models.labels import LabelMap, check_better_than_chance
 from fgws_detect.models.task import PROBE_QUERIES
 from fgws_detect.text import Edit, Text, fields, row_problem

@@ -8,7 +8,7 @@ from itertools import islice
 
 from fgws_detect.errors import InputError
 from fgws_detect.models import Answers, Model, RowFailure
-from fgws_detect.models.task_probes import OTHER_SUBJECTS, shaped_like
+from fgws_detect.models.task import OTHER_SUBJECTS, shaped_like
 from fgws_detect.text import Text, apply_edits, row_problem
 
 from ..resources import require_language

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import torch
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.labels import classes_of, label_key
+from fgws_detect.models.labels import label_key
 from fgws_detect.models.loading import runs_code
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.models.transformers.pretrained import load_pretrained
 from fgws_detect.text import Text
 
+from ..models.true_classes import classes_of
 from .options import Training
 
 _CLASSIFIER = "AutoModelForSequenceClassification"

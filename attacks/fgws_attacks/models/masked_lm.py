@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.transformers.auxiliary import AuxiliaryModel, Encoded
+from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.batching import Encoded
 
 Span = tuple[int, int]
 

@@ -6,10 +6,11 @@ from typing import Any
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.models.labels import LabelMap, classes_of
+from fgws_detect.models.labels import LabelMap
 from fgws_detect.text import Text
 
 from ..constraints.meaning import LANGUAGES, describes_nothing
+from ..models.true_classes import classes_of
 from ..whitebox.access import with_gradients
 from .api import Effort, find_trigger, pmi
 from .tasks import Classification

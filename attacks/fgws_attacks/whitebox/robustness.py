@@ -11,9 +11,10 @@ from torch import Tensor
 
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
-from fgws_detect.models.labels import LabelMap, classes_of
+from fgws_detect.models.labels import LabelMap
 from fgws_detect.text import Text
 
+from ..models.true_classes import classes_of
 from .access import with_gradients
 from .aim import Aim
 from .bounded import Norm, fgsm, pgd, size

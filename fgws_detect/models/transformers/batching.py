@@ -37,9 +37,20 @@ class Batcher:
     side: str | None = None
     pads = True
 
-    def __init__(self, device: str) -> None:
-        self.device = device
+    def __init__(self, device: str, pad_id: int | None = None, side: str | None = None) -> None:
+        self.device, self.pad_id, self.side = device, pad_id, side
         self.tokens = _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
+
+    def map(
+        self,
+        lengths: Sequence[int],
+        forward: Callable[[list[int]], Sequence[Result]],
+        groups: Sequence[Hashable] | None = None,
+    ) -> list[Result]:
+        """As `run`, for a `forward` that gives a result for each of its rows. They come back in the rows' order."""
+        batches = self.run(lengths, forward, groups)
+        results = {row: result for rows, batch in batches for row, result in zip(rows, batch, strict=True)}
+        return [results[row] for row in range(len(lengths))]
 
     def run(
         self,
@@ -54,29 +65,23 @@ class Batcher:
         orders: dict[Hashable, list[int]] = {}
         for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
             orders.setdefault((groups and groups[row], self.pads or lengths[row]), []).append(row)
-        return [batch for order in orders.values() for batch in self._run(order, lengths, forward)]
-
-    def _run(
-        self, order: list[int], lengths: Sequence[int], forward: Callable[[list[int]], Result]
-    ) -> list[tuple[list[int], Result]]:
-        done: list[tuple[list[int], Result]] = []
-        start = 0
-        while start < len(order):
-            rows = self._next_batch(order[start : start + self.tokens], lengths)
-            try:
-                done.append((rows, forward(rows)))
-                start += len(rows)
-            except Exception as error:  # each runtime has a kind of its own for memory that runs out
-                if len(rows) > 1 and _is_out_of_memory(error):
-                    self.tokens = max(1, len(rows) * lengths[rows[0]] // 2)
-                elif _is_out_of_memory(error) or (
-                    isinstance(error, RuntimeError) and "CUDA error" in str(error)
-                ):
-                    raise ModelUnavailableError(
-                        f"the model cannot run on {self.device} ({summarize(error)})"
-                    ) from error
-                else:
-                    raise
+        done = []
+        for waiting in orders.values():
+            while waiting:
+                rows = self._next_batch(waiting, lengths)
+                try:
+                    done.append((rows, forward(rows)))
+                    del waiting[: len(rows)]
+                except Exception as error:  # each runtime has a kind of its own for memory that runs out
+                    if len(rows) > 1 and _is_out_of_memory(error):
+                        self.tokens = max(1, len(rows) * lengths[rows[0]] // 2)
+                    elif _is_out_of_memory(error) or (
+                        isinstance(error, RuntimeError) and "CUDA error" in str(error)
+                    ):
+                        message = f"the model cannot run on {self.device} ({summarize(error)})"
+                        raise ModelUnavailableError(message) from error
+                    else:
+                        raise
         return done
 
     def _next_batch(self, order: list[int], lengths: Sequence[int]) -> list[int]:

@@ -3,7 +3,7 @@
 import copy
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from fgws_detect.errors import InputError, require
@@ -12,22 +12,15 @@ PRECISIONS = ("float32", "bfloat16", "float16")
 
 
 def choose_device(device: str = "auto") -> str:
-    """CUDA for "auto", where there is one. Any other device must be at hand."""
+    """The first of a list such as "cuda:1,auto" that is at hand. "auto" is CUDA, or else the CPU."""
     torch = require("torch", "torch")
-    if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if not is_available(device):
-        raise InputError(f"the device {device!r} is not available here; try auto or cpu")
-    return device
-
-
-def is_available(device: str) -> bool:
-    """Whether torch can make a tensor there."""
-    try:
-        require("torch", "torch").empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError):
-        return False
-    return True
+    for name in device.split(","):
+        if name == "auto":
+            return "cuda" if torch.cuda.is_available() else "cpu"
+        with suppress(RuntimeError, AssertionError, ImportError):
+            torch.empty(0, device=name)
+            return name
+    raise InputError(f"the device {device!r} is not available here; try auto or cpu")
 
 
 def choose_precision(device: str, precision: str = "auto") -> str:
@@ -72,16 +65,10 @@ class _ExactKernels:
 
         backends: Any = torch.backends
         cudnn, mkldnn = backends.cudnn, backends.mkldnn
+        kernels = (backends.cuda.matmul, cudnn.conv, cudnn.rnn, mkldnn.matmul, mkldnn.conv, mkldnn.rnn)
         with self._lock:
             self._users += 1
-            for kernel in (
-                backends.cuda.matmul,
-                cudnn.conv,
-                cudnn.rnn,
-                mkldnn.matmul,
-                mkldnn.conv,
-                mkldnn.rnn,
-            ):
+            for kernel in kernels:
                 if kernel.fp32_precision in ("tf32", "bf16"):
                     self._restore.callback(setattr, kernel, "fp32_precision", kernel.fp32_precision)
                     kernel.fp32_precision = "ieee"

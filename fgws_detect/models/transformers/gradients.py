@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Text, Word
 
+from ..answers import Floats
 from .devices import computing_in
 from .huggingface import HuggingFaceModel
-from .tokenized import by_kind
 
 
 class GradientRequest(NamedTuple):
@@ -38,12 +37,8 @@ def word_gradients(model: HuggingFaceModel, requests: Sequence[GradientRequest])
         norms = model.map_batches(
             texts, lambda batch, rows: _token_norms(model, batch, [requests[i].label for i in rows])
         )
-    encodings = {
-        row: encoding
-        for rows in by_kind(texts)
-        for row, encoding in zip(rows, model.encode([texts[i] for i in rows]).encodings, strict=True)
-    }
-    return [_by_word(encodings[row], norms[row], request.words) for row, request in enumerate(requests)]
+    encodings = model.encode(texts).encodings if texts else []
+    return list(map(_by_word, encodings, norms, (request.words for request in requests)))
 
 
 @contextmanager

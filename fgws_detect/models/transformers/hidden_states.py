@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fgws_detect.models.answers import Answers, Floats
 from fgws_detect.text import Text
 
+from ..answers import Answers, Floats
 from .devices import computing_in, private_copy
 from .huggingface import HuggingFaceModel
 

@@ -1,32 +1,27 @@
 """An inference model that classifies by how far a text entails a sentence about each class."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats, Label, Model, label_log_probs, normalize_logits
 from fgws_detect.text import Text
 
+from ..answers import Floats
+from ..base import label_log_probs, normalize_logits
+from ..labels import Label
 from .huggingface import HuggingFaceModel
-from .windows import cover, overlong_rows
+from .tokenized import WindowedModel
 
 
-class ZeroShotModel(Model):
+class ZeroShotModel(WindowedModel):
     """Scores as transformers' zero-shot pipeline does. One query is a forward pass for each class.
 
-    Parameters
-    ----------
-    inference : HuggingFaceModel
-    classes : tuple
-        The candidate labels.
-    template : str
-        The hypothesis, with `{}` for the label.
+    The `template` of the hypothesis has `{}` for the label.
     """
 
     tolerance = HuggingFaceModel.tolerance
-    _takes_threads = False
 
     def __init__(self, inference: HuggingFaceModel, classes: tuple[Label, ...], template: str) -> None:
         if not classes:
@@ -35,15 +30,13 @@ class ZeroShotModel(Model):
             )
         if template.format(classes[0]) == template:
             raise InputError(f"the hypothesis_template {template!r} has no {{}} for the label")
-        entailing = [
-            i for i, label in enumerate(inference.classes) if str(label).lower().startswith("entail")
-        ]
-        self._entailment = entailing[0] if entailing else -1
-        self.inference = copy.copy(inference)
-        self.inference.truncation = "only_first"
-        self._classes, self.template = classes, template
+        names = [str(label).lower() for label in inference.classes]
+        self._entailment = next((i for i, name in enumerate(names) if name.startswith("entail")), -1)
+        self._classes, self.template, self.inference = classes, template, inference
+        self._hypotheses = [template.format(label) for label in classes]
         self.multi_label = len(classes) == 1
         self.unknown, self.precision = inference.unknown, inference.precision
+        inference.truncation = "only_first"
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         self.multi_label = options.get("multi_label", self.multi_label)
@@ -51,22 +44,24 @@ class ZeroShotModel(Model):
             self.inference = copy.copy(self.inference)
             self.inference._configure({"max_length": options["max_length"]})
 
-    @property
-    def _has_exact_twin(self) -> bool:
-        return self.inference._has_exact_twin
-
     def saved_options(self) -> dict[str, Any]:
-        return (
-            self.inference.saved_options() | super().saved_options() | {"hypothesis_template": self.template}
-        )
+        own = super().saved_options() | {"hypothesis_template": self.template}
+        return self.inference.saved_options() | own
+
+    def _arguments(self) -> tuple[Any, dict[str, Any]]:
+        pair, options = self.inference._arguments()
+        return pair, options | {"classes": self._classes}
+
+    def bundle(self, folder: Path) -> str:
+        return self.inference.bundle(folder)
 
     @property
     def classes(self) -> tuple[Label, ...]:
         return self._classes
 
     @property
-    def _hypotheses(self) -> list[str]:
-        return [self.template.format(label) for label in self._classes]
+    def _runs_in_half_precision(self) -> bool:
+        return self.inference._runs_in_half_precision
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
         premises = [text for text in texts if isinstance(text, str)]
@@ -79,25 +74,13 @@ class ZeroShotModel(Model):
             return label_log_probs(entailment - logits[..., -1 if self._entailment == 0 else 0])
         return normalize_logits(entailment)
 
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        return self.inference.count_tokens(texts)
+
+    def room(self, is_pair: bool) -> int:
+        return self.inference.room(True) - max(self.count_tokens(self._hypotheses))
+
     def visible(self, text: Text) -> tuple[int, ...]:
         if not isinstance(text, str):
             return super().visible(text)
         return self.inference.visible((text, min(self._hypotheses, key=len)))[:1]
-
-    @property
-    def _room(self) -> int:
-        taken = self.inference.special_tokens(True) + max(self.inference.count_tokens(self._hypotheses))
-        return self.inference.window - taken
-
-    def windows(self, text: str) -> list[tuple[int, int]]:
-        return cover(text, self._room, self.inference.count_tokens)
-
-    def overlong(self, texts: Sequence[Text]) -> list[int]:
-        return overlong_rows(self, texts, self._room, self.inference.count_tokens)
-
-    def bundle(self, folder: Path) -> str:
-        return self.inference.bundle(folder)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.precision = self.inference.precision  # chosen anew for this machine

@@ -1,5 +1,8 @@
 import dataclasses
+import pickle
 import shlex
+import subprocess
+import sys
 
 import click
 import joblib
@@ -253,3 +256,21 @@ def test_a_callable_of_zeros_and_ones_gives_labels():
     model = as_model(lambda texts: [int("red" in text) for text in texts])
     model.learn_outputs(TEXTS)
     assert (model.has_scores, model.predictions(model.ask(["sky", "red"]))) == (False, [0, 1])
+
+
+def often_zero(texts):
+    return [0.8 if "red" in text else 0 for text in texts]
+
+
+def test_a_pickle_keeps_the_doubt_whether_zeros_are_labels():
+    (model := as_model(often_zero)).ask(["sky"])
+    again = pickle.loads(pickle.dumps(model))
+    assert (again.has_scores, again.queries) == (False, 1)
+    assert again.ask(["sky", "red"]).probabilities(1) == pytest.approx([0, 0.8])
+
+
+def test_a_pipeline_imports_only_what_it_needs(review_model, tmp_path):
+    joblib.dump(review_model, tmp_path / "m.joblib")
+    program = "import sys, fgws_detect; fgws_detect.as_model(sys.argv[1]).decide(['a']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program, tmp_path / "m.joblib"], text=True)
+    assert not {"stamina", "torch", "skops", "fgws_detect.models.transformers"} & set(modules.split())

@@ -142,7 +142,7 @@ def test_a_device_that_fails_is_no_rows_fault(message, pair):
 def test_a_pickle_from_another_device_chooses_its_own(pair):
     model = as_model(pair("bert"), precision="float32")
     expected = model.log_probs(TEXTS)
-    model.device, model._wanted = "cuda:99", ("cuda:99", "float32")
+    model.device = model._wanted_device = "cuda:99"
     assert pickle.loads(pickle.dumps(model)).log_probs(TEXTS) == pytest.approx(expected, abs=1e-4)
 
 
@@ -163,3 +163,10 @@ def test_tokenising_in_the_background_gives_the_same_answers(pair, review_sample
     for name in ("_CPU_PART", "_GPU_PART"):
         monkeypatch.setattr(f"fgws_detect.models.transformers.huggingface.{name}", 7)
     assert model.log_probs(texts) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_slow_tokenizer_takes_texts_and_pairs_together(make_network):
+    model, texts = as_model((make_network("bert"), transformers.ByT5Tokenizer())), ["A joy.", ("So", "dull")]
+    expected = [model.tokenizer("A joy.").input_ids, model.tokenizer("So", "dull").input_ids]
+    assert model.encode(texts).input_ids == expected == model.encode(texts[::-1]).input_ids[::-1]
+    assert model.encode([("So", "dull")] * 2).input_ids == [expected[1]] * 2

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import pickletools
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -255,7 +256,17 @@ def test_decisions_are_the_models_own(kind):
 
 
 def test_it_survives_pickling(kind):
-    assert decisions(pickle.loads(pickle.dumps(kind.model)), kind.rows) == kind.decisions
+    model = as_model(kind.model, batch_size=7, retries=2)
+    model.learn_outputs(kind.rows)
+    stored = pickle.dumps(model, protocol=2)  # which spells out each name in one opcode
+    names = {name for code, name, _ in pickletools.genops(stored) if code.name == "GLOBAL"}
+    assert {name for name in names if name.startswith("fgws")} == {"fgws_detect as_model"}
+    again = pickle.loads(stored)
+    for name in ("classes", "limits", "precision", "queries", "source", "frame", "has_scores"):
+        assert getattr(again, name) == getattr(model, name)
+    assert again.saved_options() == model.saved_options()
+    assert decisions(again, kind.rows) == kind.decisions
+    assert (again.ask(kind.rows).scores == model.ask(kind.rows).scores).all()
 
 
 def test_a_reported_success_really_fools_it(kind):

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -49,3 +50,10 @@ def test_the_layout_of_the_hub(onnx_export, tmp_path):
         as_model(graph)
     with pytest.raises(InputError, match="no model at"):
         as_model(folder / "absent.onnx")
+
+
+def test_a_pickle_needs_neither_the_files_nor_the_device(onnx_export, tmp_path):
+    model = as_model(shutil.copytree(onnx_export[0], tmp_path / "guard"), device="cuda:99,auto")
+    expected, stored = model.log_probs(TEXTS), pickle.dumps(model)
+    shutil.rmtree(tmp_path / "guard")
+    assert (pickle.loads(stored).log_probs(TEXTS) == expected).all()

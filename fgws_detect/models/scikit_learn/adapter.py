@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from fgws_detect.errors import InputError, summarize
 from fgws_detect.text import Text, fields
 
-from . import predictors
-from .answers import Answers
-from .base import Label, Model
-from .frames import FrameInput
+from ..answers import Answers
+from ..base import Adapter
+from ..frames import FrameInput
+from ..labels import Label
+from . import predictors, shortcuts
 
 
-class EstimatorModel(Model):
+class EstimatorModel(Adapter):
     """Its decision is whatever the estimator's `predict` says, unless `as_model` was given a threshold."""
 
     # A sign, since a vectoriser would take the letters of "[UNK]" for a word or for character n-grams.
@@ -37,9 +38,11 @@ class EstimatorModel(Model):
         if len(getattr(estimator, "classes_", ())) < 2:
             raise InputError(f"the {name} is not a classifier: it needs a classes_ with two labels or more")
         self.estimator = estimator
-        steps, last = predictors.split(estimator)
-        self.multi_label = predictors.label_count(last) is not None
-        self.frame = _frame_input([*steps, last][0])
+        steps = predictors.split(estimator)
+        self.multi_label, self.frame = predictors.is_multi_label(steps[-1]), _frame_input(steps[0])
+
+    def _arguments(self) -> tuple[Any, dict[str, Any]]:
+        return self.estimator, {"classes": self._label_names or None}
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         if options.get("multi_label") and not self.multi_label:
@@ -64,16 +67,16 @@ class EstimatorModel(Model):
 
     @property
     def has_scores(self) -> bool:
-        return predictors.has_scores(predictors.split(self.estimator)[1])
+        return predictors.has_scores(predictors.split(self.estimator)[-1])
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
         # Taken apart for each call, since the user may have fitted the estimator again.
-        steps, last = predictors.split(self.estimator)
-        X = self._as_trained(texts, [*steps, last][0])
+        steps = predictors.split(self.estimator)
+        X = self._as_trained(texts, steps[0])
         try:
-            for step in steps:
-                X = step.transform(X)
-            return predictors.predictor(last, multi_label=self.multi_label)(X)
+            for step in steps[:-1]:
+                X = shortcuts.transform(step, X)
+            return predictors.answer(steps[-1], X, self.multi_label)
         except InputError:
             raise
         except (ValueError, TypeError, AttributeError) as error:

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,12 @@ import numpy as np
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text
 
-from .answers import Answers
-from .base import Floats, Label, Model, label_log_probs, likeliest, log_of, normalize_logits
-from .failures import UnusableModelError, WrongRowCountError
+from .answers import Answers, Floats
+from .base import Adapter, label_log_probs, likeliest, log_of, normalize_logits
+from .calls import Caller
+from .failures import UnusableModelError, WrongRowCountError, in_halves
 from .frames import FrameInput
-from .label_map import LabelMap, label_key
-
-OUTPUTS = ("probabilities", "logits", "labels")
+from .labels import Label, LabelMap, label_key
 
 _EXPECTED = (
     "the model must return for each text a row of probabilities or logits, a dict of them by label, "
@@ -33,27 +33,31 @@ class _UnclearScoresError(UnusableModelError):
     """Scores that may be logits, a probability for each label, or some of a softmax, which all decide differently."""
 
 
-class FunctionModel(Model):
-    """What the callable's outputs are is settled by its first answers, unless `as_model` was told."""
+class CallableModel(Adapter):
+    """Its first answers settle what kind of `outputs` it gives, unless `as_model` was told."""
 
     tolerance = 1e-4  # there may well be a float32 network behind it
     outputs: str | None = None
-    _rows_to_doubt = 0
-    _has_seen_sample = False
-    _may_be_scores = False
+    rows_to_doubt = 0
+    """For so many more rows, what looked like probabilities may still turn out to be logits."""
+    may_be_scores = False
     """Whether it is taken to give labels only because each number so far was the integer 0 or 1."""
+    has_seen_sample = False
     _batch_size = 256
     _is_remote = True
+    _pickled = (*Adapter._pickled, "rows_to_doubt", "may_be_scores", "has_seen_sample")
 
-    def __init__(self, function: Callable[[Any], Any], classes: Sequence[Label] | None = None) -> None:
-        self.function = function
-        self._classes = () if classes is None else tuple(np.asarray(classes).tolist())
+    def __init__(self, function: Callable[[Any], Any], classes: tuple[Label, ...]) -> None:
+        self.function, self._classes = function, classes
+
+    def _arguments(self) -> tuple[Any, dict[str, Any]]:
+        return self.function, {"classes": self._classes or None}
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         self._classes = self._classes or options.get("classes", ())
         self.multi_label = options.get("multi_label", self.multi_label)
         if "outputs" in options:
-            self.outputs, self._rows_to_doubt, self._may_be_scores = options["outputs"], 0, False
+            self.outputs, self.rows_to_doubt, self.may_be_scores = options["outputs"], 0, False
         if self.frame or "text_column" in options:
             self.frame = (self.frame or FrameInput()).configured(options)
 
@@ -106,20 +110,19 @@ class FunctionModel(Model):
             seen.update(label for row in given or () for label in row)
             return Answers.of_labels(np.ones((len(batch), 1), dtype=bool), False)
 
-        caller = self._new_caller(note)
-        sample = _varied_sample(texts, labels)
+        caller, sample = Caller(self, note), _varied_sample(texts, labels)
         for part in (sample[:1], sample[1:]):
             if part and not self._is_settled:
-                caller.run_sparing_bad_rows(part)
+                list(in_halves(lambda some: caller.run(some, False), part))  # a row that fails is passed over
         if unclear and self.outputs is None:
             raise unclear[0]
-        self._has_seen_sample = True
+        self.has_seen_sample = True
         if not self._classes:
             self._settle_classes(seen)
 
     @property
     def _is_settled(self) -> bool:
-        return bool(self._classes and self.outputs) and (self._has_seen_sample or not self._may_be_scores)
+        return bool(self._classes and self.outputs) and (self.has_seen_sample or not self.may_be_scores)
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
         output = self._call(texts)
@@ -127,10 +130,10 @@ class FunctionModel(Model):
             return self._of_scores(output)
         if not self._classes:
             self._settle_classes({label for row in given for label in row})
-        labels, marks = LabelMap(self._classes), np.zeros((len(given), len(self._classes)), dtype=bool)
-        positions = {label: labels.position(label) for label in {label for row in given for label in row}}
+        position = cache(LabelMap(self._classes).position)
+        marks = np.zeros((len(given), len(self._classes)), dtype=bool)
         for row, named in zip(marks, given, strict=True):
-            row[[positions[label] for label in named]] = True
+            row[list(map(position, named))] = True
         return Answers.of_labels(marks, self.multi_label)
 
     def _call(self, texts: list[Text]) -> Any:
@@ -155,18 +158,17 @@ class FunctionModel(Model):
 
     def _labels_in(self, output: Any) -> list[list[Label]] | None:
         """The labels of each row, if that is what the model gives."""
-        if self.outputs in ("probabilities", "logits") or (
-            isinstance(output, np.ndarray) and self._is_scores(output)
-        ):
+        are_floats = isinstance(output, np.ndarray) and output.dtype.kind == "f"
+        if self.outputs in ("probabilities", "logits") or (are_floats and self.outputs is None):
             return None
         rows = [_plain(row) for row in output]
-        if self.outputs is None or self._may_be_scores:
+        if self.outputs is None or self.may_be_scores:
             cells = [cell for row in rows for cell in (row if isinstance(row, list) else [row])]
             is_whole = bool(cells) and all(type(cell) is int and cell in (0, 1) for cell in cells)
             if any(isinstance(cell, float) for cell in cells) or (is_whole and self.threshold is not None):
-                self.outputs, self._may_be_scores = None, False
+                self.outputs, self.may_be_scores = None, False
                 return None
-            self._may_be_scores = is_whole and (self.multi_label or not isinstance(rows[0], list))
+            self.may_be_scores = is_whole and (self.multi_label or not isinstance(rows[0], list))
         if self.multi_label:
             given = self._label_lists(rows)
         else:
@@ -180,10 +182,8 @@ class FunctionModel(Model):
             self.outputs = "labels"
         return given
 
-    def _is_scores(self, output: Any) -> bool:
-        return output.dtype.kind == "f" and self.outputs is None
-
     def _label_lists(self, rows: list[Any]) -> list[list[Label]] | None:
+        """From rows that list their labels, or that have a 0 or 1 for each class."""
         if not all(isinstance(row, list) for row in rows):
             return None
         cells = [cell for row in rows for cell in row]
@@ -222,17 +222,14 @@ class FunctionModel(Model):
             )
         if self.outputs == "probabilities":
             scores = scores.clip(0, 1)
-        if self.outputs == "logits":
-            log_probs = label_log_probs(scores) if self.multi_label else normalize_logits(scores)
+            scores = log_of(np.hstack([1 - scores, scores]) if is_single or self.multi_label else scores)
         elif self.multi_label:
-            log_probs = log_of(np.hstack([1 - scores, scores]))
-        else:
-            log_probs = normalize_logits(log_of(np.hstack([1 - scores, scores]) if is_single else scores))
-        return likeliest(log_probs, self.multi_label)
+            scores = label_log_probs(scores)
+        return likeliest(scores if self.multi_label else normalize_logits(scores), self.multi_label)
 
     def _table(self, output: Any) -> Floats:
         try:
-            if isinstance(output[0], Mapping | list) and (rows := _by_label(output)):
+            if rows := _by_label(output):
                 self._classes = self._classes or tuple(sorted(rows[0]))
                 output = [[row[label] for label in self._classes] for row in rows]
             scores = np.asarray(output, dtype=float)
@@ -248,12 +245,12 @@ class FunctionModel(Model):
         in_range = scores.min() >= -_OVERSHOOT and scores.max() <= 1 + _OVERSHOOT
         if in_range and (is_single or self.multi_label or np.abs(scores.sum(axis=1) - 1).max() <= 0.02):
             if self.outputs is None:
-                self.outputs, self._rows_to_doubt = "probabilities", _CONVINCING_ROWS
-            self._rows_to_doubt = max(0, self._rows_to_doubt - len(scores))
+                self.outputs, self.rows_to_doubt = "probabilities", _CONVINCING_ROWS
+            self.rows_to_doubt = max(0, self.rows_to_doubt - len(scores))
         elif is_single:
             raise InputError(_EXPECTED)
-        elif self.outputs is None or self._rows_to_doubt:
-            self.outputs, self._rows_to_doubt = None if in_range else "logits", 0
+        elif self.outputs is None or self.rows_to_doubt:
+            self.outputs, self.rows_to_doubt = None if in_range else "logits", 0
         else:
             raise InputError("the model gives probabilities, but its scores for this text are none")
 

@@ -1,0 +1,71 @@
+"""The commonest steps of a text pipeline, without scikit-learn's input checks, which are most of a short call's time.
+
+Each function gives what the step's own method gives, and calls that for a class or a setting that it does not know.
+"""
+
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+from sklearn import get_config
+
+
+def kind(estimator: Any) -> str:
+    """The name of one of scikit-learn's or imbalanced-learn's own classes. Empty for a subclass, which may differ."""
+    own = type(estimator)
+    return own.__name__ if own.__module__.startswith(("sklearn.", "imblearn.")) else ""
+
+
+def transform(step: Any, X: Any) -> Any:
+    weighting = getattr(step, "_tfidf", None)  # it has the settings as they were when the step was fitted
+    is_counter = kind(step) == "CountVectorizer" and hasattr(step, "vocabulary_")
+    is_tfidf = kind(step) == "TfidfVectorizer" and weighting and weighting.norm == "l2"
+    if not (isinstance(X, list) and (is_counter or (is_tfidf and step.dtype == np.float64))):
+        return step.transform(X)
+    rows, columns, counts = _count_terms(step, X)
+    values = (counts > 0 if step.binary else counts).astype(step.dtype)
+    if is_tfidf and weighting:
+        if weighting.sublinear_tf:
+            values = np.log(values) + 1
+        if hasattr(weighting, "idf_"):
+            values *= weighting.idf_[columns]
+        norms = np.sqrt(np.bincount(rows, values * values))[rows]
+        np.divide(values, norms, out=values, where=norms > 0)
+    starts = rows.searchsorted(np.arange(len(X) + 1))
+    table = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
+    return table((values, columns.astype(np.int32), starts.astype(np.int32)), (len(X), len(step.vocabulary_)))
+
+
+def _count_terms(vectorizer: Any, texts: Any) -> tuple[Any, Any, Any]:
+    """The row, the column and the count of each term that a text has, in order."""
+    column_of, width = vectorizer.vocabulary_.get, len(vectorizer.vocabulary_)
+    found: list[int] = []
+    lengths = []
+    for terms in map(vectorizer.build_analyzer(), texts):
+        before = len(found)
+        found += map(column_of, terms, repeat(-1))
+        lengths.append(len(found) - before)
+    rows, columns = np.arange(len(lengths)).repeat(lengths), np.array(found, dtype=np.int64)
+    cells, counts = np.unique((rows * width + columns)[columns >= 0], return_counts=True)
+    return cells // width, cells % width, counts
+
+
+def decision_function(classifier: Any, X: Any) -> Any:
+    is_linear = (
+        kind(classifier) in ("LogisticRegression", "LinearSVC") and type(classifier.coef_) is np.ndarray
+    )
+    if not (is_linear and getattr(X, "format", None) == "csr" and np.isfinite(X.data).all()):
+        return classifier.decision_function(X)
+    scores = X @ classifier.coef_.T + classifier.intercept_
+    return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+def predict_proba(classifier: Any, X: Any) -> Any:
+    # Before scikit-learn 1.8, `multi_class` and the solver chose among several formulas.
+    if kind(classifier) != "LogisticRegression" or hasattr(classifier, "multi_class"):
+        return classifier.predict_proba(X)
+    if (scores := decision_function(classifier, X)).ndim == 2:
+        return special.softmax(scores, axis=1)
+    second = special.expit(scores)
+    return np.array([1 - second, second]).T
