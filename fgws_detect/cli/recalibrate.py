@@ -34,7 +34,7 @@ def command(
     CLEAN is recent traffic on which the model was not trained. If attacks in it would cost much recall, nothing is
     saved, and the rows that set the threshold are written out for you to label.
     """
-    from fgws_detect.models.failed_rows import naming_rows
+    from fgws_detect.models.failures import naming_rows
     from fgws_detect.saved.folder import check_writable
 
     check_writable(out)
