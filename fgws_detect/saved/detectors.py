@@ -11,6 +11,7 @@ import numpy as np
 
 from fgws_detect.errors import FGWSError, InputError, summarize
 from fgws_detect.files.stores import fetched
+from fgws_detect.garbage_collection import rare_collections
 
 from .folder import read_state, replacing, write_state
 from .manifest import Manifest, ScoredProbe, read_manifest, write_manifest
@@ -60,6 +61,7 @@ def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -
         write_manifest(new, manifest)
 
 
+@rare_collections()
 def load(
     folder: str | os.PathLike[str],
     *,
