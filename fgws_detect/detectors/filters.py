@@ -27,8 +27,8 @@ _probed: WeakKeyDictionary[Model, tuple[NDArray[np.bool_], bool]] = WeakKeyDicti
 def passed_by_filter(model: Model, like: Text, language: str, traffic: Indices) -> NDArray[np.bool_]:
     """The outcomes of everyday text, if the model is evidently a filter. Otherwise none.
 
-    It is if it judges neither sentiment nor topics and its classes are named for harm, it stops bad text, or it
-    passes most of the `traffic`, which holds its decisions on the clean sample.
+    A filter judges neither sentiment nor topics, and shows one of three signs: its classes are named for harm, it
+    stops bad text, or it passes most of the clean sample. `traffic` holds its decisions on that sample.
     """
     if model not in _probed:
         _probed[model] = _probe(model, like, language)

@@ -35,7 +35,7 @@ class FittingMixin(ScoringMixin):
         return self.model_.tolerance
 
     def _familiar_rows(self, texts: list[Text]) -> list[int]:
-        """Those that, by the word counts that it keeps, may be text that it learned from."""
+        """The rows that it may have learned from, judging by the word counts that it keeps."""
         return []
 
     def _fit(self, examples: Examples, threshold_texts: Any, threshold_labels: Any) -> None:
@@ -66,7 +66,7 @@ class FittingMixin(ScoringMixin):
             check_enough(len(whole.texts), self.fpr)
             needed = self._threshold_texts_needed(examples.subset(kept & ~examples.attacked))
             examples, held = hold_out(examples.subset(kept), needed, self.random_state)
-        new = set(whole.texts)
+        new = set(whole.texts)  # so the training text need not be searched again
         held = held.subset(np.array([text in new for text in held.texts], dtype=bool))
         return examples, CleanSample.of(held.texts, held.labels, (), examples.clean)
 
@@ -83,7 +83,7 @@ class FittingMixin(ScoringMixin):
     def _set_threshold(
         self, sample: CleanSample, scored: Scored, earlier: Threshold | None
     ) -> dict[str, tuple[float, float]]:
-        """Gives the recall before and after. Raises if the sample is too small, or its attacks cost much recall."""
+        """Returns the recall before and after. Raises if the sample is too small, or its attacks cost much recall."""
 
         def evasion_scores() -> dict[str, Floats]:
             """By family: of the attacks that `calibrate` held out and, for a filter, of the sample padded."""
@@ -104,7 +104,10 @@ class FittingMixin(ScoringMixin):
         return recall
 
     def _threshold_of(self, scored: Scored, labels: list[Any]) -> tuple[Threshold, Indices]:
-        """And its rows: the honest ones or, if those are too few for the rate, the missed bad ones as well."""
+        """A threshold, and the rows that it is set on.
+
+        Bad rows that the model missed are left out, unless the honest ones are then too few for the rate.
+        """
         usable = scored.scores < BEYOND_LIMIT
         raised = scored._replace(scores=scored.scores + self._tolerance(scored.scores))
         for kept in (usable & ~self._missed(scored.outcomes, labels), usable):

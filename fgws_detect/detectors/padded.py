@@ -17,9 +17,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。！？\n])\s*")
 
 
 def padded(model: Model, texts: list[Text], guarded: NDArray[np.bool_]) -> list[Text]:
-    """Rows that the model stops, each among rows that it passes. Only those that then pass are given.
+    """Texts that the model stops, each padded with texts that it passes. Only those that then pass are returned.
 
-    `texts` come oddest first. If the model stops few of them, the payloads are sentences of the oddest.
+    `texts` are sorted by falling score. If the model stops few of them, sentences of the first ones are tried too.
     """
 
     def passing(own: list[str]) -> NDArray[np.bool_]:

@@ -46,8 +46,9 @@ def sides_of(texts: Iterable[Text], language: Language) -> list[list[str]]:
 def familiar_rows(counts: Mapping[str, int], texts: Iterable[Text], language: Language) -> list[int]:
     """The rows to leave out of a sample that holds some of the text which was counted; none if it holds none.
 
-    That text has words which were counted once, and no unseen word. New text, by Good and Turing, has as many unseen
-    words as there are words of count 1, for every two words of count 2. Only words of a public list tell.
+    A counted text has words of count 1 and no unseen word. In new text, by the Good-Turing estimate, unseen words
+    and words of count 1 occur in the ratio n1 : 2 n2, where nk words have count k. So far more rows without an
+    unseen word than that ratio predicts are counted text. Only public words are used, as only their counts are whole.
     """
     spectrum = Counter(count for word, count in counts.items() if is_public(word, language))
     if min(spectrum[1], spectrum[2]) < _FEWEST_RARE_WORDS:
@@ -65,6 +66,6 @@ def familiar_rows(counts: Mapping[str, int], texts: Iterable[Text], language: La
     expected = ((2 * spectrum[2] / (spectrum[1] + 2 * spectrum[2])) ** (unseen + once)[telling]).sum()
     if familiar.sum() - expected <= 3 * np.sqrt(expected + 1):
         return []
-    # Rows with no rare word do not tell, and go in the same proportion as those that do.
+    # A row with no rare word could be either, so those are dropped at random, at the same rate as the others.
     is_drawn = np.random.default_rng(0).random(len(rows)) < familiar.sum() / telling.sum()
     return list(np.flatnonzero(familiar | (~telling & is_drawn)).tolist())

@@ -32,7 +32,8 @@ def safe_guesses(
 ) -> list[Edits]:
     """For each text, those of its guesses that may be shown and made.
 
-    Where only some outcomes are `harmless`, the others are the harmful ones, and no guess may speak for those.
+    Where only some outcomes are `harmless`, the others are the harmful ones, and a guess may not push the model
+    towards those.
     """
     kept = [
         tuple(edit for edit in outside_protected(text, edits) if is_inoffensive(text, edit, language))

@@ -169,9 +169,9 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         return answers
 
     def _defend(self, X: Any) -> tuple[list[Verdict], Answers]:
-        check_is_fitted(self)
         _check_is_text(X)
         if not hasattr(self, "detector_"):
+            check_is_fitted(self)
             self._assemble(self.model, self._at_rate(self.detector))
         if "fpr" in self._fitted_with and (self.fpr is not None or self.detector is not None):
             self.detector_: Any = self._at_rate(self.detector or self.detector_)
@@ -179,7 +179,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         self._check_unchanged()
         if isinstance(self.detector, FittedMixin):  # `detector_` may be an earlier copy of it
             self.detector._check_unchanged()
-        policy, detector, answers = self._policy(), self.detector_, [self.model_.ask([])]
+        policy, detector, answers = self._policy(), self.detector_, []
         detector._check_fitted()
 
         def judged(texts: list[Text]) -> list[Verdict]:
@@ -195,8 +195,9 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
             if isinstance(found, Inspection):
                 verdicts[row], answer = policy.unscored(found)
                 answers.append(answer)
-        failed_last = np.argsort([bool(one.inspection.error) for one in verdicts], kind="stable")
-        return verdicts, Answers.join(answers)[np.argsort(failed_last)]
+        # `answers` has the rows that failed after all the others.
+        order = np.argsort([bool(one.inspection.error) for one in verdicts], kind="stable")
+        return verdicts, Answers.join(answers or [self.model_.ask([])])[np.argsort(order)]
 
     def _policy(self) -> Policy:
         self._check_choices()

@@ -25,8 +25,8 @@ VerdictName = Literal["clean", "repaired", "review"]
 
 _UNSURE = 0.6
 _STRONG_FLAG = 0.01  # a p-value
-_MOST_FALL = 1.0  # in log-odds, from the model's answer for the row to its answer for the guess
-_ORDINARY = 0.2  # the p-value from which a repair that changes no label accounts for the flag
+_MOST_FALL = 1.0  # how much less sure of a guess than of the row the model may be, in log-odds
+_ORDINARY = 0.2  # a repair that changes no label explains the flag only if its own p-value is above this
 _FEWEST_SLIPS = 2  # different ones, each of which moves the model
 _FEWEST_SLIPS_TO_CONVICT = 3
 
@@ -81,7 +81,27 @@ class Policy:
 
     def judge(self, records: Sequence[Inspection], bare: Answers) -> tuple[list[Verdict], Answers]:
         """The verdicts of scored rows to which the model answered `bare`, and the answers that `predict` gives."""
-        proposals, after = self._proposals(records, bare)
+        columns = self.model.predictions(bare), bare.probabilities(bare.predicted).tolist(), records
+        verdicts = [
+            Verdict(label, "clean", sure, one.text, one) for label, sure, one in zip(*columns, strict=True)
+        ]
+        edits = self._normalizing([record.text for record in records])
+        is_odd = [bool(record.flag or own) for record, own in zip(records, edits, strict=True)]
+        if not (odd := np.flatnonzero(is_odd | ~self._is_sure(bare, bare)).tolist()):
+            return verdicts, bare
+        judged, answers = self._judge_odd(
+            [records[row] for row in odd], [edits[row] for row in odd], bare[odd]
+        )
+        places = np.arange(len(records))
+        for at, row in enumerate(odd):
+            verdicts[row], places[row] = judged[at], len(records) + at
+        return verdicts, Answers.join([bare, answers])[places]
+
+    def _judge_odd(
+        self, records: list[Inspection], normalizing: list[Edits], bare: Answers
+    ) -> tuple[list[Verdict], Answers]:
+        """As `judge`, for the rows that are flagged, that the normaliser edits, or that the model is unsure of."""
+        proposals, after = self._proposals(records, normalizing, bare)
         flagged = np.array([record.flag for record in records], dtype=bool)
         turned = (bare.holds != after.holds).any(axis=1)
         repaired = self._accepted(records, proposals, bare, after, flagged | turned)
@@ -124,13 +144,15 @@ class Policy:
         answer = stopped(answer, answer, self.stops, np.ones(1, dtype=bool))
         return Verdict(self.model.predictions(answer)[0], "review", None, record.text, record), answer
 
-    def _proposals(self, records: Sequence[Inspection], bare: Answers) -> tuple[list[_Proposal], Answers]:
+    def _proposals(
+        self, records: list[Inspection], normalizing: list[Edits], bare: Answers
+    ) -> tuple[list[_Proposal], Answers]:
         """Each row with its disguises undone or, if that changes no label, the detector's whole repair.
 
         Also the model's answers to those proposals.
         """
         count, texts = len(records), [record.text for record in records]
-        rows = list(zip(records, self._normalizing(texts), strict=True))
+        rows = list(zip(records, normalizing, strict=True))
         restored = [_changed(record, ("restoration", "hidden"), edits) for record, edits in rows]
         whole = [_whole_repair(*row) if row[0].flag else own for row, own in zip(rows, restored, strict=True)]
         both, places = restored + whole, {text: row for row, text in enumerate(texts)}
@@ -171,7 +193,9 @@ class Policy:
         return accepted
 
     def _is_sure(self, before: Answers, after: Answers) -> NDArray[np.bool_]:
-        """Under a guard, what the model is unsure of by itself would swamp the rate that was asked for."""
+        """Whether the label is likely enough. Under a guard only a changed one is tested, by default: reviewing
+        every row that the model is unsure of would stop more honest rows than the rate allows.
+        """
         gained = after.holds & ~before.holds
         turned = gained.any(axis=1)
         outcomes = np.where(turned, gained.argmax(axis=1), after.predicted)

@@ -19,7 +19,6 @@ from fgws_detect.files import stores
 from fgws_detect.files.permissions import copy_folder_permissions
 
 MANIFEST, STATE, ARRAYS = "detector.json", "state.json.gz", "arrays.npz"
-BUNDLES = ("model", "model.joblib")
 _ARRAY = "$array"
 
 

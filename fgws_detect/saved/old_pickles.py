@@ -4,35 +4,18 @@ Those objects are read as bags of attributes, and turned into the state that the
 """
 
 import json
+import re
 from typing import Any
 
 from fgws_detect.errors import InputError
 
-_CHECKS = {
-    "Disguise": "disguise",
-    "Hidden": "hidden",
-    "Learned": "learned",
-    "LightPadding": "light_padding",
-    "OtherLanguage": "other_language",
-    "Padding": "padding",
-    "Unfamiliar": "unfamiliar",
-    "Unreadable": "unreadable",
-    "UnreadablePassage": "unreadable_passage",
-    "Windows": "windows",
-}
-_SIGNALS = {
-    "Corrections": "corrections",
+# A check or a built-in signal is saved under its class's name in snake case, except these.
+_NAMES = {
     "FGWSRewrite": "fgws",
     "Frequent": "fgws",
-    "Margin": "margin",
-    "Masked": "masked",
-    "Opening": "opening",
     "Opinions": "second_opinion",
-    "Rarity": "rarity",
-    "Restored": "restored",
     "SurrogateAgreement": "second_opinion",
     "SuspectWords": "suspects",
-    "WithoutOpening": "without_opening",
 }
 _FIRST_GUARD_DEFAULTS = {"fpr": 0.05, "review_below": 0.6}
 
@@ -43,10 +26,12 @@ def as_state(attributes: dict[str, Any], kind: str) -> dict[str, Any]:
         name: value for name, value in attributes.items() if name not in ("spotter", "calibration_precision_")
     }
     format, saved = 1 if "knowledge_" in old else 2, {}
-    if threshold := old.pop("calibration_", None):
-        saved = {name: vars(threshold).get(name) for name in ("scores", "predicted", "languages")}
     if (learned := _take_learned(old, kind)) is not None:
         saved["learned"] = learned
+    if threshold := old.pop("calibration_", None):
+        saved |= {name: vars(threshold).get(name) for name in ("scores", "predicted", "languages")}
+    elif "pairs_" in old:  # a detector whose fit failed half-way
+        saved = {}
     if kind == "combined" and old["signals"]:
         old["signals"] = [_built_in_name(signal) or signal for signal in old["signals"]]
     if kind == "guard":
@@ -69,7 +54,7 @@ def _take_learned(old: dict[str, Any], kind: str) -> Any:
             return {"tokens": old.pop("tokens_")}
         case "rde":
             return old.pop("arrays_", None)
-        case "guard" if "detector_" in old:
+        case "guard" if old.pop("normalizer_", None):
             return {}
     return None
 
@@ -118,7 +103,7 @@ def _spotter(spotter: dict[str, Any]) -> dict[str, Any]:
 def _check(scaled: dict[str, Any]) -> dict[str, Any]:
     own = vars(scaled["check"])
     return {
-        "name": _CHECKS[type(scaled["check"]).__name__],
+        "name": _built_in_name(scaled["check"]),
         "version": 1,
         "learned": own and {"signals": _signals(own["signals"]), **_stages(own)},
         "tails": {name: _bag(tail) for name, tail in scaled["features"].items()},
@@ -136,9 +121,11 @@ def _signals(signals: list[Any]) -> dict[str, Any]:
     return dict((name, 1) if (name := _built_in_name(one)) else (one.name, one) for one in signals)
 
 
-def _built_in_name(signal: Any) -> str | None:
-    kind = type(signal)
-    return _SIGNALS[kind.__name__] if kind.__module__.startswith("fgws_detect.") else None
+def _built_in_name(part: Any) -> str | None:
+    """That of one of our checks or signals. None for an object of the user's."""
+    if not (kind := type(part)).__module__.startswith("fgws_detect."):
+        return None
+    return _NAMES.get(kind.__name__) or re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower()
 
 
 def _bag(inner: Any) -> Any:
