@@ -54,5 +54,5 @@ def check_probes(detector: Any, manifest: Manifest, features: dict[str, Floats],
             "so its false-alarm rate may not hold; reset the threshold on clean text with "
             "`fgws recalibrate` or reset_threshold(), and save it again",
             ScoresMovedWarning,
-            stacklevel=3,
+            stacklevel=4,  # past `load` and its decorator
         )
