@@ -38,9 +38,13 @@ class Answers:
     multi_label: bool = False
 
     @classmethod
-    def likeliest(cls, log_probs: Floats) -> "Answers":
-        """Those of a model that decides for its likeliest class."""
-        return cls(log_probs, log_probs, np.arange(log_probs.shape[1]) == log_probs.argmax(axis=1)[:, None])
+    def likeliest(cls, log_probs: Floats, multi_label: bool = False) -> "Answers":
+        """Those of a model that decides for its likeliest class, or for each label that is at least even odds."""
+        width = log_probs.shape[1]
+        if not multi_label:
+            return cls(log_probs, log_probs, np.arange(width) == log_probs.argmax(axis=1)[:, None])
+        given = log_probs[:, width // 2 :] >= log_probs[:, : width // 2]
+        return cls(log_probs, log_probs, np.hstack([~given, given]), True)
 
     @classmethod
     def of_labels(cls, marks: NDArray[np.bool_], multi_label: bool) -> "Answers":
@@ -95,8 +99,10 @@ class Answers:
 
     def margins(self, outcomes: Indices | int) -> Floats:
         """The log-odds of an outcome against its strongest rival: positive where it holds, ties aside."""
-        rows = self._rows
-        return np.asarray(self.scores[rows, outcomes] - self.scores[rows, self.rivals(outcomes)])
+        rows, half = self._rows, self.holds.shape[1] // 2
+        # A negative column counts from the end.
+        rivals = np.subtract(outcomes, half) if self._are_paired else self.rivals(outcomes)
+        return np.asarray(self.scores[rows, outcomes] - self.scores[rows, rivals])
 
     def closest_margins(self) -> Floats:
         """The margin of `predicted`: how near each row is to another decision."""
@@ -122,3 +128,18 @@ class Answers:
         others = self.scores.copy()
         others[self._rows, outcomes] = -np.inf
         return others
+
+
+def normalize_logits(logits: Any, multi_label: bool = False) -> Floats:
+    """The log-probability of each outcome. A single column is the log-odds of the second of two classes."""
+    scores = np.asarray(logits, dtype=float)
+    if multi_label:
+        return -np.logaddexp(0, np.hstack([scores, -scores]))
+    if (scores := scores.reshape(len(scores), -1)).shape[1] == 1:
+        scores = np.hstack([np.zeros_like(scores), scores])
+    return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+
+
+def log_of(probabilities: Any) -> Floats:
+    """Trees and neighbours give exact zeros, which get a floor."""
+    return np.asarray(np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30)))

@@ -89,7 +89,7 @@ class Model(ABC):
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
         """The answers for one batch. A model that tells its own decision writes this instead."""
-        return likeliest(self._log_probs(texts, exact), self.multi_label)
+        return Answers.likeliest(self._log_probs(texts, exact), self.multi_label)
 
     @property
     def has_scores(self) -> bool:
@@ -105,13 +105,6 @@ class Model(ABC):
     def outcome_count(self) -> int:
         """The number of columns of `Answers`."""
         return len(self.classes) * (2 if self.multi_label else 1)
-
-    @property
-    def outcome_names(self) -> tuple[Label, ...]:
-        """A name for each column of `Answers`."""
-        if not self.multi_label:
-            return self.classes
-        return tuple(f"{state} {label}" for state in ("without", "with") for label in self.classes)
 
     def guarded_outcome(self, label: Any) -> int:
         """The column that a guard on `label` watches: that class or, with several labels a text, "without" it."""
@@ -182,7 +175,11 @@ class Model(ABC):
 
     def answers_of(self, log_probs: Floats) -> Answers:
         """What the model decides when it gives these log-probabilities."""
-        return likeliest(log_probs, self.multi_label) if self.threshold is None else self._rule(log_probs)
+        return (
+            Answers.likeliest(log_probs, self.multi_label)
+            if self.threshold is None
+            else self._rule(log_probs)
+        )
 
     def exact(self) -> Self:
         """The same model, always at full precision."""
@@ -315,31 +312,3 @@ class Adapter(Model):
         vars(self).update({name: state[name] for name in self._pickled if name in state})
         if self.frame:
             self.frame.is_real_row = state.get("is_real_row", False)
-
-
-def likeliest(log_probs: Floats, multi_label: bool) -> Answers:
-    """The answers of a model that decides for its likeliest class, or for each label that is at least even odds."""
-    if not multi_label:
-        return Answers.likeliest(log_probs)
-    count = log_probs.shape[1] // 2
-    given = log_probs[:, count:] >= log_probs[:, :count]
-    return Answers(log_probs, log_probs, np.hstack([~given, given]), True)
-
-
-def normalize_logits(logits: Any) -> Floats:
-    """Log-softmax. A single column is the log-odds of the second of two classes."""
-    scores = np.asarray(logits, dtype=float).reshape(len(logits), -1)
-    if scores.shape[1] == 1:
-        scores = np.hstack([np.zeros_like(scores), scores])
-    return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
-
-
-def label_log_probs(logits: Any) -> Floats:
-    """From the log-odds of each label to the log-probabilities of its two outcomes."""
-    scores = np.asarray(logits, dtype=float)
-    return -np.logaddexp(0, np.hstack([scores, -scores]))
-
-
-def log_of(probabilities: Any) -> Floats:
-    """Trees and neighbours give exact zeros, which get a floor."""
-    return np.asarray(np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30)))

@@ -11,8 +11,8 @@ import numpy as np
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text
 
-from .answers import Answers, Floats
-from .base import Adapter, label_log_probs, likeliest, log_of, normalize_logits
+from .answers import Answers, Floats, log_of, normalize_logits
+from .base import Adapter
 from .calls import Caller
 from .failures import UnusableModelError, WrongRowCountError, in_halves
 from .frames import FrameInput
@@ -220,12 +220,11 @@ class CallableModel(Adapter):
                 'if each is the probability of a label of its own, or --outputs logits (outputs="logits") if they '
                 "are logits, or divide them by their sum"
             )
-        if self.outputs == "probabilities":
-            scores = scores.clip(0, 1)
-            scores = log_of(np.hstack([1 - scores, scores]) if is_single or self.multi_label else scores)
-        elif self.multi_label:
-            scores = label_log_probs(scores)
-        return likeliest(scores if self.multi_label else normalize_logits(scores), self.multi_label)
+        if self.outputs == "logits":
+            return Answers.likeliest(normalize_logits(scores, self.multi_label), self.multi_label)
+        scores = scores.clip(0, 1)
+        logs = log_of(np.hstack([1 - scores, scores]) if is_single or self.multi_label else scores)
+        return Answers.likeliest(logs if self.multi_label else normalize_logits(logs), self.multi_label)
 
     def _table(self, output: Any) -> Floats:
         try:

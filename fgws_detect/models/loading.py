@@ -231,24 +231,20 @@ def _read(path: Path, trust: bool) -> Any:
     if not path.is_file():
         raise InputError(f"no model at {path}")
     try:
-        if path.suffix.lower() == ".skops":
-            return _read_skops(path, trust)
-        import joblib
+        if path.suffix.lower() != ".skops":
+            import joblib
 
-        return joblib.load(path)
+            return joblib.load(path)
+        import skops.io
+
+        untrusted = skops.io.get_untrusted_types(file=path)
+        if untrusted and not trust:
+            raise InputError(
+                f"{path} holds types that skops does not trust ({', '.join(untrusted)}); "
+                "if you do, open it with --trust (trust=True)"
+            )
+        return skops.io.load(path, trusted=untrusted)
     except FGWSError:
         raise
     except Exception as error:  # unpickling can raise anything
         raise InputError(f"cannot read the model {path} ({summarize(error)})") from error
-
-
-def _read_skops(path: Path, trust: bool) -> Any:
-    import skops.io
-
-    untrusted = skops.io.get_untrusted_types(file=path)
-    if untrusted and not trust:
-        raise InputError(
-            f"{path} holds types that skops does not trust ({', '.join(untrusted)}); "
-            "if you do, open it with --trust (trust=True)"
-        )
-    return skops.io.load(path, trusted=untrusted)

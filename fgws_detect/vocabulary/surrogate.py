@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.lexicons.hashing import Hashes, HashIndex, hashes_of_terms, pair_hashes
 from fgws_detect.models import Answers
-from fgws_detect.models.answers import Floats
-from fgws_detect.models.base import label_log_probs, likeliest, normalize_logits
+from fgws_detect.models.answers import Floats, normalize_logits
 from fgws_detect.text.batch import Batch
 
 _MOST_TERMS = 200_000
@@ -118,7 +117,7 @@ class Surrogate:
         if not self.multi_label:
             return Answers.likeliest(normalize_logits(logits))
         without, given = np.hsplit(logits, 2)
-        return likeliest(label_log_probs(given - without), True)
+        return Answers.likeliest(normalize_logits(given - without, True), True)
 
     def state(self) -> dict[str, Any]:
         return {

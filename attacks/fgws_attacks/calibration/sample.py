@@ -59,9 +59,10 @@ class Sample:
         shares = (self._passing(texts) & (weakest[:, None] == np.arange(len(self.guarded)))).mean(axis=0)
         rarest = min(np.flatnonzero(self.guarded), key=shares.__getitem__)
         if not shares[rarest]:
-            raise InputError(
-                f"the model predicts {self.model.outcome_names[rarest]!r} for no text of the sample"
-            )
+            names = self.model.classes
+            if self.model.multi_label:
+                names = tuple(f"{state} {label}" for state in ("without", "with") for label in names)
+            raise InputError(f"the model predicts {names[rarest]!r} for no text of the sample")
         return float(shares[rarest])
 
     def targets(self, texts: list[Text]) -> list[Target]:

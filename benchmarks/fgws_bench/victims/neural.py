@@ -10,7 +10,7 @@ import torch
 
 from fgws_detect.languages import get_language
 from fgws_detect.models import Label, Model
-from fgws_detect.models.base import Floats, normalize_logits
+from fgws_detect.models.answers import Floats, normalize_logits
 from fgws_detect.models.transformers.batching import Batcher
 from fgws_detect.models.transformers.devices import computing_in
 from fgws_detect.text import Text, fields

@@ -7,8 +7,7 @@ import numpy as np
 
 from fgws_detect.errors import InputError
 
-from ..answers import Answers, Floats
-from ..base import label_log_probs, log_of, normalize_logits
+from ..answers import Answers, Floats, log_of, normalize_logits
 from .shortcuts import decision_function, kind, predict_proba
 
 _DECIDE_BY_ARGMAX = {
@@ -81,7 +80,7 @@ def answer(classifier: Any, X: Any, multi_label: bool) -> Answers:
 
 def _log_probs(classifier: Any, X: Any, multi_label: bool) -> Floats:
     if not hasattr(classifier, "predict_proba"):
-        return (label_log_probs if multi_label else normalize_logits)(decision_function(classifier, X))
+        return normalize_logits(decision_function(classifier, X), multi_label)
     table = predict_proba(classifier, X)
     if multi_label and isinstance(table, list):
         pairs = zip(table, classifier.classes_, strict=True)

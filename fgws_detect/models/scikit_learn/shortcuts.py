@@ -18,6 +18,10 @@ def kind(estimator: Any) -> str:
 
 
 def transform(step: Any, X: Any) -> Any:
+    if kind(step) == "FeatureUnion" and not (step.transformer_weights or step.n_jobs):
+        parts = [part for _, part in step.transformer_list]
+        if all(kind(part) in ("CountVectorizer", "TfidfVectorizer") for part in parts):
+            return sparse.hstack([transform(part, X) for part in parts], format="csr")
     weighting = getattr(step, "_tfidf", None)  # it has the settings as they were when the step was fitted
     is_counter = kind(step) == "CountVectorizer" and hasattr(step, "vocabulary_")
     is_tfidf = kind(step) == "TfidfVectorizer" and weighting and weighting.norm == "l2"

@@ -7,7 +7,7 @@ import numpy as np
 
 from fgws_detect.text import Text
 
-from ..answers import Answers, Floats
+from ..answers import Answers, Floats, normalize_logits
 from .devices import computing_in, private_copy
 from .huggingface import HuggingFaceModel
 
@@ -31,7 +31,7 @@ def pooled_states(model: HuggingFaceModel, texts: list[Text]) -> tuple[Floats, A
     with torch.inference_mode(), computing_in("float32", model.device):
         states, logits = zip(*model.map_batches(texts, forward), strict=True)
     model.queries += len(texts)
-    return np.array(states, dtype=float), model.answers_of(model.log_probs_of(np.array(logits)))
+    return np.array(states, dtype=float), model.answers_of(normalize_logits(logits, model.multi_label))
 
 
 def _pooled(network: Any, states: Any, batch: dict[str, Any]) -> Any:

@@ -8,8 +8,8 @@ from typing import Any
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, encodable, fields
 
-from ..answers import Floats
-from ..base import Adapter, label_log_probs, normalize_logits
+from ..answers import Floats, normalize_logits
+from ..base import Adapter
 from ..labels import Label
 from .positions import NO_WINDOW, position_limit, stated_positions
 
@@ -100,11 +100,7 @@ class TokenizedModel(WindowedModel):
         return self._labels if len(self._labels) > 1 else self._class_names
 
     def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
-        return self.log_probs_of(self.logits(texts, exact))
-
-    def log_probs_of(self, logits: Any) -> Floats:
-        """From the head's output to a column for each outcome."""
-        return label_log_probs(logits) if self.multi_label else normalize_logits(logits)
+        return normalize_logits(self.logits(texts, exact), self.multi_label)
 
     def _name_logits(self, labels: Sequence[Label]) -> None:
         self._labels = tuple(labels)

@@ -8,8 +8,7 @@ from typing import Any
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
-from ..answers import Floats
-from ..base import label_log_probs, normalize_logits
+from ..answers import Floats, normalize_logits
 from ..labels import Label
 from .huggingface import HuggingFaceModel
 from .tokenized import WindowedModel
@@ -71,8 +70,8 @@ class ZeroShotModel(WindowedModel):
         logits = self.inference.logits(pairs, exact).reshape(len(texts), len(self._classes), -1)
         entailment = logits[..., self._entailment]
         if self.multi_label:
-            return label_log_probs(entailment - logits[..., -1 if self._entailment == 0 else 0])
-        return normalize_logits(entailment)
+            entailment = entailment - logits[..., -1 if self._entailment == 0 else 0]
+        return normalize_logits(entailment, self.multi_label)
 
     def count_tokens(self, texts: list[str]) -> list[int]:
         return self.inference.count_tokens(texts)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC, LinearSVC
 
 from fgws_detect import as_model
@@ -32,6 +32,10 @@ class Shouting(TfidfVectorizer):
         CountVectorizer(),
         CountVectorizer(binary=True, dtype=np.float32),
         Shouting(),
+        make_union(TfidfVectorizer(), CountVectorizer(analyzer="char")),
+        make_union(TfidfVectorizer(), CountVectorizer()).set_params(
+            transformer_weights={"countvectorizer": 3}
+        ),
     ],
     ids=repr,
 )
