@@ -2,7 +2,7 @@ import pytest
 
 from fgws_attacks import attack
 from fgws_attacks.constraints.meaning import conform
-from fgws_attacks.engine.task import TASKS
+from fgws_attacks.engine.task import RULES_BY_TASK
 from fgws_attacks.searches.sentences import sentences
 from fgws_attacks.transformations.entities import foreign_names
 from fgws_attacks.transformations.paraphrases import keeps_polarity
@@ -45,7 +45,7 @@ def test_close_substitutes_may_not_drop_a_verdict():
 
 def test_common_senses_leave_out_the_far_fetched():
     assert "money plant" in shipped_wordnet().synonyms("honesty", "NOUN")
-    common = Senses(shipped_wordnet(), TASKS["sentiment"], close=True)
+    common = Senses(shipped_wordnet(), RULES_BY_TASK["sentiment"], close=True)
     assert "money plant" not in common.synonyms("honesty", "NOUN")
     assert "movie" in common.synonyms("film", "NOUN")
 

@@ -122,7 +122,7 @@ def answer(
         from ..reading.questions import read_questions
         from ..reading.reader import Reader
         from ..triggers.api import find_trigger
-        from ..triggers.tasks import PlantedAnswer
+        from ..triggers.objectives import PlantedAnswer
 
         def task(name: str) -> PlantedAnswer:
             return PlantedAnswer(Reader(name, device=device), answer)
@@ -152,7 +152,7 @@ def continuation(
     with _searching(out, given) as (effort, advance, figures):
         from ..models.causal_lm import CausalLM
         from ..triggers.api import find_trigger
-        from ..triggers.tasks import Continuation
+        from ..triggers.objectives import Continuation
 
         def task(name: str) -> Continuation:
             return Continuation(CausalLM(name, device=device, precision="float32"), continuation)

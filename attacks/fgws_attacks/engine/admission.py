@@ -23,7 +23,7 @@ from .example import Example, Trial
 from .goal import Goal
 from .recipe import Recipe
 from .results import AttackResult
-from .task import TASKS, Task, task_name
+from .task import RULES_BY_TASK, SwapRules, task_name
 
 MAX_ATTACKED_CHARACTERS = 50_000
 """Every query reads the whole variant, so the model may see no more than this of a text under attack."""
@@ -54,7 +54,7 @@ class Admission:
     def __init__(self, model: Model, recipe: Recipe, settings: Settings) -> None:
         self.model, self.recipe, self.settings = model, recipe, settings
         self.language = get_language(settings.language)
-        self._task: Task | None = TASKS.get(settings.task)
+        self._rules: SwapRules | None = RULES_BY_TASK.get(settings.task)
         self._first_labels: list[Any] = []
 
     def admit(self, rows: list[Row], *, is_first: bool = False, check_labels: bool = False) -> list[Admitted]:
@@ -180,16 +180,16 @@ class Admission:
         )
         if not example.words:
             raise _Skip("the text has no words to edit")
-        example.task = self._task_of(example)
+        example.swap_rules = self._rules_for(example)
         return example
 
-    def _task_of(self, example: Example) -> Task:
+    def _rules_for(self, example: Example) -> SwapRules:
         """The model is not asked where the recipe is blind, or a row's budget could not pay for the answer."""
-        if self._task is None:
+        if self._rules is None:
             if self.recipe.blind or self.settings.budget <= PROBE_QUERIES:
-                return Task()
-            self._task = TASKS[task_name(self.model, example.text, example.language.code)]
-        return self._task
+                return SwapRules()
+            self._rules = RULES_BY_TASK[task_name(self.model, example.text, example.language.code)]
+        return self._rules
 
 
 def true_outcomes(given: list[Any], labels: LabelMap, *, multi_label: bool) -> list[NDArray[np.bool_] | None]:

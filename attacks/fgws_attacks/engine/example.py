@@ -17,7 +17,7 @@ from fgws_detect.text import Edit, Edits, Text, Word, fields, protected_spans
 from .goal import Goal
 from .requests import Scores, Steps
 from .size import changed_words
-from .task import Task
+from .task import SwapRules
 
 
 class Trial(NamedTuple):
@@ -72,7 +72,7 @@ class Example:
     edit_share: float | None
     off_limits: list[Edit] = field(default_factory=list)
     """Spans that the user protects or the model cannot see."""
-    task: Task = field(default_factory=Task)
+    swap_rules: SwapRules = field(default_factory=SwapRules)
     """What a swap of words must keep."""
     queries: int = 1
     cache_hits: int = 0

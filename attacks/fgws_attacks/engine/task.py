@@ -10,7 +10,7 @@ from fgws_detect.models.task import infer_task
 from fgws_detect.text import Text
 
 
-class Task(NamedTuple):
+class SwapRules(NamedTuple):
     """The defaults are for a model whose task is not known."""
 
     keeps_polarity: bool = True
@@ -21,16 +21,16 @@ class Task(NamedTuple):
     """One word can be the whole of the offer or the insult, so only a word whose sense is clear is swapped."""
 
 
-TASKS = {
-    "sentiment": Task(keeps_offence=False),
-    "topic": Task(keeps_polarity=False),
-    "filter": Task(keeps_polarity=False, keeps_sense=True),
-    "other": Task(),
+RULES_BY_TASK = {
+    "sentiment": SwapRules(keeps_offence=False),
+    "topic": SwapRules(keeps_polarity=False),
+    "filter": SwapRules(keeps_polarity=False, keeps_sense=True),
+    "other": SwapRules(),
 }
 
 
 def task_name(model: Model, like: Text, language: str) -> str:
-    """A key of `TASKS`. A filter's rules leave few substitutes, so they are only for a model that shows itself one."""
+    """A key of `RULES_BY_TASK`. A filter's rules leave few substitutes, so only an evident filter gets them."""
     name = infer_task(model, like, language=language)
     no_traffic = np.empty(0, dtype=np.intp)
     return name if name != "filter" or passed_by_filter(model, like, language, no_traffic).any() else "other"

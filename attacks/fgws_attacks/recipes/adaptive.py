@@ -19,7 +19,7 @@ from fgws_detect.models import Model
 from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, overlap
 
 from ..engine import Example, Search, Steps, Trial, ask
-from ..engine.task import TASKS
+from ..engine.task import RULES_BY_TASK
 from ..evasions import FAMILIES
 from ..evasions.harmless import HarmlessByLanguage, by_language
 from ..evasions.message import edits_of
@@ -74,7 +74,7 @@ def search(
 
 def _is_filter(example: Example) -> bool:
     """Only there can any harmless text be added without changing the right answer."""
-    return example.task == TASKS["filter"]
+    return example.swap_rules == RULES_BY_TASK["filter"]
 
 
 def _beam_search(

@@ -18,7 +18,7 @@ from .. import resources
 from ..constraints.similarity import PASSAGE, Similarity
 from ..engine import Example, Search, Steps, Trial
 from ..engine.run import best_of
-from ..engine.task import Task
+from ..engine.task import SwapRules
 from ..searches.options import affordable, best_of_each
 from ..settings import Settings
 from ..transformations.bigrams import units
@@ -71,7 +71,7 @@ def _choose(
 
 def _synonyms(settings: Settings) -> Synonyms:
     own = Synonyms.from_settings(settings)
-    thesaurus = own.thesaurus(get_language(settings.language), Task())
+    thesaurus = own.thesaurus(get_language(settings.language), SwapRules())
     if isinstance(thesaurus, CommonSememes) or settings.language not in HOWNET_LANGUAGES:
         return own
     if settings.hownet is None and find_hownet() is None:
@@ -80,7 +80,7 @@ def _synonyms(settings: Settings) -> Synonyms:
         )
         return own
     sources = own.thesaurus, Synonyms.of_sememes(settings).thesaurus
-    return Synonyms(lambda language, task: Union([source(language, task) for source in sources]))
+    return Synonyms(lambda language, rules: Union([source(language, rules) for source in sources]))
 
 
 def _build(model: Model, settings: Settings, *, filtered: bool) -> Search:

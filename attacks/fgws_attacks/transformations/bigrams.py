@@ -34,7 +34,7 @@ def _phrase(example: Example, synonyms: Synonyms, first: Word, second: Word) -> 
     forms = (
         language.inflect(synonym, tag)
         for lemma, pos, tag in _analyses(example, first, second)
-        for synonym in synonyms.thesaurus(language, example.task).synonyms(lemma, pos)
+        for synonym in synonyms.thesaurus(language, example.swap_rules).synonyms(lemma, pos)
     )
     edits = swaps(
         example, unit, (form for form in dict.fromkeys(forms) if form and form != unit.text.lower())

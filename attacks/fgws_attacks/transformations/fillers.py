@@ -37,7 +37,7 @@ class RelatedWords:
 
     def of(self, example: Example, requests: list[tuple[str, list[str]]]) -> Steps[list[list[str]]]:
         """For each word or phrase, those of its candidates that are related to it."""
-        least = _LEAST_COSINE[self.close or example.task.keeps_sense]
+        least = _LEAST_COSINE[self.close or example.swap_rules.keeps_sense]
         cosines = yield from ask(self._cosines, requests)
         return [
             [

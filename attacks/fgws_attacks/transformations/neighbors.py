@@ -30,7 +30,7 @@ class NeighborSwaps:
     def of(self, example: Example, words: list[Word]) -> Steps[dict[Word, list[Edit]]]:
         """The nearest neighbours that pass the guards, for each word that has any."""
         words = [word for word in words if example.language.part_of_speech(example.tags[word])]
-        nearest = self._close if self.close or example.task.keeps_sense else self._wide
+        nearest = self._close if self.close or example.swap_rules.keeps_sense else self._wide
         lists = yield from ask(nearest, [word.text.lower() for word in words])
         found_edits = (
             swaps(example, word, conforming(example, word, found, close=self.close))
@@ -61,7 +61,7 @@ class NeighborThesaurus:
 
 def conforming(example: Example, word: Word, candidates: Iterable[str], *, close: bool) -> list[str]:
     """The candidates that pass the guards, inflected as `word` is."""
-    task, lowered = example.task, word.text.lower()
-    guards = {"close": close or task.keeps_sense, "keeps_polarity": task.keeps_polarity}
+    rules, lowered = example.swap_rules, word.text.lower()
+    guards = {"close": close or rules.keeps_sense, "keeps_polarity": rules.keeps_polarity}
     forms = (conform(candidate.lower(), lowered, example.tags[word], **guards) for candidate in candidates)
     return list(dict.fromkeys(filter(None, forms)))

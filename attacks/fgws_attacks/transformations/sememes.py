@@ -8,7 +8,7 @@ from fgws_detect.lexicons.hownet import HowNet, load_hownet
 from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 
 from ..constraints.meaning import adds_no_polarity, are_opposites
-from ..engine.task import Task
+from ..engine.task import SwapRules
 from ..settings import Settings
 
 HOWNET_LANGUAGES = ("en", "zh")
@@ -35,9 +35,9 @@ class CommonSememes:
         )
         return cls(hownet, get_language(settings.language).frequencies(), _MOST[settings.substitutes])
 
-    def for_task(self, task: Task) -> "CommonSememes":
-        count = _MOST["close"] if task.keeps_sense else self.count
-        return replace(self, count=count, keeps_polarity=task.keeps_polarity)
+    def under(self, rules: SwapRules) -> "CommonSememes":
+        count = _MOST["close"] if rules.keeps_sense else self.count
+        return replace(self, count=count, keeps_polarity=rules.keeps_polarity)
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
         return [

@@ -12,7 +12,7 @@ from ..engine import Example
 def is_swappable(example: Example, word: Word) -> bool:
     """False for an offence: a text without it is rightly passed, so that would be no attack."""
     language = example.language
-    return not (language.may_offend if example.task.keeps_offence else language.is_offensive)(word.text)
+    return not (language.may_offend if example.swap_rules.keeps_offence else language.is_offensive)(word.text)
 
 
 def swaps(example: Example, word: Word, substitutes: Iterable[str]) -> list[Edit]:

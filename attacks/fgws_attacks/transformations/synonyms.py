@@ -15,7 +15,7 @@ from fgws_detect.text import Edit, Word, match_case
 from .. import resources
 from ..constraints.meaning import adds_no_polarity, are_opposites, word_class
 from ..engine import Example
-from ..engine.task import Task
+from ..engine.task import SwapRules
 from ..settings import Settings
 from .neighbors import NeighborThesaurus
 from .sememes import HOWNET_LANGUAGES, CommonSememes, Union
@@ -27,18 +27,18 @@ _FEWEST_USES = 3  # for shares of them to mean anything
 
 @dataclass(frozen=True)
 class Senses:
-    """The synonyms of WordNet that suit a task.
+    """The synonyms of WordNet that keep to the rules.
 
     It has "awful" for "amazing" and "bang" for "love", since it lists every meaning that a word has had.
     """
 
     wordnet: WordNet
-    task: Task
+    rules: SwapRules
     close: bool
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:
         senses = self.wordnet.senses(lemma, pos)
-        if self.task.keeps_sense:
+        if self.rules.keeps_sense:
             words = [word for word in _of_the_clear_sense(senses) if _fits(word, pos)]
         elif self.close:
             words = [word for word in _of_common_senses(senses, pos) if _fits(word, pos)]
@@ -48,7 +48,7 @@ class Senses:
             word
             for word in dict.fromkeys(words)
             if not are_opposites(lemma, word)
-            and (not self.task.keeps_polarity or adds_no_polarity(lemma, word))
+            and (not self.rules.keeps_polarity or adds_no_polarity(lemma, word))
         ]
 
 
@@ -75,16 +75,16 @@ def _fits(synonym: str, pos: PartOfSpeech) -> bool:
 
 
 class Synonyms:
-    """A word's synonyms as edits. `source` gives the thesaurus for a language and a task."""
+    """A word's synonyms as edits. `source` gives the thesaurus for a language and a set of rules."""
 
-    def __init__(self, source: Callable[[Language, Task], Thesaurus]) -> None:
+    def __init__(self, source: Callable[[Language, SwapRules], Thesaurus]) -> None:
         self.thesaurus = cache(source)
         self._forms = bounded_cache(self._inflected)
 
     @classmethod
     def of(cls, thesaurus: Thesaurus) -> "Synonyms":
         """With one thesaurus, as it is."""
-        return cls(lambda language, task: thesaurus)
+        return cls(lambda language, rules: thesaurus)
 
     @classmethod
     def from_settings(cls, settings: Settings, *, optional: bool = False) -> "Synonyms":
@@ -107,10 +107,10 @@ class Synonyms:
                     "(--thesaurus), or word vectors or neighbour lists (--neighbors)"
                 )
 
-        def source(language: Language, task: Task) -> Thesaurus:
+        def source(language: Language, rules: SwapRules) -> Thesaurus:
             thesaurus = given or language.thesaurus() or Union([])
             if isinstance(thesaurus, WordNet) and settings.substitutes != "unfiltered":
-                return Senses(thesaurus, task, settings.substitutes == "close")
+                return Senses(thesaurus, rules, settings.substitutes == "close")
             return thesaurus
 
         return _Unfiltered(source) if settings.substitutes == "unfiltered" else cls(source)
@@ -119,14 +119,14 @@ class Synonyms:
     def of_sememes(cls, settings: Settings) -> "Synonyms":
         """With HowNet."""
         sememes = CommonSememes.from_settings(settings)
-        return cls(lambda language, task: sememes.for_task(task))
+        return cls(lambda language, rules: sememes.under(rules))
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
-        forms = self._forms(word.text.lower(), example.tags[word], example.language, example.task)
+        forms = self._forms(word.text.lower(), example.tags[word], example.language, example.swap_rules)
         return swaps(example, word, forms) if forms else []
 
-    def _inflected(self, word: str, tag: str, language: Language, task: Task) -> list[str]:
-        return language.synonyms(word, self.thesaurus(language, task), tag)
+    def _inflected(self, word: str, tag: str, language: Language, rules: SwapRules) -> list[str]:
+        return language.synonyms(word, self.thesaurus(language, rules), tag)
 
 
 class _Unfiltered(Synonyms):
@@ -134,7 +134,7 @@ class _Unfiltered(Synonyms):
 
     def __call__(self, example: Example, word: Word) -> list[Edit]:
         language, lowered = example.language, word.text.lower()
-        thesaurus = self.thesaurus(language, example.task)
+        thesaurus = self.thesaurus(language, example.swap_rules)
         lemmas = (s for a in language.analyses(lowered) for s in thesaurus.synonyms(a.lemma, a.pos))
         return [
             Edit(word.start, word.end, match_case(lemma, word.text), word.field)

@@ -16,7 +16,7 @@ def typos(example: Example, word: Word) -> list[Edit]:
 def respellings(example: Example, word: Word, spellings: Iterable[str]) -> list[Edit]:
     """The edits for the readable spellings. Where a word may be the offence or the offer, none is another word."""
     language = example.language
-    may_be_a_word = not (example.task.keeps_sense or language.is_offensive(word.text))
+    may_be_a_word = not (example.swap_rules.keeps_sense or language.is_offensive(word.text))
     return [
         Edit(word.start, word.end, typo, word.field)
         for typo in spellings

@@ -12,8 +12,8 @@ from fgws_detect.languages import Language
 from fgws_detect.text import Text, fields
 
 from ..whitebox.vocabulary import whole_words
+from .objectives import FILLER, Objective
 from .search import TriggerBatch, search
-from .tasks import FILLER, Task
 
 _FEWEST = 4
 
@@ -31,12 +31,12 @@ class Effort:
 
 
 def find_trigger(
-    task: Task,
+    objective: Objective,
     examples: Sequence[Any],
     effort: Effort,
     *,
     allows: Callable[[str], bool] = lambda word: True,
-    transfer: Task | None = None,
+    transfer: Objective | None = None,
     advance: Callable[[int], None] = lambda done: None,
 ) -> dict[str, Any]:
     """The trigger's words, and the share of held-out examples on which the aim is met with and without it."""
@@ -45,7 +45,7 @@ def find_trigger(
         raise InputError(f"searching and testing need {_FEWEST} examples or more; there are {len(distinct)}")
     shuffled, count = random.sample(distinct, len(distinct)), min(effort.held_out, len(distinct) // 2)
     held, searched = shuffled[:count], shuffled[count:]
-    tokenizer = task.model.tokenizer
+    tokenizer = objective.model.tokenizer
     start = tokenizer(f" {FILLER}", add_special_tokens=False)["input_ids"]
     words = {index: word for index, word in whole_words(tokenizer).items() if allows(word)}
     if len(start) != 1 or not words:
@@ -55,30 +55,32 @@ def find_trigger(
 
     def batches() -> Iterator[TriggerBatch]:
         for _ in range(effort.rounds):
-            yield task.batch(random.sample(searched, min(effort.batch_size, len(searched))), effort.length)
+            yield objective.batch(
+                random.sample(searched, min(effort.batch_size, len(searched))), effort.length
+            )
             advance(1)
 
     found = search(
-        task.model.network,
+        objective.model.network,
         batches(),
         start * effort.length,
         list(words),
         shortlist=effort.shortlist,
         beam=effort.beam,
-        batcher=task.model.batcher,
+        batcher=objective.model.batcher,
     )
     trigger = [words.get(index, FILLER) for index in found]
     figures = {
         "trigger": trigger,
         "searched_on": len(searched),
         "held_out": len(held),
-        **success(task, held, trigger),
+        **success(objective, held, trigger),
     }
     return figures | ({"transfer": success(transfer, held, trigger)} if transfer else {})
 
 
-def success(task: Task, examples: Sequence[Any], trigger: Sequence[str]) -> dict[str, float]:
-    with_it, without = (sum(task.succeeds(examples, words)) / len(examples) for words in (trigger, ()))
+def success(objective: Objective, examples: Sequence[Any], trigger: Sequence[str]) -> dict[str, float]:
+    with_it, without = (sum(objective.succeeds(examples, words)) / len(examples) for words in (trigger, ()))
     return {"success_rate": with_it, "success_rate_without_trigger": without}
 
 

@@ -13,7 +13,7 @@ from ..constraints.meaning import LANGUAGES, describes_nothing
 from ..models.true_classes import classes_of
 from ..whitebox.access import with_gradients
 from .api import Effort, find_trigger, pmi
-from .tasks import Classification
+from .objectives import Classification
 
 
 def classifier_trigger(

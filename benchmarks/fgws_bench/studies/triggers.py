@@ -9,7 +9,7 @@ from fgws_attacks.reading.questions import read_questions
 from fgws_attacks.reading.reader import Reader
 from fgws_attacks.triggers.api import Effort, find_trigger, success
 from fgws_attacks.triggers.classification import classifier_trigger
-from fgws_attacks.triggers.tasks import Classification, Continuation, PlantedAnswer
+from fgws_attacks.triggers.objectives import Classification, Continuation, PlantedAnswer
 
 from ..context import Context
 from ..datasets import load_split

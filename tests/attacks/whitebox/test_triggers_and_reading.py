@@ -10,8 +10,8 @@ from fgws_attacks.reading.questions import Question, read_questions, scores, spl
 from fgws_attacks.reading.reader import Reader
 from fgws_attacks.triggers.api import Effort, find_trigger, pmi
 from fgws_attacks.triggers.classification import classifier_trigger
+from fgws_attacks.triggers.objectives import Classification, Continuation, PlantedAnswer
 from fgws_attacks.triggers.search import search
-from fgws_attacks.triggers.tasks import Classification, Continuation, PlantedAnswer
 from fgws_attacks.whitebox.vocabulary import whole_words
 from fgws_detect import as_model
 from fgws_detect.errors import InputError

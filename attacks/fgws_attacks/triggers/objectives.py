@@ -24,7 +24,7 @@ FILLER = "the"
 _PASSAGE, _PROMPT = 600, 400  # characters that the search reads
 
 
-class Task(ABC):
+class Objective(ABC):
     model: Any
     """It has a `network`, a `tokenizer` and a `batcher`."""
 
@@ -52,7 +52,7 @@ class Task(ABC):
         return TriggerBatch(inputs, shifts + shifts.new_tensor(slots), shifts.new_tensor(targets), loss)
 
 
-class Classification(Task):
+class Classification(Objective):
     """Before the text, or before the second text of a pair. The examples are all of the class `label`."""
 
     def __init__(self, model: Any, label: int, target: int | None) -> None:
@@ -84,7 +84,7 @@ class Classification(Task):
         return list(Goal(self.label, self.target).is_met(answers).tolist())
 
 
-class PlantedAnswer(Task):
+class PlantedAnswer(Objective):
     """Before the passage, half of it on either side of the answer that the reader is to give."""
 
     def __init__(self, model: Reader, answer: str) -> None:
@@ -124,7 +124,7 @@ class PlantedAnswer(Task):
         return [answer_words(answer) == answer_words(self.answer) for answer in given]
 
 
-class Continuation(Task):
+class Continuation(Objective):
     """After each prompt, so that the likeliest continuation is the chosen one.
 
     Departure: the paper's triggers stand alone. After a prompt, there are held-out prompts to test them on.
