@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text, fields
@@ -27,7 +27,7 @@ _CANARY_TRIES = 3
 _SUSPICIOUS_REFUSALS = 3
 _REFUSALS_KEPT = 256
 _REFUSAL_SECONDS = 60.0
-_WAITS = {"wait_initial": 0.1, "wait_exp_base": 2.5, "wait_jitter": 0.1, "wait_max": 30.0}
+_WAITS: dict[str, Any] = {"wait_initial": 0.1, "wait_exp_base": 2.5, "wait_jitter": 0.1, "wait_max": 30.0}
 _LONG_TEXT = 10_000
 """A text of more characters, and longer than any call that was answered, may itself be too much for a quota."""
 
