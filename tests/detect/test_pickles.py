@@ -73,7 +73,7 @@ def test_a_pickle_names_only_public_classes_and_answers_alike(name, request):
     before, opened = answers(step), pickle.loads(pickle.dumps(step))
     assert answers(opened) == answers(copy.deepcopy(step)) == before
     for one in (step, opened, clone(opened)):
-        named = {module for module in named_modules(one) if not module.startswith("fgws_detect.models")}
+        named = named_modules(one)
         assert named
         assert named <= {"fgws_detect", "fgws_detect.rivals"}
 

@@ -63,7 +63,7 @@ def private_names(step):
     Noting(io.BytesIO(pickle.dumps(step))).load()
     ours = {(module, name) for module, name in found if module.startswith("fgws_")}
     assert type(step).__name__ in {name for _, name in ours}
-    return {one for one in ours if one[0] not in PACKAGES and not one[0].startswith("fgws_detect.models")}
+    return {one for one in ours if one[0] not in PACKAGES}
 
 
 def is_same(before, now):
