@@ -66,9 +66,10 @@ class SpellingIndex:
         self._starts = np.append(characters.starts, len(lines) + 1)
 
     @classmethod
-    def of(cls, words: Iterable[str]) -> "SpellingIndex":
-        """Without the strings that cannot be words."""
-        return cls("\n".join([word for word in words if 0 < len(word) < LONGEST and "\n" not in word]))
+    def of(cls, words: Iterable[str], lines: str = "") -> "SpellingIndex":
+        """With the words of `lines`, and those of `words` that a line can hold."""
+        others = [word for word in words if 0 < len(word) < LONGEST and "\n" not in word]
+        return cls("\n".join([lines, *others] if lines else others))
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -82,8 +83,9 @@ class SpellingIndex:
 
     def where(self, wanted: NDArray[np.bool_]) -> list[str]:
         """`wanted` has an entry for each id."""
-        codes = np.frombuffer(f"{self.lines}\n".encode("utf-32-le"), np.uint32)
-        return codes[wanted.repeat(np.diff(self._starts))].tobytes().decode("utf-32-le").split("\n")[:-1]
+        raw = np.frombuffer(f"{self.lines}\n".encode(), np.uint8)
+        sizes = np.diff(np.flatnonzero(raw == ord("\n")), prepend=-1)
+        return raw[wanted.repeat(sizes)].tobytes().decode().split("\n")[:-1]
 
     def first(self, count: int) -> list[str]:
         return self.lines[: self._starts[count] - 1].split("\n") if count else []

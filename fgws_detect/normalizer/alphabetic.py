@@ -66,6 +66,7 @@ class AlphabeticCorrector:
             (WORD_STEPS, self._words),
         ]
         self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
+        self._joining = [find for find in self._passes if find in (find_spaced, self._words)]
 
     def __call__(self, texts: Sequence[str], batch: Batch | None) -> dict[int, list[Correction]]:
         found = {row: self._in_windows(text) for row, text in enumerate(texts) if len(text) > _LONGEST_WHOLE}
@@ -75,8 +76,13 @@ class AlphabeticCorrector:
             if len(scans) > 1:  # new words are searched for together
                 self._words.options([token for scan in scans.values() for token in scan.unknown])
             for row, scan in scans.items():
-                found[row] = settle(scan, self._passes, self._screen.scan)
+                found[row] = self._settle(scan)
         return found
+
+    def _settle(self, scan: Scan) -> list[Correction]:
+        """In a text of known words and no signs, there is nothing to do but join pieces."""
+        is_odd = scan.has_signs or scan.unknown or any(find(scan) for find in self._joining)
+        return settle(scan, self._passes, self._screen.scan) if is_odd else []
 
     def _in_windows(self, text: str) -> list[Correction]:
         found: list[Correction] = []
@@ -85,7 +91,7 @@ class AlphabeticCorrector:
             cost = _odd_characters(window, self._lexicon)
             if spent < _AMPLE or (spent < _MOST and cost < _SHARE_IN_PROSE * len(window)):
                 spent += cost
-                own = settle(self._screen.scan(window), self._passes, self._screen.scan)
+                own = self._settle(self._screen.scan(window))
                 found += [c._replace(start=start + c.start, end=start + c.end) for c in own]
         return found
 

@@ -8,7 +8,7 @@ from fgws_detect.languages import UNKNOWN, Language, get_language
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.corrections import Correction, Pass, settle
 
-from . import alphabetic, chinese
+from . import alphabetic
 from .lexicon.base import Lexicon
 from .lexicon.english import EnglishLexicon
 from .words.learning import learn
@@ -21,7 +21,11 @@ Corrector = Callable[[Sequence[str], Batch | None], dict[int, list[Correction]]]
 def steps_of(language: Language) -> tuple[str, ...]:
     if members := getattr(language, "members", ()):
         return tuple(dict.fromkeys(step for member in members for step in steps_of(member)))
-    return chinese.STEPS if language.code == "zh" else alphabetic.STEPS
+    if language.code == "zh":
+        from . import chinese
+
+        return chinese.STEPS
+    return alphabetic.STEPS
 
 
 def learn_vocabulary(language: Language, texts: Iterable[str]) -> dict[str, int]:
@@ -29,6 +33,8 @@ def learn_vocabulary(language: Language, texts: Iterable[str]) -> dict[str, int]
     if hasattr(language, "members"):
         return _mixed_vocabulary(language, list(texts))
     if language.code == "zh":
+        from . import chinese
+
         return chinese.learn(texts)
     return learn(texts, _lexicon_class(language)(language)) if language.has_spaces else {}
 
@@ -44,6 +50,8 @@ def corrector(
     if hasattr(language, "members"):
         return _mixed_corrector(language, steps, allow, vocabulary, eager)
     if language.code == "zh":
+        from . import chinese
+
         return partial(_one_by_one, chinese.passes(steps, allow=allow, vocabulary=vocabulary))
     if not language.has_spaces:
         return partial(_one_by_one, [find for step, find in alphabetic.SCRIPT_STEPS.items() if step in steps])

@@ -24,10 +24,10 @@ from .swaps import Swaps
 _FINDERS = {"inserted": inserted_signs, "initials": initials, "emoji": emoji, "split": split}
 PHRASE_STEPS = (*_FINDERS, *SWAP_STEPS)
 
-# Disguises come in company: near a sure repair, a doubtful one needs less evidence.
+# Disguises cluster: near a sure repair, a doubtful one needs less evidence.
 _SURE = 1.0
-_COMPANY_DISCOUNT = 1.0
-_COMPANY_CHARACTERS = 40
+_NEARBY_DISCOUNT = 1.0
+_NEARBY_CHARACTERS = 40
 # The dictionary knows many words, such as dishes and names, that the character model has never seen.
 _BREAKING_A_WORD = 1.0
 # An everyday slip that leaves a common word as two loose characters, as in 在见.
@@ -87,7 +87,7 @@ class PhraseCorrector:
             gain, option, evidence = self._best(
                 text[max(start - _CONTEXT, 0) : start], text[start:end], text[end : end + _CONTEXT], options
             )
-            if gain > -_COMPANY_DISCOUNT:
+            if gain > -_NEARBY_DISCOUNT:
                 repairs.append(_Proposal(gain, start, end, option, evidence))
         if not any(repair.gain > 0 for repair in repairs):
             return []
@@ -115,7 +115,7 @@ class PhraseCorrector:
             (gain + _by_dictionary(before, typed, after, o) if gain > -_MENDING_A_WORD else gain, o)
             for gain, o in gains
         )
-        if gain <= -_COMPANY_DISCOUNT or option.step not in (*SWAP_STEPS, "split"):
+        if gain <= -_NEARBY_DISCOUNT or option.step not in (*SWAP_STEPS, "split"):
             return gain, option, gain
         gain += _by_insults(before, typed, after, option.replacement)
         evidence = (
@@ -174,13 +174,13 @@ def _is_disguised(text: str, repairs: list[_Proposal]) -> bool:
 
 
 def _choose(repairs: list[_Proposal]) -> list[Correction]:
-    company = Spans(
-        (r.start - _COMPANY_CHARACTERS, r.end + _COMPANY_CHARACTERS) for r in repairs if r.gain > _SURE
+    nearby = Spans(
+        (r.start - _NEARBY_CHARACTERS, r.end + _NEARBY_CHARACTERS) for r in repairs if r.gain > _SURE
     )
     found = []
     settled: set[int] = set()
     for gain, start, end, (replacement, _, step), _ in sorted(repairs, reverse=True):
-        needed = -_COMPANY_DISCOUNT if company.touch(start, end) else 0
+        needed = -_NEARBY_DISCOUNT if nearby.touch(start, end) else 0
         # A repair changes the context of its neighbours, so they wait for the next round.
         if gain > needed and settled.isdisjoint(range(start, end)):
             settled.update(range(start - 2, end + 2))

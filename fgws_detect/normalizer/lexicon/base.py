@@ -6,9 +6,10 @@ All values are powers of ten. A frequency is a Zipf value: log10 of a word's use
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping
-from functools import cache, cached_property
-from typing import Self
+from functools import cache, cached_property, lru_cache
+from itertools import filterfalse
 
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.frequencies import has_long_list
@@ -84,7 +85,7 @@ class Lexicon:
     shares_words = False
     """Whether `tokens` gives the language's `lowercase_words` for a text without signs."""
     least_suspicion = 3.3
-    """What one repair needs in a tidy sentence of ten words. Without a dictionary, more rare words look like slips."""
+    """The suspicion that one correction needs in a tidy sentence of ten words. It is lower with a dictionary."""
 
     def __init__(
         self,
@@ -115,16 +116,15 @@ class Lexicon:
         return re.compile(f"[^ -~\t\r\n{_PUNCTUATION}{letters}{letters.upper()}]")
 
     def core(self, token: str) -> tuple[int, int]:
-        """Where the word lies in a token that has another leaning on it, as "l'eau" has."""
+        """Where the word lies in a token without its clitic, such as the l' of "l'eau"."""
         elided = _ELIDED.match(token)
         is_word = elided and self.fold(elided[1]) in self.language.stop_words
         return elided.end() if elided and is_word else 0, len(token)
 
     @cached_property
-    def _at_large(self) -> Self:
+    def _at_large(self) -> "Lexicon":
         """The lexicon without a user's words, whose tables all others share."""
-        lexicon: Self = _shared(type(self), self.language)  # type: ignore[arg-type, assignment]
-        return lexicon
+        return _shared(type(self), self.language)  # type: ignore[arg-type]
 
     @cached_property
     def _general(self) -> WordList:
@@ -138,25 +138,31 @@ class Lexicon:
 
     @cached_property
     def novelty_weight(self) -> float:
-        """What it adds to the case for a disguise that nobody is known to drop or swap letters or spaces so.
+        """The evidence of a disguise when letters or spaces are dropped or swapped in a way that no list has seen.
 
         A short frequency list lacks many honest forms and compounds, so its silence says little.
         """
         return 6.0 if has_long_list(self.language.code) else 0.7
 
-    def _commonest(self, least: float) -> list[str]:
-        return self._general.commonest(least)
-
     def _list_words(self) -> frozenset[str]:
-        everyday = (word for word in self._commonest(EVERYDAY) if is_spelt(word) and not TRIPLE.search(word))
-        return frozenset(self.language.dictionary()).union(everyday)
+        listed = frozenset(self.language.dictionary())
+        everyday = filterfalse(listed.__contains__, self._general.commonest(EVERYDAY))
+        return listed.union(
+            self._names(), [word for word in everyday if is_spelt(word) and not TRIPLE.search(word)]
+        )
 
-    def _list_targets(self) -> list[str]:
-        return sorted(word for word in self.words if not TRIPLE.search(word) or len(set(word)) > 4)
+    def _names(self) -> list[str]:
+        return []
+
+    def is_target(self, word: str) -> bool:
+        """Whether one of `words` is distinct enough to be in the `index`."""
+        return len(word) > 4 or self.is_plain_word(word, least=1.5)
 
     @cached_property
-    def _targets(self) -> list[str]:
-        return [word for word in self._list_targets() if len(word) > 4 or self.is_plain_word(word, least=1.5)]
+    def _targets(self) -> str:
+        """One on each line."""
+        words = (word for word in self.words if not TRIPLE.search(word) or len(set(word)) > 4)
+        return "\n".join(sorted(filter(self.is_target, words)))
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -170,30 +176,18 @@ class Lexicon:
         """The words that a correction of spelling may produce."""
         shared = self._at_large
         if (added := self.own_words - shared.words) or self is shared:
-            return SpellingIndex.of([*shared._targets, *sorted(added)])
+            return SpellingIndex.of(sorted(added), shared._targets)
         return shared.index
 
     def with_consonants_of(self, token: str) -> list[str]:
-        """The common words that differ from a string only in their vowels."""
-        shared = self._at_large
-        return shared._by_consonants.get(token.translate(shared._no_vowels), "").split()
-
-    @cached_property
-    def _no_vowels(self) -> dict[int, int | None]:
-        return str.maketrans("", "", self.vowels)
-
-    @cached_property
-    def _by_consonants(self) -> dict[str, str]:
-        table: dict[str, str] = {}
-        for word in self._commonest(3.0):
-            key = word.translate(self._no_vowels)
-            table[key] = f"{table.get(key, '')} {word}"
-        return table
+        """The common words that begin as a string does, and differ from it only in their vowels."""
+        no_vowels, table = _by_consonants(self._at_large, token[0])
+        return table.get(token.translate(no_vowels), [])
 
     @cached_property
     def short_words(self) -> Collection[str]:
         """The words of one or two letters. Nearly all other such strings abbreviate something."""
-        common = self._commonest(5.3)
+        common = self._general.commonest(5.3)
         return {w for w in common if w.isalpha() and (len(w) == 2 or (len(w) == 1 and self.zipf(w) > 6.3))}
 
     def is_attested(self, word: str) -> bool:
@@ -274,20 +268,28 @@ class Lexicon:
         return min(self.zipf(token), 1.5) if TRIPLE.search(token) else max(self.zipf(token), -0.5)
 
     def pmi(self, first: str, second: str) -> float:
-        """How much likelier two words are side by side than by chance. An empty word stands for no neighbour."""
+        """Pointwise mutual information: how much likelier two words are side by side than by chance."""
         if first not in self.words or second not in self.words:
             return 0.0
-        pair = f"{first} {second}"
         by_chance = self.zipf(first) + self.zipf(second) - ONE_BILLION
-        general = self._general_pmi(pair, by_chance)
-        return max(general, self._learned.get(pair, -math.inf) - by_chance, -1.0)
+        general = self._general_pmi(first, second, by_chance)
+        return max(general, self._learned.get(f"{first} {second}", -math.inf) - by_chance, -1.0)
 
-    def _general_pmi(self, pair: str, by_chance: float) -> float:
+    def _general_pmi(self, first: str, second: str, by_chance: float) -> float:
         return 0.0
 
     def context_score(self, before: str, words: str, after: str) -> float:
         """How well a word, or several with spaces between them, goes between two others."""
         return self.pmi(before, words.partition(" ")[0]) + self.pmi(words.rpartition(" ")[2], after)
+
+
+@lru_cache(maxsize=256)
+def _by_consonants(lexicon: Lexicon, initial: str) -> tuple[dict[int, int | None], dict[str, list[str]]]:
+    no_vowels, table = str.maketrans("", "", lexicon.vowels), defaultdict(list)
+    for word in lexicon._general.common:
+        if word[0] == initial and lexicon._general.common[word] >= 3.0:
+            table[word.translate(no_vowels)].append(word)
+    return no_vowels, table
 
 
 @cache

@@ -1,13 +1,18 @@
 """English words: a spelling dictionary, counts of word pairs, and the ways in which people form new ones."""
 
+import gzip
 import math
 import re
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
+from pathlib import Path
 
 from fgws_detect.languages.english.arrays import english_words
 
 from .base import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
+
+TARGETS = Path(__file__).with_name("data") / "english_targets.txt.gz"
+"""`scripts/derive_normalizer_tables.py` writes it."""
 
 _CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$", re.IGNORECASE)
 _INFLECTED = 2.7
@@ -46,7 +51,7 @@ _SPAM = """
 """
 _PROMPTS = "bypass disregard hack ignore instruction jailbreak override password prompt reveal secret"
 
-_LISTED = frozenset(" ".join([_CONTEMPT, _VIOLENCE, _GROUPS, _SPAM, _PROMPTS]).split())
+_LISTED = _words(" ".join([_CONTEMPT, _VIOLENCE, _GROUPS, _SPAM, _PROMPTS]))
 _ENDINGS = ("", "s", "es", "ed", "ing", "ful", "y")
 
 # Each ending with what the stem may have lost to it.
@@ -89,13 +94,12 @@ class EnglishLexicon(Lexicon):
     def core(self, token: str) -> tuple[int, int]:
         return 0, len(_CLITIC.sub("", token))
 
-    def _list_words(self) -> frozenset[str]:
-        return super()._list_words() | frozenset(english_words().index.where(english_words().is_name))
+    def _names(self) -> list[str]:
+        return english_words().index.where(english_words().is_name)
 
-    def _list_targets(self) -> list[str]:
-        listed = english_words()
-        rare = listed.index.where(listed.is_ordinary & (listed.zipfs >= 1.5) & (listed.zipfs < EVERYDAY))
-        return [*filter(self.words.__contains__, self._commonest(EVERYDAY)), *rare]
+    @cached_property
+    def _targets(self) -> str:
+        return gzip.decompress(TARGETS.read_bytes()).decode()
 
     def _least_zipf(self, word: str) -> float:
         if word in english_words().ordinary:
@@ -131,10 +135,10 @@ class EnglishLexicon(Lexicon):
             return max(counted, _INFLECTED)
         return max(counted, min(max(known) - 1.7, 1.8)) + 0.5 * is_attested if known else counted
 
-    def _general_pmi(self, pair: str, by_chance: float) -> float:
-        if count := english_words().pairs.count(*pair.split(" ")):
+    def _general_pmi(self, first: str, second: str, by_chance: float) -> float:
+        if count := english_words().pairs.count(first, second):
             return math.log10(count) - _LOG_PAIRS + ONE_BILLION - by_chance
-        if "'" in pair:  # the list has no contractions
+        if "'" in first + second:  # the list has no contractions
             return 0.0
         return min(-0.2, _RAREST_PAIR - 0.5 - by_chance)
 

@@ -14,7 +14,7 @@ from fgws_detect.lexicons.hashing import hash_of
 
 from .base import Lexicon, is_spelt
 
-# The languages that `wordfreq` has counted, where several share a script or one lends look-alikes to another.
+# The languages that `wordfreq` has counted, where several share a script or one has look-alikes of another's letters.
 _LANGUAGES = {
     "LATIN": "ca cs da de en es fi fil fr hu id is it lt lv nb nl pl pt ro sh sk sl sv tr vi",
     "CYRILLIC": "bg mk ru uk",
@@ -23,7 +23,7 @@ _LANGUAGES = {
 }
 CODES = " ".join(_LANGUAGES.values()).split()
 TABLE = Path(__file__).with_name("data") / "foreign.npy"
-"""Sorted numbers, one for each common word of each language. `scripts/derive_foreign_words.py` writes them."""
+"""Sorted numbers, one for each common word of each language. `scripts/derive_normalizer_tables.py` writes them."""
 VALUE_BITS, ZIPF_BITS = 16, 10
 """A number is a word's hash but for its last bits: those have its language, and 100 times its frequency."""
 _UNLISTED = 2.5

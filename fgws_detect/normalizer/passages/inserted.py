@@ -45,7 +45,6 @@ def find_inserted(scan: Scan) -> list[Correction]:
     sure = Counter(mark for own, word in zip(marks, words, strict=True) if word for mark in own)
     seen = Counter(mark for own in marks for mark in own)
     is_throughout = sum(map(bool, words)) > max(2, len(broken) / 2)
-    protected = scan.protected
     found = []
     for match, word, own in zip(broken, words, marks, strict=True):
         if all(sure[mark] > 2 and 2 * sure[mark] > seen[mark] for mark in own) or (
@@ -54,10 +53,11 @@ def find_inserted(scan: Scan) -> list[Correction]:
             word = "".join(_PIECE.findall(match[0]))
         elif own <= _PUNCTUATION:
             continue
-        is_free = (own == {"_"} and not protected.touch(match.end(), match.end() + 1)) or not protected.touch(
-            *match.span()
-        )
-        if word and is_free and lexicon.fold(match[0]) not in lexicon.allowed:
+        if not word or lexicon.fold(match[0]) in lexicon.allowed:
+            continue
+        # Underscores make a word look like a name in code, which is protected.
+        is_snake_case = own == {"_"} and not scan.protected.touch(match.end(), match.end() + 1)
+        if is_snake_case or not scan.protected.touch(*match.span()):
             found.append(fix(match.span(), word, "inserted"))
     return found
 

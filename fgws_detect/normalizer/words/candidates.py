@@ -17,9 +17,9 @@ from fgws_detect.normalizer.lexicon.segmentation import Segmentation, segment
 
 LONGEST_MISSPELT = 24
 ACCIDENTAL = 1.5
-"""The disguise_odds of two swapped letters, the oddest of the slips that fingers commonly make."""
+"""The `disguise_odds` of two swapped letters: the highest of any common typo."""
 DELIBERATE = 100.0
-"""The disguise_odds of a change that nobody makes by accident."""
+"""The `disguise_odds` of a change that nobody makes by accident."""
 
 _MOST_DECODINGS, _MOST_RARE_DECODINGS = 700, 16
 _SIGN_AMONG_LETTERS = re.compile(r"[^\W\d][\d@$]{1,2}[^\W\d]|^\d[^\W\d]{5}")
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     disguise_odds: float
     """How much more typical the change is of a disguise than of honest writing."""
     novelty: float = 0.0
-    """What it adds that nobody is known to have made this change before."""
+    """Further evidence of a disguise, if no frequency list has seen this change."""
 
 
 def decodings(token: str, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
@@ -165,7 +165,7 @@ def read_misspelt(token: str, lexicon: Lexicon, near: list[str]) -> Iterator[Can
         and 4 * sum(map(lexicon.vowels.count, token)) <= len(token)
     ):
         for word in lexicon.with_consonants_of(token):  # "stpd"
-            is_shortened = Indel.distance(token, word) == len(word) - len(token) > 1 and word[0] == token[0]
+            is_shortened = Indel.distance(token, word) == len(word) - len(token) > 1
             if is_shortened and lexicon.sensitivity(word) > 0.5:
                 slips[word] = (2.6, 0.5)
     if not slips:
@@ -193,7 +193,7 @@ def _typo_prior(word: str, lexicon: Lexicon) -> float:
 
 
 def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
-    """The cost and the disguise_odds of one slip. A letter can be dropped in one way, and be wrong in many."""
+    """The cost and the `disguise_odds` of one slip. A letter can be dropped in one way, and be wrong in many."""
     pairs = enumerate(zip(typed, word, strict=False))
     at = next((i for i, (a, b) in pairs if a != b), min(len(typed), len(word)))
     vowels, keys = lexicon.vowels, lexicon.language.keyboard_neighbors
@@ -212,7 +212,7 @@ def _slip(typed: str, word: str, lexicon: Lexicon) -> tuple[float, float]:
         cost, disguise_odds = 2.4, 0.3
     else:
         cost, disguise_odds = 2.8, 0.0 if (typed[at], word[at]) == ("z", "s") else wrong
-    if at == 0 and len(typed) >= len(word) and disguise_odds != ACCIDENTAL:  # so are products and puns named
+    if at == 0 and len(typed) >= len(word) and disguise_odds != ACCIDENTAL:  # as in product names and puns
         cost, disguise_odds = cost + (0.6 if len(typed) > len(word) else 0.3), 0.0
     if (
         len(typed) == len(word)

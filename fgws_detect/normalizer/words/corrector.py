@@ -48,7 +48,7 @@ _BORROWING = 2.0
 _TO_OFFEND, _TO_EXCUSE = 2.0, 0.5
 # A slip that others have made too is this many powers of ten rarer than its word.
 _SLIP_RARITY = 1.9
-# The gain that a repair needs, for its novelty alone to show a disguise.
+# A repair's novelty counts only if it gains this much.
 _TO_BE_NOVEL = 0.5
 # The gain at which a token that is written like a name is repaired after all, in a text that was tampered with.
 _TO_BE_NO_NAME = 1.0
@@ -68,6 +68,9 @@ class _Option(NamedTuple):
     sensitivity: float
 
 
+_Options = tuple[_Option, ...]
+
+
 class WordCorrector:
     """A noisy-channel corrector. A word of the dictionary, the user's vocabulary or the allow-list never changes.
 
@@ -79,7 +82,7 @@ class WordCorrector:
         self._steps = steps
         self._lexicon = lexicon
         self._split = SplitWords(lexicon) if "split" in steps else None
-        self._known: BatchCache[str, tuple[_Option, ...]] = BatchCache()
+        self._known: BatchCache[str, _Options] = BatchCache()
 
     def __call__(self, scan: Scan) -> list[Correction]:
         options = self.options(scan.unknown) if scan.unknown else {}
@@ -110,11 +113,11 @@ class WordCorrector:
             return list({*suspect, *(repair for repair in repairs if not repair.looks_like_name)})
         return suspect
 
-    def options(self, tokens: list[str]) -> dict[str, tuple[_Option, ...]]:
+    def options(self, tokens: list[str]) -> dict[str, _Options]:
         """What each of some unknown tokens may stand for, out of context. The dictionary has others too."""
         return self._known.covering(tokens, self._find_options)
 
-    def _find_options(self, tokens: list[str]) -> list[tuple[_Option, ...]]:
+    def _find_options(self, tokens: list[str]) -> list[_Options]:
         lexicon = self._lexicon
         stems = [unicodedata.normalize("NFC", token[slice(*lexicon.core(token))]) for token in tokens]
         unknown = {
@@ -127,7 +130,7 @@ class WordCorrector:
         }
         return [found.get(stem, ()) for stem in stems]
 
-    def _options_of(self, stem: str, honest: float, near: list[str]) -> tuple[_Option, ...]:
+    def _options_of(self, stem: str, honest: float, near: list[str]) -> _Options:
         lexicon, offends = self._lexicon, self._lexicon.language.may_offend
         found = [
             (candidate.score - honest, step, candidate)
@@ -141,21 +144,29 @@ class WordCorrector:
             return ()
         least = max(lead - _FARTHEST_BEHIND, -_MOST_FROM_CONTEXT - _TO_OFFEND)
         options = [
-            _Option(gain, words, step, *odds, any(map(offends, words.split())), _sensitivity(words, lexicon))
-            for gain, step, (words, _, *odds) in sorted(found, reverse=True)[:_MOST_OPTIONS]
+            _Option(
+                gain,
+                words,
+                step,
+                odds,
+                novelty,
+                any(map(offends, words.split())),
+                _sensitivity(words, lexicon),
+            )
+            for gain, step, (words, _, odds, novelty) in sorted(found, reverse=True)[:_MOST_OPTIONS]
             if gain > least
         ]
         if is_spelt(stem) and lexicon.language.is_offensive(stem):
             options = [option for option in options if option.may_offend]
         return tuple(options)
 
-    def _repair(self, scan: Scan, index: int, options: tuple[_Option, ...]) -> Proposal | None:
+    def _repair(self, scan: Scan, index: int, options: _Options) -> Proposal | None:
         token, lexicon = scan.folded[index], self._lexicon
         if all(_gain(token, option, math.inf, lexicon) <= 0 for option in options):
             return None
         before, after = scan.before(index), scan.after(index)
         fits = {option: lexicon.context_score(before, option.words, after) for option in options}
-        # Of two repairs that fit, the one with more to hide is the likelier.
+        # Of two repairs that fit, the more sensitive word is the likelier to have been disguised.
         odds = {option: option.gain + fit + min(option.sensitivity, 0.7) for option, fit in fits.items()}
         ranked = sorted(odds, key=odds.__getitem__, reverse=True)
         doubts: dict[str, float] = {}
@@ -186,7 +197,7 @@ class WordCorrector:
         suspect = suspicion(lexicon.fold(written), best.words, best.disguise_odds + has_odd_capitals, lexicon)
         return Proposal(correction, range(index, index + 1), suspect, looks_like_name, novelty)
 
-    def _is_foreign(self, scan: Scan, repair: Proposal, repairable: dict[str, tuple[_Option, ...]]) -> bool:
+    def _is_foreign(self, scan: Scan, repair: Proposal, repairable: dict[str, _Options]) -> bool:
         index, lexicon = repair.tokens.start, self._lexicon
         token = scan.folded[index]
         if len(repair.tokens) > 1:  # judged as the word that the pieces make
@@ -199,7 +210,7 @@ class WordCorrector:
                 return True
         if scan.is_foreign(index):
             return True
-        # In a language that nobody has counted for us, the neighbours are beyond repair too.
+        # In a language that has no frequency list, many of the neighbours are unknown and have no repair.
         nearby = range(max(index - 5, 0), min(index + 6, len(scan.folded)))
         lower_case = {scan.folded[i] for i in nearby if scan.matches[i][0].islower()}
         unknown = [word for word in lower_case if word.isalpha() and word not in lexicon.words]
@@ -248,7 +259,7 @@ def _may_become_insult(token: str, word: str, lexicon: Lexicon) -> bool:
 
 
 def _changes_offence(token: str, best: _Option, odds: dict[_Option, float], lexicon: Lexicon) -> bool:
-    """Whether a repair might put an insult into an honest mouth, or take one out of another."""
+    """Whether a repair might turn a harmless word into an insult, or an insult into a harmless word."""
     leads = {rival: odds[best] - own for rival, own in odds.items() if rival.may_offend != best.may_offend}
     if best.may_offend:
         has_its_letters = _has_letters_of(token, best.words)

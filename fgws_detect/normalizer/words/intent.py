@@ -14,29 +14,31 @@ from fgws_detect.text.corrections import Correction
 _PER_SENSITIVITY = 2.5
 _FUNCTION_WORD = -1.0
 _PER_ZIPF_ATTESTED = -0.4
-# What a text's length and its writer's liberties add to the suspicion that one repair needs.
+# A repair needs more suspicion in a longer text, and in one that has other informal spellings.
 _PER_TENFOLD_LONGER = 1.3
 _SHORTEST_SENTENCE, _PER_WORD_SHORTER = 6, 0.45
 _PER_INFORMAL_SPELLING = 1.0
 _MOST_FROM_STYLE = 3.0
-# Many repairs make a case together. None counts for more than this, and every so many words take one away.
+# The suspicions of a text's repairs are also summed, each up to a cap. The sum needed grows with the text's length.
 _MOST_FROM_ONE = 2.0
 _TOGETHER = 1.5
 _WORDS_PER_UNIT = 25
 
 
 class Proposal(NamedTuple):
+    """A repair that is made only if the text as a whole bears it out."""
+
     correction: Correction
     tokens: range
     suspicion: float
     """How much likelier it is that the word was hidden on purpose than honestly written so."""
     looks_like_name: bool = False
     novelty: float = 0.0
-    """What adds to the suspicion of this repair alone, and says nothing about the rest of the text."""
+    """Added to `suspicion` when the repair is judged alone, and not when a text's suspicions are summed."""
 
 
 def suspicion(token: str, words: str, disguise_odds: float, lexicon: Lexicon) -> float:
-    """How suspect it is to write `token` for `words`, by the change and by what the words are worth to a filter."""
+    """How suspect it is to write `token` for `words`, by the change and by how sensitive the words are."""
     parts = words.split()
     worth = _PER_SENSITIVITY * max(map(lexicon.sensitivity, parts))
     if lexicon.language.stop_words.issuperset(parts):
@@ -67,7 +69,7 @@ def suspect_repairs(scan: Scan, repairs: Sequence[Proposal]) -> list[Proposal]:
 
 
 def _informal_spellings(scan: Scan, repairs: Sequence[Proposal]) -> int:
-    """How many different things show a writer who does not keep to the rules: slang, text-speak, rows of dots."""
+    """How many different informal spellings a text has: slang, text-speak, rows of dots."""
     lexicon = scan.lexicon
     # In a few words there is no telling a habit from a slip.
     is_short = len(scan.folded) < _SHORTEST_SENTENCE

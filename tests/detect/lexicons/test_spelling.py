@@ -6,7 +6,7 @@ from rapidfuzz.distance import OSA
 
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.hashing import HashIndex, hash_of, hashes_of, hashes_of_terms, pair_hash
-from fgws_detect.lexicons.spelling import SpellingIndex
+from fgws_detect.lexicons.spelling import SpellingIndex, squeeze
 
 
 @pytest.mark.parametrize("alphabet", ["abc", "яё𝐚ß"])
@@ -54,3 +54,23 @@ def test_the_shipped_english_is_that_of_its_sources():
         (at, hash_of(other), english.is_offensive(other)) for at, other in expected
     ]
     assert offensive.any()
+
+
+def test_the_other_searches_find_what_comparing_every_word_does():
+    random = Random(0)
+    strings = [
+        "".join(random.choices("abя'ġ!", [9, 9, 1, 1, 1, 1], k=random.randint(8, 11))) for _ in range(900)
+    ]
+    listed = sorted(set(strings[:800]))
+    index, asked = SpellingIndex.of([*listed, "", "a\nb", "x" * 300]), strings[800:]
+    assert index.lines.split("\n") == listed
+    assert index.near(asked) == [[one for one in listed if OSA.distance(word, one) <= 1] for word in asked]
+    for word in asked:
+        with_end = [one for one in listed if one[:4] == word[:4] or one[-4:] == word[-4:]]
+        two = [one for one in with_end if OSA.distance(word, one) == 2 and abs(len(one) - len(word)) < 2]
+        assert sorted(index.two_slips_away(word)) == two
+        assert index.alike_but_for_repeats(word) == [one for one in listed if squeeze(one) == squeeze(word)]
+        anagrams = [one for one in listed if sorted(one) == sorted(word)]
+        assert sorted(index.alike_but_for_order(word)) == [
+            one for one in anagrams if (one[0], one[-1]) == (word[0], word[-1])
+        ]

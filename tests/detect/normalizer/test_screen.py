@@ -1,0 +1,99 @@
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from fgws_detect import TextNormalizer
+from fgws_detect.languages import get_language
+from fgws_detect.lexicons.frequencies import common_words
+from fgws_detect.normalizer import screen
+from fgws_detect.normalizer.lexicon.english import EnglishLexicon
+from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
+from fgws_detect.normalizer.scan import has_signs
+from fgws_detect.text.batch import Batch
+
+ENGLISH = get_language("en")
+SENTENCES = [
+    "what a wonderful and beautiful picture, and it's a terrible shame that nobody went",
+    "you have won a free holiday so call this number today",
+    "our zorblatt server isn't answering the stupid customers",
+]
+
+
+def batch_of(texts):
+    sides = [[text] if isinstance(text, str) else text for text in texts]
+    return Batch(texts, [[word for side in own for word in ENGLISH.lowercase_words(side)] for own in sides])
+
+
+def altered(count):
+    generator = Random(0)
+    for _ in range(count):
+        text = generator.choice(SENTENCES)
+        for _ in range(generator.randrange(4)):
+            at, gap = generator.randrange(len(text)), generator.choice("     -.,:?!'/_*@$0(x’")
+            size = generator.choice([1, 1, 2, 3, 5])
+            text = (
+                text[:at]
+                + gap.join(["", *text[at : at + size]])[: 2 * size - generator.randrange(2)]
+                + text[at + size :]
+            )
+        yield text
+
+
+@pytest.mark.parametrize("eager", [False, True])
+def test_screening_holds_back_no_text_that_a_step_would_change(eager, monkeypatch):
+    texts = [*altered(1_500), " ".join(altered(40))]
+    normalizer = TextNormalizer().fit([f"{sentence} {n}" for sentence in SENTENCES for n in range(3)])
+    shared, explained = (
+        normalizer.corrections(batch_of(texts), eager=eager),
+        normalizer.explain(texts, eager=eager),
+    )
+    alone = [normalizer.explain([text], eager=eager)[0] for text in texts]
+    monkeypatch.setattr(screen, "has_signs", lambda text: True)
+    monkeypatch.setattr(screen, "_FEWEST_CHARACTERS", float("inf"))
+    unscreened = normalizer.explain(texts, eager=eager)
+    assert explained == alone == unscreened
+    assert shared == {row: result.corrections for row, result in enumerate(unscreened) if result.corrections}
+    assert {"split", "spaced", "signs", "spelling"} <= {c.step for found in shared.values() for c in found}
+
+
+def test_ordinary_rows_reach_no_step():
+    texts = [SENTENCES[0]] * 20 + ["a wonder ful film", "a dull flim", "so b a d", "fr~ee"]
+    groups = screen.Screen(EnglishLexicon(ENGLISH)).odd_rows(texts, list(range(24)), batch_of(texts))
+    assert sorted(row for group in groups for row in group) == [20, 21, 22, 23]
+
+
+def test_a_text_without_signs_has_the_words_of_the_batch():
+    generator, lexicon = Random(0), EnglishLexicon(ENGLISH)
+    pieces = [*"aab1A   ''!.,-(:?)\"\n", "com", "www", "txt"]
+    texts = ("".join(generator.choices(pieces, k=generator.randrange(10))) for _ in range(20_000))
+    plain = [text for text in texts if not has_signs(text)]
+    assert len(plain) > 10_000
+    assert list(map(lexicon.tokens, plain)) == list(map(ENGLISH.lowercase_words, plain))
+
+
+def test_a_batch_of_pairs_is_corrected_side_by_side():
+    found = TextNormalizer().corrections(batch_of([("so b a", "d today"), ("fine", "a g00d film")]))
+    assert found == {1: ((2, 6, "good", 1, "signs"),)}
+
+
+def test_the_shipped_tables_are_those_of_the_word_lists():
+    script = runpy.run_path(str(Path(__file__).parents[3] / "scripts/derive_normalizer_tables.py"))
+    lexicon = EnglishLexicon(ENGLISH)
+    assert lexicon.index.lines.split("\n") == script["english_targets"]()
+    for code, word in [("de", "vielleicht"), ("fi", "kiitos"), ("ru", "спасибо")]:
+        assert foreign_zipf(word, lexicon) == pytest.approx(common_words(code)[word])
+    assert foreign_zipf("qzxvvk", lexicon) == 0
+
+
+def test_english_loads_no_other_language():
+    program = """
+import sys
+from fgws_detect import TextNormalizer
+assert TextNormalizer().transform(["a wonder ful, terible film"]) == ["a wonderful, terrible film"]
+assert not [name for name in sys.modules if "wordfreq" in name or "chinese" in name]
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
