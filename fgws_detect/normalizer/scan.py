@@ -54,7 +54,8 @@ class Scan:
         self, text: str, lexicon: Lexicon, tokens: list[str], has_signs: bool, cuts: list[range] | None = None
     ) -> None:
         self.text, self.lexicon, self.tokens, self.has_signs = text, lexicon, tokens, has_signs
-        self.cuts = [range(len(tokens))] if cuts is None else cuts
+        # Many runs overlap, and are quicker to read as one.
+        self.cuts = [range(len(tokens))] if cuts is None or 4 * len(cuts) > len(tokens) else cuts
         self.unknown = [
             token for token in filterfalse(lexicon.words.__contains__, tokens) if not token.isdigit()
         ]

@@ -28,10 +28,11 @@ class Screen:
         self._lexicon = lexicon
 
     def scan(self, text: str) -> Scan:
-        scan = Scan(text, self._lexicon, self._lexicon.tokens(text), has_signs(text))
-        if len(text) >= _FEWEST_CHARACTERS:
-            scan.cuts = self._survey(Batch([text], [scan.tokens]))[1].get(0, [])
-        return scan
+        tokens = self._lexicon.tokens(text)
+        cuts = (
+            self._survey(Batch([text], [tokens]))[1].get(0, []) if len(text) >= _FEWEST_CHARACTERS else None
+        )
+        return Scan(text, self._lexicon, tokens, has_signs(text), cuts)
 
     def odd_rows(
         self, texts: Sequence[str], rows: list[int], batch: Batch | None
