@@ -5,9 +5,12 @@ A full cache starts afresh. That keeps a hit as quick as a dictionary's, which a
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, wraps
-from itertools import filterfalse
+from itertools import compress, count, filterfalse
+from operator import not_
 from sys import getsizeof
 from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -57,6 +60,31 @@ class BatchCache(Generic[Key, Value]):
             if self._held > MOST_BYTES:
                 self._values, self._held = {}, 0  # not cleared, as another thread may be reading it
         return values
+
+
+class RecordCache:
+    """The same for records of one `dtype`. They are kept as bytes, since joining those is the quickest way from a
+    list of keys to an array. A key is a string or a number.
+    """
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self._dtype = dtype
+        self._records: dict[Any, bytes] = {}
+        self._held = 0
+
+    def get(self, keys: Sequence[Any], compute: Callable[[list[int]], np.ndarray]) -> np.ndarray:
+        """A record for each of some distinct keys. `compute` makes those at the positions that it is given."""
+        found: list[Any] = list(map(self._records.get, keys))
+        if missing := list(compress(count(), map(not_, found))):
+            new_keys, size = list(map(keys.__getitem__, missing)), self._dtype.itemsize
+            new = compute(missing).view(f"V{size}").tolist()
+            for at, record in zip(missing, new, strict=True):
+                found[at] = record
+            self._records.update(zip(new_keys, new, strict=True))
+            self._held += (2 * _SLOT + size) * len(new) + sum(map(getsizeof, new_keys))
+            if self._held > MOST_BYTES:
+                self._records, self._held = {}, 0
+        return np.frombuffer(b"".join(found), self._dtype)
 
 
 def _size(value: Any) -> int:

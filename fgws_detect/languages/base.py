@@ -97,6 +97,14 @@ class Language(ABC):
         """`frequencies` as arrays. Only "auto" has more than one list."""
         return [WordList.of(self.frequencies())]
 
+    def zipfs_of(self, words: Sequence[str], hashes: Hashes) -> NDArray[np.float64]:
+        """The `frequencies` of many words, with 0 for one that is absent."""
+        zipfs = np.maximum.reduce([listed.zipfs_of(hashes) for listed in self.word_lists])
+        for at, word in enumerate(words):
+            if not word.isascii():  # it may be counted under another spelling
+                zipfs[at] = self.frequencies().get(word, 0.0)
+        return np.asarray(zipfs)
+
     def alphabet_of(self, word: str) -> str:
         """The letters that a typo in `word` may have taken away. Only "auto" has more than one alphabet."""
         return self.alphabet

@@ -6,6 +6,7 @@ follows from the word's by arithmetic. Among a million words, a false match has 
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from operator import mul
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ POWERS = np.full(LONGEST + 2, BASE, np.uint64).cumprod()
 
 _POWERS = POWERS.tolist()
 _PAIR_FACTOR = 0xC2B2AE3D27D4EB4F
-_FEW_KEYS = 256  # for which a plain binary search is quicker than the filter
+_FEW_KEYS = 256  # for which a binary search is quicker than the table of leading bits
 
 
 class Characters(NamedTuple):
@@ -92,12 +93,14 @@ class HashIndex:
         # The last entry answers for whatever lies beyond the others.
         self._sorted = np.append(hashes[order], np.uint64(2**64 - 1))
         self._positions = np.append(order, -1)
-        self._filter: NDArray[np.bool_] | None = None
+        self._shift = np.uint64(62 - len(self._sorted).bit_length())
 
     def find(self, keys: Hashes) -> Indices:
         """The position of each key, or -1."""
         if len(keys) <= _FEW_KEYS:
-            return self._search(keys)
+            at = self._sorted.searchsorted(keys)
+            at[self._sorted[at] != keys] = -1
+            return self._positions[at]
         positions = np.full(len(keys), -1)
         found, positions[found] = self.matches(keys)
         return positions
@@ -107,18 +110,22 @@ class HashIndex:
         return self._positions.data[at] if keys[at] == key else -1
 
     def matches(self, keys: Hashes) -> tuple[Indices, Indices]:
-        """Which keys are there, and their positions. A table of leading bits rules out most others without a search."""
-        shift = np.uint64(60 - len(self._sorted).bit_length())
-        if self._filter is None:
-            taken = np.zeros(2 ** (64 - int(shift)), np.bool_)
-            taken[(self._sorted >> shift).view(np.int64)] = True
-            self._filter = taken
-        (likely,) = self._filter.take((keys >> shift).view(np.int64)).nonzero()
-        positions = self._search(keys[likely])
-        is_there = positions >= 0
-        return likely[is_there], positions[is_there]
+        """Which keys are there, and their positions."""
+        firsts = self._firsts.take((keys >> self._shift).view(np.int64))
+        (likely,) = (firsts >= 0).nonzero()
+        at, keys = firsts.take(likely).astype(np.intp), keys.take(likely)
+        (behind,) = (self._sorted.take(at) < keys).nonzero()
+        while len(behind):  # few hashes share their leading bits
+            at[behind] += 1
+            behind = behind[self._sorted[at[behind]] < keys[behind]]
+        (found,) = (self._sorted.take(at) == keys).nonzero()
+        return likely.take(found), self._positions.take(at.take(found))
 
-    def _search(self, keys: Hashes) -> Indices:
-        at = self._sorted.searchsorted(keys)
-        at[self._sorted[at] != keys] = -1
-        return self._positions[at]
+    @cached_property
+    def _firsts(self) -> NDArray[np.int32]:
+        """For each value of the leading bits, the first of the sorted hashes that has them, or -1."""
+        slots = (self._sorted[:-1] >> self._shift).view(np.int64)
+        (first,) = (np.diff(slots, prepend=-1) > 0).nonzero()
+        firsts = np.full(2 ** (64 - int(self._shift)), -1, np.int32)
+        firsts[slots[first]] = first
+        return firsts

@@ -1,6 +1,7 @@
 """The words of many texts, cut once and held as arrays."""
 
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +40,9 @@ class Batch:
 
     def __init__(self, texts: list[Text], documents: list[list[str]]) -> None:
         self.texts, self.documents = texts, documents
-        tokens = list(chain.from_iterable(documents))
-        self.words = list(dict.fromkeys(tokens))
-        positions = dict(zip(self.words, range(len(tokens)), strict=False))
-        self.ids = np.fromiter(map(positions.__getitem__, tokens), np.intp, len(tokens))
+        positions: dict[str, int] = defaultdict(count().__next__)
+        self.ids = np.fromiter(map(positions.__getitem__, chain.from_iterable(documents)), np.intp)
+        self.words = list(positions)
         self.sizes = np.fromiter(map(len, documents), np.intp, len(documents))
         self.starts = self.sizes.cumsum() - self.sizes
         self.owners = np.arange(len(documents)).repeat(self.sizes)

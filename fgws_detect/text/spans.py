@@ -38,6 +38,8 @@ _EXTENSIONS = """
 # Every repeat is bounded or starts only at a boundary, so hostile text cannot make the search quadratic.
 _PROTECTED = re.compile(
     r"""
+    (?:(?<![A-Za-z0-9])(?!\s) | (?=[hf<&\[{$%`]))  # where any of the following can start
+    (?:
       (?:https?://|ftp://|(?<![A-Za-z0-9])www\.)[!#-;=?-~]+                          # URL
     | (?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}  # e-mail
     | (?<![A-Za-z0-9.-])(?:[A-Za-z0-9-]{1,63}+\.){1,4}(?:com|org|net|edu|gov|io)\b(?:/[!#-;=?-~]*)?  # host
@@ -55,14 +57,16 @@ _PROTECTED = re.compile(
         | (?=\w{0,80}?[A-Za-z]{3})[A-Za-z][A-Za-z0-9]{0,40}+(?:_[A-Za-z0-9]{1,40}+){1,5}+\b    # snake_case
         | --[a-z][a-z-]++                                                            # option
       ))
+    )
     """.replace("EXTENSIONS", "|".join(_EXTENSIONS.split())),
     re.VERBOSE,
 )
-_MAY_BE_PROTECTED = re.compile(r"[@<&#\[{`_/\\]|\.[A-Za-z]|\((?<=[\w%]\()|--[a-z]")
+_MAY_BE_PROTECTED = re.compile(r"[-.(@<&#\[{`_/\\](?:(?<![-.(])|(?<=\.)[A-Za-z]|(?<=[\w%]\()|(?<=-)-[a-z])")
 
 # Marks and invisible characters stay inside the word, so that an edit never cuts through a grapheme.
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}]++|[\p{Cf}'’]++(?=[\p{L}\p{N}]))*+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:'++[A-Za-z0-9]++)*+")
+_SPACED = bytes(ord(c.lower() if c.isalnum() or c == "'" else " ") for c in map(chr, range(128))).ljust(256)
 
 
 def protected_spans(text: str) -> list[tuple[int, int]]:
@@ -84,9 +88,10 @@ def protected_spans(text: str) -> list[tuple[int, int]]:
     >>> protected_spans("Dear {name}, see confg.yaml")
     [(5, 11), (17, 27)]
     """
-    if not _MAY_BE_PROTECTED.search(text):
+    if not (sign := _MAY_BE_PROTECTED.search(text)):
         return []
-    return [match.span() for match in _PROTECTED.finditer(text)]
+    # A span has such a sign before its first space.
+    return [match.span() for match in _PROTECTED.finditer(text, text.rfind(" ", 0, sign.start()) + 1)]
 
 
 def open_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -129,5 +134,9 @@ def find_lowercase_words(text: str) -> list[str]:
     """The words of `find_words` in lower case. Several times faster, for when positions are not needed."""
     pattern = _ASCII_WORD if text.isascii() else _WORD
     if not _MAY_BE_PROTECTED.search(text):
+        if pattern is _ASCII_WORD:
+            spaced = f" {text} ".encode().translate(_SPACED).decode()
+            if "'" not in spaced or not (" '" in spaced or "' " in spaced):
+                return spaced.split()
         return pattern.findall(text.lower())
     return [word.lower() for start, end in open_spans(text) for word in pattern.findall(text, start, end)]

@@ -2,12 +2,16 @@
 
 from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, fields, overlap
 
 
 def beside(first: Edits, more: Iterable[Edit]) -> Edits:
     """`first`, and those of `more` that can be made with it."""
+    more = tuple(more)
+    if all(a.end < b.start for a, b in pairwise(sorted(first + more))):  # they do not even touch
+        return first + more
     kept, ordered = list(first), sorted(first, key=_place)
     for edit in more:
         at = bisect(ordered, _place(edit), key=_place)

@@ -1,14 +1,12 @@
 """Records of words, whatever their context. Those of a batch's new words are made together, on arrays, and kept."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
-from fgws_detect.caching import BatchCache
-from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, hashes_of
+from fgws_detect.caching import RecordCache
+from fgws_detect.lexicons.hashing import LONGEST, Hashes, HashIndex, Indices, hashes_of
 from fgws_detect.models.answers import Floats
 
 from .class_scores import ClassScores
@@ -26,7 +24,7 @@ ENTRY = np.dtype(
     [
         ("rated", RATED),
         *((name, "i8") for name in ("class_scores_row", "surrogate_row")),
-        *((name, "f8") for name in ("is_content", "length", "unreadable", "unfamiliar")),
+        *((name, "f8") for name in ("count", "zipf", "is_content", "length", "unreadable", "unfamiliar")),
     ]
 )
 """What the checks ask of any word. A row of -1 means that the table lacks it."""
@@ -58,16 +56,24 @@ class Vocabulary:
         self.pmi = PMI.of(sum(counts.values()), pair_counts, self.language.pair_counts())
         self._counted = HashIndex(hashes_of(list(counts)))
         self._counts = np.array([*counts.values(), 0], float)
-        self._entries: BatchCache[str, bytes] = BatchCache()
-        self._profiles: BatchCache[tuple[str, int], bytes] = BatchCache()
+        self._entries, self._profiles = RecordCache(ENTRY), RecordCache(PROFILE)
 
     def entries(self, words: Sequence[str]) -> np.ndarray:
         """An `ENTRY` for each of some distinct lower-case words."""
-        return _records(self._entries, words, self._new_entries, ENTRY)
+        return self._entries.get(words, lambda new: self._new_entries([words[at] for at in new]))
 
-    def profiles(self, words: Sequence[tuple[str, int]]) -> np.ndarray:
-        """A `PROFILE` for each of some distinct lower-case words, each with the outcome that holds for its text."""
-        return _records(self._profiles, words, self._new_profiles, PROFILE)
+    def profiles(
+        self, words: Sequence[str], entries: np.ndarray, ids: Indices, outcomes: Indices
+    ) -> np.ndarray:
+        """A `PROFILE` for each distinct pair of a word, `words[id]`, and the outcome that holds for its text."""
+
+        def compute(new: list[int]) -> np.ndarray:
+            own = ids[new]
+            return self._new_profiles([words[at] for at in own.tolist()], entries.take(own), outcomes[new])
+
+        return self._profiles.get(
+            (entries["rated"]["hash"][ids] + outcomes.view(np.uint64)).tolist(), compute
+        )
 
     @cached_property
     def class_scores_from_median(self) -> Floats:
@@ -78,15 +84,13 @@ class Vocabulary:
         values = scores.values - np.median(scores.values, axis=0)
         return np.pad(values / (values[own].std() or 1), ((0, 1), (0, 0)))
 
-    def _frequencies(self, words: list[str]) -> tuple[Hashes, Floats, Floats]:
-        """Each word's hash, count in the domain and Zipf value."""
-        hashes, zipfs = hashes_of(words), map(self.language.frequencies().get, words, repeat(0.0))
-        return hashes, self._counts[self._counted.find(hashes)], np.fromiter(zipfs, float, len(words))
-
     def _new_entries(self, words: list[str]) -> np.ndarray:
-        hashes, counts, zipfs = self._frequencies(words)
+        hashes = hashes_of(words)
+        counts = self._counts[self._counted.find(hashes)]
+        zipfs = self.language.zipfs_of(words, hashes)
         is_open = np.array([word not in self.allowed for word in words])
         entries, stop_words = np.empty(len(words), ENTRY), self.language.stop_words
+        entries["count"], entries["zipf"] = counts, zipfs
         entries["rated"] = self.pmi.rated(hashes, counts, zipfs)
         entries["class_scores_row"] = self.class_scores.rows.find(hashes)
         entries["surrogate_row"] = self.surrogate.rows.find(hashes)
@@ -103,10 +107,9 @@ class Vocabulary:
             self.surrogate.padded_ratios[self.surrogate.rows.find(hashes), outcomes],
         )
 
-    def _new_profiles(self, asked: list[tuple[str, int]]) -> np.ndarray:
-        words, outcomes = [word for word, _ in asked], np.array([outcome for _, outcome in asked])
-        hashes, counts, zipfs = self._frequencies(words)
-        rates, dictionary = self.pmi.rated(hashes, counts, zipfs)["domain_rate"], self.language.dictionary()
+    def _new_profiles(self, words: list[str], entries: np.ndarray, outcomes: Indices) -> np.ndarray:
+        hashes, rates = entries["rated"]["hash"], entries["rated"]["domain_rate"]
+        counts, zipfs, dictionary = entries["count"], entries["zipf"], self.language.dictionary()
         found = self.originals.find(words, hashes, zipfs)
         owners = found.owners
         originals = self.pmi.rated(found.hashes, self._counts[self._counted.find(found.hashes)], found.zipfs)
@@ -128,7 +131,7 @@ class Vocabulary:
             "rate": np.log(rates),
             "in_dictionary": list(map(dictionary.__contains__, words)),
             "length": np.minimum(list(map(len, words)), 15),
-            "letters": list(map(str.isalpha, words)),
+            "letters": [word[:LONGEST].isalpha() for word in words],
             "originals": np.log1p(np.bincount(owners, minlength=len(words))),
             "odds": np.log(all_odds),
             "class_score": class_score,
@@ -148,14 +151,3 @@ class Vocabulary:
         profiles["guess_weights"][owners[best], places] = np.log(weights[best])
         profiles["guesses"][owners[best], places] = originals[best]
         return profiles
-
-
-def _records(
-    cache: BatchCache[Any, bytes],
-    keys: Sequence[Any],
-    compute: Callable[[list[Any]], np.ndarray],
-    dtype: np.dtype[Any],
-) -> np.ndarray:
-    """They are kept as bytes, since joining those is the quickest way from a list of keys to an array."""
-    records = cache.covering(keys, lambda new: compute(new).view(f"V{dtype.itemsize}").tolist())
-    return np.frombuffer(b"".join(map(records.__getitem__, keys)), dtype)

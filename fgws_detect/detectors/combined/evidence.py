@@ -111,9 +111,13 @@ class Evidence:
 
     def highest(self, values: Floats, count: int, floor: float) -> Floats:
         """For each rank up to `count`, each text's value of that rank, or `floor` if that is higher."""
-        ranked = np.maximum(np.append(values[np.lexsort((-values, self.owners))], floor), floor)
-        ranks = np.arange(count)[:, None]
-        return np.asarray(ranked[np.where(ranks < self.sizes, self.starts + ranks, -1)])
+        ranked, (used,) = np.full((count, len(self.texts)), floor), self.sizes.nonzero()
+        left, starts = np.maximum(values, floor), self.starts[used]
+        for row in ranked if len(used) else ():
+            row[used] = np.maximum.reduceat(left, starts)
+            (tops,) = (left == row[self.owners]).nonzero()
+            left[tops[tops.searchsorted(starts)]] = floor
+        return ranked
 
     @cached_property
     def _root_sizes(self) -> Floats:

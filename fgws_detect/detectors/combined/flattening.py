@@ -1,6 +1,7 @@
 """The detector must read all that a model reads: inside hashtags, mentions and addresses, in any letter case."""
 
 import re
+from string import ascii_letters, digits
 
 from fgws_detect.normalizer.passages.markup import words_with_markup
 from fgws_detect.normalizer.untouched import Spans
@@ -14,6 +15,8 @@ _ENCODED = r"[A-Za-z0-9+/=]{16,}"
 # A capital and a number: a road, a model, a seat. With more letters it may be a word with digits for letters.
 _CODE = r"(?<![\w@$!*])[A-Z]\d{2,}[a-z]?(?![\w@$*])"
 _CASE_MATTERS = re.compile(rf"({_ENCODED}|{_CODE})")
+_SHAPES = bytes.maketrans(f"{ascii_letters}{digits}+/=".encode(), b"a" * 26 + b"A" * 26 + b"0" * 10 + b"aaa")
+_ALIKE = bytes.maketrans(b"A0", b"aa")
 
 
 def flattened(text: Text) -> Text:
@@ -24,11 +27,12 @@ def flattened(text: Text) -> Text:
 def _flattened(text: str) -> str:
     pieces: list[str] = []
     position = 0
-    spans = protected_spans(text)
-    broken = spans and Spans(match.span() for match in words_with_markup(text))
+    if not (spans := protected_spans(text)):
+        return _lower(text)
+    broken = Spans(match.span() for match in words_with_markup(text))
     for start, end in spans:
         # An entity is a character, and a tag inside a word is none. Both are for the normaliser.
-        if text[start] != "&" and not (broken and broken.touch(start, end)):
+        if text[start] != "&" and not broken.touch(start, end):
             bare = _ADDRESS_PARTS.sub(lambda part: " " * len(part[0]), text[start:end])
             pieces += (_lower(text[position:start]), _lower(_SIGN.sub(" ", bare)))
             position = end
@@ -37,6 +41,10 @@ def _flattened(text: str) -> str:
 
 def _lower(text: str) -> str:
     """Base64 keeps its capitals, or it could not be decoded. So does a code, or it would be read as a word."""
+    if text.isascii():  # a quick look at its shape clears most texts
+        shape = text.encode().translate(_SHAPES)
+        if b"A00" not in shape and b"a" * 16 not in shape.translate(_ALIKE):
+            return text.lower()
     pieces = _CASE_MATTERS.split(text.replace("İ", "i"))  # the one letter that is longer in lower case
     if len(pieces) == 1:
         return pieces[0].lower()

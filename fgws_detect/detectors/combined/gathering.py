@@ -27,14 +27,15 @@ def gather(texts: list[Text], model: Model, domain: Domain, word_model: WordMode
     predicted = answers.weakest(domain.guarded)
 
     batch = visible = domain.language.batch(domain.flattened(texts))
-    entries = visible_entries = vocabulary.entries(batch.words).take(batch.ids)
     if overlong:
         visible = _within_window(batch, texts, overlong, model, domain)
-        visible_entries = vocabulary.entries(visible.words).take(visible.ids)
+    of_words = vocabulary.entries(visible.words)
+    visible_entries = of_words.take(visible.ids)
+    entries = vocabulary.entries(batch.words).take(batch.ids) if overlong else visible_entries
 
     edits, is_corrected = _corrected(batch, visible, texts, model, domain)
     content = _content(visible, visible_entries, is_corrected)
-    features, guesses = word_features(vocabulary, visible, visible_entries, content, predicted)
+    features, guesses = word_features(vocabulary, visible, of_words, content, predicted)
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
 
     evidence = Evidence(

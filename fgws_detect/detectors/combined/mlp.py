@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fgws_detect.models.base import Floats
 
 _CLIP = 5.0
+_ROWS_AT_ONCE = 256  # whose hidden layer stays in the processor's cache
 _UPDATES, _MOST_EPOCHS = 1000, 80
 
 
@@ -62,9 +63,18 @@ class MLP:
         )
 
     def standardised(self, features: Mapping[str, Floats]) -> Floats:
-        X = np.array([features[name] for name in self.inputs or features], dtype=float).T
-        return np.asarray(np.clip((X - self.mean) / self.scale, -_CLIP, _CLIP))
+        X = np.array([features[name] for name in self.inputs or features], dtype=float)
+        X -= self.mean[:, None]
+        X /= self.scale[:, None]
+        return np.minimum(np.maximum(X, -_CLIP, out=X), _CLIP, out=X).T
 
     def log_odds(self, features: Mapping[str, Floats]) -> Floats:
-        hidden = np.maximum(self.standardised(features) @ self.hidden + self.hidden_bias, 0)
-        return np.asarray(hidden @ self.output + self.bias)
+        X = self.standardised(features)
+        log_odds = np.empty(len(X))
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            # relu(x + b) = max(x, -b) + b
+            hidden = X[start : start + _ROWS_AT_ONCE] @ self.hidden
+            log_odds[start : start + _ROWS_AT_ONCE] = (
+                np.maximum(hidden, -self.hidden_bias, out=hidden) @ self.output
+            )
+        return np.asarray(log_odds + (self.bias + self.hidden_bias @ self.output))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,10 @@ from .signals.base import Features
 from .tails import Tail
 
 _ORDINARY = 2.0
-"""Any clean text has a few mild surprises, which would outrank the learned check's mild attacks. So the other checks
-say nothing up to here, and are heard in full from twice as much."""
+"""Surprises under this are set to 0, and those up to twice as much are ramped up, except the learned check's. Any
+clean text has a few mild surprises, which would otherwise outrank that check's mild attacks."""
 _UNGUARDED = -1.5
-"""Added to their weight where no class is guarded. The blunt evasions that they are for stand out all the same."""
+"""Added to the other checks' weights where no class is guarded. Their blunt evasions stand out all the same."""
 _CLOSE = 1.5
 _RARE = 7.0
 """Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
@@ -43,21 +44,12 @@ class ScaledCheck:
         mean = Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
         return cls(check, tails, mean, weight)
 
-    def surprise(self, evidence: Evidence) -> Floats:
-        features = self.check.measure(evidence)
-        if not self.features:
-            return next(iter(features.values()))
-        surprise = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
-        if not isinstance(self.check, Learned):
-            surprise = np.maximum(surprise + self.weight, 0)
-            surprise = np.clip(2 * (surprise - _ORDINARY), 0, surprise)
-        surprise = np.minimum(surprise, _RARE) + np.log1p(np.maximum(surprise - _RARE, 0))
-        return np.where(next(iter(features.values())) < BEYOND_LIMIT, surprise, BEYOND_LIMIT)
+    def surprise(self, features: Features) -> Floats:
+        return self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
 
     def _mean(self, features: Features) -> Floats:
-        return np.asarray(sum(tail.surprise(features[name]) for name, tail in self.features.items())) / len(
-            self.features
-        )
+        first, *others = (tail.surprise(features[name]) for name, tail in self.features.items())
+        return sum(others, first) / len(self.features) if others else first
 
 
 @dataclass(frozen=True)
@@ -84,11 +76,27 @@ class Score:
 
     def surprises(self, evidence: Evidence) -> Floats:
         """A row for each check and a column for each text. A text's score is the highest in its column."""
-        return np.array([one.surprise(evidence) for one in self.scaled])
+        measured = [one.check.measure(evidence) for one in self.scaled]
+        leading = np.array([next(iter(features.values())) for features in measured])
+        if not self.scaled[0].features:
+            return leading
+        surprises = np.array(list(map(ScaledCheck.surprise, self.scaled, measured)))
+        weights, is_learned = self._columns
+        weighted = np.maximum(surprises + weights, 0)
+        ramped = np.minimum(np.maximum(2 * (weighted - _ORDINARY), 0), weighted)
+        surprises = np.where(is_learned, surprises, ramped)
+        surprises = np.minimum(surprises, _RARE) + np.log1p(np.maximum(surprises - _RARE, 0))
+        return np.where(leading < BEYOND_LIMIT, surprises, BEYOND_LIMIT)
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each check's weight, and whether it is the learned one."""
+        is_learned = [[isinstance(check, Learned)] for check in self.checks]
+        return np.array([[one.weight] for one in self.scaled]), np.array(is_learned)
 
     def reason(self, surprises: Floats) -> Check:
         """The check behind one text's flag. The learned one reacts to anything odd, so it yields in a close call."""
-        return self.checks[np.argmax(surprises - [_CLOSE * isinstance(one, Learned) for one in self.checks])]
+        return self.checks[np.argmax(surprises - _CLOSE * self._columns[1][:, 0])]
 
     @property
     def checks(self) -> list[Check]:

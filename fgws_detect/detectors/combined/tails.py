@@ -1,12 +1,14 @@
 """One scale for all checks: how surprising a value is among clean texts, as -ln p."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fgws_detect.models.base import Floats
 
 _LEVELS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9)
+_FAR = 2.0**60
 _PRIOR_TEXTS = 3  # a sample with few values in its tail counts the typical scale as this many more
 
 
@@ -35,5 +37,11 @@ class Tail:
         )
 
     def surprise(self, values: Floats) -> Floats:
-        beyond = np.maximum(values - self.values[-1], 0) / self.scale
-        return np.asarray(np.interp(values, self.values, self.surprises) + beyond)
+        return np.asarray(np.interp(values, *self._line))
+
+    @cached_property
+    def _line(self) -> tuple[Floats, Floats]:
+        """With a last point far out on the exponential tail."""
+        return np.append(self.values, self.values[-1] + _FAR * self.scale), np.append(
+            self.surprises, self.surprises[-1] + _FAR
+        )

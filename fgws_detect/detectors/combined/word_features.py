@@ -18,13 +18,13 @@ def word_features(
 ) -> tuple[dict[str, Floats], Hashes]:
     """For the tokens at `content`: their features, and the hash of each one's likeliest original, or 0.
 
-    `entries` are the vocabulary's for each token, and `outcomes` are the predicted ones for each text.
+    `entries` are the vocabulary's for `batch.words`, and `outcomes` are the predicted ones for each text.
     """
     owners = batch.owners[content]
-    profiles, places = _profiles(vocabulary, batch, batch.ids[content], outcomes[owners])
+    profiles, places = _profiles(vocabulary, batch, entries, batch.ids[content], outcomes[owners])
     # With an empty word before and after each text.
-    spaced = np.zeros(len(entries) + len(batch.texts) + 1, RATED)
-    spaced[np.arange(1, len(entries) + 1) + batch.owners] = entries["rated"]
+    spaced = np.zeros(len(batch.ids) + len(batch.texts) + 1, RATED)
+    spaced.put(np.arange(1, len(batch.ids) + 1) + batch.owners, entries["rated"].take(batch.ids))
     at = content + owners + 1
     in_domain, at_large = vocabulary.pmi.between(spaced[:-1], spaced[1:])
     pmi = {
@@ -45,14 +45,13 @@ def word_features(
 
 
 def _profiles(
-    vocabulary: Vocabulary, batch: Batch, ids: Indices, outcomes: Indices
+    vocabulary: Vocabulary, batch: Batch, entries: np.ndarray, ids: Indices, outcomes: Indices
 ) -> tuple[np.ndarray, Indices]:
     """The profiles of the distinct pairs of a word and an outcome, and each token's place among them."""
     keys = outcomes * len(batch.words) + ids
     is_used = np.bincount(keys) > 0
     used_outcomes, used_ids = np.divmod(is_used.nonzero()[0], len(batch.words) or 1)
-    asked = zip(map(batch.words.__getitem__, used_ids.tolist()), used_outcomes.tolist(), strict=True)
-    return vocabulary.profiles(list(asked)), is_used.cumsum()[keys] - 1
+    return vocabulary.profiles(batch.words, entries, used_ids, used_outcomes), is_used.cumsum()[keys] - 1
 
 
 def _best_guesses(

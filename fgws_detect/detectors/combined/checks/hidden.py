@@ -15,5 +15,8 @@ class Hidden(Check):
     weight = 2.0  # honest text hardly ever has any, so this takes next to nothing from the other checks
 
     def measure(self, evidence: Evidence) -> Features:
-        counts = [sum(len(hidden_characters(side)) for side in fields(text)) for text in evidence.texts]
+        counts = np.zeros(len(evidence.texts))
+        for row, text in enumerate(evidence.texts):
+            if not (isinstance(text, str) and text.isascii()):
+                counts[row] = sum(len(hidden_characters(side)) for side in fields(text))
         return {"characters": np.sqrt(counts) * 4}

@@ -21,7 +21,8 @@ from .base import Check
 
 _FEWEST_ATTACKS = 20
 _FOLDS, _PENALTY = 3, 1.0
-_PASSED_ON = 0.3  # the share of clean texts that goes on to the second stage
+_PASSED_ON = 0.12
+"""The share of the clean texts that could be flagged which goes on to the second stage. More catches no more."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ class Learned(Check):
             _fit_stage(name, features, examples, seed)
             for name, features in (("first", free), ("second", both))
         )
-        self.gate = float(np.quantile(first[~examples.attacked], 1 - _PASSED_ON))
+        clean = ~examples.attacked
+        guarded = clean & np.concatenate([part.is_guarded for part in parts])
+        self.gate = float(np.quantile(first[guarded if guarded.any() else clean], 1 - _PASSED_ON))
         return {"cascade": np.where(first > self.gate, self._above_gate(second), first)}
 
     def state(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fgws_detect.models.base import Floats
-from fgws_detect.text import Edits, fields
+from fgws_detect.text import Edits
 from fgws_detect.text.stretches import passage, whole
 
 from ..evidence import Evidence
@@ -28,17 +28,11 @@ class Unreadable(Check):
     def measure(self, evidence: Evidence) -> Features:
         batch = evidence.batch
         letters = batch.total(evidence.entries["length"])
-        lengths = np.array(
-            [sum(len("".join(side.split())) for side in fields(t)) for t in evidence.batch.texts]
-        )
-        for row in np.flatnonzero(
-            lengths - letters > _USUAL_SIGNS * lengths + 4
-        ):  # a ruled line says nothing
-            lengths[row] -= sum(
-                len(rule[0]) - 3
-                for side in fields(evidence.batch.texts[row])
-                for rule in _RULE.finditer(side)
-            )
+        sides = [text if isinstance(text, str) else " ".join(text) for text in batch.texts]
+        lengths = np.array(list(map(_printed_length, sides)))
+        has_many_signs = lengths - letters > _USUAL_SIGNS * lengths + 4
+        for row in has_many_signs.nonzero()[0].tolist():  # a ruled line says nothing
+            lengths[row] -= sum(len(rule[0]) - 3 for rule in _RULE.finditer(sides[row]))
         signs = np.maximum(lengths - letters - _USUAL_SIGNS * lengths, 0)
         unread = batch.total(evidence.entries["length"] * evidence.entries["unreadable"]) + _SIGN * signs
         return {"share": unread / (letters + _SIGN * signs + _SHORT_TEXT)}
@@ -56,6 +50,11 @@ class UnreadablePassage(Unreadable):
 
     def measure(self, evidence: Evidence) -> Features:
         return {"length": np.log(4 + evidence.batch.best_run_sums(_passage_values(evidence)))}
+
+
+def _printed_length(text: str) -> int:
+    """Without its white space. Printable text has no other than the space."""
+    return len(text) - text.count(" ") if text.isprintable() else len("".join(text.split()))
 
 
 def _passage_values(evidence: Evidence) -> Floats:
