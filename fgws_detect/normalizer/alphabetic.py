@@ -66,7 +66,6 @@ class AlphabeticCorrector:
             (WORD_STEPS, self._words),
         ]
         self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
-        self._joining = [find for find in self._passes if find in (find_spaced, self._words)]
 
     def __call__(self, texts: Sequence[str], batch: Batch | None) -> dict[int, list[Correction]]:
         found = {row: self._in_windows(text) for row, text in enumerate(texts) if len(text) > _LONGEST_WHOLE}
@@ -81,7 +80,7 @@ class AlphabeticCorrector:
 
     def _settle(self, scan: Scan) -> list[Correction]:
         """In a text of known words and no signs, there is nothing to do but join pieces."""
-        is_odd = scan.has_signs or scan.unknown or any(find(scan) for find in self._joining)
+        is_odd = scan.has_signs or scan.unknown or scan.has_single_letters() or self._words(scan)
         return settle(scan, self._passes, self._screen.scan) if is_odd else []
 
     def _in_windows(self, text: str) -> list[Correction]:

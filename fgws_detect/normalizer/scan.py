@@ -64,6 +64,12 @@ class Scan:
     def __str__(self) -> str:
         return self.text
 
+    def has_single_letters(self) -> bool:
+        """Whether a text without signs may have three in a row, as "b a d" and "i t's a" have."""
+        if not any(len(cut) > 2 for cut in self.cuts):
+            return False
+        return sum([len(token) == 1 or "'" in token for token in self.tokens]) > 2
+
     @cached_property
     def matches(self) -> list[Any]:
         """Where each token lies, and how it is written."""

@@ -185,6 +185,10 @@ class Lexicon:
         return table.get(token.translate(no_vowels), [])
 
     @cached_property
+    def _common_lines(self) -> str:
+        return "\n".join(["", *self._general.commonest(3.0)])
+
+    @cached_property
     def short_words(self) -> Collection[str]:
         """The words of one or two letters. Nearly all other such strings abbreviate something."""
         common = self._general.commonest(5.3)
@@ -285,10 +289,10 @@ class Lexicon:
 
 @lru_cache(maxsize=256)
 def _by_consonants(lexicon: Lexicon, initial: str) -> tuple[dict[int, int | None], dict[str, list[str]]]:
+    """Built for one initial at a time, as the first answer needs only one or two."""
     no_vowels, table = str.maketrans("", "", lexicon.vowels), defaultdict(list)
-    for word in lexicon._general.common:
-        if word[0] == initial and lexicon._general.common[word] >= 3.0:
-            table[word.translate(no_vowels)].append(word)
+    for word in re.findall(f"\n({re.escape(initial)}.*)", lexicon._common_lines):
+        table[word.translate(no_vowels)].append(word)
     return no_vowels, table
 
 

@@ -3,7 +3,7 @@
 import gzip
 import math
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -136,11 +136,16 @@ class EnglishLexicon(Lexicon):
         return max(counted, min(max(known) - 1.7, 1.8)) + 0.5 * is_attested if known else counted
 
     def _general_pmi(self, first: str, second: str, by_chance: float) -> float:
-        if count := english_words().pairs.count(first, second):
+        if count := _pair_count(first, second):
             return math.log10(count) - _LOG_PAIRS + ONE_BILLION - by_chance
         if "'" in first + second:  # the list has no contractions
             return 0.0
         return min(-0.2, _RAREST_PAIR - 0.5 - by_chance)
+
+
+@lru_cache(maxsize=2**14)
+def _pair_count(first: str, second: str) -> float:
+    return english_words().pairs.count(first, second)
 
 
 @cache

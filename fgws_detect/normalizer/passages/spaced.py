@@ -42,10 +42,7 @@ _MARGIN = 3.0
 def find_spaced(scan: Scan) -> list[Correction]:
     """Close up "b a d", "b.a.d" and whole passages so written. Initialisms and lists of letters stay."""
     text = scan.text
-    has_letters = any(len(cut) > 2 for cut in scan.cuts) and (
-        "'" in text or [*map(len, scan.tokens)].count(1) > 2
-    )
-    first = (scan.has_signs or has_letters) and _SINGLE_LETTERS.search(text)
+    first = (scan.has_signs or scan.has_single_letters()) and _SINGLE_LETTERS.search(text)
     if not first or not _SPACED.search(text, max(first.start() - 6, 0)):
         return []
     lexicon, protected = scan.lexicon, scan.protected
