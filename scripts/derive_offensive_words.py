@@ -99,8 +99,8 @@ def main() -> None:
             (wide if code in wide else narrow)[code] |= words
     for code, name in CUSS_FILES.items():
         wide[code] |= cuss(name, 1)
-    words = english_words()
-    ordinary, names = words.ordinary, frozenset(words.index.where(words.is_name))
+    english = english_words()
+    ordinary, names = english.ordinary, frozenset(english.index.where(english.is_name))
     narrow["en"] = inflected(narrow["en"]) | {w for w in cuss("index", 2) - ordinary - names if len(w) > 4}
     wide["en"] = inflected(wide["en"] | {name.lower().replace("_", " ") for name in from_wordnet()})
     narrow["en"] -= set(EVERYDAY.split())

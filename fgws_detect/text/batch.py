@@ -53,7 +53,7 @@ class Batch:
 
     def total(self, values: NDArray[np.generic]) -> Floats:
         """The sum over each text of a value for each token."""
-        return np.bincount(self.owners, values, len(self.texts)).astype(float, copy=False)  # type: ignore[arg-type]
+        return np.bincount(self.owners, values, len(self.texts)).astype(float, copy=False)
 
     def best_run_sums(self, values: Floats) -> Floats:
         """For each text, the highest sum over a run of its tokens, or 0."""

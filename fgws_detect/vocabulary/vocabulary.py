@@ -115,7 +115,7 @@ class Vocabulary:
         originals = self.pmi.rated(found.hashes, self._counts[self._counted.find(found.hashes)], found.zipfs)
 
         def total(values: Floats) -> Floats:
-            return np.bincount(owners, values, len(words))
+            return np.asarray(np.bincount(owners, values, len(words)))
 
         # For each original: how much the swap would have helped the outcome, and how likely the swap is.
         class_score, ratio = self._class_scores(hashes, outcomes)

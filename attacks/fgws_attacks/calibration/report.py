@@ -29,7 +29,8 @@ def held_out_figures(
     """
     texts = list(dict.fromkeys(one.text for one in attacks))
     clean = detector.decision_function(honest)
-    decisions = dict(zip(texts, detector.decision_function(texts).tolist(), strict=True))
+    scored = detector._scored(texts)
+    decisions = dict(zip(texts, detector._over_threshold(scored).tolist(), strict=True))
 
     def figures(own: Iterable[Found]) -> dict[str, Any]:
         scores = np.array([decisions[text] for text in dict.fromkeys(one.text for one in own)])
@@ -38,7 +39,7 @@ def held_out_figures(
         return {**_counts(scores), "auroc": auroc}
 
     families = {**tried, **{one.name: one.family for one in attacks}}
-    scores = dict(zip(texts, detector.score_samples(texts).round(3).tolist(), strict=True))
+    scores = dict(zip(texts, scored.scores.round(3).tolist(), strict=True))
     codes = np.array(language.identify(honest), dtype=str)
     return {
         "clean": _counts(clean),

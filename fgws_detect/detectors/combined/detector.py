@@ -1,13 +1,15 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.detectors.base import Assessment, Detector, Explanation
-from fgws_detect.detectors.conformal import Languages, Rate
+from fgws_detect.detectors.conformal import Languages
+from fgws_detect.detectors.options import WordOptions
 from fgws_detect.detectors.rare_terms import familiar_rows
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
@@ -33,47 +35,28 @@ from .word_model import WordModel
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
 
 
-class AdversarialDetector(Detector):
+@dataclass(eq=False, repr=False, kw_only=True)
+class AdversarialDetector(WordOptions, Detector):
     """Flags text that was altered to fool a classifier, says why, and repairs it where it can.
 
     It finds swapped and disguised words, text that the model cannot read, hidden text and, for a guarded class,
     a bad passage inside harmless text. `fgws_attacks.calibrate` fits one on attacks against your model. Fitted on
     clean text alone it has the same checks, and is weaker only on swapped words.
 
+    It also takes the parameters of `DetectorOptions` and `WordOptions`, in `fgws_detect.detectors.options`. Its
+    `language` may be "auto", for mixed traffic.
+
     Parameters
     ----------
-    model : object, str or path
-        Anything that `as_model` takes.
-    fpr : float or dict, default 0.05
-        The false-alarm rate. A dict such as `{"ham": 0.01}` guards those classes: only rows that the model puts in
-        them are flagged, and they are checked for padding. The rates may be changed after `fit`.
     train : texts, optional
         The model's training text, which tells what the model can read. By default the clean text stands in.
     train_labels : array-like, optional
         The classes of `train`. By default the model is asked.
     signals : list of str or Signal, optional
         The inputs of the learned check. By default all that are built in.
-    language : str, default "en"
-        A code of `wordfreq`, or "auto" for mixed traffic.
-    synonyms : object or path, optional
-        A thesaurus in the place of the language's own: a LibreOffice file, NLTK's WordNet or HowNet.
-    neighbors : str, path or dict, optional
-        Embedding neighbours as more candidates: an encoder's name, a file of vectors or lists, or a dict of lists.
-    allow : list of str, optional
-        Your own terms, which are never suspect.
-    device, precision : str, default "auto"
-        As for `as_model`.
-    random_state : int, default 0
-        The seed of the split and of all that is learned.
 
     Attributes
     ----------
-    model_ : Model
-        The adapted classifier.
-    classes_ : ndarray
-        0 for clean text and 1 for adversarial text.
-    pairs_ : bool
-        Whether it was fitted on sentence pairs.
     normalizer_ : TextNormalizer
         Fitted to the domain's words.
     report_ : dict
@@ -95,34 +78,9 @@ class AdversarialDetector(Detector):
     kind = "combined"
     _learned_attributes = ("domain_", "word_model_", "score_")
 
-    def __init__(
-        self,
-        model: Any,
-        *,
-        fpr: Rate = 0.05,
-        train: Any = None,
-        train_labels: Any = None,
-        signals: Sequence[str | AnySignal] | None = None,
-        language: str = "en",
-        synonyms: Any = None,
-        neighbors: Any = None,
-        allow: Sequence[str] = (),
-        device: str = "auto",
-        precision: str = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.model = model
-        self.fpr = fpr
-        self.train = train
-        self.train_labels = train_labels
-        self.signals = signals
-        self.language = language
-        self.synonyms = synonyms
-        self.neighbors = neighbors
-        self.allow = allow
-        self.device = device
-        self.precision = precision
-        self.random_state = random_state
+    train: Any = None
+    train_labels: Any = None
+    signals: Sequence[str | AnySignal] | None = None
 
     @property
     def normalizer_(self) -> TextNormalizer:
