@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.models import Answers, RowFailure
 from fgws_detect.models.answers import Floats, Indices
@@ -67,6 +68,7 @@ class ScoringMixin(RatesMixin, ABC):
     def _texts(self, X: Any) -> list[Text]:
         return as_texts(X, self.model_.text_column)
 
+    @rare_collections()
     def _scored(self, texts: list[Text]) -> Scored:
         scores, outcomes = np.empty(len(texts)), np.empty(len(texts), dtype=np.intp)
         for rows in _batches(texts):
@@ -78,6 +80,7 @@ class ScoringMixin(RatesMixin, ABC):
         thresholds = self.threshold_.thresholds(self.fpr, scored.outcomes, scored.languages)
         return np.where(thresholds == np.inf, -1.0, scored.scores - thresholds)
 
+    @rare_collections()
     def _each_row(self, X: Any, work: Callable[[list[Text]], list[Result]]) -> list[Result | Inspection]:
         """What `work` gives for each row, in the rows' order, or an `Inspection` with the row's error."""
         self.threshold_.check(self.fpr)

@@ -67,6 +67,7 @@ _MAY_BE_PROTECTED = re.compile(r"[-.(@<&#\[{`_/\\](?:(?<![-.(])|(?<=\.)[A-Za-z]|
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}]++|[\p{Cf}'’]++(?=[\p{L}\p{N}]))*+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:'++[A-Za-z0-9]++)*+")
 _SPACED = bytes(ord(c.lower() if c.isalnum() or c == "'" else " ") for c in map(chr, range(128))).ljust(256)
+_new = tuple.__new__  # twice as quick as calling a named tuple's class
 
 
 def protected_spans(text: str) -> list[tuple[int, int]]:
@@ -124,7 +125,7 @@ def find_words(text: str, field: int = 0) -> list[Word]:
     """
     pattern = _ASCII_WORD if text.isascii() else _WORD
     return [
-        Word(*match.span(), match[0], field)
+        _new(Word, (*match.span(), match[0], field))
         for start, end in open_spans(text)
         for match in pattern.finditer(text, start, end)
     ]

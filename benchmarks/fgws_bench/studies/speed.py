@@ -23,21 +23,32 @@ from ..task import Task
 from .common import standard_task
 from .timing import beside_bare, timed
 
-_TIMED = 700
+_WARM_UP = 32
 
 
 def calibration(task: Task) -> dict[str, Any]:
-    before, training = task.model.queries, {"train": task.train.texts, "train_labels": task.train.labels}
+    """Its time is also given in the bare model's time for one sentence, measured just before and just after."""
+    texts, training = task.report.texts, {"train": task.train.texts, "train_labels": task.train.labels}
     with uncached(task.model):
+        task.model.ask(texts[:_WARM_UP])
+        bare, before = timed(task.model.ask, texts)[0], task.model.queries
         seconds, detector = timed(lambda: calibrate(task.model, *task.calibration, **training))  # type: ignore[arg-type]
-    return {"seconds": round(seconds), "queries": task.model.queries - before, "report": detector.report_}
+        queries = task.model.queries - before
+        a_sentence = (bare + timed(task.model.ask, texts)[0]) / 2 / len(texts)
+    return {
+        "seconds": round(seconds),
+        "bare_sentences": round(seconds / a_sentence),
+        "queries": queries,
+        "report": detector.report_,
+    }
 
 
 def detection(task: Task) -> dict[str, Any]:
     fitter = Fitter(task)
-    runs = {name: fitter.detector(fitter.plan(name)).inspect for name in ("fgws", "combined")}
+    fgws, combined = (fitter.detector(fitter.plan(name)) for name in ("fgws", "combined"))
+    runs = {"fgws": fgws.predict, "predict": combined.predict, "inspect": combined.inspect}
     with uncached(task.model):
-        return beside_bare(task.model.ask, runs, task.report.texts[:_TIMED], 100)
+        return beside_bare(task.model.ask, runs, task.report.texts, 60, batch=240)
 
 
 def help_seconds() -> float:

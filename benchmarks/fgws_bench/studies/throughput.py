@@ -8,7 +8,6 @@ SST-2.
 import csv
 import json
 import os
-import re
 import resource
 import subprocess
 import sys
@@ -22,7 +21,7 @@ from fgws_detect import load
 from fgws_detect.errors import require
 
 from ..context import Context
-from ..datasets import load_split, read_records
+from ..datasets import imdb_sentences, load_split, read_records
 
 Figures = dict[str, Any]
 Way = Callable[[Path, Path, Path], None]
@@ -98,10 +97,7 @@ class Study:
     def __init__(self, context: Context) -> None:
         self.data, self.folder = context.data, context.cache / "throughput"
         self.folder.mkdir(parents=True, exist_ok=True)
-        splits = ("train", "validation", "test")
-        reviews = (text for split in splits for text in load_split(self.data, "imdb", split)[0])
-        pieces = (piece.strip() for text in reviews for piece in re.split(r"(?<=[.!?])\s|<br />", str(text)))
-        self.sentences = list(dict.fromkeys(piece for piece in pieces if 3 <= len(piece.split()) <= 50))
+        self.sentences = imdb_sentences(self.data)
 
     def detector(self) -> Path:
         from sklearn.feature_extraction.text import TfidfVectorizer
