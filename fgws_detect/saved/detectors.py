@@ -15,7 +15,7 @@ from fgws_detect.garbage_collection import rare_collections
 
 from .folder import read_state, replacing, write_state
 from .manifest import Manifest, ScoredProbe, read_manifest, write_manifest
-from .migrations import FORMAT
+from .migrations import FORMAT, upgraded_probes
 from .model_record import open_checked, record_model, recorded_source
 from .probes import check_probes, probe, probe_texts
 
@@ -127,7 +127,7 @@ def load(
         detector._has_rare_terms = manifest.rare_terms
         detector._open(state, manifest.format)
         detector.threshold_.check(fpr)
-        check_probes(detector, manifest, state.get("probe_features", {}), path)
+        check_probes(detector, manifest, upgraded_probes(state.get("probe_features", {})), path)
     except FGWSError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, EOFError, BadZipFile) as error:

@@ -6,10 +6,22 @@ import numpy as np
 
 
 def upgraded(state: dict[str, Any]) -> dict[str, Any]:
-    """The version of its word features becomes the options in which the two versions differ."""
+    """The version of its word features becomes the options in which the two versions differ. One feature is renamed."""
     domain = dict(state["domain"])
     is_first = domain.pop("version") == 1
     domain["flattens"] = not is_first
     domain["originals"] = {"ascii_typos": is_first, "offensive_synonyms": is_first}
     domain["guarded"] = np.isin(np.arange(len(domain["surrogate"]["bias"])), domain["guarded"])
-    return state | {"domain": domain}
+    if words := state["word_model"]:
+        words = words | {"inputs": list(map(renamed, words["inputs"]))}
+    return state | {"domain": domain, "word_model": words}
+
+
+def renamed(feature: str) -> str:
+    return (
+        "swap_weight"
+        if feature == "motive"
+        else "words.swap_weight"
+        if feature == "words.motive"
+        else feature
+    )

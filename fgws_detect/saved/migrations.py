@@ -15,6 +15,11 @@ def check_format(format: int, of: str) -> None:
         raise InputError(f"{of} has format {format}: upgrade fgws-detect")
 
 
+def upgraded_probes(features: dict[str, Any]) -> dict[str, Any]:
+    """The stored features of a detector's probe texts, under today's names."""
+    return {format_2.renamed(name): values for name, values in features.items()}
+
+
 def upgraded(learned: dict[str, Any], kind: str, format: int) -> dict[str, Any]:
     """What `_state` gave in that `format`, laid out as `_restore` takes it today."""
     if kind == "combined" and format < 2:

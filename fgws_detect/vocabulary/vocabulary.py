@@ -16,7 +16,7 @@ from .readability import length_of, unreadable_shares
 from .surrogate import Surrogate
 
 RARITY = ("zipf", "count", "seen", "rate", "in_dictionary", "length", "letters")
-SWAP = ("originals", "odds", "class_score", "ratio", "class_score_gain", "ratio_gain", "motive")
+SWAP = ("originals", "odds", "class_score", "ratio", "class_score_gain", "ratio_gain", "swap_weight")
 GUESSES = 4
 _POOREST_GUESS = -3.0  # the logarithm of its weight
 
@@ -138,7 +138,7 @@ class Vocabulary:
             "ratio": ratio,
             "class_score_gain": total(odds * by_model) / (1 + all_odds),
             "ratio_gain": total(odds * by_counts) / (1 + all_odds),
-            "motive": np.log(total(weights) + 1e-3 * 0.05**2),
+            "swap_weight": np.log(total(weights) + 1e-3 * 0.05**2),
         }
         profiles = np.zeros(len(words), PROFILE)
         profiles["features"] = np.array([features[name] for name in RARITY + SWAP]).T

@@ -23,6 +23,8 @@ CHANGED_DEFAULTS = {
 }
 REMOVED = {"spotter", "spotter_", "--spotter"}
 """Each has its upgrade step in the changelog."""
+NEVER_SHOWN = {("fgws_detect.languages:Language", "steps")}
+"""Recorded only because the manual has the same word for something else: the normaliser's `steps=`."""
 
 
 def every(kind):
@@ -60,7 +62,7 @@ def test_parameters(release, name):
 def test_methods_and_properties(release, name):
     kind = pkgutil.resolve_name(name)
     for member, parameters in RELEASED[release]["members"][name].items():
-        assert hasattr(kind, member) != (member in REMOVED)
+        assert hasattr(kind, member) != (member in REMOVED or (name, member) in NEVER_SHOWN)
         if parameters is not None:
             assert_takes_the_same_calls(release, f"{name}.{member}", getattr(kind, member), parameters)
 
