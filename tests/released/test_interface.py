@@ -14,6 +14,8 @@ from fgws_detect.cli.main import main
 RELEASED = {release: json.loads((FIXTURES / release / "interface.json").read_bytes()) for release in RELEASES}
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 CHANGED_DEFAULTS = {
+    # None is the release's 4,000, except for a transformer, which gets fewer.
+    ("ef7be17", "fgws_attacks:calibrate", "max_queries"),
     # Budgets are counted in queries, so that every machine makes the same detector.
     ("4cff8d3", "fgws_attacks:calibrate", "max_seconds"),
     # None stands for "not given", so that a given detector keeps its own rate.

@@ -16,10 +16,11 @@ from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
 from fgws_detect.models import as_model
 from fgws_detect.models.failures import naming_rows
+from fgws_detect.models.transformers.tokenized import WindowedModel
 from fgws_detect.text import as_texts
 
 from ..recipes import Recipe
-from . import MAX_QUERIES
+from . import MAX_QUERIES, MAX_TRANSFORMER_QUERIES
 from .known import read_known_attacks
 from .memory import RememberingModel
 from .sample import Sample
@@ -42,7 +43,7 @@ def calibrate(
     method: str = "combined",
     recipes: Sequence[str | Recipe] | None = None,
     known_attacks: Any = None,
-    max_queries: int = MAX_QUERIES,
+    max_queries: int | None = None,
     max_seconds: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -79,8 +80,9 @@ def calibrate(
         The attacks to learn from, in the place of the language's own.
     known_attacks : path or list, optional
         More examples: a file, such as TextAttack's CSV log, or texts, dicts or attack results.
-    max_queries : int, default 4000
-        The most texts that the attacks may have the model score. Fitting and testing come on top.
+    max_queries : int, optional
+        The most texts that the attacks may have the model score: by default 4,000, or 1,500 for a Hugging Face or
+        ONNX model. Fitting and testing come on top.
     max_seconds : float, optional
         Also stop attacking after this long. The detector then depends on the machine's speed.
     checkpoint : path, optional
@@ -124,9 +126,11 @@ def calibrate(
     [1, 0]
     """
     detector = _new_detector(locals())
-    if not isinstance(max_queries, int | np.integer) or max_queries < 0:
+    if max_queries is not None and (not isinstance(max_queries, int | np.integer) or max_queries < 0):
         raise InputError(f"max_queries must be a whole number, 0 or more; got {max_queries!r}")
     victim = as_model(model, device=device, precision=precision)
+    if max_queries is None:
+        max_queries = MAX_TRANSFORMER_QUERIES if isinstance(victim, WindowedModel) else MAX_QUERIES
     fitted_on = [] if train is None or isinstance(train, Mapping) else as_texts(train, victim.text_column)
     given = as_texts(texts, victim.text_column)
     clean = CleanSample.of(given, labels, fitted_on)

@@ -25,7 +25,7 @@ from .suite import default_suite, evasion_suite, suite_of
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
-_EVASION_SHARE, _MOST_EVASIONS = 0.06, 400
+_EVASION_SHARE, _EVASION_QUERIES, _MOST_EVADED = 0.16, 240, 400
 _HARMLESS_TEXTS = 100
 _MOST_FOR_THE_GUIDE = 100_000
 
@@ -66,8 +66,8 @@ class Calibrator:
         with progress("Reading the sample", None):
             self.attacker.guide, rows = self._guide(), sample.targets(parts.attacked)
             # Evasions are tried on held-out texts only, of which a guard leaves few to attack.
-            held = sample.targets([*parts.test, *parts.threshold[:_MOST_EVASIONS]])
-        before, reserved = self.model.spent, min(int(_EVASION_SHARE * max_queries), _MOST_EVASIONS)
+            held = sample.targets([*parts.test, *parts.threshold[:_MOST_EVADED]])
+        before, reserved = self.model.spent, min(int(_EVASION_SHARE * max_queries), _EVASION_QUERIES)
         with progress("Attacking", max_queries) as advance:
             self.attacker.run(suite, rows, max_queries - reserved, advance)
             self.attacker.run(evasions, held, reserved, advance)

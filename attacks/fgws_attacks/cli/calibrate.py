@@ -12,7 +12,7 @@ from fgws_detect.cli.reviewing import labels_of, reviewed_option, writing_suspec
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.files import ReadOptions, Sample, read_texts
 
-from ..calibration import MAX_QUERIES
+from ..calibration import MAX_QUERIES, MAX_TRANSFORMER_QUERIES
 from . import shared
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option(
     "--max-queries",
     type=click.IntRange(min=0),
-    default=MAX_QUERIES,
-    help="The most texts that the attacks may have the model score.",
+    help="The most texts that the attacks may have the model score.  "
+    f"[default: {MAX_QUERIES}, or {MAX_TRANSFORMER_QUERIES} for a transformer]",
 )
 @click.option(
     "--max-seconds",

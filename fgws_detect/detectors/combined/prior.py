@@ -18,7 +18,7 @@ from fgws_detect.models.base import Floats
 
 from .mlp import MLP
 
-_MOST_TRUST, _HALF_TRUSTED = 0.5, 150
+_MOST_TRUST, _HALF_TRUSTED = 0.4, 150
 
 
 def trust(attacks: int) -> float:

@@ -21,7 +21,7 @@ from .base import Check
 
 _FEWEST_ATTACKS = 20
 _FOLDS, _PENALTY = 3, 1.0
-_PASSED_ON = 0.12
+_PASSED_ON = 0.2
 """The share of the clean texts that could be flagged which goes on to the second stage. More catches no more."""
 
 
