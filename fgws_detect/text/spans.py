@@ -58,6 +58,7 @@ _PROTECTED = re.compile(
         | --[a-z][a-z-]++                                                            # option
       ))
     )
+    | (?P<space>\ )
     """.replace("EXTENSIONS", "|".join(_EXTENSIONS.split())),
     re.VERBOSE,
 )
@@ -89,10 +90,16 @@ def protected_spans(text: str) -> list[tuple[int, int]]:
     >>> protected_spans("Dear {name}, see confg.yaml")
     [(5, 11), (17, 27)]
     """
-    if not (sign := _MAY_BE_PROTECTED.search(text)):
-        return []
-    # A span has such a sign before its first space.
-    return [match.span() for match in _PROTECTED.finditer(text, text.rfind(" ", 0, sign.start()) + 1)]
+    spans, position = [], 0
+    # A span has such a sign before its first space, so the slow pattern reads only from the space before to the next.
+    while sign := _MAY_BE_PROTECTED.search(text, position):
+        start, position = max(position, text.rfind(" ", position, sign.start()) + 1), len(text)
+        for match in _PROTECTED.finditer(text, start):
+            if match["space"]:
+                position = match.end()
+                break
+            spans.append(match.span())
+    return spans
 
 
 def open_spans(text: str) -> Iterator[tuple[int, int]]:
