@@ -14,7 +14,7 @@ from fgws_detect.models.base import Floats
 
 from .surrogate import Surrogate, centred
 
-_WORDS = 5_000  # from the domain, and as many from the language at large
+_WORDS = 10_000  # from the domain, and as many from the language at large
 _STEPS = 8  # in a standard deviation
 
 

@@ -81,7 +81,7 @@ def calibrate(
     known_attacks : path or list, optional
         More examples: a file, such as TextAttack's CSV log, or texts, dicts or attack results.
     max_queries : int, optional
-        The most texts that the attacks may have the model score: by default 4,000, or 1,500 for a Hugging Face or
+        The most texts that the attacks may have the model score: by default 4,000, or 1,000 for a Hugging Face or
         ONNX model. Fitting and testing come on top.
     max_seconds : float, optional
         Also stop attacking after this long. The detector then depends on the machine's speed.
