@@ -190,7 +190,7 @@ def fitted(
         )
     X, y, weight = joined(standardised), np.concatenate(truths), np.concatenate(weights)
     blank = replace(prior.untrained(X, ~y, {}), mean=np.zeros(len(names)), scale=np.ones(len(names)))
-    mlp = blank.refitted(X, y, weight / weight.mean(), trust=1, penalty=penalty, members=3, seed=0)
+    mlp = blank.refitted(X, y, weight / weight.mean(), trust=1, penalty=penalty, members=5, seed=0)
     alive = np.abs(mlp.output) * np.linalg.norm(mlp.hidden, axis=0) > 1e-3
     arrays = {
         "hidden": mlp.hidden[:, alive],
