@@ -159,8 +159,9 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
             )
         return correctors[eager]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_built"}
+    def _pickled(self, *, with_texts: bool) -> dict[str, Any]:
+        state = super()._pickled(with_texts=with_texts)
+        return {name: value for name, value in state.items() if name != "_built"}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

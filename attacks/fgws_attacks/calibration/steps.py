@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from fgws_detect.detectors.clean_sample import NotTrainedOn
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
@@ -25,7 +27,9 @@ from .suite import default_suite, evasion_suite, suite_of
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
-_EVASION_SHARE, _EVASION_QUERIES, _MOST_EVADED = 0.16, 240, 400
+_EVASION_QUERIES = {0: 0, 500: 30, 1000: 160, 4000: 240}
+"""How many of a budget's queries go to the report's evasions. A small budget goes nearly all to the fit's attacks."""
+_MOST_EVADED = 400
 _HARMLESS_TEXTS = 100
 _MOST_FOR_THE_GUIDE = 100_000
 
@@ -67,7 +71,8 @@ class Calibrator:
             self.attacker.guide, rows = self._guide(), sample.targets(parts.attacked)
             # Evasions are tried on held-out texts only, of which a guard leaves few to attack.
             held = sample.targets([*parts.test, *parts.threshold[:_MOST_EVADED]])
-        before, reserved = self.model.spent, min(int(_EVASION_SHARE * max_queries), _EVASION_QUERIES)
+        before = self.model.spent
+        reserved = int(np.interp(max_queries, list(_EVASION_QUERIES), list(_EVASION_QUERIES.values())))
         with progress("Attacking", max_queries) as advance:
             self.attacker.run(suite, rows, max_queries - reserved, advance)
             self.attacker.run(evasions, held, reserved, advance)

@@ -1,5 +1,6 @@
 """Model-written cases: invisible characters that a script or an emoji needs, and those that hide something."""
 
+import gc
 import time
 from itertools import cycle
 from random import Random
@@ -7,6 +8,7 @@ from random import Random
 import pytest
 
 from fgws_detect import TextNormalizer
+from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.text import apply_edits
 from fgws_detect.text.hidden import hidden_characters, reveal
 from fgws_detect.text.stray import find_invisible
@@ -219,7 +221,9 @@ def test_the_normaliser_leaves_no_hidden_text_and_changes_nothing_visible():
     "unit", ["\u0301" + EMOJI, "ب" + ZWNJ, "ש" + RLM * 5, "🏴" + tags("ab"), "葛\U000e0100"]
 )
 def test_time_grows_with_length_and_no_faster(unit):
+    @rare_collections()  # one full collection of the test process's objects takes longer than the work
     def seconds(times):
+        gc.collect()
         start = time.process_time()
         find_invisible(unit * times)
         return time.process_time() - start
