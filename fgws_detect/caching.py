@@ -89,7 +89,7 @@ class RecordCache:
 
 def _size(value: Any) -> int:
     """With all that its containers hold. Any other object is taken to be shared, but for its own shell."""
-    if type(value) in (str, bytes, int):
+    if type(value) is str:
         return getsizeof(value)
     if isinstance(value, dict):
         return getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))

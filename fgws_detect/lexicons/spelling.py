@@ -107,9 +107,8 @@ class SpellingIndex:
         rest = whole - before
         deleted = before + (rest - terms) * _INVERSE
         swapped = whole + (np.append(codes[1:], codes[:1]) - codes) * (factors - factors * _BASE)
-        with_gap = np.array(
-            [whole - terms, before + rest * _BASE]
-        ).T  # for a letter in its place, or before it
+        # With room for a letter in each character's place, and before it.
+        with_gap = np.array([whole - terms, before + rest * _BASE]).T
         letters = np.array(list(map(ord, alphabet)), np.uint64)
 
         found, ids = self.ids.matches(np.concatenate([deleted, swapped]))

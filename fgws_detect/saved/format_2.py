@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+_RENAMED = {"motive": "swap_weight", "words.motive": "words.swap_weight"}
+
 
 def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     """The version of its word features becomes the options in which the two versions differ. One feature is renamed."""
@@ -18,10 +20,4 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def renamed(feature: str) -> str:
-    return (
-        "swap_weight"
-        if feature == "motive"
-        else "words.swap_weight"
-        if feature == "words.motive"
-        else feature
-    )
+    return _RENAMED.get(feature, feature)

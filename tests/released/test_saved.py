@@ -112,7 +112,8 @@ def test_saving_again_says_how_to_leave_rare_terms_out(release, name, tmp_path):
     detector = load(FIXTURES / release / "saved" / name, model=review_model)
     with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
         detector.save(tmp_path / "again")
-    assert json.loads((tmp_path / "again/detector.json").read_bytes())["rare_terms"]
+    manifest = json.loads((tmp_path / "again/detector.json").read_bytes())
+    assert (manifest["format"], manifest["rare_terms"]) == (3, True)
     with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):
         pickle.dumps(load(tmp_path / "again", model=review_model))
     with pytest.warns(UserWarning, match="rare terms.*calibrate it again"):

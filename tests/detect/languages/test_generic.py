@@ -144,3 +144,4 @@ def test_words_of_the_same_bytes_each_have_their_own_frequency():
     frequencies, listed = get_language("es").frequencies(), zipf_frequencies("es")
     words = ("c0", "d0", "e0", "f0", "つ")
     assert [frequencies[word] for word in words] == [listed[word] for word in words]
+    assert [frequencies[word] for word in words] == [1.89, 1.84, 1.82, 1.87, 2.36]
