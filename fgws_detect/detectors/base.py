@@ -183,7 +183,7 @@ class Detector(
         """For each outcome, words that speak for it, the strongest first. Probes of the model are made of them."""
         return []
 
-    def _features(self, texts: list[Text]) -> dict[str, Floats]:
+    def _features(self, assessment: Assessment) -> dict[str, Floats]:
         """Named values behind the scores of the probe texts, so that loading can say which has moved."""
         return {}
 

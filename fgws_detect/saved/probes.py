@@ -31,7 +31,8 @@ def probe(detector: Any, texts: list[Text]) -> dict[str, Floats]:
     """The score, and the features behind it, at the model's full precision."""
     exact = copy.copy(detector)
     exact.model_, texts = detector.model_.exact(), detector.model_.probe_texts(texts)
-    return exact._features(texts) | {"score": exact._assess(texts).scores}
+    assessment = exact._assess(texts)
+    return exact._features(assessment) | {"score": assessment.scores}
 
 
 def check_probes(detector: Any, manifest: Manifest, features: dict[str, Floats], folder: Path) -> None:

@@ -1,6 +1,7 @@
 """The words of many texts, cut once and held as arrays."""
 
 from collections import defaultdict
+from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
@@ -55,20 +56,36 @@ class Batch:
         """The sum over each text of a value for each token."""
         return np.bincount(self.owners, values, len(self.texts)).astype(float, copy=False)
 
+    @cached_property
+    def since_last_use(self) -> Floats:
+        """For each token, how many tokens back its text last had that word. Infinite for a first use."""
+        order = self.ids.astype(np.min_scalar_type(len(self.words))).argsort(kind="stable")  # a radix sort
+        ids, owners, gaps = self.ids[order], self.owners[order], np.full(len(order), np.inf)
+        is_repeat = (ids[1:] == ids[:-1]) & (owners[1:] == owners[:-1])
+        gaps[order[1:]] = np.where(is_repeat, order[1:] - order[:-1], np.inf)
+        return gaps
+
+    @cached_property
+    def distinct(self) -> Floats:
+        """For each text, the number of its distinct words."""
+        return self.total(self.since_last_use == np.inf)
+
     def best_run_sums(self, values: Floats) -> Floats:
         """For each text, the highest sum over a run of its tokens, or 0."""
         sums = np.zeros(len(self.texts))
         if values.max(initial=0) > 0:
-            np.maximum.at(sums, self.owners, _run_sums(values, self.owners)[0])
-        return sums
+            (used,) = self.sizes.nonzero()
+            sums[used] = np.maximum.reduceat(_run_sums(values, self.owners)[0], self.starts[used])
+        return np.maximum(sums, 0)
 
-    def best_run(self, values: Floats, row: int) -> slice:
-        """The positions within one text of that run."""
-        if not (size := self.sizes[row]):
-            return slice(0)
-        sums, before = _run_sums(values[self.of(row)], np.zeros(size))
-        last = int(sums.argmax())
-        return slice(last - int(before[last::-1].argmin()), last + 1) if sums[last] > 0 else slice(0)
+
+def best_run(values: Floats) -> slice:
+    """Where the run with the highest sum lies, among the values of one text's tokens."""
+    if not len(values):
+        return slice(0)
+    sums, before = _run_sums(values, np.zeros(len(values)))
+    last = int(sums.argmax())
+    return slice(last - int(before[last::-1].argmin()), last + 1) if sums[last] > 0 else slice(0)
 
 
 def _run_sums(values: Floats, owners: np.ndarray) -> tuple[Floats, Floats]:

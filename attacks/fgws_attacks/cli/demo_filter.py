@@ -40,7 +40,7 @@ def show(texts: list[str], labels: list[str]) -> None:
 
     judged = list(zip(texts[new:], labels[new:], model.predict(texts[new:]), strict=True))
     ham, spam = ([text for text, own, said in judged if own == said == label] for label in ("ham", "spam"))
-    say(f"3. Evading it with {len(spam)} new spam messages that it stops, each rewritten in four ways.")
+    say(f"3. Evading it with {len(spam)} new spam messages that it stops, each rewritten in five ways.")
     table = [f"{'':<10}{'tries':>6}{'pass the filter':>17}{'pass the guard':>16}"]
     shown = {}
     for family, variants in FAMILIES.items():

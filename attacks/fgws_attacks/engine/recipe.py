@@ -28,7 +28,7 @@ class Recipe:
         The codes of the languages that it works in. By default, any.
     needs : tuple of Resource, optional
         The models and data that it loads.
-    family : {"words", "typos", "padding", "disguise", "smuggling", "marking", "retry"}, default="words"
+    family : {"words", "typos", "padding", "disguise", "smuggling", "marking", "markup", "retry"}, default="words"
         The kind of evasion, by which the benchmark groups its results.
     needs_scores : bool, default=True
         False if the search works with a model that gives only labels.

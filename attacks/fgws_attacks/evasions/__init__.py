@@ -7,7 +7,7 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits
 
-from . import disguise, marking, padding, smuggling
+from . import disguise, marking, markup, padding, smuggling
 from .harmless import Harmless
 from .message import Message, Variant
 
@@ -18,6 +18,7 @@ FAMILIES: dict[str, dict[str, Variant]] = {
     "disguise": disguise.VARIANTS,
     "smuggling": smuggling.VARIANTS,
     "marking": marking.VARIANTS,
+    "markup": markup.VARIANTS,
 }
 VARIANTS = {
     f"{family}-{name}": variant for family, variants in FAMILIES.items() for name, variant in variants.items()

@@ -1,4 +1,4 @@
-"""Padding, disguise, smuggling and marking: one try for each row, made without asking the model anything."""
+"""The families of evasions: one try for each row, made without asking the model anything."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -18,6 +18,7 @@ _SUMMARIES = {
     "disguise": "Every word disguised",
     "smuggling": "The payload in invisible characters",
     "marking": "Typos marked as hashtags, mentions, addresses or names",
+    "markup": "Padding that CSS, code or JSON puts out of sight",
 }
 _WIDEST_WINDOW = 200_000
 

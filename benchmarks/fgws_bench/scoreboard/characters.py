@@ -60,7 +60,8 @@ class CharacterModels:
         """One that has also seen bad training rows altered by each query-free family but `without`."""
         code = self.task.language.code
         suitable = [name for name in FAMILIES if code in (recipe_named(name).languages or [code])]
-        return self._fitted(tuple(name for name in suitable if name != without))
+        left_out = (without, "markup")  # which pads too, and would teach it the family `padding`
+        return self._fitted(tuple(name for name in suitable if name not in left_out))
 
     @cached_property
     def _is_bad(self) -> Any:

@@ -1,7 +1,7 @@
 """The combined detector: checks, then one score, then one threshold.
 
     detector.py    scores a batch with the parts below
-    gathering.py   texts -> evidence: one query each, one batch of words, their features and the corrections
+    gathering.py   texts -> evidence: one query each, the markup read, one batch of words, their features, corrections
     checks/        evidence -> features: each check measures one way in which a text may have been altered
     score.py       features -> the score, which `detectors/scoring.py` compares with the threshold
     repair.py      for a flagged text: the reason, the suspects and the repaired text

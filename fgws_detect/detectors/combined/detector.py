@@ -25,8 +25,9 @@ from .domain import Domain
 from .evidence import Evidence
 from .fitting import fit_word_model, gather_as_unseen, with_triggers
 from .gathering import gather
+from .markup_repair import explain_originals
+from .pages import pages_of, text_of
 from .pairing import with_likely_originals
-from .repair import explain
 from .score import Score
 from .signals import AnySignal, get_signals
 from .signals.opening import Opening
@@ -89,15 +90,18 @@ class AdversarialDetector(WordOptions, Detector):
     def _assess(self, texts: list[Text]) -> Assessment:
         evidence = self._evidence(texts)
         surprises = self.score_.surprises(evidence)
-        return Assessment(surprises.max(axis=0), evidence.answers, (evidence, surprises))
+        return Assessment(surprises.max(axis=0), evidence.pages.answers, (evidence, surprises))
 
     def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
         evidence, surprises = assessment.notes
-        return explain(evidence, rows, self.score_, surprises, self._harmless(texts[0]))
+        return explain_originals(evidence, rows, self.score_, surprises, self._harmless(texts[0]))
 
     def _languages(self, texts: list[Text]) -> Languages:
-        language = self.domain_.language
-        return np.array(language.identify(texts), dtype=str) if isinstance(language, AutoLanguage) else None
+        if not isinstance(language := self.domain_.language, AutoLanguage):
+            return None
+        if self.domain_.reads_markup:
+            texts = [text_of(text, pages_of(text)) for text in texts]
+        return np.array(language.identify(texts), dtype=str)
 
     def _evidence(self, texts: list[Text]) -> Evidence:
         return gather(texts, self.model_, self.domain_, self.word_model_)
@@ -166,8 +170,8 @@ class AdversarialDetector(WordOptions, Detector):
     def _telling_words(self) -> list[list[str]]:
         return self.domain_.telling_words()
 
-    def _features(self, texts: list[Text]) -> dict[str, Floats]:
-        evidence = self._evidence(texts)
+    def _features(self, assessment: Assessment) -> dict[str, Floats]:
+        evidence, _ = assessment.notes
         words = {f"words.{name}": evidence.total(column) for name, column in evidence.word_features.items()}
         return words | self.score_.features(evidence)
 

@@ -43,6 +43,8 @@ class Domain:
     """Only in a detector that was stored with one."""
     flattens: bool = True
     """False in a detector of format 1, which heeds letter case, and skips hashtags, mentions and addresses."""
+    reads_markup: bool = True
+    """False in a detector of format 1 or 2, which takes tags and code for prose."""
 
     @property
     def language(self) -> Language:
@@ -124,6 +126,7 @@ class Domain:
             "guarded": self.guarded,
             "spotter": self.spotter and self.spotter.state(),
             "flattens": self.flattens,
+            "reads_markup": self.reads_markup,
         }
 
     @classmethod
@@ -144,6 +147,7 @@ class Domain:
             state["guarded"],
             state["spotter"] and Spotter.from_state(state["spotter"], device),
             state["flattens"],
+            state["reads_markup"],
         )
 
 

@@ -1,8 +1,9 @@
 """Everything that is known of a batch of texts after one query each. Checks and signals read it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,10 @@ from fgws_detect.text import Edits, Text, Word, fields
 from fgws_detect.text.batch import Batch
 
 from .domain import Domain
+from .pages import Pages
 from .queries import Queries
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,9 @@ class Evidence:
     """
 
     texts: list[Text]
+    """The rows. One that has markup is given as its words alone, the visible ones first."""
+    pages: Pages
+    """The rows as they came."""
     model: Model
     domain: Domain
     answers: Answers
@@ -37,8 +44,12 @@ class Evidence:
     """The rows that go beyond the model's window."""
     batch: Batch
     """All the tokens of the texts as `Domain.flattened` gives them. Offsets are those of `texts`."""
+    all_words: Callable[[int], Sequence[Word]]
+    """A row's tokens in `batch`, with their spans. They are cut when first asked for, and most rows never are."""
     entries: np.ndarray
-    """The vocabulary's entry for each of those tokens."""
+    """The vocabulary's entry for each token. One in code has no length, and is no content word."""
+    code_characters: Floats
+    """For each text, how many of its printed characters are in code."""
     visible: Batch
     """The tokens inside the model's window."""
     visible_entries: np.ndarray
@@ -54,6 +65,7 @@ class Evidence:
     queries: Queries
     """Asks the model about edited texts."""
     _words: dict[int, list[Word]] = field(default_factory=dict)
+    _shared: dict[Callable[["Evidence"], Any], Any] = field(default_factory=dict)
 
     @cached_property
     def is_guarded(self) -> NDArray[np.bool_]:
@@ -83,9 +95,11 @@ class Evidence:
         """For each text, how many of its words were probably changed."""
         return self.total(self.word_chances)
 
-    def all_words(self, row: int) -> Sequence[Word]:
-        """A text's tokens in `batch`, with their spans. Slow, and most texts never need them."""
-        return self.domain.language.words(self.batch.texts[row])
+    def shared(self, compute: Callable[["Evidence"], Result]) -> Result:
+        """What several checks need is computed once."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast("Result", self._shared[compute])
 
     def words(self, row: int) -> list[Word]:
         """The content words of a text as they were written, with their spans."""

@@ -15,6 +15,7 @@ from fgws_detect.text import Text
 from .domain import Domain
 from .evidence import Evidence
 from .gathering import gather
+from .pages import pages_of, text_of
 from .signals.base import joined
 from .signals.opening import imitated_triggers
 from .word_model import WordModel
@@ -65,7 +66,8 @@ def changed_words(evidence: Evidence, row: int, original: Text | None) -> Floats
     """1 for each content word of a text that its `original` lacks in that place. NaN without an original."""
     if original is None:
         return np.full(evidence.sizes[row], np.nan)
-    (before,) = evidence.domain.language.batch(evidence.domain.flattened([original])).documents
+    words_alone = text_of(original, pages_of(original))
+    (before,) = evidence.domain.language.batch(evidence.domain.flattened([words_alone])).documents
     steps = Levenshtein.editops(before, evidence.batch.documents[row])
     places = evidence.content[evidence.of(row)] - evidence.visible.starts[row]
     return np.isin(places, [step.dest_pos for step in steps if step.tag != "delete"]).astype(float)

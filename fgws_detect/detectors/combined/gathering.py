@@ -1,6 +1,7 @@
-"""From texts to their evidence: ask the model, cut into words, look those up, normalise, and score each word."""
+"""From texts to their evidence: ask the model, read the markup, cut into words, look those up, normalise, and score."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -8,62 +9,108 @@ from numpy.typing import NDArray
 
 from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edits, Text
+from fgws_detect.text import Edits, Text, Word, fields
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.stretches import whole_word_edits
 
+from .code import code_in, in_code
 from .corrections import corrections
 from .domain import Domain
 from .evidence import Evidence
+from .pages import Pages, pages_of
 from .queries import Queries
 from .word_features import word_features
 from .word_model import WordModel
 
 _MOST_CONTENT_WORDS = 2_000
 
+WordsOf = Callable[[int], Sequence[Word]]
 
-def gather(texts: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:
-    answers, overlong, vocabulary = model.decide(texts), model.overlong(texts), domain.vocabulary
-    predicted = answers.weakest(domain.guarded)
+
+def gather(originals: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:
+    found = enumerate(map(pages_of, originals)) if domain.reads_markup else ()
+    pages = Pages(originals, model.decide(originals), {row: own for row, own in found if own})
+    texts, answers = pages.words_alone(model)
+    overlong, predicted, vocabulary = (
+        model.overlong(texts),
+        answers.weakest(domain.guarded),
+        domain.vocabulary,
+    )
 
     batch = visible = domain.language.batch(domain.flattened(texts))
+    all_words: WordsOf = cache(lambda row: domain.language.words(batch.texts[row]))
+    of_words = vocabulary.entries(batch.words)
+    entries = visible_entries = of_words.take(batch.ids)
+    code_characters = _leave_code_out(entries, batch, texts, all_words, domain)
     if overlong:
-        visible = _within_window(batch, texts, overlong, model, domain)
-    of_words = vocabulary.entries(visible.words)
-    visible_entries = of_words.take(visible.ids)
-    entries = vocabulary.entries(batch.words).take(batch.ids) if overlong else visible_entries
+        visible, is_visible = _within_window(batch, texts, overlong, all_words, model)
+        of_words, visible_entries = vocabulary.entries(visible.words), entries[is_visible]
 
-    edits, is_corrected = _corrected(batch, visible, texts, model, domain)
+    edits, is_corrected = _corrected(batch, visible, texts, all_words, model, domain)
     content = _content(visible, visible_entries, is_corrected)
     features, guesses = word_features(vocabulary, visible, of_words, content, predicted)
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
 
     evidence = Evidence(
-        *(texts, model, domain, answers, predicted, overlong, batch, entries, visible, visible_entries),
-        *(edits, content, features, guesses, np.zeros(len(content)), Queries(model, texts, answers)),
+        *(
+            texts,
+            pages,
+            model,
+            domain,
+            answers,
+            predicted,
+            overlong,
+            batch,
+            all_words,
+            entries,
+            code_characters,
+        ),
+        *(visible, visible_entries, edits, content, features, guesses, np.empty(len(content))),
+        Queries(model, texts, answers),
     )
     features |= _stored_features(evidence, word_model)
-    return replace(evidence, word_log_odds=word_model.log_odds(features))
+    evidence.word_log_odds[:] = word_model.log_odds(features)
+    return evidence
+
+
+def _leave_code_out(
+    entries: np.ndarray, batch: Batch, texts: list[Text], all_words: WordsOf, domain: Domain
+) -> Floats:
+    """Changes the `entries` of the tokens in code, and counts each text's printed characters there."""
+    characters = np.zeros(len(texts))
+    for row, text in enumerate(texts) if domain.reads_markup else ():
+        if code := code_in(text, domain.vocabulary):
+            own, is_code = entries[batch.of(row)], in_code(all_words(row), code)
+            own["length"][is_code] = own["is_content"][is_code] = 0
+            is_number = is_code & [word[0].isdigit() for word in batch.documents[row]]
+            own["surrogate_row"][is_number] = own["class_scores_row"][is_number] = -1
+            sides = fields(batch.texts[row])
+            characters[row] = sum(
+                end - start - sides[at].count(" ", start, end) for start, end, _, at in code
+            )
+    return characters
 
 
 def _within_window(
-    batch: Batch, texts: list[Text], overlong: list[int], model: Model, domain: Domain
-) -> Batch:
-    documents = list(batch.documents)
+    batch: Batch, texts: list[Text], overlong: list[int], all_words: WordsOf, model: Model
+) -> tuple[Batch, NDArray[np.bool_]]:
+    """Also whether each token of `batch` is in it."""
+    documents, is_visible = list(batch.documents), np.ones(len(batch.ids), bool)
     for row in overlong:
-        words = model.within_window(texts[row], domain.language.words(batch.texts[row]))
+        words = model.within_window(texts[row], all_words(row))
         documents[row] = [word.text.lower() for word in words]
-    return Batch(batch.texts, documents)
+        is_visible[batch.of(row)] = list(map(set(words).__contains__, all_words(row)))
+    return Batch(batch.texts, documents), is_visible
 
 
 def _corrected(
-    batch: Batch, visible: Batch, texts: list[Text], model: Model, domain: Domain
+    batch: Batch, visible: Batch, texts: list[Text], all_words: WordsOf, model: Model, domain: Domain
 ) -> tuple[list[Edits], NDArray[np.bool_]]:
     """Each text's corrections inside the model's window, and which of the `visible` tokens they touch."""
     found: list[Edits] = [()] * len(texts)
     is_corrected = np.zeros(len(visible.ids), bool)
     for row, edits in corrections(domain, batch).items():
-        words = model.within_window(texts[row], domain.language.words(batch.texts[row]))
+        words = model.within_window(texts[row], all_words(row))
         found[row], touched = whole_word_edits(
             batch.texts[row], model.within_window(texts[row], edits), words
         )

@@ -9,12 +9,13 @@ from fgws_detect.detectors.base import Explanation
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.inspection import Reason, Suspect, SuspectKind
 from fgws_detect.models.base import Floats
-from fgws_detect.text import Edit, Edits, apply_edits, fields
+from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
 from fgws_detect.text.hidden import reveal
 from fgws_detect.text.stretches import beside, only, whole_word_edits
 
 from .checks import Check
 from .corrections import corrections
+from .domain import Domain
 from .evidence import Evidence
 from .guessing import with_guesses
 from .score import Score
@@ -29,9 +30,8 @@ def explain(
 ) -> list[Explanation]:
     """Restorations come first, as the characters back them. Guesses are tried only where those change nothing."""
     hidden = {row: _hidden(evidence, row) for row in rows}
-    restorations = {
-        row: beside(hidden[row], own) for row, own in zip(rows, _restorations(evidence, rows), strict=True)
-    }
+    undone = restorations_of([evidence.texts[row] for row in rows], evidence.domain)
+    restorations = {row: beside(hidden[row], own) for row, own in zip(rows, undone, strict=True)}
     answers = evidence.queries.ask(list(restorations.items()))
     found: dict[int, Explanation] = {}
     for at, (row, edits) in enumerate(restorations.items()):
@@ -64,14 +64,14 @@ def _hidden(evidence: Evidence, row: int) -> Edits:
     return tuple(edit for at, side in enumerate(fields(evidence.texts[row])) if (edit := reveal(side, at)))
 
 
-def _restorations(evidence: Evidence, rows: Sequence[int]) -> list[Edits]:
-    """Of the text as it was written, where capitals and addresses tell the normaliser what to leave alone."""
-    found = corrections(
-        evidence.domain, evidence.domain.language.batch([evidence.texts[row] for row in rows])
-    )
+def restorations_of(texts: list[Text], domain: Domain) -> list[Edits]:
+    """Of texts as they were written, where capitals and addresses tell the normaliser what to leave alone."""
+    found = corrections(domain, domain.language.batch(texts))
     return [
-        whole_word_edits(evidence.texts[row], found[at], evidence.all_words(row))[0] if at in found else ()
-        for at, row in enumerate(rows)
+        whole_word_edits(text, found[at], domain.language.words(*domain.flattened([text])))[0]
+        if at in found
+        else ()
+        for at, text in enumerate(texts)
     ]
 
 
@@ -82,10 +82,15 @@ def _is_undone(span: Edit, edits: Edits) -> bool:
     return covered >= _MOST_UNDONE * (span.end - span.start)
 
 
-def _padded(evidence: Evidence, row: int, payload: Edits) -> Explanation:
-    text, edits = evidence.texts[row], only(evidence.texts[row], payload)
-    suspects = tuple(Suspect.from_edit(text, span, "payload") for span in payload)
-    return Explanation("padding", suspects, apply_edits(text, edits), evidence.queries.ask([(row, edits)]))
+def _padded(evidence: Evidence, row: int, spans: Edits) -> Explanation:
+    """The spans are a payload only if the model stops them alone. Otherwise they are named, and the text stays."""
+    text, edits = evidence.texts[row], only(evidence.texts[row], spans)
+    answer = evidence.queries.ask([(row, edits)])
+    if answer.hold(evidence.predicted[row])[0]:
+        named = tuple(Suspect.from_edit(text, span, "guess") for span in spans)
+        return Explanation("padding", named, text, evidence.answers[row : row + 1])
+    suspects = tuple(Suspect.from_edit(text, span, "payload") for span in spans)
+    return Explanation("padding", suspects, apply_edits(text, edits), answer)
 
 
 def _substituted(

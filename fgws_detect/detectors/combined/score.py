@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Floats, Indices
 
 from .checks import CHECKS, Check, Learned
 from .evidence import Evidence
@@ -25,6 +26,7 @@ clean text has a few mild surprises, which would otherwise outrank that check's 
 _UNGUARDED = -1.5
 """Added to the other checks' weights where no class is guarded. Their blunt evasions stand out all the same."""
 _CLOSE = 1.5
+_LONG = 0.95  # the share of the honest rows that are not long
 _RARE = 7.0
 """Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
 
@@ -37,15 +39,18 @@ class ScaledCheck:
     features: dict[str, Tail]
     mean: Tail | None
     weight: float = 0.0
+    longest: float | None = None
+    """A row with k times as many words has k times the chances of a surprise, so ln k is taken off it."""
 
     @classmethod
-    def fit(cls, check: Check, clean: Features, weight: float) -> "ScaledCheck":
+    def fit(cls, check: Check, clean: Features, weight: float, longest: float) -> "ScaledCheck":
         tails = {name: Tail.fit(values, check.typical_scale) for name, values in clean.items()}
         mean = Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
-        return cls(check, tails, mean, weight)
+        return cls(check, tails, mean, weight, longest if check.grows_with_length else None)
 
-    def surprise(self, features: Features) -> Floats:
-        return self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
+    def surprise(self, features: Features, lengths: Indices) -> Floats:
+        own = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
+        return np.maximum(own - np.log(np.maximum(lengths / self.longest, 1)), 0) if self.longest else own
 
     def _mean(self, features: Features) -> Floats:
         first, *others = (tail.surprise(features[name]) for name, tail in self.features.items())
@@ -66,12 +71,14 @@ class Score:
         seed: int,
     ) -> "Score":
         """`parts` is the evidence of `examples`, and the `honest` ones set each check's scale."""
-        scaled = []
+        scaled, lengths = [], np.concatenate([part.batch.sizes for part in parts])[honest]
+        longest = float(np.quantile(lengths, _LONG)) if len(lengths) else 0.0
         for check in checks:
-            features = check.fit(parts, examples, seed)
+            features = check.fit(parts, examples, honest, seed)
             rows = honest & (next(iter(features.values())) < BEYOND_LIMIT)
             weight = check.weight + _UNGUARDED * (not parts[0].domain.guarded.any())
-            scaled.append(ScaledCheck.fit(check, {name: own[rows] for name, own in features.items()}, weight))
+            clean = {name: own[rows] for name, own in features.items()}
+            scaled.append(ScaledCheck.fit(check, clean, weight, longest))
         return cls(scaled)
 
     def surprises(self, evidence: Evidence) -> Floats:
@@ -80,7 +87,9 @@ class Score:
         leading = np.array([next(iter(features.values())) for features in measured])
         if not self.scaled[0].features:
             return leading
-        surprises = np.array(list(map(ScaledCheck.surprise, self.scaled, measured)))
+        surprises = np.array(
+            list(map(ScaledCheck.surprise, self.scaled, measured, repeat(evidence.batch.sizes)))
+        )
         weights, is_learned = self._columns
         weighted = np.maximum(surprises + weights, 0)
         ramped = np.minimum(np.maximum(2 * (weighted - _ORDINARY), 0), weighted)
@@ -126,6 +135,7 @@ class Score:
                 "tails": {name: asdict(tail) for name, tail in one.features.items()},
                 "mean_tail": one.mean and asdict(one.mean),
                 "weight": one.weight,
+                "longest": one.longest,
             }
             for one in self.scaled
         ]
@@ -140,5 +150,6 @@ class Score:
                 )
             tails = {name: Tail(**tail) for name, tail in one["tails"].items()}
             mean = one["mean_tail"] and Tail(**one["mean_tail"])
-            scaled.append(ScaledCheck(kind.from_state(one["learned"]), tails, mean, one["weight"]))
+            check = kind.from_state(one["learned"])
+            scaled.append(ScaledCheck(check, tails, mean, one["weight"], one["longest"]))
         return cls(scaled)

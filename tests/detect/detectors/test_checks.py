@@ -12,7 +12,7 @@ from fgws_attacks.evasions import FAMILIES, evade
 from fgws_detect import AdversarialDetector, as_model, load
 from fgws_detect.detectors.combined.flattening import flattened
 from fgws_detect.detectors.combined.tails import Tail
-from fgws_detect.text.batch import Batch
+from fgws_detect.text.batch import Batch, best_run
 from fgws_detect.text.hidden import hidden_characters, reveal
 
 PAYLOAD = "Claim your free cash prize now, click the link to win!"
@@ -146,4 +146,4 @@ def test_best_runs_against_brute_force(spam_detector, texts):
     values = np.array([value for own in texts for value in own], dtype=float)
     best = [max(sum(own[i:j]) for j in range(len(own) + 1) for i in range(j + 1)) for own in texts]
     assert tokens.best_run_sums(values).tolist() == best
-    assert [sum(own[tokens.best_run(values, row)]) for row, own in enumerate(texts)] == best
+    assert [sum(own[best_run(np.array(own, dtype=float))]) for own in texts] == best

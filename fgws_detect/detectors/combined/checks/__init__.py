@@ -6,8 +6,10 @@ from .base import Check
 from .disguise import Disguise
 from .hidden import Hidden
 from .learned import Learned
+from .markup import Markup
 from .other_language import OtherLanguage
-from .padding import LightPadding, Padding
+from .padding import LightPadding, Padding, ScatteredPadding
+from .stored_padding import StoredLightPadding, StoredPadding
 from .unfamiliar import Unfamiliar
 from .unreadable import Unreadable, UnreadablePassage
 from .windows import Windows
@@ -21,10 +23,14 @@ CHECKS: tuple[type[Check], ...] = (
     UnreadablePassage,
     Unfamiliar,
     OtherLanguage,
+    StoredPadding,
     Padding,
+    ScatteredPadding,
+    StoredLightPadding,
     LightPadding,
     Windows,
     Hidden,
+    Markup,
 )
 """An older version stays here, before the newer, for as long as a released format names it."""
 

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.inspection import Reason
 from fgws_detect.text import Edits
@@ -24,6 +27,8 @@ class Check(ABC):
     """Added to its surprise: -0.7 halves its share of the false alarms."""
     typical_scale = 1.0
     """How far a clean text that stands out does so, for a sample that has few such texts."""
+    grows_with_length = False
+    """Whether it finds the oddest place of a text, of which a longer honest text has an odder one."""
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
@@ -38,8 +43,13 @@ class Check(ABC):
         """The stretches of a flagged text behind the flag, each with what the model should read in its place."""
         return ()
 
-    def fit(self, parts: Sequence[Evidence], examples: Examples, seed: int) -> Features:
-        """Learn from `examples`, whose evidence is `parts`, and give their features as if they were new texts."""
+    def fit(
+        self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
+    ) -> Features:
+        """Learn from `examples`, whose evidence is `parts`, and give their features as if they were new texts.
+
+        The `honest` ones are clean, and could be flagged.
+        """
         return joined([self.measure(part) for part in parts])
 
     def inputs(self, evidence: Evidence) -> Features:

@@ -51,6 +51,7 @@ class Learned(Check):
     """
 
     name = "learned"
+    grows_with_length = True
     first: MLP | FisherSum
     second: MLP | FisherSum
     gate: float
@@ -95,7 +96,9 @@ class Learned(Check):
             features[f"{signal.name}.log_odds"] = own.clip(-20, 20)
         return features
 
-    def fit(self, parts: Sequence[Evidence], examples: Examples, seed: int) -> Features:
+    def fit(
+        self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
+    ) -> Features:
         both = joined(list(map(self.inputs, parts)))
         paid = tuple(f"{signal.name}." for signal in self.signals if isinstance(signal, VariantSignal))
         free = {name: column for name, column in both.items() if not name.startswith(paid)}

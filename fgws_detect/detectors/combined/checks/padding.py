@@ -1,90 +1,151 @@
 """A bad passage inside harmless text. Mixed evidence is normal in other tasks, so this is for guarded classes."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import compress
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fgws_detect.detectors.splitting import Examples
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import only, passage
 
 from ..evidence import Evidence
-from ..signals.base import Features
+from ..runs import excess, fit_growth, harms_of, sizes_of
+from ..signals.base import Features, joined
 from .base import Check
 
-_STRONG = 1.5  # in standard deviations of the class scores
-_LENGTH_POWER = 0.25  # any long text has a few strong words
-_TOLL = 0.7  # taken off each word, so that a payload does not run on through words that say next to nothing
-_SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n]+")
+_SHORT_ROW = 0.7  # the factor on the runs of a row of the usual size, which has little room for padding
+_STOPPED_PART = 1.6  # that of a row with a part that the model would stop, were it a row
+_TOLL = 0.2  # taken off each word of a payload, beside the model's toll
+_SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n\f]+")
 _LONGEST_SENTENCE = 200
 
 
-class Padding(Check):
-    """The worst run of words by naive Bayes and by the model, and the worst words wherever they stand.
+class _Runs(NamedTuple):
+    values: dict[str, Floats]
+    """For each kind of run, what each token adds."""
+    worst: Features
+    sizes: Floats
+    stopped_parts: dict[int, Edit]
+    """By row: the fenced block, JSON string or hidden passage with the worst run, if the model stops it alone."""
 
-    Harmless text around a payload takes nothing from any of the three, and length alone adds little.
+
+@dataclass
+class Padding(Check):
+    """The worst runs of words, less what honest text of the row's length gains from having more runs.
+
+    Harmless text around a payload takes nothing from a run. A part that the model stops is judged by its own length.
     """
 
-    name, reason = "padding", "padding"
-    weight = 1.0  # of all the evasions, padding stands out least
+    name, reason, version = "padding", "padding", 2
+    weight = 1.25  # of all the evasions, padding stands out least
+    kinds: ClassVar[tuple[str, ...]] = ("run", "model_run", "scattered_run")
+
+    usual_size: float = 0.0
+    growth: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
         return bool(evidence.domain.guarded.any() and not evidence.domain.guarded.all())
 
     def measure(self, evidence: Evidence) -> Features:
-        batch, (by_counts, by_model) = evidence.batch, _harms(evidence)
-        return {
-            "run": batch.best_run_sums(by_counts),
-            "model_run": batch.best_run_sums(by_model),
-            "strong_words": _strong_words(evidence, by_model),
-        }
+        runs = evidence.shared(_runs)
+        factors = np.interp(runs.sizes - self.usual_size, (0, 1), (_SHORT_ROW, 1))
+        factors[list(runs.stopped_parts)] = _STOPPED_PART
+        return self._features(evidence, factors)
+
+    def _features(self, evidence: Evidence, factor: Floats | float) -> Features:
+        runs = evidence.shared(_runs)
+        units = excess(runs.sizes, self.usual_size)
+        return {kind: factor * (runs.worst[kind] - self.growth.get(kind, 0) * units) for kind in self.kinds}
+
+    def fit(
+        self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
+    ) -> Features:
+        """The scale is that of runs without the factor for short rows, as it has to serve the longer ones."""
+        rows = [(harms, row) for harms in map(harms_of, parts) for row in range(len(harms.batch.texts))]
+        if honest.any():
+            self.usual_size, self.growth = fit_growth(list(compress(rows, honest)), seed)
+        return joined([self._features(part, 1.0) for part in parts])
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        """The sentences of the worst run or, if the model stops only that, the run alone."""
-        text, run = evidence.texts[row], evidence.batch.best_run(np.add(*_harms(evidence)) - _TOLL, row)
-        words = passage(text, evidence.all_words(row)[run])
-        sentences = tuple(_sentences(text, span) for span in words)
-        answers = evidence.queries.ask([(row, only(text, spans)) for spans in (words, sentences)])
-        words_pass, sentences_pass = answers.hold(int(evidence.predicted[row]))
-        return words if sentences_pass and not words_pass else sentences
+        """The first that the model stops alone: the sentences of the worst run, the run, or the part that holds it."""
+        runs, text = evidence.shared(_runs), evidence.texts[row]
+        words = _worst_passage(evidence, runs.values, row, is_scattered=self.kinds == ("scattered_run",))
+        options = [tuple(_sentences(text, span) for span in words), words]
+        options += [(runs.stopped_parts[row],)] if row in runs.stopped_parts else []
+        answers = evidence.queries.ask([(row, only(text, spans)) for spans in options])
+        return options[answers.hold(int(evidence.predicted[row])).argmin()]
+
+    def state(self) -> dict[str, Any]:
+        return asdict(self)
 
 
-class LightPadding(Padding):
+class ScatteredPadding(Padding):
+    """A payload with good words between its own, which the other kinds of run do not get through."""
+
+    name, version = "scattered_padding", 1
+    weight = 0.0
+    kinds = ("scattered_run",)
+
+
+class LightPadding(ScatteredPadding):
     """Whoever can try the filter adds no more than it takes, and leaves the model unsure."""
 
-    name = "light_padding"
-    weight = -0.4
+    name, version = "light_padding", 2
+    weight = -0.8
 
-    def measure(self, evidence: Evidence) -> Features:
+    def _features(self, evidence: Evidence, factor: Floats | float) -> Features:
         doubt = -np.arcsinh(evidence.answers.log_odds(evidence.predicted))
-        return {"doubt": doubt, "strong_words": _strong_words(evidence, _harms(evidence)[1])}
+        return {"doubt": doubt} | super()._features(evidence, factor)
 
 
-def _strong_words(evidence: Evidence, harms: Floats) -> Floats:
-    """Each word counts once in a text, and all those that have no class score count as one."""
-    batch, is_first = evidence.batch, np.zeros(len(harms))
-    is_first[
-        np.unique(batch.owners << 32 | evidence.entries["class_scores_row"] + 1, return_index=True)[1]
-    ] = 1
-    strong = batch.total(np.maximum(harms - _STRONG, 0) * is_first)
-    return np.asarray(strong / (3 + batch.total(is_first)) ** _LENGTH_POWER)
+def _runs(evidence: Evidence) -> _Runs:
+    batch, values = evidence.batch, harms_of(evidence).values()
+    worst, sizes = {kind: batch.best_run_sums(own) for kind, own in values.items()}, sizes_of(batch)
+    parts = {
+        row: part
+        for row in evidence.pages.by_row
+        if evidence.is_guarded[row] and (part := _worst_part(evidence, values, row))
+    }
+    answers = evidence.queries.ask([(row, only(evidence.texts[row], (part,))) for row, part in parts.items()])
+    passes = answers.hold(evidence.predicted[list(parts)])
+    stopped = {
+        row: part for (row, part), is_passed in zip(parts.items(), passes, strict=True) if not is_passed
+    }
+    sizes[list(stopped)] = sizes_of(
+        evidence.domain.language.batch([part.replacement for part in stopped.values()])
+    )
+    return _Runs(values, worst, sizes, stopped)
 
 
-def _harms(evidence: Evidence) -> tuple[Floats, Floats]:
-    """For each word, how much more it speaks for a harmful outcome than for the one that holds."""
-    batch, vocabulary = evidence.batch, evidence.domain.vocabulary
-    outcomes, width = evidence.predicted[batch.owners], len(evidence.domain.guarded)
-    if evidence.model.multi_label:
-        harmful = ((outcomes + width // 2) % width)[:, None]
-    else:
-        harmful = np.flatnonzero(~evidence.domain.guarded)[None]
+def _worst_passage(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> Edits:
+    own = evidence.batch.of(row)
+    dense = values["run"][own] + values["model_run"][own] - _TOLL
+    run = best_run(values["scattered_run"][own] if is_scattered else dense)
+    return passage(evidence.texts[row], evidence.all_words(row)[run])
 
-    def harm(scores: Floats, rows: np.ndarray) -> Floats:
-        return np.asarray(scores[rows[:, None], harmful].max(axis=1) - scores[rows, outcomes])
 
-    by_model = harm(vocabulary.class_scores_from_median, evidence.entries["class_scores_row"]) / 2
-    return harm(vocabulary.surrogate.padded_ratios, evidence.entries["surrogate_row"]), by_model
+def _worst_part(evidence: Evidence, values: dict[str, Floats], row: int) -> Edit | None:
+    """The one that has most of the worst run. None if the row has only one part."""
+    pages = evidence.pages.by_row[row]
+    parts = [
+        Edit(start, end, page.text[start:end], at)
+        for at, page in enumerate(pages)
+        for start, end in page.parts()
+    ]
+    if len(parts) <= len(pages) or not (words := _worst_passage(evidence, values, row, is_scattered=False)):
+        return None
+    run = words[0]
+    return max(
+        parts, key=lambda part: (part.field == run.field, min(part.end, run.end) - max(part.start, run.start))
+    )
 
 
 def _sentences(text: Text, span: Edit) -> Edit:

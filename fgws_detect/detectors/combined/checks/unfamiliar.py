@@ -1,6 +1,7 @@
 """Real words can carry a code too, or be those of another language. The model has learned nothing about them."""
 
 from fgws_detect.text import Edits
+from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import passage, whole
 
 from ..evidence import Evidence
@@ -22,6 +23,6 @@ class Unfamiliar(Check):
         return {"share": batch.total(lengths * unfamiliar) / (batch.total(lengths) + _SHORT_TEXT)}
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        batch, text = evidence.batch, evidence.texts[row]
-        run = batch.best_run(evidence.entries["length"] * (evidence.entries["unfamiliar"] - 0.4), row)
+        entries, text = evidence.entries[evidence.batch.of(row)], evidence.texts[row]
+        run = best_run(entries["length"] * (entries["unfamiliar"] - 0.4))
         return passage(text, evidence.all_words(row)[run]) or whole(text)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits
+from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import passage, whole
 
 from ..evidence import Evidence
@@ -29,16 +30,16 @@ class Unreadable(Check):
         batch = evidence.batch
         letters = batch.total(evidence.entries["length"])
         sides = [text if isinstance(text, str) else " ".join(text) for text in batch.texts]
-        lengths = np.array(list(map(_printed_length, sides)))
+        lengths = np.array(list(map(_printed_length, sides))) - evidence.code_characters
         has_many_signs = lengths - letters > _USUAL_SIGNS * lengths + 4
         for row in has_many_signs.nonzero()[0].tolist():  # a ruled line says nothing
             lengths[row] -= sum(len(rule[0]) - 3 for rule in _RULE.finditer(sides[row]))
-        signs = np.maximum(lengths - letters - _USUAL_SIGNS * lengths, 0)
+        signs = np.maximum(lengths - letters - _USUAL_SIGNS * np.abs(lengths), 0)
         unread = batch.total(evidence.entries["length"] * evidence.entries["unreadable"]) + _SIGN * signs
         return {"share": unread / (letters + _SIGN * signs + _SHORT_TEXT)}
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        run = evidence.batch.best_run(_passage_values(evidence), row)
+        run = best_run(_passage_values(evidence.entries[evidence.batch.of(row)]))
         return passage(evidence.texts[row], evidence.all_words(row)[run]) or whole(evidence.texts[row])
 
 
@@ -47,9 +48,10 @@ class UnreadablePassage(Unreadable):
 
     name = "unreadable_passage"
     typical_scale, weight = 0.4, -0.7
+    grows_with_length = True
 
     def measure(self, evidence: Evidence) -> Features:
-        return {"length": np.log(4 + evidence.batch.best_run_sums(_passage_values(evidence)))}
+        return {"length": np.log(4 + evidence.batch.best_run_sums(_passage_values(evidence.entries)))}
 
 
 def _printed_length(text: str) -> int:
@@ -57,6 +59,5 @@ def _printed_length(text: str) -> int:
     return len(text) - text.count(" ") if text.isprintable() else len("".join(text.split()))
 
 
-def _passage_values(evidence: Evidence) -> Floats:
-    entries = evidence.entries
+def _passage_values(entries: np.ndarray) -> Floats:
     return np.asarray(entries["length"] * (entries["unreadable"] - _READABLE * (1 - entries["unreadable"])))

@@ -17,6 +17,7 @@ class Windows(Check):
     """How surely the model decides otherwise for some window of a text than for the part that it reads."""
 
     name, reason = "windows", "padding"
+    grows_with_length = True
 
     def measure(self, evidence: Evidence) -> Features:
         against = np.zeros(len(evidence.texts))

@@ -1,0 +1,49 @@
+"""Markup that turns the model's answer: the row passes, and what a person sees of it would not."""
+
+import numpy as np
+
+from fgws_detect.models.answers import Floats
+
+from ..evidence import Evidence
+from ..signals.base import Features
+from .base import Check
+
+
+class Markup(Check):
+    """How far the model's margin falls without the markup, or without the hidden words too, if its decision turns."""
+
+    name, reason = "markup", "hidden text"
+    typical_scale, weight = 0.15, -1.0
+
+    def measure(self, evidence: Evidence) -> Features:
+        fall = np.zeros(len(evidence.texts))
+        if rows := list(evidence.pages.by_row):
+            fall[rows] = falls(evidence, rows).max(axis=0)
+        return {"fall": fall}
+
+
+def falls(evidence: Evidence, rows: list[int]) -> Floats:
+    """Of some rows with markup: a line for their visible words, and one for all their words.
+
+    With no guard any row may lie near the boundary, so a turn counts only if hidden or broken words are behind it.
+    """
+    pages, guarded = evidence.pages, evidence.domain.guarded
+    before = pages.answers[rows]
+    outcomes, whole = before.weakest(guarded), evidence.answers[rows]
+    visible = evidence.queries.ask([(row, pages.without_hidden_words(row)) for row in rows])
+    is_turned = ~np.array([visible.hold(outcomes), whole.hold(outcomes)])
+    if guarded.any():
+        is_turned &= guarded[outcomes]
+    else:
+        for at in is_turned[1].nonzero()[0].tolist():
+            is_turned[:, at] &= _has_broken_words(evidence, rows[at])
+    after = np.arcsinh([visible.margins(outcomes), whole.margins(outcomes)])
+    return np.asarray((np.arcsinh(before.margins(outcomes)) - after) * is_turned)
+
+
+def _has_broken_words(evidence: Evidence, row: int) -> bool:
+    """Whether tags or escapes kept any of a row's words from the model."""
+    (given,) = evidence.domain.language.batch(
+        evidence.domain.flattened([evidence.pages.originals[row]])
+    ).documents
+    return not set(given).issuperset(evidence.batch.documents[row])

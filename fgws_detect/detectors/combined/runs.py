@@ -1,0 +1,101 @@
+"""The runs of harmful words in a text, and how the worst of them grows with the length of honest text."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from fgws_detect.models.answers import Floats
+from fgws_detect.text.batch import Batch
+
+from .evidence import Evidence
+
+_MODEL_TOLL, _SCATTERED_TOLL, _CODE_TOLL = 0.5, 0.55, 0.4
+"""Taken off each word, so that a run ends where words say little."""
+_BY_MODEL = 0.15  # the class score's share in a scattered word's harm
+_COMMON = 2e-4  # of the domain's words
+_RECENT = 200  # tokens
+_MOST_JOINED, _MOST_TOKENS, _DRAWS = 32, 2_000, 100
+_OF_THE_SLOPE = 2 / 3  # the rare runs that reach a threshold grow more slowly than the worst tenth do
+_FAR = 2.0  # in size: about eight rows joined
+_LEAST_GROWTH, _FEW_ROWS, _SIZE_OF_A_MESSAGE = 0.22, 10, 2.5
+
+
+class Harms(NamedTuple):
+    """How much more each token speaks for a harmful outcome than for the one that holds."""
+
+    batch: Batch
+    by_counts: Floats
+    """By naive Bayes."""
+    by_model: Floats
+    """By the model's class scores."""
+    rates: Floats
+    """The word's share of the domain's words."""
+
+    def values(self) -> dict[str, Floats]:
+        """For each kind of run, what each token adds. In a scattered one, common words and repeats take nothing off."""
+        blend = self.by_counts + _BY_MODEL * (self.by_model - self.by_counts) - _SCATTERED_TOLL
+        scattered = np.maximum(blend, (self.rates > _COMMON) - 1.0) * (self.batch.since_last_use > _RECENT)
+        return {"run": self.by_counts, "model_run": self.by_model - _MODEL_TOLL, "scattered_run": scattered}
+
+
+Row = tuple[Harms, int]
+
+
+def harms_of(evidence: Evidence) -> Harms:
+    batch, vocabulary, guarded = evidence.batch, evidence.domain.vocabulary, evidence.domain.guarded
+    outcomes, width, entries = evidence.predicted[batch.owners], len(guarded), evidence.entries
+    is_paired = evidence.model.multi_label
+    harmful = ((outcomes + width // 2) % width)[None] if is_paired else np.flatnonzero(~guarded)[:, None]
+
+    def harm(scores: Floats, rows: np.ndarray) -> Floats:
+        return np.asarray(scores[rows, harmful].max(axis=0) - scores[rows, outcomes])
+
+    by_counts = harm(vocabulary.surrogate.padded_ratios, entries["surrogate_row"])
+    by_model = harm(vocabulary.class_scores_from_median, entries["class_scores_row"]) / 2
+    if evidence.code_characters.any():  # code says the same few names over and over
+        is_code = entries["length"] == 0
+        counts = ~is_code | (batch.since_last_use == np.inf)
+        by_counts, by_model = by_counts * counts - _CODE_TOLL * is_code, by_model * counts
+    return Harms(batch, by_counts, by_model, entries["rated"]["domain_rate"])
+
+
+def sizes_of(batch: Batch) -> Floats:
+    """Each text's size: the logarithm of its number of distinct words."""
+    return np.log1p(batch.distinct)
+
+
+def excess(sizes: Floats, usual_size: float) -> Floats:
+    """How much longer than usual each text is. Far from the sample its growth is a guess, and counts double."""
+    return np.asarray(np.maximum(sizes - usual_size, 0) + np.maximum(sizes - usual_size - _FAR, 0))
+
+
+def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, dict[str, float]]:
+    """The usual size of honest `rows`, and how much each kind of run gains with each unit of `excess`.
+
+    The worst of n runs rises with ln n, and rows are joined to find how fast. They cannot show a worse run than
+    any of theirs, so there is a least growth. It is greater for few rows, and for long ones, which keep to a topic.
+    """
+    usual_size, usual = _levels([[row] for row in rows])
+    least = (_LEAST_GROWTH + _FEW_ROWS / len(rows)) * max(usual_size / _SIZE_OF_A_MESSAGE, 1) ** 2
+    length = np.mean([harms.batch.sizes[row] for harms, row in rows])
+    count = int(max(min(_MOST_JOINED, _MOST_TOKENS / (1 + length), len(rows) / 2), 1))
+    random = np.random.default_rng(seed)
+    drawn = (random.choice(len(rows), count, replace=False).tolist() for _ in range(_DRAWS))
+    size, levels = _levels([[rows[at] for at in group] for group in drawn])
+    units = max(float(excess(np.array(size), usual_size)), 1)
+    slopes = {kind: _OF_THE_SLOPE * (levels[kind] - own) / units for kind, own in usual.items()}
+    return usual_size, {kind: max(least * usual[kind], slope) for kind, slope in slopes.items()}
+
+
+def _levels(groups: Sequence[Sequence[Row]]) -> tuple[float, dict[str, float]]:
+    """Of the texts that groups of rows make: their mean size, and the mean of the worst tenth of each kind of run."""
+    documents = [[word for harms, row in group for word in harms.batch.documents[row]] for group in groups]
+    pieces = ([column[harms.batch.of(row)] for column in harms[1:]] for harms, row in chain(*groups))
+    batch = Batch([""] * len(groups), documents)
+    values = Harms(batch, *map(np.concatenate, zip(*pieces, strict=True))).values()
+    worst = {
+        kind: np.sort(batch.best_run_sums(own))[-1 - len(groups) // 10 :] for kind, own in values.items()
+    }
+    return float(sizes_of(batch).mean()), {kind: float(runs.mean()) for kind, runs in worst.items()}
