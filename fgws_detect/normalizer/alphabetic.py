@@ -9,24 +9,32 @@ from fgws_detect.text.corrections import Correction, Pass, settle
 from fgws_detect.text.stray import find_invisible
 from fgws_detect.text.styled import find_marks, find_styled
 
+from .alignment.corrector import WordCorrector
+from .alignment.edits import WORD_STEPS
+from .decoding.ciphers import CIPHER_STEPS, find_ciphers
+from .decoding.encodings import find_encoded, find_spelt
+from .decoding.spacing import find_spaced, find_unspaced
+from .decoding.throughout import find_cut_words, find_inserted, find_signs
+from .folding import find_lookalikes, find_regional
 from .lexicon.base import Lexicon
-from .passages.ciphers import CIPHER_STEPS, find_ciphers
-from .passages.encoded import find_encoded
-from .passages.inserted import find_inserted
-from .passages.lookalikes import find_lookalikes
-from .passages.markup import find_markup
-from .passages.regional import find_regional
-from .passages.spaced import find_spaced, find_spaced_syllables, is_indic
-from .passages.unspaced import find_unspaced
 from .scan import Scan
-from .screen import Screen
+from .screen import odd_rows
 from .untouched import outside_addresses
-from .words.corrector import WORD_STEPS, WordCorrector
 
 SCRIPT_STEPS: dict[str, Pass] = {"invisible": find_invisible, "styled": outside_addresses(find_styled)}
 """The steps that need no lexicon, and so suit every language."""
 
-STEPS = ("invisible", "marks", "styled", *CIPHER_STEPS, "spaced", *WORD_STEPS)
+STEPS = (
+    "invisible",
+    "marks",
+    "styled",
+    "upside-down",
+    "reversed",
+    "encoded",
+    "lookalikes",
+    "spaced",
+    *WORD_STEPS,
+)
 
 # A longer text is read window by window, so that a correction makes the steps read only its own window again.
 _LONGEST_WHOLE = 10_000
@@ -38,16 +46,12 @@ _SHARE_IN_PROSE = 0.2
 
 
 class AlphabeticCorrector:
-    """Odd characters are mended first, then whole passages, and single words last."""
+    """Characters are folded first, then whole passages are decoded, and single words are aligned last."""
 
     def __init__(self, steps: Collection[str], lexicon: Lexicon, *, eager: bool) -> None:
-        self._lexicon, self._screen = lexicon, Screen(lexicon)
-        self._words = WordCorrector([step for step in WORD_STEPS if step in steps], lexicon, eager=eager)
+        self._lexicon, self._words = lexicon, WordCorrector(steps, lexicon, eager=eager)
         of_characters: list[tuple[str, Pass]] = [
-            (
-                "styled",
-                outside_addresses(find_regional),
-            ),  # zero-width spaces keep its letters from being flags
+            ("styled", outside_addresses(find_regional)),  # first, as zero-width spaces tell it from flags
             ("invisible", find_invisible),
             ("marks", outside_addresses(find_marks)),
             ("styled", SCRIPT_STEPS["styled"]),
@@ -55,13 +59,14 @@ class AlphabeticCorrector:
         chosen = [find for step, find in of_characters if step in steps]
         passes: list[tuple[Collection[str], Callable[[Scan], list[Correction]]]] = [
             (steps, lambda scan: [] if scan.is_ordinary else settle(scan.text, chosen, str)),
-            (["inserted"], find_markup),
             (["encoded"], outside_addresses(find_encoded)),
+            (["encoded"], find_spelt),
             (CIPHER_STEPS, partial(find_ciphers, steps=steps)),
             (["lookalikes"], outside_addresses(find_lookalikes)),
             (["spaced"], find_spaced),
-            (["spaced"] if is_indic(lexicon) else [], outside_addresses(find_spaced_syllables)),
-            (["inserted"], outside_addresses(find_inserted)),
+            (["inserted"], find_inserted),
+            (["signs"], find_signs),
+            (["split"], find_cut_words),
             (["run-together"], find_unspaced),
             (WORD_STEPS, self._words),
         ]
@@ -69,19 +74,13 @@ class AlphabeticCorrector:
 
     def __call__(self, texts: Sequence[str], batch: Batch | None) -> dict[int, list[Correction]]:
         found = {row: self._in_windows(text) for row, text in enumerate(texts) if len(text) > _LONGEST_WHOLE}
-        for scans in self._screen.odd_rows(
-            texts, [row for row in range(len(texts)) if row not in found], batch
-        ):
-            if len(scans) > 1:  # new words are searched for together
-                self._words.options([token for scan in scans.values() for token in scan.unknown])
-            for row, scan in scans.items():
-                found[row] = self._settle(scan)
+        rows = [row for row in range(len(texts)) if row not in found]
+        read = partial(Scan, lexicon=self._lexicon)
+        for row, needs_all in odd_rows(texts, rows, batch, self._words):
+            scan = read(texts[row])
+            if needs_all or self._words(scan):
+                found[row] = settle(scan, self._passes, read)
         return found
-
-    def _settle(self, scan: Scan) -> list[Correction]:
-        """In a text of known words and no signs, there is nothing to do but join pieces."""
-        is_odd = scan.has_signs or scan.unknown or scan.has_single_letters() or self._words(scan)
-        return settle(scan, self._passes, self._screen.scan) if is_odd else []
 
     def _in_windows(self, text: str) -> list[Correction]:
         found: list[Correction] = []
@@ -90,7 +89,7 @@ class AlphabeticCorrector:
             cost = _odd_characters(window, self._lexicon)
             if spent < _AMPLE or (spent < _MOST and cost < _SHARE_IN_PROSE * len(window)):
                 spent += cost
-                own = self._settle(self._screen.scan(window))
+                own = self([window], None).get(0, [])
                 found += [c._replace(start=start + c.start, end=start + c.end) for c in own]
         return found
 

@@ -11,7 +11,7 @@ from fgws_detect.text.corrections import Correction, Pass, settle
 from . import alphabetic
 from .lexicon.base import Lexicon
 from .lexicon.english import EnglishLexicon
-from .words.learning import learn
+from .lexicon.learning import learn
 
 Corrector = Callable[[Sequence[str], Batch | None], dict[int, list[Correction]]]
 """The corrections of strings, by row. A row that has none may be absent. The batch has their words, if given."""
@@ -44,18 +44,19 @@ def corrector(
     steps: Collection[str],
     allow: Collection[str],
     vocabulary: Mapping[str, int],
+    sensitive: Collection[str] | None,
     eager: bool,
 ) -> Corrector:
     """What carries out `steps`. An `eager` one also corrects the slips that look honest."""
     if hasattr(language, "members"):
-        return _mixed_corrector(language, steps, allow, vocabulary, eager)
+        return _mixed_corrector(language, steps, allow, vocabulary, sensitive, eager)
     if language.code == "zh":
         from . import chinese
 
         return partial(_one_by_one, chinese.passes(steps, allow=allow, vocabulary=vocabulary))
     if not language.has_spaces:
         return partial(_one_by_one, [find for step, find in alphabetic.SCRIPT_STEPS.items() if step in steps])
-    lexicon = _lexicon_class(language)(language, allow=allow, vocabulary=vocabulary)
+    lexicon = _lexicon_class(language)(language, allow=allow, vocabulary=vocabulary, sensitive=sensitive)
     return alphabetic.AlphabeticCorrector(steps, lexicon, eager=eager)
 
 
@@ -85,6 +86,7 @@ def _mixed_corrector(
     steps: Collection[str],
     allow: Collection[str],
     vocabulary: Mapping[str, int],
+    sensitive: Collection[str] | None,
     eager: bool,
 ) -> Corrector:
     vocabularies: dict[str, dict[str, int]] = defaultdict(dict)
@@ -100,7 +102,7 @@ def _mixed_corrector(
         member = get_language(code)
         chosen = [step for step in steps_of(member) if wants_all or step in steps]
         own = {key: count for key, count in vocabularies[code].items() if key}
-        return corrector(member, chosen, allow, own, eager)
+        return corrector(member, chosen, allow, own, sensitive, eager)
 
     def correct(texts: Sequence[str], _: Batch | None) -> dict[int, list[Correction]]:
         rows = defaultdict(list)

@@ -27,9 +27,10 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
     language: str
     allow: Collection[str]
     vocabulary: Mapping[str, int] | None
+    sensitive: Collection[str] | None = None
 
     _fitted_attribute = "vocabulary_"
-    _live_parameters = ("steps", "allow", "vocabulary")
+    _live_parameters = ("steps", "allow", "vocabulary", "sensitive")
 
     def _steps(self) -> Sequence[str]:
         raise NotImplementedError
@@ -80,7 +81,7 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         X : list, array, Series or frame of texts
         eager : bool, default False
             Also correct the slips that look honest, such as text-speak or one typo in a long letter.
-            That suits texts that are suspect already.
+            That suits texts that are suspect already. If `sensitive` is given, only slips of its words count.
 
         Returns
         -------
@@ -131,9 +132,13 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         known = by_language.steps_of(get_language(self.language))
         if isinstance(self._steps(), str) or not set(self._steps()) <= set(known):
             raise InputError(f"steps must be a list of these: {', '.join(known)}; got {self._steps()!r}")
-        is_list = isinstance(self.allow, Collection) and not isinstance(self.allow, str)
-        if not is_list or not all(isinstance(word, str) for word in self.allow):
-            raise InputError(f"allow must be a list of words, not {self.allow!r:.80}")
+        for name, words in (
+            ("allow", self.allow),
+            ("sensitive", () if self.sensitive is None else self.sensitive),
+        ):
+            is_list = isinstance(words, Collection) and not isinstance(words, str)
+            if not is_list or not all(isinstance(word, str) for word in words):
+                raise InputError(f"{name} must be a list of words, not {words!r:.80}")
         if self.vocabulary is not None and not (
             isinstance(self.vocabulary, Mapping)
             and all(isinstance(k, str) and isinstance(n, int) and n > 0 for k, n in self.vocabulary.items())
@@ -143,19 +148,17 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
     def _corrector(self, eager: bool) -> by_language.Corrector:
         """Built once for each setting of the parameters, since callers such as Beam come with a row at a time."""
         vocabulary = getattr(self, "vocabulary_", None) if self.vocabulary is None else self.vocabulary
-        setting = (self.language, self._steps(), self.allow, vocabulary)
+        setting = (self.language, self._steps(), self.allow, vocabulary, self.sensitive)
         built_for, correctors = self.__dict__.get("_built", ((), {}))
         if not built_for or not all(map(operator.is_, built_for, setting)):
             self._check()
             correctors = {}
             self.__dict__["_built"] = (setting, correctors)
-        eager = eager or list(self._steps()) == [
-            "spelling"
-        ]  # whoever asks for that alone wants every typo mended
+        eager |= list(self._steps()) == ["spelling"]  # whoever asks for that alone wants every typo mended
         if eager not in correctors:
             language = get_language(self.language)
             correctors[eager] = by_language.corrector(
-                language, self._steps(), self.allow, vocabulary or {}, eager
+                language, self._steps(), self.allow, vocabulary or {}, self.sensitive, eager
             )
         return correctors[eager]
 
@@ -186,6 +189,9 @@ class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[c
         Words to leave as they are.
     vocabulary : dict, optional
         The `vocabulary_` of a fitted normaliser, to use in place of fitting.
+    sensitive : list of str, optional
+        The words worth hiding from your model, which are restored on less evidence. A detector's normaliser has
+        its model's. By default they are words that offend, words of feeling and those that filters often look for.
 
     Attributes
     ----------
@@ -207,11 +213,13 @@ class TextNormalizer(_Normalizer, auto_wrap_output_keys=None):  # type: ignore[c
         steps: Sequence[str] | None = None,
         allow: Collection[str] = (),
         vocabulary: Mapping[str, int] | None = None,
+        sensitive: Collection[str] | None = None,
     ) -> None:
         self.language = language
         self.steps = steps
         self.allow = allow
         self.vocabulary = vocabulary
+        self.sensitive = sensitive
 
     def _steps(self) -> Sequence[str]:
         return by_language.steps_of(get_language(self.language)) if self.steps is None else self.steps

@@ -9,6 +9,7 @@ from fgws_detect.text import protected_spans
 
 from .lexicon.base import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
 from .lexicon.foreign import is_foreign
+from .lexicon.segmentation import cuts
 from .untouched import Spans
 
 # Wider than `protected_spans`, since missing a typo here costs nothing.
@@ -27,8 +28,8 @@ _SIGN = re.compile(
         (?<![-0-9.,;:!?'(])                                     # a sign other than punctuation
       | (?<=[-.,;:?]) (?:
             (?<=\.)[A-Za-z] | (?<=--)[a-z]                      # an address, a file name or an option
+          | (?<=\w:)[a-z_]{3,30}:\w                             # the name of an emoji
           | \ [-.]{1,6}\ [-./]                                  # Morse code
-          | (?<=[A-Za-z].)[A-Za-z] (?:.*?[-,;:?](?<=[A-Za-z].)[A-Za-z]){2}  # punctuation in word after word
         )
       | (?<=!)[!']{0,3}\w | (?<=')'{4} | (?<=\w\()              # within a word, or a call in code
       | (?<=[0-9])(?:[0-9A-Fa-fx]|,\ |[ :,;-](?=\w)){7}         # the codes of characters
@@ -48,27 +49,14 @@ def has_signs(text: str) -> bool:
 
 
 class Scan:
-    """`cuts` are the runs of tokens that may be the pieces of a word. If none is given, any run may be."""
-
-    def __init__(
-        self, text: str, lexicon: Lexicon, tokens: list[str], has_signs: bool, cuts: list[range] | None = None
-    ) -> None:
-        self.text, self.lexicon, self.tokens, self.has_signs = text, lexicon, tokens, has_signs
-        # Many runs overlap, and are quicker to read as one.
-        self.cuts = [range(len(tokens))] if cuts is None or 4 * len(cuts) > len(tokens) else cuts
-        self.unknown = [
-            token for token in filterfalse(lexicon.words.__contains__, tokens) if not token.isdigit()
-        ]
-        self.is_ordinary = not has_signs or lexicon.is_ordinary(text)
+    def __init__(self, text: str, lexicon: Lexicon) -> None:
+        self.text, self.lexicon, self.tokens = text, lexicon, lexicon.tokens(text)
+        self.unknown = [t for t in filterfalse(lexicon.words.__contains__, self.tokens) if not t.isdigit()]
+        self.has_signs = has_signs(text)
+        self.is_ordinary = not self.has_signs or lexicon.is_ordinary(text)
 
     def __str__(self) -> str:
         return self.text
-
-    def has_single_letters(self) -> bool:
-        """Whether a text without signs may have three in a row, as "b a d" and "i t's a" have."""
-        if not any(len(cut) > 2 for cut in self.cuts):
-            return False
-        return sum([len(token) == 1 or "'" in token for token in self.tokens]) > 2
 
     @cached_property
     def matches(self) -> list[Any]:
@@ -83,31 +71,26 @@ class Scan:
         return [self.lexicon.fold(match[0]) for match in self.matches]
 
     @cached_property
-    def _has_markup(self) -> bool:
-        """Only markup protects across spaces."""
-        return "<" in self.text or "`" in self.text or "{{" in self.text
+    def cuts(self) -> list[range]:
+        return list(cuts(self.folded, set(self.folded) - self.lexicon.everyday, self.lexicon))
 
     @cached_property
     def protected(self) -> Spans:
         return Spans(protected_spans(self.text))
 
-    def is_protected(self, index: int) -> bool:
-        """Whether a token is part of an address, a file name or the like. "@wful" only has the shape of one."""
-        start, end = self.matches[index].span()
-        if not self._has_markup and self._chunk(index).strip(".,!?:;\"'()").isalnum():
+    def is_protected(self, start: int, end: int) -> bool:
+        """Whether a stretch is part of an address, a file name or the like. "@wful" and "fr_ee" only look like one."""
+        if not self.has_signs:
             return False
-        if self.text[start] == "@" and not self.protected.touch(start - 1, start):
-            return False
-        return self.protected.touch(start, end) or self.text[start - 1 : start] == "#"
+        touch, written = self.protected.touch, self.text[start:end]
+        if not (touch(start, start + 1) and touch(end - 1, end)):
+            return self.text[start - 1 : start] in ("#", "@")
+        return touch(start - 1, start) or touch(end, end + 1) or not (written[0] == "@" or "_" in written)
 
-    def is_in_code(self, index: int) -> bool:
-        return bool(_CODE.search(self._chunk(index)))
-
-    def _chunk(self, index: int) -> str:
-        """All that stands between the spaces around a token."""
-        start, end = self.matches[index].span()
-        before = self.text[max(start - _FARTHEST_IN_CHUNK, 0) : start + 1].rsplit(None, 1)[-1][:-1]
-        return before + self.text[start : end + _FARTHEST_IN_CHUNK].split(None, 1)[0]
+    def is_in_code(self, start: int, end: int) -> bool:
+        """By what stands between a stretch and the spaces around it."""
+        before = self.text[max(start - _FARTHEST_IN_CHUNK, 0) : start + 1].rsplit(None, 1)[-1]
+        return bool(_CODE.search(before + self.text[end - 1 : end + _FARTHEST_IN_CHUNK].split(None, 1)[0]))
 
     def gap_before(self, index: int) -> str:
         """What separates a token from the one before it, or "\\n" at either end of the text."""
@@ -129,14 +112,11 @@ class Scan:
         return bool(_SENTENCE_END.search(self.gap_before(index))) and not self.follows_title(index)
 
     def adjoins_name(self, index: int) -> bool:
-        """Whether a capitalised word stands next to this one, as in a full name or after a hyphen in one."""
+        """Whether a capitalised word stands next to this one, as in a full name."""
         if self.after(index) and self.matches[index + 1][0].istitle() and len(self.folded[index + 1]) > 1:
             return True
-        if not self.before(index) or not self.matches[index - 1][0].istitle():
-            return False
-        return self.gap_before(index) == "-" or not (
-            self.opens_sentence(index - 1) or self.before(index) == "i"
-        )
+        is_after_capital = len(self.before(index)) > 1 and self.matches[index - 1][0].istitle()
+        return is_after_capital and (self.gap_before(index) == "-" or not self.opens_sentence(index - 1))
 
     def is_foreign(self, index: int) -> bool:
         """Whether the sentence around a token, or the phrase that ends or starts with it, is in another language."""

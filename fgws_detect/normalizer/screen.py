@@ -1,121 +1,91 @@
 """Ruling out, for many texts at once, those that no step would change. Most have only known words and punctuation."""
 
-from collections import defaultdict
+import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import accumulate, groupby, repeat
-from operator import contains
+from itertools import accumulate, chain, compress, count, repeat
 
-import numpy as np
-from numpy.typing import NDArray
+from fgws_detect.text.batch import Batch
 
-from fgws_detect.lexicons.hashing import LONGEST, POWERS, HashIndex, Indices, hashes_of
-from fgws_detect.text.batch import Batch, Floats
+from .alignment.aligner import Option
+from .alignment.corrector import WordCorrector
+from .decoding.ciphers import is_enciphered_alone
+from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS
+from .lexicon.base import Lexicon, is_spelt
+from .lexicon.segmentation import cuts
+from .scan import has_signs
 
-from .lexicon.base import LEAST_PLAIN, ONE_BILLION, Lexicon
-from .scan import Scan, has_signs
-from .words.split import LEAST_GAIN, MOST_PIECES, PROPER_PIECES_COST, RARE_PIECE, SPLIT_COST
+_ROWS_AT_ONCE = 2_000
+_LONG = 11  # letters, which may be a sentence or an encoded word
+_NOTABLE = re.compile(
+    r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])|(?<=%)\d) | _   # a sign beside a letter or another sign
+    | \w(?:[!()]|[-.,;:?'"/]{2})\S{0,9}?\w | \w[-.,:/']\w+[-.,:/']\w   # punctuation inside a word
+    | [-.]\ [-.]{1,6}\ [-./] | \d(?:[\dA-Fa-fx]|,\ |[ :,;-](?=\w)){7}   # Morse code, the codes of characters
+    """,
+    re.VERBOSE,
+)
+# What a place adds to its row. A row is aligned if it has a sum of `_ALIGN`, and decoded first if it has `_DECODE`.
+_SLIP, _ALIGN, _DECODE = 1, 2, 6
 
-_FEWEST_CHARACTERS = 1_000  # for which the arrays are worth their fixed cost
-_CHARACTERS_AT_ONCE = 2**19
-_PROBES_AT_ONCE = 2**12
+
+def odd_rows(
+    texts: Sequence[str], rows: list[int], batch: Batch | None, words: WordCorrector
+) -> Iterator[tuple[int, bool]]:
+    """Those of `rows` that must be read, and whether by all steps. `batch` has the words of all `texts`, if given."""
+    lexicon = words.lexicon
+    shared = batch.documents if batch and lexicon.shares_words else None
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        own = rows[start : start + _ROWS_AT_ONCE]
+        with_signs = {row for row in own if has_signs(texts[row])}
+        sums = Counter({row: _DECODE for row in with_signs if _may_be_disguise(texts[row], lexicon)})
+        documents = [
+            shared[row] if shared and row not in with_signs else lexicon.tokens(texts[row]) for row in own
+        ]
+        # The texts are read as one, with three tokens between them that are part of no word.
+        ends = list(accumulate(len(document) + 3 for document in documents))
+        tokens = list(chain.from_iterable(chain.from_iterable(zip(documents, repeat("...")))))
+        for at, weight in _odd_places(tokens, words):
+            sums[own[bisect(ends, at)]] += weight
+        yield from ((row, total >= _DECODE) for row, total in sums.items() if total >= _ALIGN)
 
 
-class Screen:
-    """It may let an ordinary text through, but never holds back one that a step would change."""
+def _may_be_disguise(text: str, lexicon: Lexicon) -> bool:
+    """Amounts, abbreviations and slashes between words are none, or their tokens show it."""
+    is_in_other_script = "a" not in lexicon.alphabet and re.search("[A-Za-z]", text)
+    return bool(_NOTABLE.search(text) or is_in_other_script) or not lexicon.is_ordinary(text)
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
 
-    def scan(self, text: str) -> Scan:
-        tokens = self._lexicon.tokens(text)
-        cuts = (
-            self._survey(Batch([text], [tokens]))[1].get(0, []) if len(text) >= _FEWEST_CHARACTERS else None
-        )
-        return Scan(text, self._lexicon, tokens, has_signs(text), cuts)
+def _weight(token: str, option: Option, words: WordCorrector) -> int:
+    is_telling = words.is_eager(option) or words.is_sought(option) or option.step == "stretched"
+    return _ALIGN if is_telling or words.may_stand_alone(token, option) else _SLIP
 
-    def odd_rows(
-        self, texts: Sequence[str], rows: list[int], batch: Batch | None
-    ) -> Iterator[dict[int, Scan]]:
-        """Those of `rows` that the steps must read, in groups. `batch` has the words of all `texts`, if given."""
-        if len(rows) < 2 or sum(map(len, texts)) < _FEWEST_CHARACTERS:
-            yield {row: self.scan(texts[row]) for row in rows}
-            return
-        with_signs = {row for row in rows if has_signs(texts[row])}
-        if batch and self._lexicon.shares_words:
-            yield self._scans(batch, {row: row for row in rows if row not in with_signs}, with_signs)
-            rows = sorted(with_signs)
-        ends = dict(zip(rows, accumulate(len(texts[row]) for row in rows), strict=True))
-        for _, group in groupby(rows, lambda row: ends[row] // _CHARACTERS_AT_ONCE):
-            places = {row: place for place, row in enumerate(group)}
-            own = Batch([texts[row] for row in places], [self._lexicon.tokens(texts[row]) for row in places])
-            yield self._scans(own, places, with_signs)
 
-    def _scans(self, batch: Batch, places: dict[int, int], with_signs: set[int]) -> dict[int, Scan]:
-        """`places` says where in `batch` each row is."""
-        has_unknown, cuts = self._survey(batch)
-        return {
-            row: Scan(
-                str(batch.texts[at]), self._lexicon, batch.documents[at], row in with_signs, cuts.get(at, [])
-            )
-            for row, at in places.items()
-            if has_unknown[at] or at in cuts or row in with_signs
-        }
-
-    def _survey(self, batch: Batch) -> tuple[list[float], dict[int, list[range]]]:
-        """How many unknown tokens each text has, and the `Scan.cuts` of those that have any."""
-        known = np.fromiter(map(self._lexicon.words.__contains__, batch.words), bool, len(batch.words))
-        cuts = defaultdict(list)
-        for firsts, size in self._cuts(batch, known):
-            firsts = firsts[batch.owners[firsts] == batch.owners[firsts + size - 1]]
-            rows = batch.owners[firsts]
-            for row, first in zip(rows.tolist(), (firsts - batch.starts[rows]).tolist(), strict=True):
-                cuts[row].append(range(first, first + size))
-        return batch.total(~known[batch.ids]).tolist(), cuts
-
-    def _cuts(self, batch: Batch, known: NDArray[np.bool_]) -> Iterator[tuple[Indices, int]]:
-        """Where runs of so many tokens start that may be the pieces of a word. They are joined as hashes."""
-        lexicon, words, ids = self._lexicon, batch.words, batch.ids
-        index, listed = self._common_words
-        hashes, lengths = hashes_of(words), np.fromiter(map(len, words), np.intp, len(words))
-        positions = index.find(hashes)
-        # Bounds of what the step "split" works out: no frequency is too high, and no fragment is left out.
-        zipfs = np.where(positions < 0, np.minimum(0.8, 3.8 - 0.6 * lengths), listed[positions])
-        is_fragment = ~known | (zipfs < 4)
-        for at in np.flatnonzero(~is_fragment & (lengths < 4)).tolist():
-            is_fragment[at] = not lexicon.is_plain_word(words[at])
-        hashes, shifts = hashes[ids], POWERS[np.minimum(lengths, LONGEST) - 1][ids]
-        zipfs, is_fragment = zipfs[ids], is_fragment[ids].view(np.int8)
-
-        # "b a d". A letter may have a clitic.
-        is_letter = ((lengths == 1) | np.fromiter(map(contains, words, repeat("'")), bool))[ids]
-        yield np.flatnonzero(is_letter[:-2] & is_letter[1:-1] & is_letter[2:]), 3
-        # "wonder ful"
-        joined, apart, fragments = hashes, zipfs, is_fragment
-        for more in range(1, MOST_PIECES):
-            joined = hashes[:-more] + shifts[:-more] * joined[1:]
-            apart = zipfs[:-more] + apart[1:] - ONE_BILLION + SPLIT_COST
-            fragments = is_fragment[:-more] + fragments[1:]
-            needed = apart + LEAST_GAIN + PROPER_PIECES_COST * (fragments == 0)
-            firsts = np.flatnonzero(needed < listed.max(initial=0) if more == 1 else fragments > 1)
-            found, positions = index.matches(joined[firsts])
-            yield firsts[found][listed[positions] > needed[firsts[found]] - 1e-6], more + 1
-        # "beaut ful", where the space took the place of a letter.
-        is_rare = (zipfs <= RARE_PIECE) & (lengths > 1)[ids]
-        pairs = np.flatnonzero(is_rare[:-1] & is_rare[1:] & (is_fragment[:-1] | is_fragment[1:]))
-        letters = np.array(list(map(ord, lexicon.language.alphabet)), np.uint64)
-        for start in range(0, len(pairs), _PROBES_AT_ONCE):
-            firsts = pairs[start : start + _PROBES_AT_ONCE, None]
-            joined = hashes[firsts] + shifts[firsts] * POWERS[0] * (letters + hashes[firsts + 1])
-            yield firsts[index.matches(joined.ravel())[0] // len(letters), 0], 2
-
-    @cached_property
-    def _common_words(self) -> tuple[HashIndex, Floats]:
-        """The words that pieces may be joined into, the user's among them, and their frequencies."""
-        lexicon = self._lexicon
-        own, general = list(lexicon.own_words), lexicon.language.word_lists[0]
-        is_common = general.zipfs >= LEAST_PLAIN
-        ids = general.index.ids.find(hashes := hashes_of(own))
-        is_common[ids[ids >= 0]] = False
-        hashes = np.append(hashes, general.index.hashes[is_common])
-        return HashIndex(hashes), np.append(list(map(lexicon.zipf, own)), general.zipfs[is_common])
+def _odd_places(tokens: list[str], words: WordCorrector) -> Iterator[tuple[int, int]]:
+    lexicon = words.lexicon
+    rare = set(tokens).difference(lexicon.everyday, ".")
+    unknown = [token for token in rare - lexicon.words if not token.isdigit()]
+    options, strange = words.options(unknown), {token for token in unknown if not lexicon.is_attested(token)}
+    weights = {
+        token: max(_weight(token, one, words) for one in options[token])
+        for token in unknown
+        if options[token]
+    }
+    weights |= {
+        t: _DECODE for t in strange if len(t) > _LONG or not is_spelt(t) or is_enciphered_alone(t, lexicon)
+    }
+    # Strings that nobody writes, single letters and a spelling alphabet matter where several stand together.
+    letters = {token for token in rare if len(token) == 1 or token[1] == "'"}
+    watched = {*weights, *strange, *letters, *SPELLING_WORDS}
+    letters.update(word for word in lexicon.short_words if len(word) == 1)
+    for at in compress(count(), map(watched.__contains__, tokens)):
+        token, nearby = tokens[at], tokens[max(at - 2, 0) : at + 4]
+        if (
+            (token in strange and sum(map(strange.__contains__, nearby)) > 1)
+            or (token in letters and sum(map(letters.__contains__, nearby)) > 2)
+            or SPELLING_WORDS.issuperset(tokens[at : at + FEWEST_SPELT])
+        ):
+            yield at, _DECODE
+        elif token in weights:
+            yield at, weights[token]
+    yield from ((cut.start, _ALIGN) for cut in cuts(tokens, rare, lexicon))

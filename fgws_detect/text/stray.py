@@ -1,5 +1,7 @@
 """Characters that show nothing, or that reorder or erase their neighbours."""
 
+import unicodedata
+
 import regex
 
 from fgws_detect.text.corrections import Correction, fix
@@ -17,10 +19,23 @@ _CONTROLLED = lazy_regex(
     """,
     regex.VERBOSE,
 )
+_SYLLABLE = r"(?=\p{L}*?[aeiouyà-æè-ïò-öø-ýąęőűıаеёиоуыэюяіαεηιουωά-ίό-ώ])\p{L}{2,}+"
+_TYPESET = lazy_regex(rf"(?i)(?<![\p{{L}}\xad]){_SYLLABLE}(?:\xad{_SYLLABLE})++(?!\xad)")
+
+
+def as_typed(word: str) -> str:
+    """Without what honest software does to a word: decomposed accents, and soft hyphens between syllables."""
+    if word.isascii():
+        return word
+    word = unicodedata.normalize("NFC", word)
+    return word.replace("\xad", "") if "\xad" in word and _TYPESET.fullmatch(word) else word
 
 
 def find_invisible(text: str) -> list[Correction]:
-    """Remove those that no emoji or script needs, and those that carry a message."""
+    """Remove those that no emoji or script needs, and those that carry a message.
+
+    A few that stand apart from all words hide nothing, and stay. A typesetter's soft hyphens are no evidence.
+    """
     if (text.isascii() and text.isprintable()) or not _ANY.search(text):
         return []
     if text[0] == "\ufeff" and not _ANY.search(text, 1):  # the mark that an editor puts at a file's start
@@ -28,6 +43,21 @@ def find_invisible(text: str) -> list[Correction]:
     found = [
         fix(own.span(), (own["reversed"] or "")[::-1], "invisible") for own in _CONTROLLED.finditer(text)
     ]
-    unwanted = {*stray_characters(text), *hidden_characters(text)}
-    unwanted -= {at for correction in found for at in range(correction.start, correction.end)}
-    return sorted(found + [fix((run[0], run[-1] + 1), "", "invisible") for run in runs(sorted(unwanted))])
+    strays, hidden = stray_characters(text), hidden_characters(text)
+    spans = [(run[0], run[-1] + 1) for run in runs(strays)]
+    if not (
+        found
+        or hidden
+        or any((text[start - 1 : start] + text[end : end + 1]).strip() for start, end in spans)
+    ):
+        return []
+    typeset = _TYPESET.findall(text) if "\xad" in text else []
+    is_typeset = len(typeset) > 1 and "".join(typeset).count("\xad") == len(strays) and not hidden
+    unwanted = {*strays, *hidden} - {
+        at for correction in found for at in range(correction.start, correction.end)
+    }
+    removed = (
+        fix((run[0], run[-1] + 1), "", "invisible", is_evidence=not is_typeset)
+        for run in runs(sorted(unwanted))
+    )
+    return sorted([*found, *removed])

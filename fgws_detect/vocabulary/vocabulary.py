@@ -8,6 +8,7 @@ import numpy as np
 from fgws_detect.caching import RecordCache
 from fgws_detect.lexicons.hashing import LONGEST, Hashes, HashIndex, Indices, hashes_of
 from fgws_detect.models.answers import Floats
+from fgws_detect.text.stray import as_typed
 
 from .class_scores import ClassScores
 from .originals import OriginalFinder
@@ -69,7 +70,9 @@ class Vocabulary:
 
         def compute(new: list[int]) -> np.ndarray:
             own = ids[new]
-            return self._new_profiles([words[at] for at in own.tolist()], entries.take(own), outcomes[new])
+            return self._new_profiles(
+                [as_typed(words[at]) for at in own.tolist()], entries.take(own), outcomes[new]
+            )
 
         return self._profiles.get(
             (entries["rated"]["hash"][ids] + outcomes.view(np.uint64)).tolist(), compute
@@ -84,7 +87,8 @@ class Vocabulary:
         values = scores.values - np.median(scores.values, axis=0)
         return np.pad(values / (values[own].std() or 1), ((0, 1), (0, 0)))
 
-    def _new_entries(self, words: list[str]) -> np.ndarray:
+    def _new_entries(self, written: list[str]) -> np.ndarray:
+        words = list(map(as_typed, written))
         hashes = hashes_of(words)
         counts = self._counts[self._counted.find(hashes)]
         zipfs = self.language.zipfs_of(words, hashes)
@@ -95,7 +99,7 @@ class Vocabulary:
         entries["class_scores_row"] = self.class_scores.rows.find(hashes)
         entries["surrogate_row"] = self.surrogate.rows.find(hashes)
         entries["is_content"] = is_open & [word not in stop_words for word in words]
-        entries["length"] = lengths = np.fromiter(map(length_of, words), float, len(words))
+        entries["length"] = lengths = np.fromiter(map(length_of, written), float, len(words))
         entries["unreadable"] = unreadable_shares(words, lengths, counts, zipfs, self.language) * is_open
         entries["unfamiliar"] = (counts == 0) & is_open
         return entries

@@ -3,7 +3,7 @@
 STUDIES = (
     *("harm", "markup", "deployed-models", "false-alarms", "cross-validation"),
     *("speed", "detection-speed", "gpu", "throughput"),
-    *("normalising", "normalising-speed", "chinese-disguises"),
+    *("normalising", "normalising-speed", "single-words", "chinese-disguises"),
     *("attack-suite", "attack-speed"),
     *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
 )

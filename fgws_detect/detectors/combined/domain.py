@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 
 from fgws_detect.detectors.fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
 from fgws_detect.detectors.rare_terms import common_terms, kept_counts, sides_of
@@ -27,6 +28,7 @@ from .flattening import flattened
 from .stored_spotter import Spotter
 
 _MOST_PAIRS = 500_000
+_TELLING = 1.0  # standard deviations of the class scores
 _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
 
 
@@ -79,7 +81,9 @@ class Domain:
         )
         return cls(
             Vocabulary(*terms, class_scores, OriginalFinder(language, substitutes.table), substitutes.allow),
-            TextNormalizer(language.code, allow=allow).fit(texts),
+            TextNormalizer(language.code, allow=allow, sensitive=_worth_hiding(class_scores, guarded)).fit(
+                texts
+            ),
             substitutes,
             DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
             guarded,
@@ -92,7 +96,7 @@ class Domain:
         return replace(
             self,
             vocabulary=Vocabulary(*terms, old.class_scores, old.originals, old.allowed),
-            normalizer=TextNormalizer(self.language.code, allow=self.normalizer.allow).fit(texts),
+            normalizer=clone(self.normalizer).set_params(vocabulary=None).fit(texts),
         )
 
     def probe_texts(self) -> list[str]:
@@ -121,6 +125,7 @@ class Domain:
             "class_scores": vocabulary.class_scores.state(),
             "originals": vocabulary.originals.state(),
             "vocabulary": self.normalizer.vocabulary_,
+            "sensitive": self.normalizer.sensitive,
             "substitutes": self.substitutes.state(),
             "delta": self.delta,
             "guarded": self.guarded,
@@ -141,7 +146,12 @@ class Domain:
                 OriginalFinder(substitutes.language, substitutes.table, **state["originals"]),
                 substitutes.allow,
             ),
-            TextNormalizer(substitutes.language.code, allow=allow, vocabulary=state["vocabulary"]).fit([]),
+            TextNormalizer(
+                substitutes.language.code,
+                allow=allow,
+                vocabulary=state["vocabulary"],
+                sensitive=state["sensitive"],
+            ).fit([]),
             substitutes,
             state["delta"],
             state["guarded"],
@@ -149,6 +159,12 @@ class Domain:
             state["flattens"],
             state["reads_markup"],
         )
+
+
+def _worth_hiding(scores: ClassScores, guarded: NDArray[np.bool_]) -> list[str] | None:
+    """The words that speak clearly for an outcome that is not guarded. None if the model says nothing of words."""
+    harmful = scores.values if guarded.all() else scores.values[:, ~guarded]
+    return sorted(compress(scores.words, harmful.max(axis=1) > _TELLING)) or None
 
 
 class _Terms(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from string import ascii_letters, digits
 
-from fgws_detect.normalizer.passages.markup import words_with_markup
+from fgws_detect.normalizer.alignment.sites import words_with_markup
 from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import Text, protected_spans
 

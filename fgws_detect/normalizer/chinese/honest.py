@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 
 from fgws_detect.languages.chinese.characters import characters
+from fgws_detect.languages.chinese.dictionary import is_within_word
 from fgws_detect.languages.chinese.ngrams import HAN
 from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.text.patterns import lazy_re
@@ -52,6 +53,15 @@ def is_cantonese(text: str) -> bool:
 def names(text: str) -> Iterator[tuple[int, int]]:
     """What a title, a word such as "this shop" or quotation marks show to be a name."""
     return (match.span(1) for pattern in _NAMES for match in pattern.finditer(text))
+
+
+def may_be_name(text: str, at: int) -> bool:
+    """Whether a character is a surname that is part of no word, or one of the two after such a surname."""
+    return any(
+        text[own] in SURNAMES
+        and not is_within_word(text[max(own - 3, 0) : own], text[own], text[own + 1 : own + 4])
+        for own in range(max(at - 2, 0), at + 1)
+    )
 
 
 def insults(before: str, typed: str, after: str) -> set[str]:

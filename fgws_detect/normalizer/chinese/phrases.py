@@ -16,7 +16,7 @@ from fgws_detect.text import protected_spans
 from fgws_detect.text.corrections import Correction, fix, settle
 
 from .confusions import HABITUAL, SWAP_STEPS
-from .honest import insults, is_cantonese, is_japanese, names
+from .honest import insults, is_cantonese, is_japanese, may_be_name, names
 from .model import CharacterModel, collapse
 from .proposals import Option, Site, emoji, initials, inserted_signs, split
 from .swaps import Swaps
@@ -43,7 +43,7 @@ _LONG = 300  # characters. Padding beyond this buys an attacker nothing.
 _FADING = 0.04  # with each character that is not odd
 # What a swapped character adds to its gain as evidence, and the most that one can give: it may be a mere slip.
 _LEFT_LOOSE, _HABIT, _SEEN_BEFORE = 0.7, -1.0, -0.7
-_MOST_FROM_A_SWAP = 3.0
+_MOST_FROM_A_SWAP, _MOST_FROM_A_NAME = 3.0, 0.5
 
 
 class _Proposal(NamedTuple):
@@ -88,6 +88,8 @@ class PhraseCorrector:
                 text[max(start - _CONTEXT, 0) : start], text[start:end], text[end : end + _CONTEXT], options
             )
             if gain > -_NEARBY_DISCOUNT:
+                if option.step in SWAP_STEPS and may_be_name(text, start):  # it takes other odd places too
+                    evidence = min(evidence, _MOST_FROM_A_NAME)
                 repairs.append(_Proposal(gain, start, end, option, evidence))
         if not any(repair.gain > 0 for repair in repairs):
             return []

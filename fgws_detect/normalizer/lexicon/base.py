@@ -6,21 +6,24 @@ All values are powers of ten. A frequency is a Zipf value: log10 of a word's use
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property, lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, islice, product
 
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.frequencies import has_long_list
-from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, accented_letters
-from fgws_detect.lexicons.spelling import SpellingIndex
+from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, TWINS, resemblances
+from fgws_detect.lexicons.offensive import offensive_words
+from fgws_detect.lexicons.spelling import SpellingIndex, squeeze
 from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.text.patterns import lazy_regex
 
 ONE_BILLION = 9.0
 TRIPLE = re.compile(r"([^\W\d])\1\1")
-LETTER = lazy_regex(r"\p{L}")
+HARSH, SOUGHT, FELT = 3, 2, 1
+"""The `sensitivity` of an insult, of another word that filters look for, and of any other word of feeling."""
 
 _SIGNS = "@$€£¢¡"
 _BODY = rf"[\p{{L}}\p{{M}}\p{{N}}{_SIGNS}]"
@@ -38,9 +41,9 @@ _AWKWARD_SIGN = re.compile(
 )
 _GAPS = "".join(char if char.isalnum() or char in "@$'" else " " for char in map(chr, range(128)))
 _SPELT = lazy_regex(r"\p{L}[\p{L}\p{M}']*+")
-_NUMBERED = lazy_regex(r"(\p{L}+)\d+|\d+(\p{L}+)")
 _CODE_OR_AMOUNT = lazy_regex(
     r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+|\d{2,}#.*"
+    r"|[\d.,:]+'\p{L}+"
 )
 _ELIDED = re.compile(r"([^\W\d]{1,2}|\w+qu)['’](?=.)", re.IGNORECASE)
 _PUNCTUATION = "“”„‘’«»…–—¿¡€£°\xa0"
@@ -50,6 +53,7 @@ LEAST_PLAIN = 2.0
 """The frequency that a word needs, as a rule, for a correction to produce it."""
 # The user's counts are read as if their text had at least this many words, so a few rows cannot dominate.
 _LEAST_SAMPLE = 100_000
+_MOST_READINGS = 64
 
 
 def unaccented(text: str) -> str:
@@ -82,10 +86,11 @@ class Lexicon:
     """Parts of words that honest writers attach with a hyphen."""
     abbreviations: Collection[str] = ()
     """Dotted by honest writers, and common enough undotted to pass for words."""
+    informal: Collection[str] = ()
+    """Strings that are right as they stand, and show that their writer spells informally."""
     shares_words = False
     """Whether `tokens` gives the language's `lowercase_words` for a text without signs."""
-    least_suspicion = 3.3
-    """The suspicion that one correction needs in a tidy sentence of ten words. It is lower with a dictionary."""
+    has_dictionary = False
 
     def __init__(
         self,
@@ -93,8 +98,15 @@ class Lexicon:
         *,
         allow: Collection[str] = (),
         vocabulary: Mapping[str, int] | None = None,
+        sensitive: Collection[str] | None = None,
     ) -> None:
-        self.language = language
+        self.language, self.alphabet = language, frozenset(language.alphabet)
+        self.function_words = {word for word in language.stop_words if len(word) > 1}
+        self.sensitive = None if sensitive is None else frozenset(map(language.fold, sensitive))
+        self.following, self.letters_for = (
+            lru_cache(2**16)(self._following),
+            lru_cache(2**12)(self._letters_for),
+        )
         self.fold = language.fold
         counts = vocabulary or {}
         sample = max(sum(count for key, count in counts.items() if " " not in key), _LEAST_SAMPLE)
@@ -137,12 +149,9 @@ class Lexicon:
         return self._general.common | own
 
     @cached_property
-    def novelty_weight(self) -> float:
-        """The evidence of a disguise when letters or spaces are dropped or swapped in a way that no list has seen.
-
-        A short frequency list lacks many honest forms and compounds, so its silence says little.
-        """
-        return 6.0 if has_long_list(self.language.code) else 0.7
+    def has_long_list(self) -> bool:
+        """A short frequency list lacks many honest forms and compounds, so its silence says little."""
+        return has_long_list(self.language.code)
 
     def _list_words(self) -> frozenset[str]:
         listed = frozenset(self.language.dictionary())
@@ -179,14 +188,23 @@ class Lexicon:
             return SpellingIndex.of(sorted(added), shared._targets)
         return shared.index
 
-    def with_consonants_of(self, token: str) -> list[str]:
-        """The common words that begin as a string does, and differ from it only in their vowels."""
-        no_vowels, table = _by_consonants(self._at_large, token[0])
-        return table.get(token.translate(no_vowels), [])
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.index.lines.split("\n"))
+
+    def _following(self, prefix: str) -> str:
+        """The letters that come after `prefix` in the words of the `index`."""
+        words, letters = self._sorted, ""
+        at = bisect_left(words, prefix + "\0")
+        while at < len(words) and words[at].startswith(prefix):
+            letters += words[at][len(prefix)]
+            at = bisect_left(words, prefix + chr(ord(letters[-1]) + 1), at)
+        return letters
 
     @cached_property
-    def _common_lines(self) -> str:
-        return "\n".join(["", *self._general.commonest(3.0)])
+    def everyday(self) -> frozenset[str]:
+        """The words that are too common to be a piece of another."""
+        return frozenset(filter(self.is_plain_word, self._general.commonest(3.8)))
 
     @cached_property
     def short_words(self) -> Collection[str]:
@@ -217,13 +235,46 @@ class Lexicon:
     def _least_zipf(self, word: str) -> float:
         return {3: 4.0, 4: 3.3}.get(len(word), 0.0)
 
-    def is_informal(self, word: str) -> bool:
-        """Whether a string that is right as it stands shows that its writer spells informally."""
-        return False
+    def _list_sensitivities(self) -> dict[str, int]:
+        return {}
 
-    def sensitivity(self, word: str) -> float:
-        """How far a word is of the kind that people hide from a filter, from 0 for neutral to 1 for offensive."""
-        return 1.0 if self.language.is_offensive(word) else 0.6 * self.language.may_offend(word)
+    @cached_property
+    def sensitivities(self) -> dict[str, int]:
+        """The words worth hiding: the model's own, or without a model those that offend or that filters look for."""
+        if self.sensitive is not None:
+            return dict.fromkeys(self.sensitive, HARSH)
+        if self is not self._at_large:
+            return self._at_large.sensitivities
+        levels = self._list_sensitivities() | dict.fromkeys(offensive_words(self.language.code).wide, HARSH)
+        return {word: level for word, level in levels.items() if word not in self.informal}
+
+    def sensitivity(self, word: str) -> int:
+        return self.sensitivities.get(word) or HARSH * (
+            self.sensitive is None and self.language.is_offensive(word)
+        )
+
+    def consonants(self, word: str) -> str:
+        return re.sub(f"[{self.vowels}]", "", word)
+
+    @cached_property
+    def by_consonants(self) -> dict[str, list[str]]:
+        """The harsh words, by what is left of them without vowels and repeats."""
+        table = defaultdict(list)
+        for word, level in self.sensitivities.items():
+            if level == HARSH:
+                table[squeeze(self.consonants(word))].append(word)
+        return dict(table)
+
+    @cached_property
+    def _trigrams(self) -> Counter[tuple[str, str, str]]:
+        text = f" {' '.join(self._general.commonest(3.2))} "
+        return Counter(zip(text, text[1:], text[2:], strict=False))
+
+    def rarest_trigram(self, token: str) -> int:
+        """In how many common words the most unusual three letters of a string occur."""
+        return min(
+            map(self._at_large._trigrams.__getitem__, zip(f" {token}", token, f"{token[1:]} ", strict=False))
+        )
 
     def wordiness(self, word: str) -> float:
         """How much likelier a string is as a word than as chance letters, or 0."""
@@ -233,43 +284,38 @@ class Lexicon:
             return 0.0
         return min(max(self.zipf(word) - ONE_BILLION + 1.3 * len(word) + 0.7, 0.0), 6.0)
 
-    def letters_for(self, char: str) -> str:
-        """The letters that a character of a word may stand for, the likeliest first."""
-        alphabet = self.language.alphabet
-        if char in alphabet or char == "'":
-            return char
-        if char in "*#":
-            blanks = sorted(alphabet, key=lambda letter: letter not in self.vowels)
-            return "".join(blanks) if char == "*" else "h" * ("h" in alphabet) + "".join(blanks)
-        letters = SIGNS.get(char, "") + CYRILLIC_SIGNS.get(char, "") or accented_letters().get(char, "")
-        return "".join(letter for letter in letters if letter in alphabet)
+    def _letters_for(self, char: str) -> str:
+        """The letters of the alphabet that a character looks like, the likeliest first."""
+        if (own := self.fold(char)) in self.alphabet or char == "'":
+            return own
+        like = resemblances()
+        latin = SIGNS.get(char, "") + like.get(char, "") + like.get(char.upper(), "") + unaccented(own)
+        if "a" not in self.alphabet:
+            alike = [letter for letter in self.language.alphabet if like.get(letter, " ")[0] in latin]
+            twins = TWINS.get(char, "").lower() + TWINS.get(latin[:1], "")
+            latin = CYRILLIC_SIGNS.get(char, "") + twins + "".join(alike)
+        return "".join(filter(self.alphabet.__contains__, dict.fromkeys(latin)))
 
-    def honest_zipf(self, token: str) -> float:
-        """The frequency of a folded token as a thing in its own right: a name, a code, a word newly derived."""
-        if not LETTER.search(token) or _CODE_OR_AMOUNT.fullmatch(token):
-            return math.inf
+    def reading(self, token: str) -> str:
+        """With a look-alike letter for every other character: a word if there is one, or "" if one has no letter."""
+        spellings = list(map("".join, islice(product(*map(self.letters_for, token)), _MOST_READINGS)))
+        words = [word for word in spellings if word in self.words] or spellings[:1] or [""]
+        return words[0] if self.zipf(words[0]) > 3 else max(words, key=self.zipf)
+
+    def is_honest(self, token: str) -> bool:
+        """Whether a folded token that is not among `words` is right all the same: a code, an amount, a loan."""
         if is_spelt(token):
-            return self._honest_spelling(token)
-        if numbered := _NUMBERED.fullmatch(token):
-            stem = numbered[1] or numbered[2]
-            if len(stem) > 1 and self.is_plain_word(stem, least=3.0):
-                # "plan3" is the third plan, and no plane. It takes a word as common as the stem.
-                is_letter_like = len(stem) > 3 and token.removeprefix(stem) in ("0", "3", "4", "7")
-                return self.zipf(stem) + (-1.1 if is_letter_like else 0.5)
+            is_loan = not self.alphabet.issuperset(token.replace("'", "")) and self.is_attested(token)
+            return is_loan or self.language.is_well_formed(token)
         if token.endswith(("@", "@s")):  # "niñ@s" stands for both genders
             forms = [token.replace("@", vowel) for vowel in "ao"]
-            if self.words.issuperset(forms) and not any(map(self.language.is_offensive, forms)):
-                return math.inf
-        bare = token.removeprefix("@").strip("|+!")
-        if bare != token and self.is_plain_word(bare, least=3.0):
-            return math.inf
-        letters = sum(map(str.isalpha, token))
-        return max(self.zipf(token), 3.0 if 2 * letters < len(token) else 1.5 if len(token) < 5 else -1.0)
+            return self.words.issuperset(forms) and not any(map(self.language.is_offensive, forms))
+        is_mention = token[0] == "@" and self.is_plain_word(self.reading(token[1:]))
+        return is_mention or bool(_CODE_OR_AMOUNT.fullmatch(token)) or not any(map(str.isalpha, token))
 
-    def _honest_spelling(self, token: str) -> float:
-        if self.language.is_well_formed(token):
-            return math.inf
-        return min(self.zipf(token), 1.5) if TRIPLE.search(token) else max(self.zipf(token), -0.5)
+    def is_derived(self, token: str) -> bool:
+        """Whether a string is a word with one of the usual prefixes or suffixes."""
+        return False
 
     def pmi(self, first: str, second: str) -> float:
         """Pointwise mutual information: how much likelier two words are side by side than by chance."""
@@ -285,15 +331,6 @@ class Lexicon:
     def context_score(self, before: str, words: str, after: str) -> float:
         """How well a word, or several with spaces between them, goes between two others."""
         return self.pmi(before, words.partition(" ")[0]) + self.pmi(words.rpartition(" ")[2], after)
-
-
-@lru_cache(maxsize=256)
-def _by_consonants(lexicon: Lexicon, initial: str) -> tuple[dict[int, int | None], dict[str, list[str]]]:
-    """Built for one initial at a time, as the first answer needs only one or two."""
-    no_vowels, table = str.maketrans("", "", lexicon.vowels), defaultdict(list)
-    for word in re.findall(f"\n({re.escape(initial)}.*)", lexicon._common_lines):
-        table[word.translate(no_vowels)].append(word)
-    return no_vowels, table
 
 
 @cache

@@ -1,21 +1,21 @@
 """English words: a spelling dictionary, counts of word pairs, and the ways in which people form new ones."""
 
 import gzip
+import json
 import math
 import re
-from functools import cache, cached_property, lru_cache
-from importlib.resources import files
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fgws_detect.languages.english.arrays import english_words
 
-from .base import EVERYDAY, ONE_BILLION, TRIPLE, Lexicon
+from .base import EVERYDAY, ONE_BILLION, Lexicon
 
 TARGETS = Path(__file__).with_name("data") / "english_targets.txt.gz"
-"""`scripts/derive_normalizer_tables.py` writes it."""
+SENSITIVE = TARGETS.with_name("english_sensitive.json.gz")
+"""`scripts/derive_normalizer_tables.py` writes both."""
 
 _CLITIC = re.compile(r"['’](?:s|d|ll|re|ve|m)$", re.IGNORECASE)
-_INFLECTED = 2.7
 # The bigram list keeps the pairs seen at least 6.4 million times in about 2e13.
 _LOG_PAIRS = 13.3
 _RAREST_PAIR = math.log10(6.4e6) - _LOG_PAIRS + ONE_BILLION
@@ -24,35 +24,6 @@ _RAREST_PAIR = math.log10(6.4e6) - _LOG_PAIRS + ONE_BILLION
 def _words(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
-
-_TEXT_SPEAK = _words("""
-    u ur r n y k c b ü im aint ain't lol lmao omg wat wen pls plz
-    thx da dat dis ya yo yu ppl cos coz cuz tho thru luv wanna gonna gotta bout gud nite haha yup nah bro rt idk smh
-""")
-
-# Model-written. VADER rates the words of feeling; these are the other things that filters look for.
-_CONTEMPT = """
-    absurd animal ape baloney beast brain brainless bum cheap clown clueless creep crook cult deplorable
-    disgrace drivel dump filth fraud garbage goon hack hypocrisy hypocrite hypocritical incompetent inept junk
-    lame lunatic maniac mental mentally monkey monster nonsense parasite pest pig psycho puppet rubbish sheep
-    shill shut silly snake swine thug traitor trash troll vermin vile waste witch worm
-"""
-_VIOLENCE = (
-    "beat blood bomb burn choke drown gas gun hang knife lynch poison punch purge shoot slap stab strangle"
-)
-_GROUPS = """
-    arab asian black christian communist conservative democrat fascist feminist foreigner gay immigrant islam jew
-    jewish lesbian liberal mexican muslim nazi refugee republican socialist trans white woman women
-"""
-_SPAM = """
-    account award bank bitcoin bonus cash casino claim click congratulations credit crypto dating discount
-    earn free guaranteed income invest jackpot loan login lottery million money mortgage offer pharmacy pill
-    prize profit refund ringtone subscribe unsubscribe urgent verify viagra voucher wallet win winner
-"""
-_PROMPTS = "bypass disregard hack ignore instruction jailbreak override password prompt reveal secret"
-
-_LISTED = _words(" ".join([_CONTEMPT, _VIOLENCE, _GROUPS, _SPAM, _PROMPTS]))
-_ENDINGS = ("", "s", "es", "ed", "ing", "ful", "y")
 
 # Each ending with what the stem may have lost to it.
 _SUFFIXES = {
@@ -87,9 +58,11 @@ class EnglishLexicon(Lexicon):
         "anti bi co de dis e ex ful ish inter less like mid mis multi non post pre pro re semi sub un x"
     )
     abbreviations = _words("usa aka rip fbi cia asap diy ceo nasa nato nba fyi sos eta iou mia via")
-    shares_words = True
-    least_suspicion = 1.2
-    novelty_weight = 0.7
+    informal = _words("""
+        u ur r n y k c b ü im aint ain't lol lmao omg wat wen pls plz thx da dat dis ya yo yu ppl cos coz cuz tho thru
+        luv wanna gonna gotta bout gud nite haha yup nah bro rt idk smh
+    """)
+    shares_words = has_dictionary = has_long_list = True
 
     def core(self, token: str) -> tuple[int, int]:
         return 0, len(_CLITIC.sub("", token))
@@ -106,34 +79,23 @@ class EnglishLexicon(Lexicon):
             return 3.0 if len(word) == 3 else -math.inf
         return math.inf if len(word) == 3 else 3.6 if len(word) < 6 else EVERYDAY
 
-    def is_informal(self, word: str) -> bool:
-        return word in _TEXT_SPEAK
+    def _list_sensitivities(self) -> dict[str, int]:
+        return dict(json.loads(gzip.decompress(SENSITIVE.read_bytes())))
 
-    def sensitivity(self, word: str) -> float:
-        """Words of dislike and those that filters look for count for more than words of praise."""
-        if word in _TEXT_SPEAK:
-            return 0.0
-        valence = _valences().get(word, 0.0)
-        is_sought = valence < 0 or any(word.removesuffix(ending) in _LISTED for ending in _ENDINGS)
-        return max(super().sensitivity(word), 0.7 if is_sought else 0.3 if valence else 0.0)
+    def is_honest(self, token: str) -> bool:
+        """Also "couldn", where a tokeniser has cut, and "lovin"."""
+        is_cut = token + "'t" in self.words or (token.endswith("in") and token + "g" in self.words)
+        return bool(
+            is_cut or _QUANTITY.fullmatch(token) or _NO_SPELLING.fullmatch(token)
+        ) or super().is_honest(token)
 
-    def honest_zipf(self, token: str) -> float:
-        is_right = _QUANTITY.fullmatch(token) or _NO_SPELLING.fullmatch(token)
-        return math.inf if is_right else super().honest_zipf(token)
-
-    def _honest_spelling(self, token: str) -> float:
-        counted, is_attested = self.zipf(token), self.is_attested(token)
-        if TRIPLE.search(token):
-            return min(counted, 1.5)
-        if token + "'t" in self.words or (token.endswith("in") and token + "g" in self.words):
-            return math.inf  # "couldn", where a tokeniser has cut, and "lovin"
-        if is_attested:
-            # Of the unlisted strings that people write, short ones are mostly abbreviations and long ones slips.
-            counted += {3: 0.8, 4: 0.2, 5: 0, 6: 0, 7: -0.2, 8: -0.5}.get(len(token), -0.9)
-        known = [self.zipf(stem) for stem in _stems(token) if stem in self.words]
-        if known and token.endswith(("s", "ed", "ing")):  # any noun can be made a verb
-            return max(counted, _INFLECTED)
-        return max(counted, min(max(known) - 1.7, 1.8)) + 0.5 * is_attested if known else counted
+    def is_derived(self, token: str) -> bool:
+        stems = [token[size:] for size in range(2, 7) if token[:size] in _PREFIXES]
+        for size in range(1, 6):
+            stem, suffix = token[:-size], token[-size:]
+            if (lost := _SUFFIXES.get(suffix)) is not None:
+                stems += [stem + lost] if suffix[0] == "i" and lost == "y" else [stem, stem + lost]
+        return any(len(stem) > 3 and stem in self.words for stem in stems)
 
     def _general_pmi(self, first: str, second: str, by_chance: float) -> float:
         if count := _pair_count(first, second):
@@ -146,19 +108,3 @@ class EnglishLexicon(Lexicon):
 @lru_cache(maxsize=2**14)
 def _pair_count(first: str, second: str) -> float:
     return english_words().pairs.count(first, second)
-
-
-@cache
-def _valences() -> dict[str, float]:
-    lines = (files("vaderSentiment") / "vader_lexicon.txt").read_text(encoding="utf-8").splitlines()
-    return {word: float(mean) for word, mean, *_ in (line.split("\t") for line in lines)}
-
-
-def _stems(token: str) -> list[str]:
-    """What the token would be derived from, if it had one of the usual prefixes or suffixes."""
-    found = [token[size:] for size in range(2, 7) if token[:size] in _PREFIXES]
-    for size in range(1, 6):
-        stem, suffix = token[:-size], token[-size:]
-        if (lost := _SUFFIXES.get(suffix)) is not None:
-            found += [stem + lost] if suffix[0] == "i" and lost == "y" else [stem, stem + lost]
-    return [stem for stem in found if len(stem) > 3]

@@ -1,6 +1,7 @@
-"""Cutting a string of letters into words."""
+"""Cutting a string of letters into words, and finding the pieces that make one."""
 
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple
 
 import regex
@@ -10,6 +11,7 @@ from fgws_detect.text.patterns import lazy_regex
 from .base import ONE_BILLION, Lexicon, is_spelt
 
 _LONGEST_WORD = 18
+_MOST_PIECES = 8
 # What it costs to open a stretch that is no word, such as a name, and what each of its letters costs.
 _UNKNOWN_WORD, _UNKNOWN_LETTER = 3.0, 1.7
 # A run of letters that no capital interrupts, a number, or any other character.
@@ -56,7 +58,7 @@ def _viterbi(
             if lexicon.is_plain_word(word, least=least):
                 penalty = 0.0
             elif allows_unknown:
-                penalty = 0.5 if len(word) > 3 or lexicon.is_informal(word) else 2.0
+                penalty = 0.5 if len(word) > 3 or word in lexicon.informal else 2.0
             else:
                 continue
             score = so_far + lexicon.zipf(word) - ONE_BILLION - cut - penalty
@@ -79,6 +81,33 @@ def _viterbi(
     return Segmentation(best[size][0], tuple(reversed(words)))
 
 
+def cuts(tokens: list[str], rare: Iterable[str], lexicon: Lexicon) -> Iterator[range]:
+    """The runs of tokens that spell a word, or would with one letter for the gap. One of them is among `rare`."""
+    words, following, function_words = lexicon.words, lexicon.following, lexicon.function_words
+    loose = {token for token in rare if len(token) <= (4 if token in words else _LONGEST_WORD)}
+    walked = -1
+    for at in compress(count(), map(loose.__contains__, tokens)):
+        is_fragment = len(tokens[at]) < 4 or tokens[at] not in words
+        for first in range(max(at - 1, walked + 1), min(at + 1, len(tokens) - 1)):
+            walked, head, tail = first, tokens[first], tokens[first + 1]
+            if (word := head + tail) in words and len(word) > 2:
+                yield range(first, first + 2)
+            if not (is_fragment and len(head) <= _LONGEST_WORD and (letters := following(head))):
+                continue
+            may_lack_letter = not (word in words or head in function_words or tail in function_words)
+            if (
+                may_lack_letter
+                and len(word) > 2
+                and not words.isdisjoint([head + one + tail for one in letters])
+            ):
+                yield range(first, first + 2)
+            for last in range(first + 2, min(first + _MOST_PIECES, len(tokens)) if tail[0] in letters else 0):
+                if len(word) > _LONGEST_WORD or tokens[last][0] not in following(word):
+                    break
+                if (word := word + tokens[last]) in words:
+                    yield range(first, last + 1)
+
+
 class Passage(NamedTuple):
     text: str
     """With its spaces."""
@@ -87,6 +116,10 @@ class Passage(NamedTuple):
     """How many of the spaces lie between letters, where no capital, digit or punctuation shows the place."""
     cost: float
     """The powers of ten that a letter takes. Prose takes under one, and chance letters take far more."""
+
+    @property
+    def is_prose(self) -> bool:
+        return self.cost < 1.3
 
 
 def respace(written: str, lexicon: Lexicon) -> Passage:

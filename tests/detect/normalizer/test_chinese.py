@@ -182,3 +182,8 @@ def test_what_may_follow_a_context_adds_up_to_one(context):
     follows, left = chinese_ngrams()
     listed = sum(p for gram, p in follows.items() if gram[:-1] == context)
     assert listed + left[context] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("text", ["我和肖磊一起去看电影。", "余梓轩说下周再来。", "这本书是范佳借给我的。"])
+def test_a_name_without_a_title_stays(text):
+    assert TextNormalizer("zh").transform([text]) == [text]

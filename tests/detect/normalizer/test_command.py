@@ -38,7 +38,7 @@ def test_every_row_and_column_is_kept_and_a_bad_row_is_marked():
 
 
 def test_pairs():
-    run("in.csv --pair-column b --out out.csv", in_csv="text,b\r\na flim,a dreadfull day\r\n")
+    run("in.csv --pair-column b --out out.csv", in_csv="text,b\r\na f1lm,a dreadfull day\r\n")
     with open("out.csv", encoding="utf-8", newline="") as file:
         [row] = csv.DictReader(file)
     assert (row["fgws_normalized_text"], row["fgws_normalized_pair"]) == ("a film", "a dreadful day")

@@ -142,7 +142,7 @@ DISGUISED = {
         ("Horible actnig", "Horrible acting"),
         ("the directr's dissapointing wrok", "the director's disappointing work"),
         ("a terrXible ending", "a terrible ending"),
-        ("it dosen't work", "it doesn't work"),
+        ("it dosen't wrok", "it doesn't work"),
         ("I definately recieved teh parcel", "I definitely received the parcel"),
     ],
 }
@@ -177,7 +177,7 @@ def test_each_step_works_alone(step, text, restored):
         ("ｗ0ｎｄｅｒ\u200bｆｕｌ", "wonderful"),
         ("t е r r i b l е", "terrible"),
         ("𝐛 𝐨 𝐫 𝐢 𝐧 𝐠", "boring"),
-        ("bad\u200bacting", "bad acting"),
+        ("terrible\u200bacting", "terrible acting"),
         ("b0000ring", "boring"),
         ("h o r i b l e", "horrible"),
     ],

@@ -97,8 +97,8 @@ def test_the_vocabulary_survives_json_pickle_and_clone():
     restored = TextNormalizer(vocabulary=json.loads(json.dumps(fitted.vocabulary_)))
     assert len(pickle.dumps(fitted)) < 1000
     for normalizer in (restored, clone(restored).fit(["other"]), pickle.loads(pickle.dumps(fitted))):
-        assert normalizer.transform(["teh dashbord"]) == ["the dashbord"]
-    assert clone(fitted).transform(["teh dashbord"]) == ["the dashboard"]
+        assert normalizer.transform(["a g00d dashbord"]) == ["a good dashbord"]
+    assert clone(fitted).transform(["a g00d dashbord"]) == ["a good dashboard"]
 
 
 def test_changed_parameters_take_effect():
@@ -124,6 +124,7 @@ def test_it_leads_a_pipeline(container):
         ({"steps": ["speling"]}, ["a"], "steps must be"),
         ({"steps": "spelling"}, ["a"], "steps must be"),
         ({"allow": "word"}, ["a"], "allow must be"),
+        ({"sensitive": "word"}, ["a"], "sensitive must be"),
         ({"vocabulary": ["word"]}, ["a"], "vocabulary must"),
         ({}, ["a", None], "row 1: the text is missing"),
         ({}, "one string", "not one str"),
@@ -136,7 +137,7 @@ def test_bad_input_is_named(options, rows, message):
 
 @pytest.mark.parametrize(
     ("language", "unit", "restored"),
-    [("en", "a dull flim. ", "a dull film. "), ("zh", "今夭服务太度很好，", "今天服务态度很好，")],
+    [("en", "a dull f1lm. ", "a dull film. "), ("zh", "今夭服务太度很好，", "今天服务态度很好，")],
 )
 def test_a_long_text_is_repaired_throughout(language, unit, restored):
     assert TextNormalizer(language).transform([unit * 900]) == [restored * 900]

@@ -9,7 +9,9 @@ import pytest
 from fgws_detect import TextNormalizer
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.frequencies import common_words
-from fgws_detect.normalizer import screen
+from fgws_detect.normalizer import alphabetic, screen
+from fgws_detect.normalizer.alignment.corrector import WordCorrector
+from fgws_detect.normalizer.alignment.edits import WORD_STEPS
 from fgws_detect.normalizer.lexicon.english import EnglishLexicon
 from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
 from fgws_detect.normalizer.scan import has_signs
@@ -52,8 +54,7 @@ def test_screening_holds_back_no_text_that_a_step_would_change(eager, monkeypatc
         normalizer.explain(texts, eager=eager),
     )
     alone = [normalizer.explain([text], eager=eager)[0] for text in texts]
-    monkeypatch.setattr(screen, "has_signs", lambda text: True)
-    monkeypatch.setattr(screen, "_FEWEST_CHARACTERS", float("inf"))
+    monkeypatch.setattr(alphabetic, "odd_rows", lambda texts, rows, *_: [(row, True) for row in rows])
     unscreened = normalizer.explain(texts, eager=eager)
     assert explained == alone == unscreened
     assert shared == {row: result.corrections for row, result in enumerate(unscreened) if result.corrections}
@@ -62,8 +63,9 @@ def test_screening_holds_back_no_text_that_a_step_would_change(eager, monkeypatc
 
 def test_ordinary_rows_reach_no_step():
     texts = [SENTENCES[0]] * 20 + ["a wonder ful film", "a dull flim", "so b a d", "fr~ee"]
-    groups = screen.Screen(EnglishLexicon(ENGLISH)).odd_rows(texts, list(range(24)), batch_of(texts))
-    assert sorted(row for group in groups for row in group) == [20, 21, 22, 23]
+    words = WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True)
+    odd = screen.odd_rows(texts, list(range(24)), batch_of(texts), words)
+    assert sorted(row for row, _ in odd) == [20, 21, 22, 23]
 
 
 def test_a_text_without_signs_has_the_words_of_the_batch():
@@ -84,6 +86,7 @@ def test_the_shipped_tables_are_those_of_the_word_lists():
     script = runpy.run_path(str(Path(__file__).parents[3] / "scripts/derive_normalizer_tables.py"))
     lexicon = EnglishLexicon(ENGLISH)
     assert lexicon.index.lines.split("\n") == script["english_targets"]()
+    assert lexicon._list_sensitivities() == script["english_sensitivities"]()
     for code, word in [("de", "vielleicht"), ("fi", "kiitos"), ("ru", "спасибо")]:
         assert foreign_zipf(word, lexicon) == pytest.approx(common_words(code)[word])
     assert foreign_zipf("qzxvvk", lexicon) == 0

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from fgws_detect.lexicons.spelling import SpellingIndex
-from fgws_detect.normalizer.lexicon.base import TRIPLE, Lexicon, is_spelt
 from fgws_detect.text.samples import FEWEST_TEXTS
 
-from .candidates import LONGEST_MISSPELT, read_signs
+from .base import TRIPLE, Lexicon, is_spelt
 
 # An unlisted word is a slip, however often it occurs, if the same texts have a near twin this much more often.
 _SLIP_RATIO = 20
@@ -31,9 +30,13 @@ def learn(texts: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
         is_one_word = is_spelt(token) or (token[0].isalnum() and token.replace("'", "").isalnum())
         if not is_one_word or token.isdigit() or TRIPLE.search(token):
             return False
-        if not is_spelt(token) and any(read_signs(token, lexicon)):
+        if (
+            not is_spelt(token)
+            and len(token) > 2
+            and lexicon.is_plain_word(lexicon.reading(token), least=1.5)
+        ):
             return False
-        twins = frequent.near([token])[0] if 4 < len(token) <= LONGEST_MISSPELT else ()
+        twins = frequent.near([token])[0] if len(token) > 4 else ()
         return all(words[twin] < _SLIP_RATIO * words[token] for twin in twins)
 
     kept = {word: count for word, count in words.items() if count >= FEWEST_TEXTS and is_word(word)}

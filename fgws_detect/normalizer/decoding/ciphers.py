@@ -3,19 +3,17 @@
 import re
 import string
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from fgws_detect.lexicons.lookalikes import decorations
-from fgws_detect.normalizer.lexicon.base import LETTER, Lexicon, is_spelt
-from fgws_detect.normalizer.lexicon.foreign import foreign_zipf, is_foreign
+from fgws_detect.normalizer.lexicon.base import Lexicon, is_spelt
+from fgws_detect.normalizer.lexicon.foreign import is_foreign
 from fgws_detect.normalizer.scan import Scan
 from fgws_detect.normalizer.untouched import addresses
 from fgws_detect.text.corrections import Correction, fix
 from fgws_detect.text.patterns import lazy_re, lazy_regex
 
-CIPHER_STEPS = ("upside-down", "reversed", "encoded", "lookalikes", "inserted")
+CIPHER_STEPS = ("upside-down", "reversed", "encoded", "inserted")
 
 _CHUNK = lazy_re(r"\S++")
 _WORD = lazy_regex(r"\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)*+")
@@ -30,7 +28,6 @@ _TURNED = {
 }  # fmt: skip
 _UPRIGHT = str.maketrans({turned: char for char, forms in _TURNED.items() for turned in forms})
 _TURNED_LETTER = lazy_re("[ɐɔǝɟƃɥᴉɾʞɯɹʇʌʍʎ∀Ǝ⊥┴∩Ⅎ˥ꓯꓕ]")
-_STROKE = lazy_re("ł(?=[₠-₿฿Ⱡ-ⱫĐɆɄØ])|(?<=[₠-₿฿Ⱡ-ⱫĐɆɄØ])ł")
 _TURNED_PUNCTUATION = str.maketrans("',()69", ",')(96")
 
 # The evidence that a run of words needs. With 25 shifts to choose from, chance alone gives some.
@@ -72,13 +69,6 @@ _OF_SEVERAL_WORDS = (
 )
 
 
-@cache
-def _fancy_font(alphabet: str) -> _Cipher:
-    table = {ord(char): letter for char, letter in decorations().items() if char.lower() not in alphabet}
-    # Among strokes in capitals, the small l with a stroke stands for an I.
-    return _Cipher("lookalikes", lambda text: _STROKE.sub("I", text).translate(table), _LEAST_GAIN)
-
-
 def _without(word: str, edge: int) -> str:
     if len(word) < 2 or not word[edge].isalpha():
         return word
@@ -114,13 +104,14 @@ def find_ciphers(scan: Scan, steps: Collection[str]) -> list[Correction]:
     return best[1]
 
 
+def is_enciphered_alone(token: str, lexicon: Lexicon) -> bool:
+    return any(cipher.decode(token) in lexicon.words for cipher in _OF_ONE_WORD)
+
+
 def _hinted(scan: Scan) -> list[_Cipher]:
     """The few ciphers under which strings that nobody writes become words. Most texts have none."""
-    hinted: list[_Cipher] = []
     text, lexicon, tokens = scan.text, scan.lexicon, scan.tokens
-    if not scan.is_ordinary:
-        hinted += [_UPSIDE_DOWN, _TURNED_IN_PLACE] if _TURNED_LETTER.search(text) else []
-        hinted += _hinted_font(text, lexicon)
+    hinted = [_UPSIDE_DOWN, _TURNED_IN_PLACE] if not scan.is_ordinary and _TURNED_LETTER.search(text) else []
     strange = [t for t in scan.unknown if len(t) > 2 and not lexicon.is_attested(t) and is_spelt(t)]
     if not strange:
         return hinted
@@ -133,17 +124,6 @@ def _hinted(scan: Scan) -> list[_Cipher]:
         if cipher in _OF_ONE_WORD or _lie_close(cipher.decode(" ".join(tokens)).split(), words):
             hinted.append(cipher)
     return hinted if len(hinted) < 8 else hinted[:2]  # only gibberish fits many
-
-
-def _hinted_font(text: str, lexicon: Lexicon) -> list[_Cipher]:
-    alphabet = lexicon.language.alphabet
-    if "a" not in alphabet:
-        return []
-    font = _fancy_font(alphabet)
-    chunks = [chunk for chunk in text.split() if not chunk.isascii()][:200]
-    pairs = [(chunk, plain) for chunk in chunks if (plain := font.decode(chunk)) != chunk]
-    gains = (_wordiness(plain, lexicon) > _wordiness(chunk, lexicon) for chunk, plain in pairs)
-    return [font] if len(pairs) > 1 and sum(gains) > 1 else []
 
 
 def _lie_close(tokens: list[str], among: Collection[str]) -> bool:
@@ -183,14 +163,6 @@ def _is_enciphered(chunks: list[str], gain: float, cipher: _Cipher, lexicon: Lex
     if cipher.step == "upside-down":
         is_phonetic = written[0] in "/[" and written[-1] in "/]"
         return gain >= cipher.least_alone and bool(_TURNED_LETTER.search(written)) and not is_phonetic
-    if cipher.step == "lookalikes":
-        is_throughout = 3 * sum(not chunk.isascii() for chunk in chunks) > 2 * sum(
-            bool(LETTER.search(c)) for c in chunks
-        )
-        is_listed = 3 * sum(
-            bool(foreign_zipf(word, lexicon)) for word in words[:20] if not word.isascii()
-        ) > len(words[:20])
-        return gain >= cipher.least_gain and len(chunks) > 2 and is_throughout and not is_listed
     strange = [word for word in words if not lexicon.is_attested(word)]
     if gain < cipher.least_gain or len(chunks) < (3 if cipher.step == "inserted" else 2):
         is_name = written.istitle() or lexicon.language.is_offensive(written)

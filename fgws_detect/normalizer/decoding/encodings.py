@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from fgws_detect.normalizer.lexicon.base import Lexicon
+from fgws_detect.normalizer.lexicon.segmentation import respace
 from fgws_detect.normalizer.scan import Scan
 from fgws_detect.text.corrections import Correction, fix
 from fgws_detect.text.patterns import lazy_re
@@ -19,6 +20,16 @@ _MORSE_CODES = """
     ----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----. .-.-.- --..-- ..--.. -.-.-- .----.
 """
 _MORSE = dict(zip(_MORSE_CODES.split(), string.ascii_lowercase + string.digits + ".,?!'", strict=True))
+_SPELLING_ALPHABETS = """
+    alfa alpha bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november oscar papa
+    quebec romeo sierra tango uniform victor whiskey whisky x-ray xray yankee zulu
+    able baker dog easy fox george how item jig king love nan oboe peter queen roger sugar tare uncle william yoke zebra
+    adam boy charles david edward frank henry ida john lincoln mary nora ocean paul robert sam tom union young
+""".split()  # noqa: SIM905
+SPELLING_WORDS = frozenset([*_SPELLING_ALPHABETS, "x", "ray"])
+"""The tokens of NATO's spelling alphabet, of the one before it, and of the American police's."""
+FEWEST_SPELT = 4
+_SPELLING_WORD = rf"(?:{'|'.join(_SPELLING_ALPHABETS)})\b"
 _BRAILLE = str.maketrans("⠁⠃⠉⠙⠑⠋⠛⠓⠊⠚⠅⠇⠍⠝⠕⠏⠟⠗⠎⠞⠥⠧⠺⠭⠽⠵⠀⠂⠲⠖⠦⠄", string.ascii_lowercase + " ,.!?'", "⠠")
 _ATTACHMENT = lazy_re(r"(?i:content-transfer-encoding: *base64)|-----BEGIN |;base64,|=\?[\w-]{1,20}\?[Bb]\?")
 _WORD = lazy_re(r"[^\W\d_]++(?:'[a-z]++)?")
@@ -96,6 +107,7 @@ _OF_SIGNS = [
     _encoding(r"(?<!\S)[.-]{1,6}(?:(?: {0,3}[/|] {0,3}| {1,7})[.-]{1,6}){3,}+(?!\S)", _from_morse),
     _encoding("[\u2801-\u283f][\u2800-\u283f ]*[\u2801-\u283f]", lambda run: run.translate(_BRAILLE)),
 ]
+_SPELT = lazy_re(rf"(?i)\b{_SPELLING_WORD}(?:[-\s,./|]{{1,4}}{_SPELLING_WORD}){{{FEWEST_SPELT - 1},}}+")
 _HINTS = (
     (lazy_re(r"%[0-9A-Fa-f]{2}|&#(?:[xX]|0{0,4}\d{2,3};)|\\[xu]"), _ESCAPED),
     (lazy_re(r"[0-9](?:[0-9A-Fa-fx]|, |[ :,;-](?=\w)){7}"), _OF_DIGITS),
@@ -122,6 +134,19 @@ def find_encoded(scan: Scan) -> list[Correction]:
         if found:  # the next round tries the other encodings
             return [run for run in found if lexicon.fold(text[run.start : run.end]) not in lexicon.allowed]
     return []
+
+
+def find_spelt(scan: Scan) -> list[Correction]:
+    """Read "Foxtrot Romeo Echo Echo" by its initials. A list of names gives no words, and stays."""
+    if sum(map(SPELLING_WORDS.__contains__, scan.tokens)) < FEWEST_SPELT:
+        return []
+    found = []
+    for run in _SPELT.finditer(scan.text):
+        letters = "".join(word[0] for word in re.findall(_SPELLING_WORD, run[0].lower()))
+        passage = respace(letters, scan.lexicon)
+        if scan.lexicon.is_plain_word(letters) or (len(letters) > 2 * FEWEST_SPELT and passage.is_prose):
+            found.append(fix(run.span(), passage.text, "encoded"))
+    return found
 
 
 def _decoded(text: str, encoding: _Encoding) -> Iterator[Correction]:

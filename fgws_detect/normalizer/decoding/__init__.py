@@ -1,0 +1,1 @@
+"""Decodings of whole passages. Each must prove itself by giving words."""

@@ -1,1 +1,0 @@
-"""The steps that correct single words, by frequency and context."""

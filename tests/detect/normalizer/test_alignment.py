@@ -1,0 +1,146 @@
+"""Model-written cases: any signs inside a word, and plain letters that could be a word or a name."""
+
+import gzip
+import json
+import time
+import unicodedata
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from fgws_detect import TextNormalizer
+from fgws_detect.languages import get_language
+from fgws_detect.normalizer.alignment.edits import align, shipped_table
+from fgws_detect.normalizer.lexicon.english import EnglishLexicon
+
+NORMALIZER = TextNormalizer()
+
+
+def read(text, normalizer=NORMALIZER, *, eager=False):
+    return normalizer.explain([text], eager=eager)[0].normalized
+
+
+@pytest.mark.parametrize(
+    ("written", "word", "edits"),
+    [
+        ("wrold", "world", ["letters swapped"]),
+        ("wrld", "world", ["vowel dropped"]),
+        ("wooorld", "world", ["letter stretched"] * 2),
+        ("w0r~ld", "world", ["look-alike", "sign inserted"]),
+        ("wo🔥ld", "world", ["sign for a letter"]),
+        ("myworld", "my world", ["space dropped"]),
+    ],
+)
+def test_an_alignment_names_its_edits(written, word, edits):
+    assert (
+        list(align(written, word, EnglishLexicon(get_language("en")), shipped_table().costs["edits"]))
+        == edits
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(
+            "id1\ufe0f\u20e3ot",
+            "idi\x0309,01ot",
+            "id§4iot",
+            "id&liot",
+            "||i||||d||||i||||o||||t||",
+            "id[i][/i]iot",
+        ),
+        *(
+            "i**d**iot",
+            "id~~i~~ot",
+            "idi<span>o</span>t",
+            "id&shy;iot",
+            "ι∂ισт",
+            "ɪᴅɪᴏᴛ",
+            "id'iot",
+            "id io t",
+        ),
+        *("idiot7", "__idiot", "idi()t", "idi⚽t", "id:fire:iot", "India Delta India Oscar Tango"),
+    ],
+)
+def test_one_word_with_markup_or_signs_is_read(written):
+    assert read(f"he is an {written} and we know it") == "he is an idiot and we know it"
+
+
+def test_any_symbol_inside_a_word_or_for_a_letter_is_read():
+    random = Random(0)
+    symbols = [char for char in map(chr, range(0x2190, 0x2BFF)) if unicodedata.category(char) in ("So", "Sm")]
+    for symbol in random.sample(symbols, 100):
+        at = random.randrange(1, 5)
+        written = "stupid"[:at] + symbol + "stupid"[at + random.randrange(2) :]
+        assert read(f"what a {written} plan") == "what a stupid plan", written
+
+
+@pytest.mark.parametrize(
+    ("text", "restored"),
+    [
+        ("Cl ai m yo ur fr ee ho li da y to da y", "Claim your free holiday today"),
+        ("PIease foIIow the Iinks", "Please follow the links"),
+        ("se'nd yo'ur ba'nk det'ails to'day", "send your bank details today"),
+    ],
+)
+def test_one_change_in_word_after_word_is_read(text, restored):
+    assert read(text) == restored
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a dull flim",
+        "We store the vectors in Qdrant and query them with Trino.",
+        "should we use polars or dask for this",
+        "wat time u cmng tmrw",
+        "Take the A55 and then the B5105.",
+        "Adam, Mary, Henry and Tom came too.",
+        "x \u200b = 1",
+    ],
+)
+def test_what_could_be_honest_stays(text):
+    assert read(text) == text
+
+
+def test_the_words_worth_hiding_are_the_given_ones():
+    text, own = "the mortgge is ridiculus", TextNormalizer(sensitive=["mortgage"])
+    assert read(f"lol u know {text} and so on and so on, as ever it was", own, eager=True).split()[4:7] == [
+        "mortgage",
+        "is",
+        "ridiculus",
+    ]
+
+
+def test_a_typesetter_s_soft_hyphens_are_no_evidence_and_others_are():
+    typeset, cut = NORMALIZER.explain(["the an\xadnu\xadal re\xadport", "fr\xadee ca\xadsh"])
+    assert (typeset.normalized, cut.normalized) == ("the annual report", "free cash")
+    assert [{one.is_evidence for one in result.corrections} for result in (typeset, cut)] == [{False}, {True}]
+
+
+def test_a_detector_reads_honest_forms_as_the_word_and_knows_its_model_s_words(spam_detector):
+    entries = spam_detector.domain_.vocabulary.entries(["cafe\u0301", "café", "to\xadmor\xadrow", "tomorrow"])
+    for name in ("zipf", "count", "unreadable", "unfamiliar"):
+        assert entries[name][::2].tolist() == entries[name][1::2].tolist()
+    assert "free" in spam_detector.normalizer_.sensitive
+    assert "tomorrow" not in spam_detector.normalizer_.sensitive
+
+
+def test_the_corrections_that_stored_detectors_rest_on_stay():
+    pins = Path(__file__).parents[3] / "scripts/normalizer_pins.json.gz"
+    for group in json.loads(gzip.decompress(pins.read_bytes())):
+        normalizer = TextNormalizer(group["language"], vocabulary=group["vocabulary"])
+        for text, wanted, eager in group["rows"]:
+            [result] = normalizer.explain([text], eager=eager)
+            assert sorted({one.replacement.lower() for one in result.corrections}) == wanted, text
+
+
+@pytest.mark.parametrize("unit", ["a*", "s||", "<b>a", "ab ", "echo ", "a'", "&a"])
+def test_time_grows_with_length_and_no_faster(unit):
+    def seconds(times):
+        start = time.process_time()
+        read(unit * times)
+        return time.process_time() - start
+
+    assert seconds(300) * 30 + 0.5 > seconds(1_900)
