@@ -81,7 +81,7 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         X : list, array, Series or frame of texts
         eager : bool, default False
             Also correct the slips that look honest, such as text-speak or one typo in a long letter.
-            That suits texts that are suspect already. If `sensitive` is given, only slips of its words count.
+            That suits texts that are suspect already. If `sensitive` is given, a lone slip must be of its words.
 
         Returns
         -------

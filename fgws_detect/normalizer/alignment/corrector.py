@@ -120,7 +120,8 @@ class WordCorrector(Aligner):
         offends = self.lexicon.language.may_offend
         lower = {one for one in gaining if (text := scan.text[slice(*one.site[:2])]) == text.lower()}
         # A capital on a string that is one slip from an insult most likely makes it a name.
-        eager = {one for one in gaining if self.is_eager(one.option)}
+        has_several = len({one.site.written for one in gaining}) > 1
+        eager = {one for one in gaining if self.is_eager(one.option) or (self._eager and has_several)}
         eager -= {one for one in eager - lower if offends(one.option.word)}
         if (chosen := eager & lower).issuperset(gaining):
             return gaining

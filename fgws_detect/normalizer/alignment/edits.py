@@ -55,8 +55,8 @@ def align(written: str, word: str, lexicon: Lexicon, costs: Mapping[str, float])
     Examples
     --------
     >>> from fgws_detect.languages import get_language
-    >>> align("fr~3e", "free", Lexicon(get_language("en")), {})
-    ('sign inserted', 'look-alike')
+    >>> align("w0r~ld", "world", Lexicon(get_language("en")), shipped_table().costs["edits"])
+    ('look-alike', 'sign inserted')
     """
     start = Prefix.similarity(written, word)
     tail = Postfix.similarity(written[start:], word[start:])

@@ -105,12 +105,10 @@ def test_what_could_be_honest_stays(text):
 
 
 def test_the_words_worth_hiding_are_the_given_ones():
-    text, own = "the mortgge is ridiculus", TextNormalizer(sensitive=["mortgage"])
-    assert read(f"lol u know {text} and so on and so on, as ever it was", own, eager=True).split()[4:7] == [
-        "mortgage",
-        "is",
-        "ridiculus",
-    ]
+    own = TextNormalizer(sensitive=["mortgage"])
+    assert read("lol u know the mortgge is due", own, eager=True) == "lol u know the mortgage is due"
+    assert read("lol u know it is ridiculus", own, eager=True) == "lol u know it is ridiculus"
+    assert read("lol u know it is ridiculus", eager=True) == "lol u know it is ridiculous"
 
 
 def test_a_typesetter_s_soft_hyphens_are_no_evidence_and_others_are():
