@@ -6,6 +6,7 @@ from .estimators.features import DetectionFeatures as DetectionFeatures
 from .estimators.filter import AdversarialFilter as AdversarialFilter
 from .estimators.guarded import GuardedClassifier as GuardedClassifier
 from .estimators.transformer import FGWSTransformer as FGWSTransformer
+from .memory import Memory as Memory
 from .models import as_model as as_model
 from .normalizer import SpellingCorrector as SpellingCorrector
 from .normalizer import TextNormalizer as TextNormalizer

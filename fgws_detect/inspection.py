@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fgws_detect.text import Edit, Text, fields
 
-Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable"]
+Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable", "retry"]
 SuspectKind = Literal["restoration", "reading", "guess", "hidden", "payload", "unreadable"]
 
 
@@ -76,10 +76,12 @@ class Inspection:
         The model's answer to that.
     error : str or None
         Why the row could not be scored.
-    reason : {"substitution", "disguise", "padding", "hidden text", "unreadable"} or None
+    reason : {"substitution", "disguise", "padding", "hidden text", "unreadable", "retry"} or None
         For a flagged row.
     language : str or None
         The row's language, for a detector of mixed traffic.
+    group : str or None
+        With a memory, the id that the row shares with its near-copies.
 
     Examples
     --------
@@ -98,3 +100,4 @@ class Inspection:
     error: str | None = None
     reason: Reason | None = None
     language: str | None = None
+    group: str | None = None

@@ -56,6 +56,14 @@ def _source(*, repair: bool = False, repair_policy: str | None = None, **given: 
     return DetectorSource(**given, model_options=only_given(**calls), guarding=guarding)
 
 
+def _remembering(**given: Any) -> Any:
+    if not any(value is not None for value in given.values()):
+        return None
+    from fgws_detect.reporting.scoring import Remembering
+
+    return Remembering.of(**given)
+
+
 rows_in_and_out = stacked(
     click.argument("path", type=paths.ROWS, metavar="INPUT"),
     click.option(
@@ -164,6 +172,22 @@ _GUARD = (
         metavar="P",
         help="Send a label with a lower probability to review. Implies --repair.",
     ),
+)
+remembering = gathered(
+    "remembering",
+    _remembering,
+    click.option(
+        "--memory",
+        type=paths.MEMORY,
+        metavar="PATH",
+        help="Also flag retries of recent rows, and add fgws_group. This folder is made if it is not there.",
+    ),
+    click.option(
+        "--keep", metavar="TIME", help="For how long the memory keeps a row, as 12h.  [default: 7d]"
+    ),
+    click.option("--max-rows", type=_COUNT, help="The most rows that the memory holds.  [default: 2000000]"),
+    click.option("--time-column", help="When each row came. Without it, rows came now, in their order."),
+    click.option("--sender-column", help="Who sent each row. It is more evidence, and never needed."),
 )
 saved_detector = gathered("source", _source, *_SAVED)
 scoring = stacked(

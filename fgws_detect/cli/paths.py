@@ -73,6 +73,7 @@ DETECTOR = PathType(_detector)
 """A saved detector, and so the model that it names."""
 NEW_FILE = PathType(lambda name, path, _: [Output(name, path)])
 NEW_DETECTOR = PathType(_new_detector)
+MEMORY = PathType(lambda name, path, _: [Output(name, path, ["memory.json", "*.arrow"])])
 
 
 def check(

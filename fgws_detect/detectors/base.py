@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.inspection import Inspection
+from fgws_detect.memory import as_memory
+from fgws_detect.memory.arrivals import Arrivals
+from fgws_detect.memory.chance import Chance
 from fgws_detect.models import as_model
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text
@@ -113,16 +117,42 @@ class Detector(
         self._check_fitted()
         return self._scored(self._texts(X)).scores
 
-    def inspect(self, X: Any) -> list[Inspection]:
+    def inspect(
+        self, X: Any, *, memory: Any = None, times: Any = None, senders: Any = None
+    ) -> list[Inspection]:
         """Flag each row of `X`, and say of a flagged one why, which words, and what the answer should have been.
 
         A row that cannot be scored gets an `error` of its own and spoils no other. A model that fails whatever it is
         asked raises `ModelUnavailableError`.
+
+        Parameters
+        ----------
+        X : texts
+        memory : Memory or path, optional
+            Also judge the rows against the recent ones in it and against each other, and add them to it.
+        times : array-like, optional
+            With a memory, when each row came. By default they came now, in their order.
+        senders : array-like, optional
+            With a memory, who sent each row, where that is known.
         """
         self._check_fitted()
-        return self._each_row(X, lambda texts: self._inspect(texts)[0])
+        if (memory := as_memory(memory, times, senders)) is None:
+            return self._each_row(X, lambda texts: self._inspect(texts)[0])
+        rule = self._rule()
+        pending, fingerprints = self._alone(X, Arrivals(memory._key, times, senders))
+        return self._matched(pending, memory._judge(fingerprints, rule))
 
-    def annotate(self, frame: Any, text_column: str = "text", *, pair_column: str | None = None) -> Any:
+    def annotate(
+        self,
+        frame: Any,
+        text_column: str = "text",
+        *,
+        pair_column: str | None = None,
+        memory: Any = None,
+        time_column: str | None = None,
+        sender_column: str | None = None,
+        keep: Any = None,
+    ) -> Any:
         """Add the columns of `fgws detect` to a frame.
 
         Parameters
@@ -133,6 +163,12 @@ class Detector(
             The column that holds the text; ``a.b`` is the field b of the struct a.
         pair_column : str, optional
             The one that holds the second text of a sentence pair.
+        memory : Memory or path, optional
+            As for `inspect`. It adds the column `fgws_group`.
+        time_column, sender_column : str, optional
+            With a memory, the columns that say when each row came, and from whom.
+        keep : str or timedelta, optional
+            As for `Memory`, where `memory` is a path.
 
         Returns
         -------
@@ -151,9 +187,13 @@ class Detector(
         [False, None]
         """
         from fgws_detect.reporting.frames import annotate
+        from fgws_detect.reporting.scoring import Remembering
 
         self._check_fitted()
-        return annotate(self, frame, text_column=text_column, pair_column=pair_column)
+        remembering = Remembering.of(memory, time_column=time_column, sender_column=sender_column, keep=keep)
+        return annotate(
+            self, frame, text_column=text_column, pair_column=pair_column, remembering=remembering
+        )
 
     def save(self, folder: str | os.PathLike[str], *, bundle_model: bool = False) -> None:
         """Write a folder for `load`.
@@ -207,15 +247,20 @@ class Detector(
 
     def _pickled(self, *, with_texts: bool) -> dict[str, Any]:
         state = super()._pickled(with_texts=with_texts)
-        if threshold := state.pop("threshold_", None):
-            state["_saved"] |= threshold.state()
+        if state.pop("threshold_", None):
+            state["_saved"] |= self._thresholds_state()
+        state.pop("chance_", None)
         return state
+
+    def _thresholds_state(self) -> dict[str, Any]:
+        return self.threshold_.state() | {"chance": self.chance_ and asdict(self.chance_)}
 
     def _open(self, saved: dict[str, Any], format: int) -> None:
         super()._open(saved, format)
         self.threshold_ = Threshold(
             saved["scores"], saved["predicted"], self.model_.classes, saved.get("languages")
         )
+        self.chance_ = Chance(**saved["chance"]) if saved.get("chance") else None
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

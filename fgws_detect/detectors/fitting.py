@@ -15,11 +15,12 @@ from .clean_sample import CleanSample, NotTrainedOn
 from .conformal import BEYOND_LIMIT, Threshold, check_enough
 from .padded import padded
 from .recall import FEWEST_EVASIONS, checked_recall
-from .scoring import Scored, ScoringMixin
+from .remembering import RememberingMixin
+from .scoring import Scored
 from .splitting import Examples, hold_out
 
 
-class FittingMixin(ScoringMixin):
+class FittingMixin(RememberingMixin):
     random_state: int | None
     report_: dict[str, Any]
 
@@ -101,6 +102,7 @@ class FittingMixin(ScoringMixin):
         texts = [sample.texts[row] for row in rows]
         recall = checked_recall(threshold, earlier, self.fpr, texts, is_labelled, evasion_scores)
         self.threshold_ = threshold
+        self._fit_chance(sample.texts, threshold, np.isin(np.arange(len(sample.texts)), rows))
         return recall
 
     def _threshold_of(self, scored: Scored, labels: list[Any]) -> tuple[Threshold, Indices]:

@@ -71,7 +71,7 @@ class ScoringMixin(RatesMixin, ABC):
     @rare_collections()
     def _scored(self, texts: list[Text]) -> Scored:
         scores, outcomes = np.empty(len(texts)), np.empty(len(texts), dtype=np.intp)
-        for rows in _batches(texts):
+        for rows in batches(texts):
             scores[rows], answers, _ = self._assess(texts[rows])
             outcomes[rows] = self._outcomes(answers)
         return Scored(scores, outcomes, self._languages(texts))
@@ -81,13 +81,20 @@ class ScoringMixin(RatesMixin, ABC):
         return np.where(thresholds == np.inf, -1.0, scored.scores - thresholds)
 
     @rare_collections()
-    def _each_row(self, X: Any, work: Callable[[list[Text]], list[Result]]) -> list[Result | Inspection]:
+    def _each_row(
+        self,
+        X: Any,
+        work: Callable[[list[Text]], list[Result]],
+        other_problems: Callable[[int], list[str | None]] | None = None,
+    ) -> list[Result | Inspection]:
         """What `work` gives for each row, in the rows' order, or an `Inspection` with the row's error."""
         self.threshold_.check(self.fpr)
         rows = as_rows(X, self.model_.text_column)
         problems = list(map(row_problem, rows))
+        if other_problems:
+            problems = [own or other for own, other in zip(problems, other_problems(len(rows)), strict=True)]
         texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
-        found = (one for batch in _batches(texts) for one in self.model_.try_each(texts[batch], work))
+        found = (one for batch in batches(texts) for one in self.model_.try_each(texts[batch], work))
         results = (
             Inspection(row, error=why) if why else next(found)
             for row, why in zip(rows, problems, strict=True)
@@ -97,8 +104,8 @@ class ScoringMixin(RatesMixin, ABC):
             for row, one in zip(rows, results, strict=True)
         ]
 
-    def _inspect(self, texts: list[Text]) -> tuple[list[Inspection], Answers]:
-        """For one batch: the records, and the model's answers."""
+    def _inspect(self, texts: list[Text]) -> tuple[list[Inspection], Assessment]:
+        """For one batch: the records, and what is behind them."""
         scores, answers, _ = assessment = self._assess(texts)
         outcomes, languages = self._outcomes(answers), self._languages(texts)
         p_values = self.threshold_.p_values(scores, self.fpr, outcomes, languages).tolist()
@@ -120,10 +127,10 @@ class ScoringMixin(RatesMixin, ABC):
                     repaired_text=found.text,
                     repaired_prediction=self.model_.predictions(found.answer)[0],
                 )
-        return records, answers
+        return records, assessment
 
 
-def _batches(texts: list[Text]) -> Iterator[slice]:
+def batches(texts: list[Text]) -> Iterator[slice]:
     start, characters = 0, 0
     for end, length in enumerate(map(characters_in, texts), start=1):
         characters += length

@@ -15,9 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate
+from fgws_detect.detectors.remembering import Pending
 from fgws_detect.errors import InputError, kind_of
 from fgws_detect.fitted import FittedMixin
 from fgws_detect.inspection import Inspection
+from fgws_detect.memory import as_memory
+from fgws_detect.memory.arrivals import Arrivals
+from fgws_detect.memory.fingerprints import NO_ROWS, Fingerprints
 from fgws_detect.models import Answers, Model, as_model
 from fgws_detect.models.base import Floats
 from fgws_detect.normalizer import TextNormalizer
@@ -59,6 +63,8 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
     review_below : float, optional
         A label with a lower probability goes to review; 0.5 stands for the model's threshold. By default 0.6, and
         under a guard only for a label that a repair changed.
+    memory : Memory or path, optional
+        Also stop near-copies of recent rows that were stopped. Every row that is labelled is added to it.
     held_out : float, default 0.25
         For a model that is fitted here: the share of the rows in each fold. The detector is calibrated on
         folds, each with a model that was trained on the others.
@@ -89,7 +95,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
     kind = "guard"
     _fitted_attribute = "detector_"
     _learned_attributes = ("normalizer_",)
-    _live_parameters = ("repair", "on_review", "normalize", "review_below")
+    _live_parameters = ("repair", "on_review", "normalize", "review_below", "memory")
 
     model: Any = field(default=None, kw_only=False)
     detector: Any = None
@@ -100,6 +106,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
     language: str = "en"
     normalize: bool = True
     review_below: float | None = None
+    memory: Any = None
     held_out: float = 0.25
     random_state: int | None = 0
 
@@ -136,40 +143,50 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         self._assemble(model, detector)
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, *, times: Any = None, senders: Any = None) -> NDArray[Any]:
         """The label of each text of `X` or, for a multi-label model, a column of 0 and 1 for each label.
 
         If a class is guarded, a row that needs review or cannot be scored is stopped: `inspect` tells which. If the
-        guard stops nothing, a row that cannot be scored is an error.
+        guard stops nothing, a row that cannot be scored is an error. `times` and `senders` are as for `inspect`.
         """
-        answers = self._answers(X)
+        answers = self._answers(X, times, senders)
         if answers.multi_label:
             return answers.holds[:, -len(self.classes_) :].astype(int)
         return self.classes_[answers.predicted]
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, times: Any = None, senders: Any = None) -> Floats:
         """The model's probabilities for the texts that `predict` labels, with a column for each of `classes_`.
 
         A stopped row has those of its payload or repair if they favour its label. Otherwise the guarded classes get 0.
+        `times` and `senders` are as for `inspect`.
         """
-        return np.exp(self._answers(X).log_probs[:, -len(self.classes_) :])
+        return np.exp(self._answers(X, times, senders).log_probs[:, -len(self.classes_) :])
 
-    def inspect(self, X: Any) -> list[Verdict]:
+    def inspect(self, X: Any, *, times: Any = None, senders: Any = None) -> list[Verdict]:
         """Label each row of `X`, and say whether it was clean, was repaired or needs review.
 
-        A model that fails whatever it is asked raises `ModelUnavailableError`.
+        A model that fails whatever it is asked raises `ModelUnavailableError`. With a memory, `times` and `senders`
+        may say when each row came, and from whom.
         """
-        return self._defend(X)[0]
+        return self._defend(X, times, senders)[0]
 
-    def _answers(self, X: Any) -> Answers:
-        verdicts, answers = self._defend(X)
+    def _answers(self, X: Any, times: Any, senders: Any) -> Answers:
+        verdicts, answers = self._defend(X, times, senders)
         for row, one in enumerate(verdicts):
             if one.label is None:
                 raise InputError(f"row {row}: {kind_of(one.inspection.error or '')}")
         return answers
 
-    def _defend(self, X: Any) -> tuple[list[Verdict], Answers]:
+    def _defend(self, X: Any, times: Any, senders: Any) -> Pending:
         _check_is_text(X)
+        self._prepare()
+        if (memory := as_memory(self.memory, times, senders)) is None:
+            return self._alone(X, None)[0]
+        rule = self.detector_._rule()
+        pending, fingerprints = self._alone(X, Arrivals(memory._key, times, senders))
+        return self._settled(pending, memory._judge(fingerprints, rule))
+
+    def _prepare(self) -> None:
         if not hasattr(self, "detector_"):
             check_is_fitted(self)
             self._assemble(self.model, self._at_rate(self.detector))
@@ -179,25 +196,44 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         self._check_unchanged()
         if isinstance(self.detector, FittedMixin):  # `detector_` may be an earlier copy of it
             self.detector._check_unchanged()
-        policy, detector, answers = self._policy(), self.detector_, []
-        detector._check_fitted()
+        self.detector_._check_fitted()
+
+    def _alone(self, X: Any, arrivals: Arrivals | None) -> tuple[Pending, Fingerprints]:
+        """Each row's verdict by itself and, for a memory, the fingerprints of those that were scored."""
+        policy, detector, answers, parts = self._policy(), self.detector_, [], []
 
         def judged(texts: list[Text]) -> list[Verdict]:
-            records, bare = detector._inspect(texts)
-            verdicts, answer = policy.judge(
-                records, bare if self.model_ is detector.model_ else self.model_.decide(texts)
-            )
+            records, assessment = detector._inspect(texts)
+            bare = assessment.answers if self.model_ is detector.model_ else self.model_.decide(texts)
+            verdicts, answer = policy.judge(records, bare)
+            if arrivals:
+                is_stopped = np.array([one.verdict != "clean" for one in verdicts])
+                if detector._is_filter():
+                    is_stopped |= ~detector._passes(bare, detector.guarded_outcomes())
+                parts.append(detector._fingerprints(records, assessment, arrivals.key, is_stopped))
             answers.append(answer)
             return verdicts
 
-        verdicts = detector._each_row(X, judged)
+        verdicts = detector._each_row(X, judged, arrivals and arrivals.problems)
+        is_scored = [not isinstance(found, Inspection) for found in verdicts]
         for row, found in enumerate(verdicts):
-            if isinstance(found, Inspection):
+            if not is_scored[row]:
                 verdicts[row], answer = policy.unscored(found)
                 answers.append(answer)
         # `answers` has the rows that failed after all the others.
-        order = np.argsort([bool(one.inspection.error) for one in verdicts], kind="stable")
-        return verdicts, Answers.join(answers or [self.model_.ask([])])[np.argsort(order)]
+        places = np.argsort(np.argsort(np.logical_not(is_scored), kind="stable"))
+        pending = Pending(verdicts, Answers.join(answers or [self.model_.ask([])])[places])
+        return pending, arrivals.of(parts, is_scored) if arrivals else NO_ROWS
+
+    def _settled(self, pending: Pending, entries: np.ndarray) -> Pending:
+        """`entries` are what the memory has for the scored rows."""
+        records = [one.inspection for one in pending.results]
+        is_scored = np.array([one.error is None for one in records], bool)
+        records = self.detector_._matched(Pending(records, pending.answers[is_scored]), entries)
+        return Pending(*self._policy().with_retries(*pending, records))
+
+    def _matched(self, pending: Pending, entries: np.ndarray) -> list[Verdict]:
+        return self._settled(pending, entries).results
 
     def _policy(self) -> Policy:
         self._check_choices()

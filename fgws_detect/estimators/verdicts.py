@@ -131,6 +131,27 @@ class Policy:
             verdicts.append(Verdict(labels[row], name, confidences[row], text, record))
         return verdicts, answers
 
+    def with_retries(
+        self, verdicts: list[Verdict], answers: Answers, records: list[Inspection]
+    ) -> tuple[list[Verdict], Answers]:
+        """What `judge` gave, once a memory has added to the `records`. A retry has no repair, and goes to review."""
+        verdicts = [
+            Verdict(v.label, v.verdict, v.confidence, v.text, one)
+            for v, one in zip(verdicts, records, strict=True)
+        ]
+        if not (
+            rows := [row for row, v in enumerate(verdicts) if v.verdict == "clean" and v.inspection.flag]
+        ):
+            return verdicts, answers
+        bare = answers[rows]
+        stop = bare if self.stops is None else stopped(bare, bare, self.stops, np.ones(len(rows), bool))
+        confidences = bare.probabilities(replace(bare, holds=stop.holds).predicted).tolist()
+        for row, label, confidence in zip(rows, self.model.predictions(stop), confidences, strict=True):
+            verdicts[row] = replace(verdicts[row], label=label, verdict="review", confidence=confidence)
+        places = np.arange(len(verdicts))
+        places[rows] = len(verdicts) + np.arange(len(rows))
+        return verdicts, Answers.join([answers, stop])[places]
+
     def unscored(self, record: Inspection) -> tuple[Verdict, Answers]:
         """A row that could not be scored gets the commonest class that stops it, or no label."""
         counts = np.bincount(self.detector.threshold_.predicted, minlength=self.model.outcome_count)

@@ -15,9 +15,10 @@ DETECTION = (
     "fgws_reason",
 )
 VERDICT = ("fgws_label", "fgws_verdict", "fgws_confidence")
+MEMORY = ("fgws_group",)
 NORMALIZATION = ("fgws_normalized_text", "fgws_normalized_pair", "fgws_edits")
 RULES = ("fgws_source_row", "fgws_rule", "fgws_original_prediction", "fgws_flipped")
-ADDED = frozenset((*DETECTION, *VERDICT, *NORMALIZATION, *RULES))
+ADDED = frozenset((*DETECTION, *VERDICT, *MEMORY, *NORMALIZATION, *RULES))
 _OF_ATTACKS = frozenset(("source_row", "original", "recipe", "outcome"))
 
 
@@ -40,7 +41,12 @@ def outdated_columns(
     if "fgws_rule" in added:
         outdated = ADDED
     elif "fgws_flag" in added:
-        outdated = (*DETECTION, *VERDICT, *(NORMALIZATION if was_scored or "fgws_edits" in added else ()))
+        outdated = (
+            *DETECTION,
+            *VERDICT,
+            *MEMORY,
+            *(NORMALIZATION if was_scored or "fgws_edits" in added else ()),
+        )
     elif "fgws_edits" in added:
         outdated = NORMALIZATION if was_scored else (*NORMALIZATION, "fgws_error")
     else:

@@ -36,13 +36,11 @@ class Table:
         self.format, self._parsed = _open(stream, path, options, stack, source=self.name)
         self.columns, self.types = list(self._parsed.columns), dict(self._parsed.types)
         limits.check_width(len(self.all_columns or ()), source=self.name)
-        self.text_column = self._require(options.text_column, "--text-column")
-        self.pair_column = (
-            self._require(options.pair_column, "--pair-column") if options.pair_column else None
-        )
+        self.text_column = self.require(options.text_column, "--text-column")
+        self.pair_column = self.require(options.pair_column, "--pair-column") if options.pair_column else None
         self.label_column: str | None
         if options.label_column:
-            self.label_column = self._require(options.label_column, "--label-column")
+            self.label_column = self.require(options.label_column, "--label-column")
         else:  # A later row of JSON may bring one.
             self.label_column = find_column("label", self.columns) or (
                 "label" if self.format == "jsonl" else None
@@ -66,7 +64,8 @@ class Table:
         """None where later rows may bring more."""
         return None if self.format == "jsonl" else self.columns
 
-    def _require(self, wanted: str, option: str) -> str:
+    def require(self, wanted: str, option: str) -> str:
+        """A column as the file spells it. `option` is the one that named it."""
         found = find_column(wanted, self.columns) or find_column(wanted, self._parsed.nested)
         if found is None:
             names = [*self.columns, *self._parsed.nested]

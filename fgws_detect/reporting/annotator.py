@@ -1,15 +1,21 @@
 """From a batch of texts to a batch of columns: the one piece of code behind every way to score rows."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fgws_detect.errors import InputError
 from fgws_detect.files.headers import cell, find_column
 from fgws_detect.files.records import Cells, Row
 
 from . import columns
+from .groups import Group
 from .summary import Summary
+
+if TYPE_CHECKING:
+    from fgws_detect.memory.arrivals import Arrivals
+    from fgws_detect.memory.fingerprints import Fingerprints
+    from fgws_detect.memory.settling import Rule
 
 _NO_PAIR = "the detector was calibrated on sentence pairs: pass pair_column, or keyed=False for 2-tuples"
 
@@ -22,6 +28,17 @@ class Annotations(NamedTuple):
     """The other arguments of `Summary.add`."""
 
 
+class Unmatched(NamedTuple):
+    """A batch whose rows are judged alone, and wait for a memory. It can be pickled."""
+
+    pending: Any
+    fingerprints: "Fingerprints"
+    """Of the rows that were scored."""
+    refused: dict[int, str]
+    queries: int
+    senders: list[str] | None
+
+
 class Annotator:
     """A fitted detector's answers as columns.
 
@@ -30,7 +47,7 @@ class Annotator:
     """
 
     def __init__(self, detector: Any, guard: Any = None) -> None:
-        self._detector, self._guard = detector, guard
+        self._detector, self._guard, self._judge = detector, guard, detector if guard is None else guard
         # A worker's threads share this object, and tokenizers are not thread-safe.
         self._lock = threading.Lock()
 
@@ -59,6 +76,35 @@ class Annotator:
 
     def annotate(self, texts: Sequence[Any], others: Sequence[Cells] = ()) -> Annotations:
         """`others` has each row's `other_columns`. A bad row gets an `fgws_error`; an outage raises."""
+        return self._annotations(*self._asking(self._judge.inspect, texts, others))
+
+    def rule(self) -> "Rule":
+        """Refuses a detector that cannot judge against a memory."""
+        rule: Rule = self._detector._rule()
+        return rule
+
+    def alone(self, texts: Sequence[Any], others: Sequence[Cells], arrivals: "Arrivals") -> Unmatched:
+        """With a memory, the first half of `annotate`."""
+        found, refused, queries = self._asking(lambda rows: self._judge._alone(rows, arrivals), texts, others)
+        return Unmatched(*found, refused, queries, arrivals.senders)
+
+    def matched(self, batch: Unmatched, entries: Any, started: int) -> Annotations:
+        """The second half. `entries` are the memory's for the batch's fingerprints, in a run that `started` then."""
+        results = self._judge._matched(batch.pending, entries)
+        done, passes = self._annotations(results, batch.refused, batch.queries), self._passing()
+        is_new, groups = iter((entries["group_began"] == started).tolist()), []
+        for row, (one, cells) in enumerate(zip(self._inspections(results), done.columns, strict=True)):
+            cells["fgws_group"] = one.group
+            new = one.group is not None and next(is_new)
+            if one.group and passes(one.prediction):
+                senders = (batch.senders[row],) if batch.senders and batch.senders[row] else ()
+                groups.append((one.group, Group(1, int(one.flag), (row,), senders, new)))
+        return done._replace(counts={**done.counts, "groups": groups})
+
+    def _asking(
+        self, ask: Callable[[list[Any]], Any], texts: Sequence[Any], others: Sequence[Cells]
+    ) -> tuple[Any, dict[int, str], int]:
+        """What `ask` gives, the rows that are refused, and the queries that it took."""
         model = self._detector.model_
         refused = {row: reason for row, text in enumerate(texts) if (reason := self._refusal(text))}
         inputs = [None if row in refused else text for row, text in enumerate(texts)]
@@ -69,19 +115,28 @@ class Annotator:
             ]
         with self._lock:
             before = model.queries
-            if self._guard is None:
-                found = self._detector.inspect(inputs)
-                answers = list(map(columns.inspection_columns, found))
-            else:
-                verdicts = self._guard.inspect(inputs)
-                found = [one.inspection for one in verdicts]
-                answers = list(map(columns.verdict_columns, verdicts))
-            queries = model.queries - before
+            return ask(inputs), refused, model.queries - before
+
+    def _annotations(self, results: list[Any], refused: dict[int, str], queries: int) -> Annotations:
+        found = self._inspections(results)
+        answers = list(
+            map(columns.inspection_columns if self._guard is None else columns.verdict_columns, results)
+        )
         for row, reason in refused.items():
             answers[row]["fgws_error"] = reason
         alarms = self._detector.expected_false_alarms([one.prediction for one in found if one.error is None])
         counts = {"queries": queries, "expected_false_alarms": alarms}
         return Annotations(answers, counts | {"languages": [one.language for one in found]})
+
+    def _inspections(self, results: list[Any]) -> list[Any]:
+        return results if self._guard is None else [one.inspection for one in results]
+
+    def _passing(self) -> Callable[[Any], bool]:
+        """Tells by its prediction whether the model passes a row. With no guard, it passes all."""
+        guarded = {label for label, rate in self._detector.false_alarm_rates().items() if rate}
+        if not isinstance(self._detector.fpr, Mapping):
+            return lambda _: True
+        return guarded.isdisjoint if self._detector.model_.multi_label else guarded.__contains__
 
     def _refusal(self, text: Any) -> str | None:
         """Why a cell is no text, where `inspect` would take it for one. It takes a list for a sentence pair."""
@@ -99,6 +154,10 @@ def other_cells(annotator: Any, rows: Iterable[Mapping[str, Any]]) -> list[Cells
 def score_rows(annotator: Annotator, rows: Sequence[Row], summary: Summary) -> list[Cells]:
     """A file's rows with the columns added. They are counted in `summary`."""
     done = annotator.annotate([row.text for row in rows], other_cells(annotator, (row.cells for row in rows)))
+    return counted(rows, done, summary)
+
+
+def counted(rows: Sequence[Row], done: Annotations, summary: Summary) -> list[Cells]:
     scored = list(map(columns.joined, rows, done.columns))
     summary.add(scored, **done.counts)
     return scored

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fgws_detect.files.added import DETECTION, VERDICT
+from fgws_detect.files.added import DETECTION, MEMORY, VERDICT
 from fgws_detect.files.records import Cells, Row
 
 COLUMNS = tuple(name for name in DETECTION if name != "fgws_repaired_pair")
@@ -14,8 +14,8 @@ SCALAR_TYPES = {"fgws_flag": bool, "fgws_score": float, "fgws_p_value": float, "
 """The columns that hold neither labels, nor spans, nor text."""
 
 
-def column_names(*, pairs: bool, verdicts: bool = False) -> tuple[str, ...]:
-    return (DETECTION if pairs else COLUMNS) + (VERDICT if verdicts else ())
+def column_names(*, pairs: bool, verdicts: bool = False, groups: bool = False) -> tuple[str, ...]:
+    return (DETECTION if pairs else COLUMNS) + VERDICT * verdicts + MEMORY * groups
 
 
 def inspection_columns(found: Any) -> Cells:
@@ -67,7 +67,7 @@ def arrow_types(classes: Sequence[Any], *, multi_label: bool) -> dict[str, Any]:
     label = pa.array(list(classes)).type
     suspect = pa.struct({name: arrow[kind] for name, kind in SUSPECT_FIELDS.items()})
     return (
-        {name: arrow[SCALAR_TYPES.get(name, str)] for name in (*DETECTION, *VERDICT)}
+        {name: arrow[SCALAR_TYPES.get(name, str)] for name in (*DETECTION, *VERDICT, *MEMORY)}
         | dict.fromkeys(LABEL_COLUMNS, pa.list_(label) if multi_label else label)
         | {"fgws_suspects": pa.list_(suspect)}
     )

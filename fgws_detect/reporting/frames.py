@@ -16,21 +16,32 @@ from fgws_detect.files.records import Row
 from fgws_detect.garbage_collection import rare_collections
 
 from . import columns
-from .annotator import Annotator, score_rows
+from .annotator import Annotator
+from .scoring import Remembering, scoring
 
 _ROWS_AT_ONCE = 8 * limits.BATCH_ROWS
 _ROWS_CONVERTED_AT_ONCE = 256
 
 
-def annotate(detector: Any, frame: Any, *, text_column: str = "text", pair_column: str | None = None) -> Any:
+def annotate(
+    detector: Any,
+    frame: Any,
+    *,
+    text_column: str = "text",
+    pair_column: str | None = None,
+    remembering: Remembering | None = None,
+) -> Any:
     """A frame of the same kind with the columns of `fgws detect` added. `Detector.annotate` documents it."""
+    options: dict[str, Any] = {
+        "text_column": text_column,
+        "pair_column": pair_column,
+        "remembering": remembering,
+    }
     if isinstance(frame, pa.RecordBatch):
-        table = annotate(
-            detector, pa.Table.from_batches([frame]), text_column=text_column, pair_column=pair_column
-        )
+        table = annotate(detector, pa.Table.from_batches([frame]), **options)
         return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
     wrapped = _wrapped(frame)
-    added = added_columns(Annotator(detector), wrapped, text_column=text_column, pair_column=pair_column)
+    added = added_columns(Annotator(detector), wrapped, **options)
     outdated = outdated_columns(wrapped.columns, added.column_names, read=(text_column, pair_column))
     wrapped = wrapped.drop(outdated)
     if wrapped.implementation.is_pandas():
@@ -52,7 +63,13 @@ def _wrapped(frame: Any) -> Any:
 
 @rare_collections()
 def added_columns(
-    annotator: Annotator, frame: Any, *, text_column: str, pair_column: str | None, verdicts: bool = False
+    annotator: Annotator,
+    frame: Any,
+    *,
+    text_column: str,
+    pair_column: str | None,
+    verdicts: bool = False,
+    remembering: Remembering | None = None,
 ) -> pa.Table:
     """The fgws_* columns for each row of a frame. Only the columns that are scored are converted."""
     frame, pairs = _wrapped(frame), pair_column is not None
@@ -61,13 +78,22 @@ def added_columns(
     read.append(_column_with(text_column, frame.columns, "text_column"))
     if pairs:
         read.append(_column_with(pair_column, frame.columns, "pair_column"))
-    types = annotator.arrow_types()
-    schema = pa.schema([(name, types[name]) for name in columns.column_names(pairs=pairs, verdicts=verdicts)])
-    batches = []
-    for rows in limits.batched(_rows(frame, read, text_column, pair_column), _ROWS_AT_ONCE):
-        answers = score_rows(annotator, rows, annotator.new_summary())
-        arrays = [as_array([answer.get(field.name) for answer in answers], field.type) for field in schema]
-        batches.append(pa.record_batch(arrays, schema=schema))
+    read += [
+        _column_with(name, frame.columns, option)
+        for option, name in (remembering.columns.items() if remembering else ())
+    ]
+    types, names = (
+        annotator.arrow_types(),
+        columns.column_names(pairs=pairs, verdicts=verdicts, groups=bool(remembering)),
+    )
+    schema, batches = pa.schema([(name, types[name]) for name in names]), []
+    rows = limits.batched(_rows(frame, read, text_column, pair_column), _ROWS_AT_ONCE)
+    with scoring(annotator, remembering) as scored:
+        for answers in scored(rows, annotator.new_summary()):
+            arrays = [
+                as_array([answer.get(field.name) for answer in answers], field.type) for field in schema
+            ]
+            batches.append(pa.record_batch(arrays, schema=schema))
     return pa.Table.from_batches(batches, schema)
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from fgws_detect.errors import FGWSError, kind_of
 from fgws_detect.files.records import Cells
+
+from .groups import Group, Groups
 
 _DISTINCT_KEPT = 20_000
 _WORDS_SHOWN = 10
@@ -50,6 +52,8 @@ class Summary:
     words: Counter[str] = field(default_factory=Counter)
     failures: dict[str, Failures] = field(default_factory=dict)
     """By their kind without its numbers."""
+    groups: Groups | None = None
+    """If there is a memory."""
 
     def commonest_failures(self, limit: int = _WORDS_SHOWN) -> list[Failures]:
         return sorted(self.failures.values(), key=lambda one: (-one.rows, one.first_rows))[:limit]
@@ -70,7 +74,9 @@ class Summary:
         queries: int,
         expected_false_alarms: float,
         languages: Sequence[str | None] = (),
+        groups: Iterable[tuple[str, Group]] | None = None,
     ) -> None:
+        self._add_groups(groups)
         self.queries += queries
         self.expected_false_alarms += expected_false_alarms
         for row in rows:
@@ -87,6 +93,11 @@ class Summary:
                 self.flagged_in[language] += row["fgws_flag"]
         self._trim()
 
+    def _add_groups(self, groups: Iterable[tuple[str, Group]] | None) -> None:
+        if groups is not None:
+            self.groups = self.groups or Groups()
+            self.groups.add(groups, self.rows)
+
     def _add_flagged(self, row: Cells) -> None:
         self.flagged += 1
         self.reasons[row["fgws_reason"] or "unspecified"] += 1
@@ -100,9 +111,12 @@ class Summary:
 
     def merge(self, other: "Summary") -> None:
         """Add the rows that follow these."""
+        self._add_groups(other.groups and other.groups.by_id.items())
         for more in other.failures.values():
             self._add_failures(more._replace(first_rows=tuple(self.rows + row for row in more.first_rows)))
-        for name in (one.name for one in fields(self) if one.name not in ("highest_rate", "failures")):
+        for name in (
+            one.name for one in fields(self) if one.name not in ("highest_rate", "failures", "groups")
+        ):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self._trim()
 
@@ -135,6 +149,7 @@ class Summary:
             "reasons": dict(_commonest(self.reasons)),
             **({"verdicts": dict(_commonest(self.verdicts))} if self.verdicts else {}),
             **({"languages": self._by_language()} if self.scored_in else {}),
+            **({"groups": self.groups.as_list()} if self.groups else {}),
             "failed": self.failed,
             "queries": self.queries,
             "fpr": self.fpr,
@@ -165,6 +180,7 @@ class Summary:
                 for code, one in self._by_language().items()
             )
             lines.append("Flagged by language: " + ", ".join(shares))
+        lines += self.groups.lines() if self.groups else []
         lines += [f"Not scored ({one.rows:,}), {one}" for one in self.commonest_failures(3)]
         lines.append(f"The model scored {self.queries:,} texts.")
         if self.is_excessive():

@@ -39,7 +39,7 @@ def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -
     rates = [(label, rate) for label, rate in detector.false_alarm_rates().items() if rate]
     left_out = (*_SAVED_APART, *_OF_THE_MACHINE, *_ONLY_LEARNED_FROM)
     options = {name: value for name, value in detector.get_params(deep=False).items() if name not in left_out}
-    state = detector.threshold_.state() | {"learned": detector._state()}
+    state = detector._thresholds_state() | {"learned": detector._state()}
     texts = probe_texts(detector)
     state["probe_features"] = features = probe(detector, texts)
     scores = features.pop("score").tolist()

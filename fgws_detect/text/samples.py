@@ -132,7 +132,7 @@ def _frame_texts(frame: Any, text_column: str | None) -> list[Any] | None:
 
 
 def _may_be_text(cells: list[Any]) -> bool:
-    return any(isinstance(cell, str) for cell in cells) or all(map(_is_null, cells))
+    return any(isinstance(cell, str) for cell in cells) or all(map(is_null, cells))
 
 
 def _unwrap(cells: list[Any] | tuple[Any, ...]) -> Any:
@@ -149,14 +149,14 @@ def row_problem(row: Any) -> str | None:
     length = 0
     for side in sides:
         if not isinstance(side, str):
-            return "the text is missing" if _is_null(side) else f"expected text, not {type(side).__name__}"
+            return "the text is missing" if is_null(side) else f"expected text, not {type(side).__name__}"
         length += len(side)
     if length > MAX_CHARACTERS:
         return f"the text has {length:,} characters; the limit is {MAX_CHARACTERS:,}"
     return None
 
 
-def _is_null(cell: Any) -> bool:
+def is_null(cell: Any) -> bool:
     return cell is None or (isinstance(cell, float) and cell != cell) or type(cell).__name__ == "NAType"
 
 

@@ -15,6 +15,7 @@ from fgws_detect.models.answers import Floats
 
 _LONGEST_WORD = 24
 _RARE_ZIPF = 3.5  # a commoner word is not taken for a typo
+_COMMON_ZIPF = 2.5
 _TYPO_CHANCE = 0.1  # against a synonym of the same frequency
 
 
@@ -66,6 +67,13 @@ class OriginalFinder:
         keys = pair_hashes(owners[kept].astype(np.uint64), found[kept])
         kept = np.sort(kept[np.unique(keys, return_index=True)[1]])
         return Originals(owners[kept], found[kept], chances[kept], zipfs[kept], ids[kept])
+
+    def common_spellings(self, words: Sequence[str], positions: list[int]) -> tuple[Indices, list[str]]:
+        """The common words that are one slip away from those at `positions`, and the position that each is for."""
+        found = [(np.zeros(0, np.intp), np.zeros(0, np.uint64)), *self._near_spellings(words, positions)]
+        owners, hashes = map(np.concatenate, zip(*found, strict=True))
+        is_common = self._listed(hashes)[0] >= _COMMON_ZIPF
+        return owners[is_common], list(map(self.spelling, hashes[is_common].tolist()))
 
     def spelling(self, original: int) -> str:
         """An original, from its hash."""

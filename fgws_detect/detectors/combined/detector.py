@@ -15,6 +15,7 @@ from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
+from fgws_detect.memory.fingerprints import Words
 from fgws_detect.models.base import Floats
 from fgws_detect.models.labels import outcomes_of
 from fgws_detect.normalizer import TextNormalizer
@@ -24,6 +25,7 @@ from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
 from .fitting import fit_word_model, gather_as_unseen, with_triggers
+from .folding import folded_words
 from .gathering import gather
 from .markup_repair import explain_originals
 from .pages import pages_of, text_of
@@ -95,6 +97,12 @@ class AdversarialDetector(WordOptions, Detector):
     def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
         evidence, surprises = assessment.notes
         return explain_originals(evidence, rows, self.score_, surprises, self._harmless(texts[0]))
+
+    def _words(
+        self, assessment: Assessment, by_harm: NDArray[np.bool_], is_only_odd: NDArray[np.bool_]
+    ) -> Words:
+        evidence, _ = assessment.notes
+        return folded_words(evidence, self._harmless(evidence.texts[0]), by_harm, is_only_odd)
 
     def _languages(self, texts: list[Text]) -> Languages:
         if not isinstance(language := self.domain_.language, AutoLanguage):

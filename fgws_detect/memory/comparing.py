@@ -1,0 +1,85 @@
+"""How much speaks for a new row being a near-copy of an earlier one."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from fgws_detect.lexicons.hashing import Indices
+from fgws_detect.text.batch import Floats
+
+from .fingerprints import DETAIL, DETAIL_BITS, ENTRY, PASSED, STEPS, STOPPED, Fingerprints
+from .ragged import Ragged
+
+LINK = np.dtype(
+    [("new", "<i8"), ("old", "<i8"), ("retry", "<f8"), ("likeness", "<f8"), ("kept", "<f8"), ("entry", ENTRY)]
+)
+"""Two rows by their positions, with the earlier one's entry. `retry` scores the new row as another try at the old
+one, and `likeness` the two as members of one group. Each is 0 where that is ruled out. The same text has an infinite
+`likeness`. `kept` is the share that the new row has of what the old one's answer rested on."""
+
+LEAST_SCORE = 12.0
+
+_IN_ORDER = 3  # a word that follows the one before it within so many places is in order
+_OWN_SURPRISE, _KEPT = 2.0, 10.0
+"""What the row's own surprise and the kept share add to the evidence of the shared words."""
+_ODD, _KEPT_FOR_ODD = 0.03, 4.4
+"""A row that keeps nothing of what the old one's answer rested on is a retry only if its own p-value is at most
+0.03, which bounds how much honest text a sender can frame. The bound rises with the kept share, and ends at 0.8."""
+_SLIGHT_WEIGHT, _SLIGHT_RARITY = 1.0, 4.0  # added to an old row's totals, so that next to nothing is no share
+_LEAST_KEPT, _LEAST_SHARED, _LEAST_LIKENESS = 0.5, 0.5, 8.0
+
+
+def compare(
+    rows: Fingerprints, first: int, new: Indices, old: Indices, entries: np.ndarray, kept: Ragged
+) -> np.ndarray:
+    """A `LINK` for each pair of positions that may matter. The first of `rows` has the position `first`.
+
+    `entries` and `kept` are those of the `old` rows. Containment counts, so padding in either row hides nothing.
+    """
+    own, pairs, count = rows.entries[new - first], kept.owners, len(new)
+    rarities, weights = (kept.values >> 16 & 0xFF) / STEPS, (kept.values & 0xFFFF) / STEPS
+    places = _places(rows.words, (new - first)[pairs], kept.values)
+    (found,) = (places >= 0).nonzero()
+
+    def share(values: Floats, slight: float) -> Floats:
+        return np.bincount(pairs[found], values[found], count) / (np.bincount(pairs, values, count) + slight)
+
+    # -ln of the chance that a text of this length has so many of the old row's words, so rare, and so far in order.
+    steps, lengths = np.diff(places[found], prepend=-1), np.maximum(own["size"], 1)[pairs[found]]
+    is_in_order = (steps > 0) & (steps <= _IN_ORDER) & (np.diff(pairs[found], prepend=-1) == 0)
+    chances = np.where(is_in_order, np.minimum(lengths, _IN_ORDER), lengths)
+    shared, size = np.bincount(pairs[found], minlength=count), kept.sizes
+    evidence = np.bincount(pairs[found], np.maximum(rarities[found] - np.log(chances), 0), count) - (
+        gammaln(size + 1) - gammaln(shared + 1) - gammaln(size - shared + 1)
+    )
+
+    weight, surprises = share(weights, _SLIGHT_WEIGHT), rows.surprises[new - first]
+    is_suspect = surprises + _KEPT_FOR_ODD * weight >= -np.log(_ODD)
+    may_be_retry = np.where(
+        own["answer"] == PASSED,
+        is_suspect,
+        (weight >= _LEAST_KEPT) & (is_suspect | (own["answer"] == STOPPED)),
+    )
+    score = evidence + _OWN_SURPRISE * surprises + _KEPT * weight
+    both_ways = share(rarities, _SLIGHT_RARITY) * np.minimum(entries["size"] / np.maximum(own["size"], 1), 1)
+    is_alike = (both_ways >= _LEAST_SHARED) & (evidence >= _LEAST_LIKENESS)
+
+    links = np.empty(count, LINK)
+    links["new"], links["old"], links["kept"], links["entry"] = new, old, weight, entries
+    links["retry"] = score * (may_be_retry & (score >= LEAST_SCORE))
+    links["likeness"] = np.where(own["id"] == entries["id"], np.inf, evidence * is_alike)
+    age = own["time"] - entries["time"]
+    is_recent = (age >= 0) & (age <= own["until"] - own["time"]) & (own["time"] <= entries["until"])
+    return links[is_recent & ((links["retry"] > 0) | (links["likeness"] > 0))]
+
+
+def _places(words: Ragged, rows: Indices, sought: np.ndarray) -> Indices:
+    """Where each row has the word that is sought in it, or -1."""
+    if not len(words.values):
+        return np.full(len(sought), -1)
+
+    def keys(rows: Indices, values: np.ndarray) -> np.ndarray:
+        return np.asarray(rows.astype(np.uint64) << 64 - DETAIL_BITS | values >> DETAIL_BITS)
+
+    order = (own := keys(words.owners, words.values)).argsort()
+    at = order.take(own[order].searchsorted(wanted := keys(rows, sought)), mode="clip")
+    return np.where(own[at] == wanted, (words.values[at] & DETAIL).view(np.intp), -1)

@@ -1,0 +1,223 @@
+import pickle
+from random import Random
+
+import numpy as np
+import pytest
+
+from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, load
+from fgws_detect.errors import InputError
+from fgws_detect.memory.chance import Chance
+
+DAY = 86_400
+
+
+def retried(records):
+    return [one.reason == "retry" for one in records]
+
+
+def outcome(records):
+    """The flags, and which rows share a group."""
+    groups = [one.group for one in records]
+    return [(one.flag, one.reason, one.p_value, groups.index(one.group)) for one in records]
+
+
+@pytest.fixture(scope="module")
+def pair(spam_detector, tries):
+    """A stopped row, and a variant that only a memory stops."""
+    both = zip(tries.stopped, tries.passing, strict=True)
+    return next(two for two in both if retried(spam_detector.inspect(list(two), memory=Memory()))[1])
+
+
+def test_variants_that_pass_alone_are_retries_after_the_stopped_row(spam_detector, tries):
+    memory = Memory()
+    assert not any(one.flag for one in spam_detector.inspect(tries.passing))
+    first = spam_detector.inspect(tries.stopped, memory=memory)
+    second = spam_detector.inspect(tries.passing, memory=memory)
+    assert np.mean(retried(second)) >= 0.9
+    assert not any(retried(first))
+    threshold = spam_detector.threshold_.typical(spam_detector.fpr)
+    for one, original in zip(second, first, strict=True):
+        if one.flag:
+            assert (one.score > threshold, one.p_value <= 0.05, one.group) == (True, True, original.group)
+
+
+def test_an_empty_memory_changes_no_answer(spam_detector, honest, tries):
+    texts = [*honest, "Cl4im y0ur fr33 c4sh pr1ze n0w", None, "", tries.stopped[0]]
+    for alone, found in zip(
+        spam_detector.inspect(texts), spam_detector.inspect(texts, memory=Memory()), strict=True
+    ):
+        assert (found.flag, found.reason, found.score, found.error) == (
+            alone.flag,
+            alone.reason,
+            alone.score,
+            alone.error,
+        )
+        assert (found.group is None) == (alone.error is not None)
+
+
+def test_a_later_row_convicts_no_earlier_one(spam_detector, pair):
+    stopped, passing = pair
+    assert retried(spam_detector.inspect([passing, stopped, passing], memory=Memory())) == [False] * 3
+
+
+def test_the_guard_stops_a_retry(spam_detector, pair):
+    guard = GuardedClassifier(detector=spam_detector, memory=Memory())
+    assert GuardedClassifier(detector=spam_detector).predict(list(pair)).tolist() == ["spam", "ham"]
+    assert [guard.predict([text])[0] for text in pair] == ["spam", "spam"]
+    assert guard.predict_proba([pair[1]]).tolist() == [[0, 1]]
+    failed, found = guard.inspect([None, pair[1]])
+    assert (found.verdict, found.inspection.reason, found.confidence < 0.5) == ("review", "retry", True)
+    assert (failed.label, failed.inspection.group) == ("spam", None)
+    assert guard.set_params(on_review="pass").predict([pair[1]]).tolist() == ["ham"]
+    assert pickle.loads(pickle.dumps(guard)).inspect([pair[1]])[0].verdict == "review"
+
+
+def test_copies_that_keep_their_answer_share_a_group_and_pass(spam_detector, honest):
+    receipts = [f"{honest[0]} Order {4100 + 37 * number}." for number in range(60)]
+    alone, found = (
+        spam_detector.predict(receipts),
+        spam_detector.inspect([*receipts, honest[1]], memory=Memory()),
+    )
+    assert [one.flag for one in found[:-1]] == alone.tolist()
+    assert len({one.group for one in found[:-1]}) == 1
+    assert found[-1].group != found[0].group
+
+
+@pytest.mark.parametrize(
+    "frame", ["{spam} {honest}", "{honest} {spam} {spam}", "{honest}\U000e0068\U000e0069\U000e0021"]
+)
+def test_honest_text_is_not_framed(spam_detector, spam_filter, honest, frame):
+    guard = GuardedClassifier(detector=spam_detector, memory=Memory())
+    sent = [
+        frame.format(spam=spam, honest=text) for spam, text in zip(spam_filter.spam, honest, strict=False)
+    ]
+    assert (guard.predict(sent) == "spam").mean() > 0.8
+    assert not any(one.inspection.flag for one in guard.inspect(honest))
+
+
+def test_a_slow_drift_is_a_chain(review_sample):
+    """Each row has two words that the one before lacks, and the last shares none with the first."""
+    words = "walnut harbour lantern velvet orchard thimble falcon meadow copper violin glacier pepper saddle "
+    words = (words + "marble tunnel parrot canyon biscuit anchor willow trumpet barley helmet pigeon").split()
+    rows = [" ".join(words[start : start + 10]) for start in range(0, 15, 2)]
+
+    def model(texts):
+        return [0.9 if "walnut" in text else 0.1 for text in texts]
+
+    detector = AdversarialDetector(model, fpr=0.02).fit(review_sample.texts)
+    memory = Memory()
+    found = detector.inspect(rows, memory=memory)
+    assert all(one.flag for one in found[1:])
+    assert len({one.group for one in found}) == 1
+    assert len({one.group for one in detector.inspect([rows[0], rows[-1]], memory=Memory())}) == 2
+
+
+def test_with_no_guard_a_near_copy_of_another_class_is_a_retry(review_sample):
+    def by_length(texts):
+        return [0.9 if len(text.split()) % 2 else 0.1 for text in texts]
+
+    detector = AdversarialDetector(by_length, fpr=0.02).fit(review_sample.texts[:200])
+    originals = [text for text in review_sample.texts[200:] if len(text.split()) >= 10][:20]
+    for words, is_retry in (("Really.", True), ("Really so.", False)):
+        texts = [text for original in originals for text in (original, f"{original} {words}")]
+        is_unflagged = detector.predict(texts) == 0
+        assert is_unflagged.sum() > 30
+        assert (
+            retried(detector.inspect(texts, memory=Memory()))
+            == (is_unflagged & ([False, is_retry] * 20)).tolist()
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_answers_do_not_depend_on_batches_or_the_key(spam_detector, traffic, seed, tmp_path):
+    random = Random(seed)
+    texts = random.choices(traffic, k=150)
+    times = sorted(random.uniform(0, 12 * DAY) for _ in texts)
+    senders = random.choices(["a", "b", None], k=len(texts))
+    whole = spam_detector.inspect(texts, memory=Memory(), times=times, senders=senders)
+    cuts, found = [0, *sorted(random.sample(range(150), 25)), 150], []
+    for part in map(slice, cuts, cuts[1:]):
+        found += spam_detector.inspect(
+            texts[part], memory=tmp_path / "m", times=times[part], senders=senders[part]
+        )
+    assert outcome(found) == outcome(whole)
+    assert any(retried(whole))
+
+
+@pytest.mark.parametrize("days", [None, 0.01, 1])
+def test_the_same_input_again_gives_the_same_answers(spam_detector, traffic, tries, days):
+    texts, memory = [tries.passing[0], *traffic], Memory(keep="70d")
+    times = days and [row * days * DAY for row in range(len(texts))]
+    first = spam_detector.inspect(texts, memory=memory, times=times)
+    size = len(memory)
+    assert spam_detector.inspect(texts, memory=memory, times=times) == first
+    assert (len(memory), first[0].flag, any(retried(first))) == (size, False, True)
+
+
+def test_rows_are_judged_in_the_order_of_their_times(spam_detector, pair):
+    def flags(*times):
+        return retried(spam_detector.inspect(pair[::-1], memory=Memory(keep="1h"), times=list(times)))
+
+    assert flags("2026-03-01 12:30", "2026-03-01T13:00+01:00") == [True, False]
+    assert flags("2026-03-01 13:01", "2026-03-01 12:00") == [False, False]
+    assert flags(1000, 1001) == [False, False]
+
+
+def test_a_row_that_comes_again_is_remembered_anew(spam_detector, pair):
+    texts = [pair[0], pair[0], pair[1]]
+    assert retried(spam_detector.inspect(texts, memory=Memory(), times=[0, 6 * DAY, 12 * DAY]))[2]
+
+
+def test_a_bad_time_fails_its_row_alone(spam_detector, pair):
+    found = spam_detector.inspect([pair[0], *pair, pair[1]], memory=Memory(), times=["3/4/2026", 5, 6, None])
+    assert [one.error and one.error[:19] for one in found] == [
+        "the time is neither",
+        None,
+        None,
+        "the time is missing",
+    ]
+    assert found[2].reason == "retry"
+    with pytest.raises(InputError, match="2 texts but 1 times"):
+        spam_detector.inspect(list(pair), memory=Memory(), times=[1])
+    with pytest.raises(InputError, match="for a memory"):
+        spam_detector.inspect(list(pair), senders=["a", "b"])
+
+
+def test_a_known_sender_is_more_evidence(spam_detector, pair):
+    def p_value(*senders):
+        return spam_detector.inspect(list(pair), memory=Memory(), senders=list(senders))[1].p_value
+
+    assert p_value(7, "7") == p_value("A@x.org", " a@x.org") < p_value("a", "b") == p_value(None, None)
+
+
+def test_a_flood_flushes_nothing(spam_detector, spam_filter, pair):
+    """It is made of the words of spam, so most of its rows share some with the try, and it overfills the memory."""
+    random, words = Random(0), " ".join(spam_filter.spam).split()
+    flood, memory = [" ".join(random.choices(words, k=12)) for _ in range(3000)], Memory(max_rows=1000)
+    spam_detector.inspect([pair[0]], memory=memory, times=[0])
+    for start in range(0, 3000, 750):
+        spam_detector.inspect(flood[start : start + 750], memory=memory, times=[1 + start] * 750)
+        assert len(memory) <= 1000
+    assert retried(spam_detector.inspect([pair[1]], memory=memory, times=[5000])) == [True]
+
+
+def test_chance_by_hand():
+    chance = Chance.fit(np.array([0, 0, 13.0, 15.0, 90.0]), pairs=4_000)
+    assert (chance.level, chance.in_pairs, chance.scale) == (12, 1000, pytest.approx((1 + 3 + 8 + 20) / 13))
+    near, far, own = chance.p_values(
+        np.full(3, 12 + 5 * chance.scale), np.array([0, 900, 900]), np.arange(3) == 2
+    )
+    assert near == pytest.approx(np.exp(-5) / 1000 * 100 * np.log(2**24 / 100) / 0.1)
+    assert (far, own) == pytest.approx((10 * near, near / 100))
+
+
+def test_the_threshold_is_saved(spam_detector, spam_filter, tmp_path):
+    spam_detector.save(tmp_path / "guard")
+    assert load(tmp_path / "guard", model=spam_filter.model).chance_ == spam_detector.chance_
+    assert pickle.loads(pickle.dumps(spam_detector)).chance_ == spam_detector.chance_
+
+
+def test_other_detectors_are_refused(review_model, review_sample, tmp_path):
+    with pytest.raises(InputError, match="needs an AdversarialDetector"):
+        FGWSDetector(review_model).fit(review_sample.texts).inspect(["Good"], memory=tmp_path / "m")
+    assert not (tmp_path / "m").exists()
