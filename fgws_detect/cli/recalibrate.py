@@ -45,7 +45,7 @@ def command(
         say(f"Left out {sample.skipped:,} rows without a usable text.")
     labels = labels_of(sample, reviewed, reading)
     with naming_rows(enumerate(sample.texts)):
-        scored = detector._scored(sample.texts)
+        scored = detector._scored_sample(sample.texts)
 
     def flagged() -> str:
         count, total = (detector._over_threshold(scored) > 0).sum(), len(sample.texts)

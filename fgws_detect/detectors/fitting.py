@@ -51,7 +51,7 @@ class FittingMixin(RememberingMixin):
         with sample.explaining():
             check_enough(len(sample.texts), self.fpr)
         self._learn(examples)
-        self._set_threshold(sample, self._scored(sample.texts), None)
+        self._set_threshold(sample, self._scored_sample(sample.texts), None)
 
     def _training_texts(self) -> list[Text]:
         """Empty if there are none, or a pickle has left them out, or there are only their word counts."""
@@ -75,7 +75,7 @@ class FittingMixin(RememberingMixin):
         """`scored` are the scores of all the `texts`, if the caller has them."""
         sample = CleanSample.of(texts, labels, self._training_texts())
         sample = sample.without_seen(self._familiar_rows(sample.texts))
-        scored = self._scored(sample.texts) if scored is None else scored.subset(sample.kept)
+        scored = self._scored_sample(sample.texts) if scored is None else scored.subset(sample.kept)
         self.reset_recall_ = self._set_threshold(sample, scored, self.threshold_)
         if hasattr(self, "report_"):
             count = len(self.threshold_.guarded_scores(self.fpr))
@@ -102,7 +102,7 @@ class FittingMixin(RememberingMixin):
         texts = [sample.texts[row] for row in rows]
         recall = checked_recall(threshold, earlier, self.fpr, texts, is_labelled, evasion_scores)
         self.threshold_ = threshold
-        self._fit_chance(sample.texts, threshold, np.isin(np.arange(len(sample.texts)), rows))
+        self._fit_chance(scored, rows)
         return recall
 
     def _threshold_of(self, scored: Scored, labels: list[Any]) -> tuple[Threshold, Indices]:
@@ -111,9 +111,9 @@ class FittingMixin(RememberingMixin):
         Bad rows that the model missed are left out, unless the honest ones are then too few for the rate.
         """
         usable = scored.scores < BEYOND_LIMIT
-        raised = scored._replace(scores=scored.scores + self._tolerance(scored.scores))
+        raised = scored._replace(scores=scored.scores + self._tolerance(scored.scores), fingerprints=None)
         for kept in (usable & ~self._missed(scored.outcomes, labels), usable):
-            scores, outcomes, languages = raised.subset(kept)
+            scores, outcomes, languages, _ = raised.subset(kept)
             if (threshold := Threshold(scores, outcomes, self.model_.classes, languages)).allows(self.fpr):
                 break
         return threshold, np.flatnonzero(kept)

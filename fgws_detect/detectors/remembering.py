@@ -1,6 +1,6 @@
 """Judging rows against a memory: each is first judged alone, then all are matched, and the retries are flagged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -16,12 +16,14 @@ from fgws_detect.memory.fingerprints import FIRST_CLASS, PASSED, STOPPED, Finger
 from fgws_detect.memory.runs import best_scores
 from fgws_detect.memory.settling import Rule
 from fgws_detect.models import Answers
+from fgws_detect.models.answers import Indices
 from fgws_detect.text import Text
 
-from .conformal import Threshold
-from .scoring import Assessment, ScoringMixin, batches
+from .scoring import Assessment, Scored, ScoringMixin
 
-_MOST_FOR_CHANCE, _FEWEST_STOPPED = 3_000, 30
+_FEWEST_STOPPED, _MOST_STOPPED = 30, 1_000  # among more, the search would skip some
+
+Mask = NDArray[np.bool_]
 
 
 class Pending(NamedTuple):
@@ -35,14 +37,12 @@ class Pending(NamedTuple):
 class RememberingMixin(ScoringMixin):
     chance_: Chance | None = None
 
-    def _words(
-        self, assessment: Assessment, by_harm: NDArray[np.bool_], is_only_odd: NDArray[np.bool_]
-    ) -> Words:
-        raise NotImplementedError
+    _words: Callable[[Assessment, Mask, Mask, Mask], Words] | None = None
+    """A detector that can have a memory gives the words of a batch. It takes the arguments of `folded_words`."""
 
     def _rule(self) -> Rule:
         """Refuses a detector that cannot judge against a memory."""
-        if type(self)._words is RememberingMixin._words:
+        if self._words is None:
             raise InputError(
                 f"a memory needs an AdversarialDetector, as `calibrate` makes, not a {type(self).__name__}"
             )
@@ -51,7 +51,10 @@ class RememberingMixin(ScoringMixin):
                 "this detector is from before there was a memory, and has no threshold for one. Add it with "
                 "`fgws recalibrate CLEAN --detector DIR --out DIR2`, or with reset_threshold(clean_texts)"
             )
-        return Rule(self.chance_, min(rate for rate in self.false_alarm_rates().values() if rate))
+        return Rule(self.chance_, self._lowest_rate())
+
+    def _lowest_rate(self) -> float:
+        return min(rate for rate in self.false_alarm_rates().values() if rate)
 
     def _alone(self, X: Any, arrivals: Arrivals) -> tuple[Pending, Fingerprints]:
         """The fingerprints are of the rows that were scored."""
@@ -95,47 +98,53 @@ class RememberingMixin(ScoringMixin):
             [one.text for one in records],
             self._answer_numbers(assessment.answers, flags | is_stopped),
         )
-        is_only_odd = flags & repair_changes_nothing
-        return Fingerprints.of(texts, self._read(texts[0], assessment, is_only_odd), answers, p_values, key)
+        words = self._read(assessment, self._harmless(texts[0]), flags & repair_changes_nothing)
+        return Fingerprints.of(texts, words, answers, p_values, key)
 
-    def _read(self, like: Text, assessment: Assessment, is_only_odd: NDArray[np.bool_]) -> Words:
-        harmless = self._harmless(like)
+    def _read(self, assessment: Assessment, harmless: Mask, is_only_odd: Mask) -> Words:
+        assert self._words
         by_harm = self._is_filter() | (harmless.any() & ~self._passes(assessment.answers, harmless))
-        return self._words(assessment, by_harm, is_only_odd)
+        return self._words(assessment, harmless, by_harm, is_only_odd)
 
     def _is_filter(self) -> bool:
         guarded = self.guarded_outcomes()
         return bool(guarded.any() and not guarded.all())
 
-    def _passes(self, answers: Answers, harmless: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _passes(self, answers: Answers, harmless: Mask) -> Mask:
         holds = answers.holds[:, harmless]
         return np.asarray(holds.all(axis=1) if answers.multi_label else holds.any(axis=1))
 
-    def _answer_numbers(self, answers: Answers, is_stopped: NDArray[np.bool_]) -> NDArray[np.int64]:
+    def _answer_numbers(self, answers: Answers, is_stopped: Mask) -> NDArray[np.int64]:
         if self._is_filter():
             return np.where(self._passes(answers, self.guarded_outcomes()) & ~is_stopped, PASSED, STOPPED)
         if answers.multi_label:
             return FIRST_CLASS + np.array([crc32(row) // 2 for row in map(bytes, answers.holds)])
         return FIRST_CLASS + answers.predicted
 
-    def _fit_chance(self, texts: list[Text], threshold: Threshold, is_honest: NDArray[np.bool_]) -> None:
-        """Match the honest rows of a clean sample against its stopped ones or, if those are few, against all."""
-        if type(self)._words is RememberingMixin._words:
-            return
-        texts, parts = texts[:_MOST_FOR_CHANCE], []
-        for rows in batches(texts):
-            scores, answers, _ = assessment = self._assess(own := texts[rows])
-            p_values = threshold.p_values(scores, self.fpr, self._outcomes(answers), self._languages(own))
+    def _scored_sample(self, texts: list[Text]) -> Scored:
+        """With the fingerprints that `_fit_chance` needs."""
+        parts, harmless = [], self.guarded_outcomes() & self._is_filter()
+
+        def note(own: list[Text], assessment: Assessment) -> None:
             none = np.zeros(len(own), bool)
-            words = self._read(own[0], assessment, none)
-            parts.append(Fingerprints.of(own, words, self._answer_numbers(answers, none), p_values, b""))
-        sample = Fingerprints.join(parts)
+            words, answers = (
+                self._read(assessment, harmless, none),
+                self._answer_numbers(assessment.answers, none),
+            )
+            parts.append(Fingerprints.of(own, words, answers, np.ones(len(own)), b""))
+
+        scored = self._scored(texts, note if self._words else None)
+        return scored._replace(fingerprints=Fingerprints.join(parts)) if parts else scored
+
+    def _fit_chance(self, scored: Scored, honest: Indices) -> None:
+        """Match the `honest` rows of a sample against its stopped ones or, if those are few, against all."""
+        if not scored.fingerprints:
+            return
+        p_values = self.threshold_.p_values(scored.scores, self.fpr, scored.outcomes, scored.languages)
+        sample = replace(scored.fingerprints, surprises=-np.log(p_values))
         is_stopped = sample.entries["answer"] == STOPPED
-        is_flagged = sample.surprises >= -np.log(
-            min(rate for rate in self.false_alarm_rates().values() if rate)
-        )
-        honest = np.flatnonzero(is_honest[: len(texts)] & ~is_stopped & ~is_flagged)
-        earlier = np.flatnonzero(is_stopped | (is_stopped.sum() < _FEWEST_STOPPED))
+        honest = honest[~is_stopped[honest] & (p_values[honest] > self._lowest_rate())]
+        earlier = np.flatnonzero(is_stopped | (is_stopped.sum() < _FEWEST_STOPPED))[:_MOST_STOPPED]
         self.chance_ = Chance.fit(
             best_scores(sample.take(honest), sample.take(earlier)), len(honest) * len(earlier)
         )

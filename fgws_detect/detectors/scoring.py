@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.inspection import Inspection, Reason, Suspect
+from fgws_detect.memory.fingerprints import Fingerprints
 from fgws_detect.models import Answers, RowFailure
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Text, as_rows, as_texts, row_problem
@@ -47,11 +49,13 @@ class Scored(NamedTuple):
     scores: Floats
     outcomes: Indices
     languages: Languages
+    fingerprints: Fingerprints | None = None
+    """Of a sample that sets the threshold, where the detector can have a memory."""
 
-    def subset(self, rows: Any) -> "Scored":
-        return Scored(
-            self.scores[rows], self.outcomes[rows], None if self.languages is None else self.languages[rows]
-        )
+    def subset(self, rows: NDArray[np.bool_]) -> "Scored":
+        languages = None if self.languages is None else self.languages[rows]
+        fingerprints = self.fingerprints and self.fingerprints.take(np.flatnonzero(rows))
+        return Scored(self.scores[rows], self.outcomes[rows], languages, fingerprints)
 
 
 class ScoringMixin(RatesMixin, ABC):
@@ -69,11 +73,16 @@ class ScoringMixin(RatesMixin, ABC):
         return as_texts(X, self.model_.text_column)
 
     @rare_collections()
-    def _scored(self, texts: list[Text]) -> Scored:
+    def _scored(
+        self, texts: list[Text], note: Callable[[list[Text], Assessment], None] | None = None
+    ) -> Scored:
+        """`note` is shown each batch."""
         scores, outcomes = np.empty(len(texts)), np.empty(len(texts), dtype=np.intp)
-        for rows in batches(texts):
-            scores[rows], answers, _ = self._assess(texts[rows])
+        for rows in _batches(texts):
+            scores[rows], answers, _ = assessment = self._assess(texts[rows])
             outcomes[rows] = self._outcomes(answers)
+            if note:
+                note(texts[rows], assessment)
         return Scored(scores, outcomes, self._languages(texts))
 
     def _over_threshold(self, scored: Scored) -> Floats:
@@ -94,7 +103,7 @@ class ScoringMixin(RatesMixin, ABC):
         if other_problems:
             problems = [own or other for own, other in zip(problems, other_problems(len(rows)), strict=True)]
         texts = [row for row, problem in zip(rows, problems, strict=True) if not problem]
-        found = (one for batch in batches(texts) for one in self.model_.try_each(texts[batch], work))
+        found = (one for batch in _batches(texts) for one in self.model_.try_each(texts[batch], work))
         results = (
             Inspection(row, error=why) if why else next(found)
             for row, why in zip(rows, problems, strict=True)
@@ -130,7 +139,7 @@ class ScoringMixin(RatesMixin, ABC):
         return records, assessment
 
 
-def batches(texts: list[Text]) -> Iterator[slice]:
+def _batches(texts: list[Text]) -> Iterator[slice]:
     start, characters = 0, 0
     for end, length in enumerate(map(characters_in, texts), start=1):
         characters += length

@@ -59,7 +59,11 @@ def _name(cell: Any) -> str:
 
 
 def _cells(column: Any) -> list[Any]:
-    return column.to_pylist() if hasattr(column, "to_pylist") else as_rows(column)
+    """Not through NumPy, which gives a time in nanoseconds as a bare number."""
+    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
+        column = column.astype("datetime64[us]")
+    listing = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
+    return listing() if listing else as_rows(column)
 
 
 def _problem(cell: Any) -> str:

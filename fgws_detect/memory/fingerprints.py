@@ -127,7 +127,7 @@ class Fingerprints:
         entries["size"] = np.bincount(owners[distinct], minlength=count)
         return cls(
             entries,
-            Ragged.of((prints | rarities << 16 | weights)[kept], owners[kept], count),
+            Ragged.of((prints | rarities << np.uint64(16) | weights)[kept], owners[kept], count),
             Ragged.of(np.r_[prints[singles], paired[close]], owners[np.r_[singles, left[close]]], count),
             Ragged.of(prints[every] | places[every].astype(np.uint64), owners[every], count),
             Ragged.of(np.r_[(prints | rarities)[sought], paired | votes], owners[np.r_[sought, left]], count),

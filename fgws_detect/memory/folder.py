@@ -28,7 +28,7 @@ from .segments import Segment
 
 RECORD, _LOCK = "memory.json", ".lock"
 _SEGMENT = re.compile(r"\d{12}-[0-9a-f]{12}\.arrow")
-_PARTS = {"entries": ENTRY, "kept": "<u8", "offsets": "<i8", "postings": "<u8"}
+_PARTS: dict[str, Any] = {"entries": ENTRY, "kept": "<u8", "offsets": "<i8", "postings": "<u8"}
 _TRIES = 3
 
 

@@ -70,7 +70,7 @@ class Segment:
 
 
 def lanes(entries: np.ndarray) -> Hashes:
-    return entries["answer"].astype(np.uint64) & 1
+    return np.asarray(entries["answer"] & 1, np.uint64)
 
 
 def repeat_prints(entries: np.ndarray) -> Hashes:

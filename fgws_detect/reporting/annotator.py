@@ -85,8 +85,10 @@ class Annotator:
 
     def alone(self, texts: Sequence[Any], others: Sequence[Cells], arrivals: "Arrivals") -> Unmatched:
         """With a memory, the first half of `annotate`."""
-        found, refused, queries = self._asking(lambda rows: self._judge._alone(rows, arrivals), texts, others)
-        return Unmatched(*found, refused, queries, arrivals.senders)
+        (pending, fingerprints), refused, queries = self._asking(
+            lambda rows: self._judge._alone(rows, arrivals), texts, others
+        )
+        return Unmatched(pending, fingerprints, refused, queries, arrivals.senders)
 
     def matched(self, batch: Unmatched, entries: Any, started: int) -> Annotations:
         """The second half. `entries` are the memory's for the batch's fingerprints, in a run that `started` then."""

@@ -111,7 +111,7 @@ class Summary:
 
     def merge(self, other: "Summary") -> None:
         """Add the rows that follow these."""
-        self._add_groups(other.groups and other.groups.by_id.items())
+        self._add_groups(other.groups.by_id.items() if other.groups else None)
         for more in other.failures.values():
             self._add_failures(more._replace(first_rows=tuple(self.rows + row for row in more.first_rows)))
         for name in (

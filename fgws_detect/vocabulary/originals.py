@@ -11,6 +11,7 @@ import numpy as np
 
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, hashes_of, pair_hashes
+from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.models.answers import Floats
 
 _LONGEST_WORD = 24
@@ -55,7 +56,7 @@ class OriginalFinder:
         parts = [
             (np.array(own, np.intp), hashes_of([self.own[words[at]] for at in own])),
             (owners[kept], synonyms[kept]),
-            *typos,
+            *((typed, listed.index.hashes[ids]) for typed, listed, ids in typos),
         ]
         owners, found = map(np.concatenate, zip(*parts, strict=True))
         places = np.arange(len(owners))
@@ -70,10 +71,12 @@ class OriginalFinder:
 
     def common_spellings(self, words: Sequence[str], positions: list[int]) -> tuple[Indices, list[str]]:
         """The common words that are one slip away from those at `positions`, and the position that each is for."""
-        found = [(np.zeros(0, np.intp), np.zeros(0, np.uint64)), *self._near_spellings(words, positions)]
-        owners, hashes = map(np.concatenate, zip(*found, strict=True))
-        is_common = self._listed(hashes)[0] >= _COMMON_ZIPF
-        return owners[is_common], list(map(self.spelling, hashes[is_common].tolist()))
+        positions_found, spellings = [np.zeros(0, np.intp)], []
+        for owners, listed, ids in self._near_spellings(words, positions):
+            is_common = listed.zipfs[ids] >= _COMMON_ZIPF
+            positions_found.append(owners[is_common])
+            spellings += listed.index.words(ids[is_common])
+        return np.concatenate(positions_found), spellings
 
     def spelling(self, original: int) -> str:
         """An original, from its hash."""
@@ -85,7 +88,9 @@ class OriginalFinder:
     def state(self) -> dict[str, bool]:
         return {"ascii_typos": self.ascii_typos, "offensive_synonyms": self.offensive_synonyms}
 
-    def _near_spellings(self, words: Sequence[str], positions: list[int]) -> Iterator[tuple[Indices, Hashes]]:
+    def _near_spellings(
+        self, words: Sequence[str], positions: list[int]
+    ) -> Iterator[tuple[Indices, WordList, Indices]]:
         by_alphabet = defaultdict(list)
         for at in positions:
             word = words[at]
@@ -97,7 +102,7 @@ class OriginalFinder:
         for alphabet, own in by_alphabet.items():
             for listed in self.language.word_lists:
                 owners, ids = listed.index.one_slip_away([words[at] for at in own], alphabet)
-                yield np.array(own)[owners], listed.index.hashes[ids]
+                yield np.array(own)[owners], listed, ids
 
     def _listed(self, hashes: Hashes) -> tuple[Floats, Indices]:
         """Each word's Zipf value and id in the language that uses it most."""

@@ -14,7 +14,7 @@ import released_models
 from observe import PACKAGES, answers
 from released_models import FIXTURES, MODELS, RELEASES, review_model
 
-from fgws_detect import load
+from fgws_detect import as_model, load
 
 EXPECTED = {
     release: json.loads(gzip.decompress((FIXTURES / release / "expected.json.gz").read_bytes()))
@@ -109,6 +109,29 @@ def test_an_unpickled_detector_can_be_given_a_new_threshold_and_saved(release, t
     detector.save(tmp_path / "guard")
     opened = load(tmp_path / "guard", model=review_model)
     assert opened.decision_function(texts) == pytest.approx(detector.decision_function(texts))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_older_detector_gets_a_memory_by_the_command_that_its_refusal_names(
+    release, fgws, review_file, tmp_path
+):
+    joblib.dump(as_model(review_model), model := tmp_path / "model.joblib")
+    old, new = FIXTURES / release / "saved/combined", tmp_path / "guard"
+    options = "--model", model, "--memory", tmp_path / "memory", "--out", tmp_path / "out.csv"
+    assert "fgws recalibrate" in " ".join(
+        fgws("detect", review_file, "--detector", old, *options).output.split()
+    )
+    assert not (tmp_path / "memory").exists()
+    (tmp_path / "clean.jsonl").write_text(
+        "".join(f"{json.dumps({'text': one})}\n" for one in EXPECTED[release]["texts"]["en"])
+    )
+    assert (
+        fgws(
+            "recalibrate", tmp_path / "clean.jsonl", "--detector", old, "--model", model, "--out", new
+        ).exit_code
+        == 0
+    )
+    assert fgws("detect", review_file, "--detector", new, *options).exit_code == 0
 
 
 @pytest.mark.parametrize("release", RELEASES)

@@ -46,7 +46,7 @@ def calibration(task: Task) -> dict[str, Any]:
 def detection(task: Task) -> dict[str, Any]:
     fitter = Fitter(task)
     fgws, combined = (fitter.detector(fitter.plan(name)) for name in ("fgws", "combined"))
-    runs = {"fgws": fgws.predict, "predict": combined.predict, "inspect": combined.inspect}
+    runs: dict[str, Any] = {"fgws": fgws.predict, "predict": combined.predict, "inspect": combined.inspect}
     with uncached(task.model):
         return beside_bare(task.model.ask, runs, task.report.texts, 60, batch=240)
 

@@ -98,11 +98,8 @@ class AdversarialDetector(WordOptions, Detector):
         evidence, surprises = assessment.notes
         return explain_originals(evidence, rows, self.score_, surprises, self._harmless(texts[0]))
 
-    def _words(
-        self, assessment: Assessment, by_harm: NDArray[np.bool_], is_only_odd: NDArray[np.bool_]
-    ) -> Words:
-        evidence, _ = assessment.notes
-        return folded_words(evidence, self._harmless(evidence.texts[0]), by_harm, is_only_odd)
+    def _words(self, assessment: Assessment, *masks: NDArray[np.bool_]) -> Words:
+        return folded_words(assessment.notes[0], *masks)
 
     def _languages(self, texts: list[Text]) -> Languages:
         if not isinstance(language := self.domain_.language, AutoLanguage):

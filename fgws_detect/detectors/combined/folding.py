@@ -70,7 +70,8 @@ def _restored(evidence: Evidence) -> tuple[Batch, Indices]:
         if not is_plain and (restored := _revealed(apply_edits(text, edits))) != text:
             changed[row] = restored
     rows = np.array([*range(len(written.texts)), *changed], np.intp)
-    texts, documents = ([own[row] for row in rows.tolist()] for own in (written.texts, written.documents))
+    texts, documents = written.texts + [written.texts[row] for row in changed], list(written.documents)
+    documents += map(written.documents.__getitem__, changed)
     for row, words in zip(
         changed, evidence.domain.language.batch(list(changed.values())).documents, strict=True
     ):

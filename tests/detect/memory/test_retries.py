@@ -2,9 +2,12 @@ import pickle
 from random import Random
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
-from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, load
+from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, as_model, load
 from fgws_detect.errors import InputError
 from fgws_detect.memory.chance import Chance
 
@@ -163,6 +166,13 @@ def test_rows_are_judged_in_the_order_of_their_times(spam_detector, pair):
     assert flags(1000, 1001) == [False, False]
 
 
+@pytest.mark.parametrize("convert", [np.asarray, pd.Series, pd.Index, pl.Series, pa.array])
+def test_times_in_nanoseconds(spam_detector, pair, convert):
+    times = convert(np.array(["2026-03-01T12:00", "2026-03-01T12:01", "NaT"], "datetime64[ns]"))
+    _, second, third = spam_detector.inspect([*pair, "Hi"], memory=Memory(), times=times)
+    assert (second.reason, third.error) == ("retry", "the time is missing")
+
+
 def test_a_row_that_comes_again_is_remembered_anew(spam_detector, pair):
     texts = [pair[0], pair[0], pair[1]]
     assert retried(spam_detector.inspect(texts, memory=Memory(), times=[0, 6 * DAY, 12 * DAY]))[2]
@@ -215,6 +225,31 @@ def test_the_threshold_is_saved(spam_detector, spam_filter, tmp_path):
     spam_detector.save(tmp_path / "guard")
     assert load(tmp_path / "guard", model=spam_filter.model).chance_ == spam_detector.chance_
     assert pickle.loads(pickle.dumps(spam_detector)).chance_ == spam_detector.chance_
+
+
+@pytest.mark.parametrize("kind", ["pairs", "labels"])
+def test_other_kinds_of_input_and_model(review_sample, kind):
+    first = "the parcel from the harbour waits at the yellow counter until Friday"
+    clean, fpr, rows = (
+        review_sample.texts[:120],
+        {0: 0.02},
+        [f"{first}, so claim prize", f"{first}, so prize claim"],
+    )
+
+    def model(texts):
+        found = [
+            0.1 + 0.4 * ("prize" in str(text)) + 0.45 * ("claim prize" in str(text)) - 0.01 for text in texts
+        ]
+        return np.c_[found, np.full(len(texts), 0.01)] if kind == "labels" else found
+
+    if kind == "pairs":
+        clean, fpr = list(zip(clean, review_sample.texts[120:], strict=False)), 0.02
+        rows = [(clean[0][0] * 2, text) for text in (*rows, "a wholly other question")]
+    detector = AdversarialDetector(as_model(model, multi_label=kind == "labels"), fpr=fpr).fit(clean)
+    found = detector.inspect(rows, memory=Memory())
+    assert found[1].flag
+    assert found[0].group == found[1].group
+    assert "retry" not in [one.reason for one in found[2:]]
 
 
 def test_other_detectors_are_refused(review_model, review_sample, tmp_path):
