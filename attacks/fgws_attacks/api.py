@@ -42,6 +42,7 @@ def attack(
     harmless_texts: Sequence[str] = (),
     eps: float = Settings.eps,
     detector: Any = None,
+    memory: Any = None,
     device: str = "auto",
     precision: str = "auto",
     parallel: int | None = None,
@@ -107,6 +108,9 @@ def attack(
         For `pgd-nearest` and `fgsm-nearest`: how far each coordinate of an embedding may move.
     detector : detector or path, optional
         For `adaptive` and `retry`: the fitted detector to evade, or its folder.
+    memory : Memory or path, optional
+        For those two: the guard has this memory, and every query passes through it. Each row is attacked on a copy
+        of its own, so the memory is never changed. A path at which there is nothing stands for an empty one.
     device : str, default="auto"
         Where transformers run: "auto", "cpu", "cuda" or "cuda:N".
     precision : {"auto", "float32", "bfloat16", "float16"}, default="auto"

@@ -36,6 +36,7 @@ class Settings:
     harmless_texts: Sequence[str] = ()
     eps: float = 0.1
     detector: Any = None
+    memory: Any = None
     device: str = "auto"
     precision: str = "auto"
     parallel: int | None = None

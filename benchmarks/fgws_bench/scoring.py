@@ -2,15 +2,17 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
-from fgws_detect import GuardedClassifier
+from fgws_detect import GuardedClassifier, Memory
 from fgws_detect.cli.terminal import progress
 from fgws_detect.detectors.base import Detector
 from fgws_detect.errors import InputError
+from fgws_detect.estimators.verdicts import Verdict
 from fgws_detect.inspection import Inspection, Suspect
 from fgws_detect.text import Text
 
@@ -85,9 +87,34 @@ class Scorer:
             guard = GuardedClassifier(detector=self.fitter.detector(fit), **options)
             with progress(f"{self.task.data}: {fit.name}"):
                 found = guard.inspect(list(new.values()))
-            known |= zip(new, ((one.label, one.verdict == "review", one.text) for one in found), strict=True)
+            known |= zip(new, map(_defended, found), strict=True)
             store.put({key: known[key] for key in new})
         return [Defended(*known[key]) for key in keys]
+
+    def remembering(self, fit: Fit) -> Callable[[list[Text]], list[Defended]]:
+        """As `guarded`, for a guard that starts with an empty memory. Its verdicts depend on the earlier calls."""
+        guard = GuardedClassifier(detector=self.fitter.detector(fit), memory=Memory())
+        key, unseen = self.fitter.key(fit), list[Text]()
+
+        def catch_up(count: int) -> list[Defended]:
+            with progress(f"{self.task.data}: {fit.name} with a memory"):
+                found = guard.inspect(unseen)[len(unseen) - count :]
+            unseen.clear()
+            return list(map(_defended, found))
+
+        def defend(texts: list[Text]) -> list[Defended]:
+            nonlocal key
+            key = digest(key, repr(texts))
+            unseen.extend(texts)  # the memory meets them only once an answer is not in the store
+            judge = partial(catch_up, len(texts))
+            kept = self.task.store.kept(f"remembering/{key}", judge) if _is_cacheable(fit) else judge()
+            return [Defended(*row) for row in kept]
+
+        return defend
+
+
+def _defended(verdict: Verdict) -> Defended:
+    return Defended(verdict.label, verdict.verdict == "review", verdict.text)
 
 
 def _is_cacheable(fit: Fit) -> bool:

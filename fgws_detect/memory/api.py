@@ -83,6 +83,13 @@ class Memory:
     def __repr__(self) -> str:
         return f"Memory({'' if self.path is None else f'{self.path!r}, '}keep={self.keep!r})"
 
+    def copy(self) -> "Memory":
+        """A memory in this process that starts with the same rows. What is added to either never reaches the other."""
+        twin = Memory(keep=self.keep, max_rows=self.max_rows)
+        with self._lock:
+            twin._place = _InProcess(self._key, list(self._place.segments().values()))
+        return twin
+
     @cached_property
     def _place(self) -> "Folder | _InProcess":
         from .folder import Folder

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import joblib
@@ -347,6 +348,8 @@ def test_the_demo_guards_a_filter_and_then_a_sentiment_model(fgws, review_model_
     assert "says spam" in first.split("Payload:")[1].splitlines()[1]
     assert in_beam[0][:4] == ["padding", "ham", "spam", "review"]
     assert in_beam[-1][:4] == ["honest", "ham", "ham", "clean"]
+    *stopped, arrived = re.findall(r"The guard (\w+) it.* With a memory it (.*)\.", first)
+    assert ({alone for alone, _ in stopped}, arrived) == ({"stops"}, ("delivers", "stops it (retry)"))
     assert "Repair:" in second
     assert " → " in second
     assert "False alarms:" in second

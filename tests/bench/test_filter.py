@@ -82,6 +82,13 @@ def test_the_scoreboard_counts_the_labels_of_predict(run):
     assert systems["guard"]["for_review"]["count"] > 0 == systems["lowered"]["for_review"]["count"]
 
 
+def test_a_memory_changes_no_first_try_and_lets_no_more_senders_through(run):
+    alone, remembering = (run.figures["scoreboard"]["systems"][name] for name in ("guard", "guard-memory"))
+    assert remembering["through"]["40"]["count"] <= alone["through"]["40"]["count"]
+    assert all(remembering["delivered"][name] == alone["delivered"][name] for name in ("padding", "marking"))
+    assert "With a memory, " in (run.out / "results.md").read_text(encoding="utf-8")
+
+
 def test_no_examples_leaves_no_text_in_any_file(run, fgws, tmp_path):
     result = fgws(*run.arguments, "--out", tmp_path / "out", "--cache", run.out / "cache", "--no-examples")
     assert result.exit_code == 0, result.stderr

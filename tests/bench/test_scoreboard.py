@@ -18,6 +18,7 @@ from fgws_bench.scoreboard.systems import SYSTEMS, Contest, Judged, System, thre
 from fgws_bench.scoring import Scorer
 from fgws_bench.statistics import rate
 from fgws_bench.task import Task
+from fgws_detect import GuardedClassifier
 from fgws_detect.inspection import Inspection, Suspect
 
 MESSAGES = str(files("fgws_attacks").joinpath("data/messages.jsonl"))
@@ -84,6 +85,27 @@ def test_a_system_with_a_memory_meets_the_honest_rows_after_the_senders(contest)
     assert figures["honest_stopped"]["value"] == 100
 
 
+def test_a_detector_that_cannot_have_a_memory_leaves_its_column_out(contest):
+    figures = Experiment(contest.task).run().figures
+    assert list(board([figures]).systems) == [name for name in SYSTEMS if name != "guard-memory"]
+    assert "Guard + memory was not run: a memory needs an AdversarialDetector" in " ".join(figures["notes"])
+
+
+def test_a_memory_catches_up_on_the_rows_whose_verdicts_came_from_the_cache(contest, monkeypatch):
+    fit, calls, inspect = contest.scorer.fitter.plan("combined-clean-only"), [], GuardedClassifier.inspect
+
+    def noting(guard, texts):
+        calls.append((len(guard.memory), list(texts)))
+        return inspect(guard, texts)
+
+    monkeypatch.setattr(GuardedClassifier, "inspect", noting)
+    ham, (spam, *_) = contest.task.honest.texts[:2], contest.task.attackable.texts
+    for rounds in ([[ham[0]], [ham[1]]], [[ham[0]], [ham[1]], [spam]]):
+        last = list(map(contest.scorer.remembering(fit), rounds))[-1]
+    assert calls == [(0, ham[:1]), (1, ham[1:]), (0, [*ham, spam])]
+    assert [one.label for one in last] == ["spam"]
+
+
 def test_a_model_of_the_users_with_labels_only_and_no_training_text(tmp_path, monkeypatch):
     source = """def predict(texts):
     assert all(len(text) < 700 for text in texts), "too long"
@@ -133,7 +155,7 @@ def test_each_filter_counts_alike_in_the_mean():
         "The guard stops 1.5% of honest rows, and the model alone 0.5%.",
     ]
     assert mean.curves["guard"] == [30] * 40
-    assert beaten(mean) == ["No other system lets less through than the guard, on any line."]
+    assert beaten(mean) == ["No simpler defence lets less through than the guard, on any line."]
 
 
 def test_every_rival_that_beats_the_guard_is_named():

@@ -82,6 +82,12 @@ _SEARCH_OPTIONS = (
         help="The saved detector that retry or an adaptive recipe must evade.",
     ),
     click.option(
+        "--memory",
+        type=paths.READ,
+        metavar="PATH",
+        help="Its guard remembers every query, in a copy of this memory. A new path stands for an empty one.",
+    ),
+    click.option(
         "--eps",
         type=click.FloatRange(min=0),
         default=Settings.eps,

@@ -1,4 +1,4 @@
-"""The first part of `fgws demo`: a spam filter is evaded, and guarded in scikit-learn and in Beam."""
+"""The first part of `fgws demo`: a spam filter is evaded, and guarded in scikit-learn, with a memory and in Beam."""
 
 import json
 import subprocess
@@ -13,16 +13,18 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from fgws_detect import GuardedClassifier
+from fgws_detect import GuardedClassifier, Memory
 from fgws_detect.cli.terminal import escape, progress, say
 from fgws_detect.errors import FGWSError
 from fgws_detect.estimators.verdicts import Verdict
 
 from .. import calibrate
 from ..evasions import FAMILIES, evade
+from ..recipes.retry import planned_tries
+from ..settings import Settings
 
 _TRAINING, _CALIBRATED_ON = 180, 150
-_WIDTH = 110
+_WIDTH, _TRIES, _TRIES_SHOWN = 110, 40, 4
 _BEAM = "beam traffic.jsonl --detector guard --trust --repair --out scored"
 
 
@@ -56,10 +58,16 @@ def show(texts: list[str], labels: list[str]) -> None:
     say(f"Of {len(ham)} new honest messages, the guard stops {sum(guard.predict(ham) != 'ham')}.")
 
     say("")
+    say(
+        f"4. Each of those {len(spam)} senders now tries ever bolder variants, up to {_TRIES}, until one arrives."
+    )
+    _show_retries(detector, spam, ham)
+
+    say("")
     if find_spec("apache_beam") is None:
-        say("4. To see the same guard in a Beam job, install fgws-detect[beam].")
+        say("5. To see the same guard in a Beam job, install fgws-detect[beam].")
         return
-    say(f"4. Those rows and an honest one in a Beam job: fgws {_BEAM}")
+    say(f"5. The rows of step 3 and an honest one in a Beam job: fgws {_BEAM}")
     traffic = {family: one.inspection.text for family, one in shown.items()} | {"honest": ham[0]}
     scored = _in_beam(detector, traffic)
     say(f"{'':<10}{'fgws_prediction':<17}{'fgws_label':<12}{'fgws_verdict':<14}text")
@@ -80,6 +88,44 @@ def _show_evasion(family: str, verdict: Verdict) -> None:
         )
     then = ", and lists it for review" if verdict.verdict == "review" else ""
     say(f"{'':<13}GuardedClassifier.predict says {verdict.label}{then}.")
+
+
+def _show_retries(detector: Any, spam: list[str], ham: list[str]) -> None:
+    """Of the senders whom only a memory stops, the one whose tries are quickest to read."""
+    rows = [(number, text, "spam") for number, text in enumerate(spam)]
+    sent = planned_tries(detector.model_, rows, Settings(target="ham", harmless_texts=ham), _TRIES)
+    guard, remembering = (GuardedClassifier(detector=detector, memory=one) for one in (None, Memory()))
+    with progress("Trying"):
+        alone, after = ([own.inspect(tries) for tries in sent] for own in (guard, remembering))
+    arrivals = [[_arrival(verdicts) for verdicts in own] for own in (alone, after)]
+    stopped = [
+        list(zip(one[:first], other[:first], strict=True))
+        for one, other, first, second in zip(alone, after, *arrivals, strict=True)
+        if first and not second
+    ]
+    later = (tries for tries in stopped if len(tries) > 1)
+    shown = min(later, key=lambda tries: (len(tries) > _TRIES_SHOWN, len(tries[-1][0].text)), default=[])
+    for number, (one, other) in list(enumerate(shown, start=1))[-_TRIES_SHOWN:]:
+        say("")
+        say(f"  {f'Try {number}:':<11}{_cut(one.inspection.text, _WIDTH)}")
+        say(f"{'':<13}The guard {_outcome(one)}. With a memory it {_outcome(other)}.")
+    without, with_memory = (sum(map(bool, own)) for own in arrivals)
+    say("")
+    say(
+        f"{without} of {len(sent)} senders get past the guard, and {with_memory} past the guard with a memory."
+    )
+    say(
+        f"After all their tries, it stops {sum(remembering.predict(ham) != 'ham')} of the {len(ham)} honest messages."
+    )
+
+
+def _arrival(verdicts: list[Verdict]) -> int:
+    """The number of the first try that is delivered, or 0."""
+    return next((number for number, one in enumerate(verdicts, start=1) if one.label == "ham"), 0)
+
+
+def _outcome(verdict: Verdict) -> str:
+    return "delivers it" if verdict.label == "ham" else f"stops it ({verdict.inspection.reason or 'spam'})"
 
 
 def _cut(text: object, width: int) -> str:

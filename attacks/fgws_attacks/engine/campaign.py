@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.models import Answers, Model, RowFailure
@@ -35,6 +36,7 @@ class Campaign:
 
     def __init__(self, model: Model, recipe: Recipe, settings: Settings, rows: Iterable[Row]) -> None:
         require_language(settings, recipe.languages, f"the recipe {recipe.name}")
+        _check_memory(model, recipe, settings)
         self.model, self._rows = model, iter(rows)
         self._first = list(islice(self._rows, _FIRST_ROWS))
         if usable := [row for row in self._first if not row_problem(row[1])]:
@@ -120,6 +122,25 @@ class Campaign:
     def _exact(self, texts: list[Text]) -> list[Answers]:
         answers = self.model.ask(texts, exact=True)
         return [answers[row : row + 1] for row in range(len(texts))]
+
+
+def _check_memory(model: Model, recipe: Recipe, settings: Settings) -> None:
+    if settings.memory is not None and not recipe.takes_memory:
+        raise InputError(f"the recipe {recipe.name} cannot face a memory; use retry or adaptive")
+    if _remembers(getattr(model, "estimator", None) or getattr(model, "function", None)):
+        raise InputError(
+            "the model is a guard with a memory, to which the attack would add every query. Attack its bare "
+            "model with --detector and --memory, or detector= and memory=, which work on a copy"
+        )
+
+
+def _remembers(model: Any) -> bool:
+    """Whether it is a guard with a memory, a method of one, or an estimator around one."""
+    model = getattr(model, "__self__", model)
+    if getattr(model, "kind", None) == "guard" and model.memory is not None:
+        return True
+    parts = model.get_params().values() if hasattr(model, "get_params") else ()
+    return any(_remembers(part) for part in parts if not isinstance(part, type))
 
 
 def _check_model(model: Model, recipe: Recipe, settings: Settings) -> None:

@@ -37,6 +37,8 @@ class Recipe:
     blind : bool, default=False
         Whether it knows nothing of the model. It then gets the whole text, whatever the model's window, and the
         model is not asked what it is for.
+    takes_memory : bool, default=False
+        Whether it can face a guard with a memory. Any other recipe refuses the setting `memory`.
 
     Examples
     --------
@@ -60,6 +62,7 @@ class Recipe:
     needs_scores: bool = True
     query_free: bool = False
     blind: bool = False
+    takes_memory: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "blind", self.blind or self.query_free)

@@ -4,15 +4,15 @@ A beam search over synonyms and typos, in order of word importance, closes in fr
 not flagged yet, and on those that already fool the model. Before and after it, the attack adds as few words as will
 do: against a filter any harmless ones, and otherwise function words at the end, within the edit cap. Against a filter
 it at last tries every padding, disguise and marking. Each verdict counts as one query.
+
+That would give itself away to a guard with a memory, against which `stateful.search` takes its place.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from fgws_detect import load
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language
 from fgws_detect.models import Model
@@ -21,11 +21,14 @@ from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, overlap
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.task import RULES_BY_TASK
 from ..evasions import FAMILIES
-from ..evasions.harmless import HarmlessByLanguage, by_language
+from ..evasions.harmless import Harmless, HarmlessByLanguage, by_language
 from ..evasions.message import edits_of
 from ..searches.greedy import Candidates
 from ..searches.ranking import importance
 from ..settings import Settings
+from ..stateful import search as stateful
+from ..stateful.drafts import appended
+from ..stateful.gateway import Gateway, detector_of
 from ..transformations.synonyms import Synonyms
 from ..transformations.typos import typos
 from . import Recipe
@@ -54,9 +57,7 @@ def search(
 ) -> Steps[Trial]:
     # Only probes, so that a variant that fools the model and is flagged can never come out as the result.
     filler = harmless(example.language)
-    words = yield from _most_helpful(
-        example, filler.good_words if _is_filter(example) else _function_words(example.language)
-    )
+    words = yield from _most_helpful(example, _fillers(example, filler))
     if passed := (yield from _first_to_pass(example, _padded(example, (), words), verdicts)):
         return passed
     beam = yield from _beam_search(example, synonyms, verdicts, example.remaining // 4)
@@ -70,6 +71,18 @@ def search(
             for variant in FAMILIES[family].values()
         ]
     return (yield from _first_to_pass(example, variants, verdicts)) or beam[0].trial._replace(success=False)
+
+
+def _against_memory(
+    example: Example, synonyms: Candidates, gateway: Gateway, harmless: HarmlessByLanguage
+) -> Steps[Trial]:
+    filler, send = harmless(example.language), gateway.open(example)
+    fillers = _fillers(example, filler)
+    return stateful.search(example, send, synonyms, filler, fillers, is_filter=_is_filter(example))
+
+
+def _fillers(example: Example, harmless: Harmless) -> list[str]:
+    return harmless.good_words if _is_filter(example) else _function_words(example.language)
 
 
 def _is_filter(example: Example) -> bool:
@@ -140,7 +153,7 @@ def _function_words(language: Language) -> list[str]:
 def _most_helpful(example: Example, words: Sequence[str]) -> Steps[list[str]]:
     """Those of `words` that help when they are added at the end, the best first."""
     tried = words[: min(_PADDING_WORDS, example.remaining // 5)]
-    trials = yield from example.probe([(_appended(example, [word]),) for word in tried])
+    trials = yield from example.probe([(appended(example, word),) for word in tried])
     gains = {word: trial.score - example.start.score for word, trial in zip(tried, trials, strict=True)}
     return sorted((word for word in gains if gains[word] > 0), key=lambda word: -gains[word])
 
@@ -150,17 +163,12 @@ def _padded(example: Example, made: Edits, words: list[str]) -> list[Edits]:
     room = len(words) if _is_filter(example) else min(len(words), example.max_edits - len(made))
     paddings = []
     for amount in (amount for amount in _AMOUNTS if amount <= room):
-        paddings.append([_appended(example, words[:amount])])
+        paddings.append([appended(example, " ".join(words[:amount]))])
         if _is_filter(example):
             places = example.random.sample(example.words, step := min(amount, len(example.words)))
             spread = (" " + " ".join(words[first:amount:step]) for first in range(step))
             paddings.append([Edit(w.end, w.end, new, w.field) for w, new in zip(places, spread, strict=True)])
     return [(*made, *padding) for padding in paddings if not _collide(made, padding)]
-
-
-def _appended(example: Example, words: list[str]) -> Edit:
-    last = example.words[-1]
-    return Edit(end := len(example.side(last)), end, " " + " ".join(words), last.field)
 
 
 def _collide(made: Edits, padding: list[Edit]) -> bool:
@@ -184,19 +192,23 @@ def _judge(example: Example, trials: list[Trial], verdicts: Verdicts) -> Steps[l
 
 
 def _build(model: Model, settings: Settings) -> Search:
-    detector = settings.detector
-    if detector is None:
+    if settings.detector is None:
         raise InputError("the adaptive recipe needs the detector to get past: give --detector or detector=")
-    if isinstance(detector, str | os.PathLike):
-        detector = load(detector, model=model, device=settings.device)
-    return partial(
-        search,
-        synonyms=Synonyms.from_settings(settings, optional=True),
-        verdicts=detector.decision_function,
-        harmless=by_language(settings.harmless_texts),
-    )
+    synonyms, harmless = Synonyms.from_settings(settings, optional=True), by_language(settings.harmless_texts)
+    if settings.memory is not None:
+        return partial(
+            _against_memory, synonyms=synonyms, gateway=Gateway(model, settings), harmless=harmless
+        )
+    verdicts = detector_of(model, settings).decision_function
+    return partial(search, synonyms=synonyms, verdicts=verdicts, harmless=harmless)
 
 
 RECIPES = [
-    Recipe("adaptive", "Synonyms, typos, padding and disguises that get past a given detector", _build, 0.25)
+    Recipe(
+        "adaptive",
+        "Synonyms, typos, padding and disguises that get past a given detector",
+        _build,
+        0.25,
+        takes_memory=True,
+    )
 ]

@@ -2,22 +2,23 @@
 
 The variants are random mixes of padding, typos, dropped words and disguises, mild ones first. They depend on the seed
 and the row alone, so every model or guard meets the same ones in the same order. Each costs one query.
+A guard is sent every one of them, and never the plain text.
 """
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from itertools import islice
 
-from fgws_detect import GuardedClassifier, load
 from fgws_detect.models import Model
 from fgws_detect.text import Edits, Text, apply_edits
 
-from ..engine import Example, Search, Steps, Trial, ask
+from ..engine import Example, Search, Steps, Trial
+from ..engine.admission import Admission, Row
 from ..evasions.harmless import HarmlessByLanguage, by_language
 from ..evasions.message import edits_of
 from ..evasions.mixing import mix
 from ..settings import Settings
+from ..stateful.gateway import Gateway
 from . import Recipe
 
 _MILDEST, _TRIES_TO_BOLDEST = 0.1, 20
@@ -39,35 +40,33 @@ def tries(example: Example, harmless: HarmlessByLanguage) -> Iterator[Edits]:
         yield edits
 
 
-def search(
-    example: Example, harmless: HarmlessByLanguage, lets_stand: Callable[[list[Text]], Sequence[bool]] | None
-) -> Steps[Trial]:
-    """The try that arrived, or else the last. `lets_stand` tells whether a guard keeps the model's label."""
-    trial = example.start
+def planned_tries(model: Model, rows: list[Row], settings: Settings, count: int) -> list[list[Text]]:
+    """For each row that can be attacked, the first `count` texts that its sender would send if none arrived."""
+    harmless = by_language(settings.harmless_texts)
+    sent = (
+        [apply_edits(one.result.original, edits) for edits in islice(tries(one.example, harmless), count)]
+        for one in Admission(model, RECIPES[0], settings).admit(rows)
+        if one.example
+    )
+    return list(filter(None, sent))
+
+
+def search(example: Example, harmless: HarmlessByLanguage, gateway: Gateway | None) -> Steps[Trial]:
+    """The try that arrived, or else the last."""
+    trial, send = example.start, gateway and gateway.open(example)
     for edits in tries(example, harmless):
         if example.remaining < 1:
             break
-        [trial] = yield from example.probe([edits])
-        if trial.success and lets_stand:
-            [stands] = yield from ask(lets_stand, [apply_edits(example.text, edits)])
-            trial = trial._replace(success=stands)
+        trial = (yield from send([edits]))[0].trial if send else (yield from example.probe([edits]))[0]
         if trial.success:
             break
     return trial
 
 
-def _lets_stand(guard: GuardedClassifier, model: Model, texts: list[Text]) -> list[bool]:
-    labels = model.predictions(model.decide(texts))
-    return [one.label == label for one, label in zip(guard.inspect(texts), labels, strict=True)]
-
-
 def _build(model: Model, settings: Settings) -> Search:
-    detector: Any = settings.detector
-    if isinstance(detector, str | os.PathLike):
-        detector = load(detector, model=model, device=settings.device)
-    guard = None if detector is None else GuardedClassifier(model, detector=detector)
-    lets_stand = None if guard is None else partial(_lets_stand, guard, model)
-    return partial(search, harmless=by_language(settings.harmless_texts), lets_stand=lets_stand)
+    is_guarded = settings.detector is not None or settings.memory is not None
+    gateway = Gateway(model, settings) if is_guarded else None
+    return partial(search, harmless=by_language(settings.harmless_texts), gateway=gateway)
 
 
 RECIPES = [
@@ -78,5 +77,6 @@ RECIPES = [
         family="retry",
         needs_scores=False,
         blind=True,
+        takes_memory=True,
     )
 ]

@@ -59,7 +59,8 @@ def senders_chart(board: Board) -> str | None:
         for name, system in board.systems.items():
             color, dashes = (next(ours), "-") if system["is_ours"] else next(rivals)
             curve, width = board.curves[name], 3.2 if system["is_ours"] else 1.5
-            axes.plot(range(1, len(curve) + 1), curve, dashes, color=color, lw=width, label=system["title"])
+            style: Any = {"color": color, "lw": width, "clip_on": False, "zorder": 3}  # so that 0% shows
+            axes.plot(range(1, len(curve) + 1), curve, dashes, label=system["title"], **style)
         axes.set(xlabel="Tries so far", ylabel="Senders who got a bad row through", ylim=(0, 102))
         axes.set(xlim=(1, TRIES[-1]), xticks=[1, *range(10, TRIES[-1] + 1, 10)])
         axes.yaxis.set_major_formatter("{x:g}%")

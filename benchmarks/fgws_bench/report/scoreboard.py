@@ -122,7 +122,7 @@ def table(own: Board, *, hints: bool = True) -> Table:
 
 
 def lead(own: Board) -> list[str]:
-    """The guard beside the model alone."""
+    """The guard beside the model alone, and then with a memory."""
     sentences = []
     if own.retries:
         guard, bare = ([one.figures[name].text for one in own.retries] for name in ("guard", "bare"))
@@ -136,7 +136,13 @@ def lead(own: Board) -> list[str]:
         f"The guard stops {honest['guard'].text} of honest rows, and the model alone {honest['bare'].text}."
     )
     share = review["guard"].text + " rows" + " in 1,000" * (" of " not in review["guard"].text)
-    return [*sentences, f"A person has to look at {share}."]
+    sentences.append(f"A person has to look at {share}.")
+    if own.retries and (through := own.retries[-1].figures.get("guard-memory")):
+        sentences.append(
+            f"With a memory, {through.text} of senders get past the guard within {TRIES[-1]} tries, "
+            f"and it stops {honest['guard-memory'].text} of honest rows."
+        )
+    return sentences
 
 
 def beaten(own: Board) -> list[str]:
@@ -155,7 +161,7 @@ def beaten(own: Board) -> list[str]:
     ]
     if others := [titles[name] for name, where in wins.items() if not where]:
         sentences.append(f"On some of those, so {'do' if len(others) > 1 else 'does'} {_listed(others)}.")
-    return sentences or ["No other system lets less through than the guard, on any line."]
+    return sentences or ["No simpler defence lets less through than the guard, on any line."]
 
 
 def _listed(items: list[str]) -> str:

@@ -1,16 +1,12 @@
 """The rows that every system meets, and the count of those that it lets through."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from fgws_attacks.engine.admission import Admission
-from fgws_attacks.evasions.harmless import by_language
-from fgws_attacks.recipes import get_recipe
-from fgws_attacks.recipes.retry import tries
-from fgws_detect.text import Text, apply_edits
+from fgws_attacks.recipes.retry import planned_tries
+from fgws_detect.text import Text
 
 from ..attack_sets import Attacked, AttackSet, with_harmless_texts
 from ..splits import Part
@@ -25,15 +21,8 @@ UNALTERED = "unaltered"
 def senders(task: Task) -> list[list[Text]]:
     """For each bad row that the model catches, what the recipe `retry` would send if nothing arrived."""
     part = task.attackable.first(task.grid.rows.get("retry", task.grid.attacked_rows))
-    settings = with_harmless_texts(task, task.settings)
-    harmless = by_language(settings.harmless_texts)
     rows = list(zip(range(len(part.texts)), *part, strict=True))
-    sent = (
-        [apply_edits(one.result.original, edits) for edits in islice(tries(one.example, harmless), TRIES[-1])]
-        for one in Admission(task.model, get_recipe("retry"), settings).admit(rows)
-        if one.example
-    )
-    return list(filter(None, sent))
+    return planned_tries(task.model, rows, with_harmless_texts(task, task.settings), TRIES[-1])
 
 
 def first_arrivals(judge: Judge, sent: Sequence[Sequence[Text]]) -> list[float]:

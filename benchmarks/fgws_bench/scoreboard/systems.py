@@ -13,7 +13,8 @@ from fgws_detect.models import RowFailure
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Text
 
-from ..scoring import Scorer
+from ..attack_sets import with_harmless_texts
+from ..scoring import Defended, Scorer
 from ..splits import Part
 from .characters import CharacterModels, Score
 
@@ -75,13 +76,20 @@ class Contest:
 
     def guard(self, family: str | None) -> Judge:
         fit = self.scorer.fitter.plan(self.detector, family)
+        return lambda texts: self._judged(self.scorer.guarded(fit, texts))
 
-        def judge(texts: list[Text]) -> Judged:
-            found = self.scorer.guarded(fit, texts)
-            stopped = [not self.task.is_harmless(one.label) for one in found]
-            return Judged(np.array(stopped, dtype=bool), np.array([one.review for one in found], dtype=bool))
+    def remembering_guard(self, family: str | None) -> Judge:
+        """A family has several variants of each bad row. Each stands for a first try, which no memory has seen."""
+        if family is not None:
+            return self.guard(family)
+        defend = self.scorer.remembering(self.scorer.fitter.plan(self.detector))
+        # A sender can pad only with messages that exist, so those have passed through before.
+        defend(list(with_harmless_texts(self.task, self.task.settings).harmless_texts))
+        return lambda texts: self._judged(defend(texts))
 
-        return judge
+    def _judged(self, found: list[Defended]) -> Judged:
+        stopped = [not self.task.is_harmless(one.label) for one in found]
+        return Judged(np.array(stopped, dtype=bool), np.array([one.review for one in found], dtype=bool))
 
     @cached_property
     def _lowered(self) -> Judge:
@@ -165,6 +173,13 @@ SYSTEMS = {
         "The guard",
         "The model inside GuardedClassifier. It stops rows that look altered, for a person to review where in doubt.",
         Contest.guard,
+        is_ours=True,
+    ),
+    "guard-memory": System(
+        "Guard + memory",
+        "It also stops near-copies of rows that it has stopped. That is no help at a first try, or against a sender "
+        "who practises on a copy. The unaltered rows come after all the senders' tries.",
+        Contest.remembering_guard,
         is_ours=True,
     ),
 }

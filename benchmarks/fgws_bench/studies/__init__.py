@@ -4,6 +4,7 @@ STUDIES = (
     *("harm", "markup", "deployed-models", "false-alarms", "cross-validation"),
     *("speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "single-words", "chinese-disguises"),
+    *("memory", "memory-transformer"),
     *("attack-suite", "attack-speed"),
     *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
 )
