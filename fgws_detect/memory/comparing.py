@@ -21,9 +21,9 @@ LEAST_SCORE = 12.0
 _IN_ORDER = 3  # a word that follows the one before it within so many places is in order
 _OWN_SURPRISE, _KEPT = 2.0, 10.0
 """What the row's own surprise and the kept share add to the evidence of the shared words."""
-_ODD, _KEPT_FOR_ODD = 0.03, 4.4
+_ODD, _KEPT_FOR_ODD = 0.03, (0.15, 0.8)
 """A row that keeps nothing of what the old one's answer rested on is a retry only if its own p-value is at most
-0.03, which bounds how much honest text a sender can frame. The bound rises with the kept share, and ends at 0.8."""
+0.03, which bounds how much honest text a sender can frame. The bound rises to 1 between those kept shares."""
 _SLIGHT_WEIGHT, _SLIGHT_RARITY = 1.0, 4.0  # added to an old row's totals, so that next to nothing is no share
 _LEAST_KEPT, _LEAST_SHARED, _LEAST_LIKENESS = 0.5, 0.5, 8.0
 
@@ -53,7 +53,11 @@ def compare(
     )
 
     weight, surprises = share(weights, _SLIGHT_WEIGHT), rows.surprises[new - first]
-    is_suspect = surprises + _KEPT_FOR_ODD * weight >= -np.log(_ODD)
+    is_suspect = surprises >= -np.log(_ODD) * np.interp(weight, _KEPT_FOR_ODD, (1, 0))
+    # Text that was sent inside a bad row is one unbroken passage of it, and has no word of its own.
+    (joins,) = (is_in_order & (steps == 1)).nonzero()
+    breaks = np.bincount(pairs[found[joins]], found[joins] - found[joins - 1] > 1, count)
+    is_suspect &= (shared < own["size"]) | (breaks > 0) | (weight >= _LEAST_KEPT)
     may_be_retry = np.where(
         own["answer"] == PASSED,
         is_suspect,

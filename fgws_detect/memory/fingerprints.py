@@ -38,6 +38,8 @@ LANE = np.uint64(1 << DETAIL_BITS)
 """The bit between them. It parts rows by their answer, so that those that passed cannot hide a stopped one."""
 FINGERPRINT = ~np.uint64(2 * LANE - 1)
 DETAIL = LANE - np.uint64(1)
+VOTE_BITS = 12
+"""Of the details of a probe, these are its votes by rarity, and the rest its votes by weight."""
 STEPS = 8
 """Rarities and weights are kept in eighths."""
 
@@ -116,7 +118,8 @@ class Fingerprints:
         paired = mixed(prints[left], prints[right])
         (close,) = is_next.nonzero()
         close = close[best(owners[left[close]], (merits[left] + merits[right])[close], _MOST_ANCHORS)]
-        votes = (rarities[left] + rarities[right]) // 2 + _PAIR_VOTES
+        by_weight = np.minimum(weights // STEPS, 100) << VOTE_BITS
+        votes = (rarities[left] + rarities[right]) // 2 + _PAIR_VOTES + by_weight[left] + by_weight[right]
 
         entries = np.zeros(count, ENTRY)
         whole = (
@@ -130,7 +133,11 @@ class Fingerprints:
             Ragged.of((prints | rarities << np.uint64(16) | weights)[kept], owners[kept], count),
             Ragged.of(np.r_[prints[singles], paired[close]], owners[np.r_[singles, left[close]]], count),
             Ragged.of(prints[every] | places[every].astype(np.uint64), owners[every], count),
-            Ragged.of(np.r_[(prints | rarities)[sought], paired | votes], owners[np.r_[sought, left]], count),
+            Ragged.of(
+                np.r_[(prints | by_weight | rarities)[sought], paired | votes],
+                owners[np.r_[sought, left]],
+                count,
+            ),
             -np.log(p_values),
         )
 

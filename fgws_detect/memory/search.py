@@ -11,13 +11,13 @@ import numpy as np
 
 from fgws_detect.lexicons.hashing import Hashes, Indices
 
-from .fingerprints import DETAIL, FINGERPRINT, LANE, STEPS, Fingerprints
+from .fingerprints import DETAIL, FINGERPRINT, LANE, STEPS, VOTE_BITS, Fingerprints
 from .ragged import Ragged, best, ranges
 from .segments import Segment, repeat_prints, slots, starts_of
 
-_HOLDERS, _CANDIDATES = 4, 4
-"""Both are for each lane."""
-_SENDER_VOTES, _SAME_TEXT_VOTES = 10 * STEPS, 2**20
+_HOLDERS, _BY_RARITY, _BY_WEIGHT = 4, 4, 2
+"""All are for each lane. Decoys that share everything with a try but its harmful words get no votes by weight."""
+_SENDER_VOTES, _SAME_TEXT_VOTES = 10 * STEPS, 2**VOTE_BITS - 1
 
 
 class Hits(NamedTuple):
@@ -77,7 +77,13 @@ def candidates(hits: Hits) -> tuple[Indices, Indices]:
     order = pairs.argsort()
     (firsts,) = np.diff(pairs[order], prepend=-1).nonzero()
     groups, back = np.divmod(pairs[order[firsts]], last + 1)
-    chosen = best(groups, np.add.reduceat(hits.votes[order], firsts), _CANDIDATES)
+    by_weight, by_rarity = (
+        np.add.reduceat(own, firsts) for own in np.divmod(hits.votes[order], 2**VOTE_BITS)
+    )
+    (weighty,) = by_weight.nonzero()
+    chosen = np.union1d(
+        best(groups, by_rarity, _BY_RARITY), weighty[best(groups[weighty], by_weight[weighty], _BY_WEIGHT)]
+    )
     return groups[chosen] // 2, last - back[chosen]
 
 

@@ -8,8 +8,9 @@ import regex
 
 from fgws_detect.text.patterns import lazy_regex
 
-from .edits import Edit
+from .edits import Edit, Edits
 from .invisible import INVISIBLE, TAGS, stray_characters
+from .samples import Text, fields
 
 _SELECTORS, _SUPPLEMENT = 0xFE00, 0xE0100
 _PRESENTATION = "\ufe0e\ufe0f"
@@ -51,6 +52,11 @@ def reveal(text: str, field: int = 0) -> Edit | None:
     before = " " if (text[:start] + visible)[-1:].strip() else ""
     shown = escaped(_decoded(text, positions) or _symbols(text, positions))
     return Edit(start, end, f"{visible}{before}{shown}{after}", field)
+
+
+def revealing(text: Text) -> Edits:
+    """The same for each side of a row."""
+    return tuple(edit for at, side in enumerate(fields(text)) if (edit := reveal(side, at)))
 
 
 def escaped(text: str) -> str:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from fgws_detect.memory.fingerprints import Words
 from fgws_detect.memory.ragged import best, ranges
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Text, apply_edits, fields
+from fgws_detect.text import apply_edits
 from fgws_detect.text.batch import Batch
-from fgws_detect.text.hidden import reveal
+from fgws_detect.text.hidden import revealing
 from fgws_detect.text.samples import FEWEST_TEXTS
+from fgws_detect.text.stretches import beside
 from fgws_detect.vocabulary import Vocabulary
 
 from .evidence import Evidence
@@ -67,7 +68,7 @@ def _restored(evidence: Evidence) -> tuple[Batch, Indices]:
     written, changed = evidence.batch, {}
     for row, (text, edits) in enumerate(zip(written.texts, evidence.corrections, strict=True)):
         is_plain = not edits and isinstance(text, str) and text.isascii()
-        if not is_plain and (restored := _revealed(apply_edits(text, edits))) != text:
+        if not is_plain and (restored := apply_edits(text, beside(revealing(text), edits))) != text:
             changed[row] = restored
     rows = np.array([*range(len(written.texts)), *changed], np.intp)
     texts, documents = written.texts + [written.texts[row] for row in changed], list(written.documents)
@@ -77,10 +78,6 @@ def _restored(evidence: Evidence) -> tuple[Batch, Indices]:
     ):
         texts[row], documents[row] = changed[row], words
     return Batch(texts, documents) if changed else written, rows
-
-
-def _revealed(text: Text) -> Text:
-    return apply_edits(text, [edit for at, side in enumerate(fields(text)) if (edit := reveal(side, at))])
 
 
 def _readings(

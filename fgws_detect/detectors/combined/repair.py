@@ -10,7 +10,7 @@ from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.inspection import Reason, Suspect, SuspectKind
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
-from fgws_detect.text.hidden import reveal
+from fgws_detect.text.hidden import revealing
 from fgws_detect.text.stretches import beside, only, whole_word_edits
 
 from .checks import Check
@@ -29,7 +29,7 @@ def explain(
     evidence: Evidence, rows: Sequence[int], score: Score, surprises: Floats, harmless: NDArray[np.bool_]
 ) -> list[Explanation]:
     """Restorations come first, as the characters back them. Guesses are tried only where those change nothing."""
-    hidden = {row: _hidden(evidence, row) for row in rows}
+    hidden = {row: revealing(evidence.texts[row]) for row in rows}
     undone = restorations_of([evidence.texts[row] for row in rows], evidence.domain)
     restorations = {row: beside(hidden[row], own) for row, own in zip(rows, undone, strict=True)}
     answers = evidence.queries.ask(list(restorations.items()))
@@ -58,10 +58,6 @@ def explain(
     for row, edits in with_guesses(evidence, unexplained, score.signals, harmless).items():
         found[row] = _substituted(evidence, row, restorations[row], edits, score.reason(surprises[:, row]))
     return [found[row] for row in rows]
-
-
-def _hidden(evidence: Evidence, row: int) -> Edits:
-    return tuple(edit for at, side in enumerate(fields(evidence.texts[row])) if (edit := reveal(side, at)))
 
 
 def restorations_of(texts: list[Text], domain: Domain) -> list[Edits]:

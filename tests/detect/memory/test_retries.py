@@ -1,4 +1,5 @@
 import pickle
+import re
 from random import Random
 
 import numpy as np
@@ -96,6 +97,24 @@ def test_honest_text_is_not_framed(spam_detector, spam_filter, honest, frame):
     ]
     assert (guard.predict(sent) == "spam").mean() > 0.8
     assert not any(one.inspection.flag for one in guard.inspect(honest))
+
+
+def test_hidden_words_are_remembered_and_their_cover_is_not_blamed(spam_detector, honest, pair):
+    hidden = "".join(chr(0xE0000 + ord(letter)) for letter in pair[0] if letter.isascii())
+    memory = Memory()
+    assert all(one.flag for one in spam_detector.inspect([text + hidden for text in honest], memory=memory))
+    assert retried(spam_detector.inspect([*honest, pair[1]], memory=memory)) == [False] * len(honest) + [True]
+
+
+def test_decoys_do_not_hide_the_earlier_try(spam_detector, spam_filter, tries):
+    """Each is the try without its harmful words, and is stopped for something that is hidden in it."""
+    words, (*_, classifier) = spam_filter.model[0].get_feature_names_out(), spam_filter.model
+    harmful, caught = set(words[classifier.coef_[0] > 0.5]), []
+    for stopped, passing in zip(tries.stopped, tries.passing, strict=True):
+        rest = " ".join(word for word in re.findall(r"\w+", passing) if word.lower() not in harmful)
+        decoys = [f"{rest}\U000e0068\U000e0069{chr(0xE0061 + number)}" for number in range(8)]
+        caught.append(spam_detector.inspect([stopped, *decoys, passing], memory=Memory())[-1].flag)
+    assert np.mean(caught) >= 0.9
 
 
 def test_a_slow_drift_is_a_chain(review_sample):
