@@ -1,12 +1,14 @@
 """Run `fgws beam` through Beam's portable job service, and compare its rows with those of `fgws detect`.
 
-    python scripts/check_portable_job.py rows.csv guard
+    python scripts/check_portable_job.py rows.csv guard [--memory]
 
 The service and two workers are processes of their own, on loopback. Each worker starts in an empty folder, and does
 what Beam's container does: it fetches the wheel that the launcher staged, and imports the package from that.
 """
 
+import json
 import os
+import secrets
 import shlex
 import shutil
 import subprocess
@@ -14,6 +16,7 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 ITSELF = [sys.executable, str(Path(__file__).resolve())]
@@ -84,8 +87,14 @@ def build_wheel(scratch: Path) -> Path:
     return next(source.glob("dist/*.whl"))
 
 
-def check(rows: str, detector: str) -> None:
+def rounded(line: bytes) -> Any:
+    """The last digits of a score depend on the size of its batch."""
+    return json.loads(line, parse_float=lambda number: round(float(number), 6))
+
+
+def check(rows: str, detector: str, *flags: str) -> None:
     scoring = [rows, "--detector", detector, "--trust"]
+    os.environ["FGWS_MEMORY_KEY"] = secrets.token_hex()  # so that two memories give their groups the same ids
     with (
         tempfile.TemporaryDirectory() as scratch,
         subprocess.Popen(
@@ -102,9 +111,13 @@ def check(rows: str, detector: str) -> None:
             "sdk_location": "container",
             "out": (out := Path(scratch, "out")),
         }
-        subprocess.run([*FGWS, "beam", *scoring, *(f"--{k}={v}" for k, v in options.items())], check=True)
+        ours, theirs = ([f"--memory={scratch}/{name}"] * ("--memory" in flags) for name in "ab")
+        subprocess.run(
+            [*FGWS, "beam", *scoring, *ours, *(f"--{k}={v}" for k, v in options.items())], check=True
+        )
         scored = [line for shard in sorted(out.glob("*.jsonl")) for line in shard.read_bytes().splitlines()]
-    expected = subprocess.check_output([*FGWS, "detect", *scoring, "--out", "-"]).splitlines()
+        expected = subprocess.check_output([*FGWS, "detect", *scoring, *theirs, "--out", "-"]).splitlines()
+    scored, expected = (list(map(rounded, lines)) for lines in (scored, expected))
     print(
         f"{len(expected):,} rows in, {len(scored):,} out; the same as those of fgws detect: {scored == expected}"
     )

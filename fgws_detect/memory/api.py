@@ -1,5 +1,6 @@
 """`Memory`: where the rows are kept, for how long, and how a run's rows join them."""
 
+import copy
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -13,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fgws_detect.errors import InputError
-from fgws_detect.files.stores import absolute
+from fgws_detect.files.stores import StoreOf, absolute
 
 from . import times
 from .fingerprints import Fingerprints
 from .keys import key_in, new_key, record_of
-from .runs import Run, last_serial
+from .runs import Run, last_serial, repeats
 from .segments import MOST_ROWS, Segment, merged_tail, thinned
 from .settling import Rule
 
@@ -96,6 +97,15 @@ class Memory:
 
         return _InProcess(new_key(), []) if self.path is None else Folder(self.path)
 
+    def _reopened(self, store_of: StoreOf) -> "Memory":
+        """A copy that reaches its folder through these stores."""
+        from .folder import Folder
+
+        twin = copy.copy(self)
+        if self.path is not None:
+            twin._place = Folder(self.path, store_of)
+        return twin
+
     @property
     def _key(self) -> bytes:
         with self._lock:
@@ -117,6 +127,15 @@ class Memory:
         yield run
         with self._locked():
             self._commit(run.added, last_serial(run.stored))
+
+    def _add_once(self, added: Sequence[Segment], serial: int) -> None:
+        """Store rows that were judged elsewhere, except those that an earlier attempt has stored."""
+        with self._locked():
+            run = self._begin()
+            for segment in added:
+                if len(new := segment.only(repeats(segment.entries.copy(), run.stored)[1])):
+                    run.add(new)
+            self._commit(run.added, serial)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -31,6 +31,16 @@ def links_of(rows: Fingerprints, first: int, segments: Sequence[Segment]) -> np.
     return compare(rows, first, new, old, *search.rows_at(segments, old)) if len(new) else np.zeros(0, LINK)
 
 
+def repeats(entries: np.ndarray, earlier: Sequence[Segment]) -> tuple[Indices, np.ndarray]:
+    """For each row the first that it repeats, and whether it is new. A remembered one gets its stored entry."""
+    firsts, (known, positions) = search.first_of_repeats(entries), search.remembered(entries, earlier)
+    is_new = firsts == np.arange(len(entries))
+    is_new[known] = False
+    if len(known):
+        entries[known] = search.rows_at(earlier, positions)[0]
+    return firsts, is_new
+
+
 def last_serial(segments: Sequence[Segment]) -> int:
     return int(segments[-1].entries["serial"][-1]) if segments else 0
 
@@ -53,20 +63,16 @@ class Run:
 
     def _judge(self, rows: Fingerprints, own: Indices, rule: Rule) -> np.ndarray:
         earlier, entries = [*self.stored, *self.added], rows.entries[own]
-        firsts, (known, positions) = search.first_of_repeats(entries), search.remembered(entries, earlier)
-        is_new = firsts == np.arange(len(own))
-        is_new[known] = False
-        if len(known):
-            entries[known] = search.rows_at(earlier, positions)[0]
+        firsts, is_new = repeats(entries, earlier)
         if is_new.any():
             new, first = rows.take(own[is_new]), int(starts_of(earlier)[-1])
             segment = Segment.of(new)
             settle(new.entries, links_of(new, first, [*earlier, segment]), first, last_serial(earlier), rule)
             entries[is_new] = new.entries
-            self._add(segment)
+            self.add(segment)
         return entries[firsts]
 
-    def _add(self, segment: Segment) -> None:
+    def add(self, segment: Segment) -> None:
         self.added.append(segment)
         if sum(map(len, self.added)) > self._most_rows:
             whole = Segment.merge(self.added).without_expired(min(segment.latest, times.now()))

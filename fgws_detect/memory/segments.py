@@ -1,6 +1,6 @@
 """Consecutive rows of a memory, with their index. A segment is never changed: it is merged into a new one."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -82,7 +82,7 @@ def slots(entries: np.ndarray) -> NDArray[np.int64]:
     return np.asarray(entries["time"] // np.maximum((entries["until"] - entries["time"]) // _SLOTS, 1))
 
 
-def starts_of(segments: Sequence[Segment]) -> Indices:
+def starts_of(segments: Sequence[Sized]) -> Indices:
     """The position of each one's first row among the rows of all, and then their number."""
     return np.cumsum([0, *map(len, segments)])
 

@@ -87,7 +87,7 @@ def added_columns(
         columns.column_names(pairs=pairs, verdicts=verdicts, groups=bool(remembering)),
     )
     schema, batches = pa.schema([(name, types[name]) for name in names]), []
-    rows = limits.batched(_rows(frame, read, text_column, pair_column), _ROWS_AT_ONCE)
+    rows = limits.batched(rows_of(frame, read, text_column, pair_column), _ROWS_AT_ONCE)
     with scoring(annotator, remembering) as scored:
         for answers in scored(rows, annotator.new_summary()):
             arrays = [
@@ -105,8 +105,8 @@ def _column_with(wanted: Any, names: Sequence[str], option: str) -> str:
     raise missing_column(wanted, names, source="the frame", option=option)
 
 
-def _rows(frame: Any, read: Sequence[Any], text_column: str, pair_column: str | None) -> Iterator[Row]:
-    series = [frame.get_column(name) for name in read]
+def rows_of(frame: Any, read: Sequence[Any], text_column: str, pair_column: str | None) -> Iterator[Row]:
+    series = [_wrapped(frame).get_column(name) for name in read]
     for start in range(0, len(frame), _ROWS_CONVERTED_AT_ONCE):
         converted = [_values(column[start : start + _ROWS_CONVERTED_AT_ONCE]) for column in series]
         for cells, error in as_records(read, converted):

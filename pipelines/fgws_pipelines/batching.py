@@ -56,11 +56,16 @@ class BatchingDoFn(beam.DoFn):
     def _flush(self) -> list[Any]:
         waiting = self._waiting
         self.start_bundle()
-        if not waiting:
-            return []
+        return self._answered(waiting) if waiting else []
+
+    def _answered(self, waiting: list[tuple[Any, ...]]) -> list[Any]:
+        """`waiting` has each element with its timestamp, window and pane."""
         inputs = [self._layout.text(element) for element, *_ in waiting]
         rows = (self._layout.cells(element) for element, *_ in waiting)
         answers = self._annotator.annotate(inputs, other_cells(self._annotator, rows)).columns
+        return self._outputs(waiting, answers)
+
+    def _outputs(self, waiting: list[tuple[Any, ...]], answers: Sequence[Cells]) -> list[Any]:
         self._report(answers)
         return [
             WindowedValue(self._output(element, columns), timestamp, (window,), pane)

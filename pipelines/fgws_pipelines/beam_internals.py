@@ -1,6 +1,6 @@
 """All that this package knows of Beam beyond its public interface.
 
-The `beam` extra admits only the versions for which this holds, and tests/pipelines/test_beam_internals.py fails
+The `beam` extra admits only the versions for which this holds, and a test in tests/pipelines fails
 when one of these facts changes.
 """
 
@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import apache_beam as beam
 import grpc
+from apache_beam.pipeline import PipelineVisitor
 from apache_beam.portability import python_urns
 from apache_beam.runners.portability.fn_api_runner.fn_runner import ExtendedProvisionInfo
 from apache_beam.runners.portability.portable_runner import JobServiceHandle
@@ -52,6 +54,66 @@ def loopback_servers() -> Iterator[None]:
         yield
     finally:
         grpc.server = make_server
+
+
+class _Steps(PipelineVisitor):
+    def __init__(self) -> None:
+        self.steps: list[Any] = []
+
+    def visit_transform(self, step: Any) -> None:
+        self.steps.append(step)
+
+
+def steps_of(pipeline: Any) -> tuple[list[Any], list[Any]]:
+    """All its steps, and those whose output no other reads."""
+    pipeline.visit(visitor := _Steps())
+    read = {value.producer for step in visitor.steps for value in step.inputs}
+    read |= {side.pvalue.producer for step in visitor.steps for side in step.side_inputs}
+    return visitor.steps, [step for step in visitor.steps if step not in read]
+
+
+def _applied(collection: Any) -> Iterator[Any]:
+    """The step that makes a collection, and the transforms that it is a part of."""
+    step = collection.producer
+    while step is not None:
+        yield step
+        step = step.parent
+
+
+def created_values(collection: Any) -> Any:
+    """The list of the `beam.Create` that makes this collection, if one does."""
+    makers = (step.transform for step in _applied(collection))
+    return next((one.values for one in makers if isinstance(one, beam.Create)), None)
+
+
+def set_windowing(collection: Any, windowing: Any) -> None:
+    """For elements that were given their windows back, as `Reshuffle` does it."""
+    collection._windowing = windowing
+
+
+def apply_last(inputs: tuple[Any, ...], transform: Any) -> None:
+    """Apply a transform that waits for all its inputs. Each bounded end of the pipeline becomes one more, and is empty.
+
+    The ends are known only when the pipeline is run. An expansion service never runs it, so it is applied here too.
+    """
+    early, pipeline = inputs | transform, inputs[0].pipeline
+    early.is_bounded, run = False, pipeline.run  # so that no other such transform waits for it
+    applied = next(step for step in _applied(early) if step.transform is transform)
+
+    def run_with_it(*arguments: Any, **keywords: Any) -> Any:
+        pipeline.run = run
+        applied.parent.parts.remove(applied)
+        ends = [one for step in steps_of(pipeline)[1] for one in step.outputs.values()]
+        label, nothing = applied.full_label.replace("/", ": "), beam.FlatMap(lambda _: ())
+        done = [
+            one | f"{label} after {at}" >> (nothing | beam.WindowInto(beam.window.GlobalWindows()))
+            for at, one in enumerate(ends)
+            if isinstance(one, beam.PCollection) and one.is_bounded
+        ]
+        _ = (*inputs, *done) | label >> transform
+        return run(*arguments, **keywords)
+
+    pipeline.run = run_with_it
 
 
 def check_before_running(runner: Any, check: Callable[[Any], None]) -> None:

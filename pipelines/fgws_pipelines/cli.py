@@ -3,13 +3,15 @@
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
 from fgws_detect.cli import paths
-from fgws_detect.cli.options import read_options, scoring
+from fgws_detect.cli.options import read_options, remembering, scoring
 from fgws_detect.cli.terminal import progress, say
 from fgws_detect.detector_source import DetectorSource
 from fgws_detect.errors import InputError, require
@@ -18,6 +20,9 @@ from fgws_detect.files.overlap import Input, Output
 from fgws_detect.files.writer import json_file
 from fgws_detect.reporting.columns import column_names
 
+if TYPE_CHECKING:
+    from fgws_detect.reporting.scoring import Remembering
+
 
 @click.command("beam", context_settings={"ignore_unknown_options": True})
 @click.argument(
@@ -25,6 +30,7 @@ from fgws_detect.reporting.columns import column_names
 )
 @click.option("--out", required=True, metavar="FOLDER", help="Where the shards go.")
 @scoring
+@remembering
 @read_options
 @click.option(
     "--output-format", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Of the shards."
@@ -38,6 +44,7 @@ def command(
     arguments: Sequence[str],
     out: str,
     summary_path: str | None,
+    remembering: "Remembering | None",
     reading: ReadOptions,
     output_format: str,
     shard_rows: int | None,
@@ -56,9 +63,11 @@ def command(
     logging.getLogger().addHandler(logging.NullHandler())
     require("apache_beam", "beam")
     from . import storage
-    from .clusters import check_launch
+    from .clusters import check_launch, runner_name
+    from .dask_check import NO_MEMORY
     from .job.launching import is_on_a_service, pipeline_options
     from .job.publishing import OWN_NAMES
+    from .job.remembering import StagedMatching
     from .job.run import checked_inputs, run_job
     from .job.staging import Staging
     from .job.steps import Plan
@@ -66,6 +75,8 @@ def command(
 
     patterns, flags = _split(arguments)
     options = pipeline_options(flags, workers=workers)
+    if remembering and runner_name(options) == "dask":
+        raise InputError(NO_MEMORY)
     # Not before now, as Beam's options say how to reach the stores.
     paths.check(
         click.get_current_context(),
@@ -74,15 +85,18 @@ def command(
         store_of=storage.store_of,
     )
     out = stores.absolute(out)
-    files = checked_inputs(patterns, reading, out)
+    files = checked_inputs(patterns, reading, out, remembering.columns if remembering else {})
     source = replace(source, store_of=storage.store_of)
     if not storage.store_of(source.detector).walk(source.detector):
         raise InputError(f"there is no saved detector at {source.detector}")
-    check_launch(source, options, paths=[*files, out])
-    if is_on_a_service(options):  # whose log has the job's address and state
+    check_launch(
+        source, options, paths=[*files, out, *([str(remembering.memory.path)] if remembering else [])]
+    )
+    if is_remote := is_on_a_service(options):  # whose log has the job's address and state
         logging.basicConfig(level=logging.INFO, force=True)
     pairs = reading.pair_column is not None
-    build, added = source.annotator, column_names(pairs=pairs, verdicts=source.guarding is not None)
+    build, staging = source.annotator, Staging.inside(out)
+    added = column_names(pairs=pairs, verdicts=source.guarding is not None, groups=bool(remembering))
     if normalize:
         from fgws_detect.normalizer import output
 
@@ -92,15 +106,21 @@ def command(
     plan = Plan(
         files=files,
         reading=reading,
-        staging=Staging.inside(out),
+        staging=staging,
         annotator=Once(build, per_machine=one_per_machine),
         added_columns=added,
         format=output_format,
         shard_rows=shard_rows,
+        matching=StagedMatching(remembering, staging, spills=not is_remote) if remembering else None,
     )
-    with json_file(summary_path, storage.store_of) as report, progress("Rows scored") as advance:
+    # The memory is the last to be written, so a run that fails leaves it as it was.
+    with (
+        ExitStack() as last,
+        json_file(summary_path, storage.store_of) as report,
+        progress("Rows scored") as advance,
+    ):
         shown = advance if sys.stderr.isatty() else None
-        summary = run_job(plan, out, options, max_failed=max_failed, advance=shown)
+        summary = last.enter_context(run_job(plan, out, options, max_failed=max_failed, advance=shown))
         report(summary.as_dict())
     for line in summary.lines():
         say(line)

@@ -3,25 +3,22 @@
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.pipeline import PipelineVisitor
 
 from fgws_detect.errors import InputError
 
-from .beam_internals import check_before_running
+from .beam_internals import check_before_running, steps_of
+
+NO_MEMORY = (
+    "DaskRunner cannot match against a memory, as it runs only one branch: use another runner, or Spark"
+)
 
 
-def check_if_on_dask(pipeline: Any) -> None:
+def check_if_on_dask(pipeline: Any, *, has_memory: bool = False) -> None:
     """On Dask, have the pipeline checked as it starts. The runner is known by name, as importing it needs Dask."""
     if any(kind.__name__ == "DaskRunner" for kind in type(pipeline.runner).__mro__):
+        if has_memory:
+            raise InputError(NO_MEMORY)
         check_before_running(pipeline.runner, _check)
-
-
-class _Steps(PipelineVisitor):
-    def __init__(self) -> None:
-        self.steps: list[Any] = []
-
-    def visit_transform(self, step: Any) -> None:
-        self.steps.append(step)
 
 
 def _check(pipeline: Any) -> None:
@@ -32,14 +29,11 @@ def _check(pipeline: Any) -> None:
 
 
 def _problem(pipeline: Any) -> str | None:
-    pipeline.visit(visitor := _Steps())
-    consumed: set[Any] = set()
-    for step in visitor.steps:
-        consumed.update(value.producer for value in step.inputs)
-        consumed.update(side.pvalue.producer for side in step.side_inputs)
+    steps, last = steps_of(pipeline)
+    for step in steps:
         if any(tag is not None for tag in step.outputs):
             return f"it ignores the output tags of {step.full_label!r}"
         if isinstance(step.transform, beam.WindowInto) and not step.transform.windowing.is_default():
             return f"it loses the windows of {step.full_label!r}"
-    ends = [step.full_label for step in visitor.steps if step not in consumed]
+    ends = [step.full_label for step in last]
     return f"it would run only the last of the branches {ends}" if len(ends) > 1 else None

@@ -21,6 +21,15 @@ from .storage import store_of
 from .workers import Once
 
 
+def refuse_memory(step: object, detector: Any, memory: Any) -> None:
+    """Also a guard's own, with which each worker would see the rows in another order."""
+    if memory is not None or getattr(detector, "memory", None) is not None:
+        raise InputError(
+            f"a {type(step).__name__} cannot shuffle, which a memory needs: "
+            "use DetectAdversarial(detector, memory=...), with repair=True for a guard's columns"
+        )
+
+
 class DetectDoFn(BatchingDoFn):
     """Add the fgws_* columns of `fgws detect` to each element.
 
@@ -44,6 +53,8 @@ class DetectDoFn(BatchingDoFn):
         Share one detector among a machine's worker processes, as a GPU may need.
     threads : int, optional
         Threads for torch and BLAS. By default, the worker's share of the cores.
+    memory : None
+        A memory is refused, since a DoFn cannot shuffle. `DetectAdversarial` takes one.
 
     Examples
     --------
@@ -77,7 +88,9 @@ class DetectDoFn(BatchingDoFn):
         batch_size: int = BATCH_ROWS,
         one_per_machine: bool = False,
         threads: int | None = None,
+        memory: None = None,
     ) -> None:
+        refuse_memory(self, detector, memory)
         self.source = DetectorSource(
             detector=detector,
             model=model,

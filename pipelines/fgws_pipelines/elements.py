@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import apache_beam as beam
+from apache_beam.transforms.window import TimestampedValue
+from apache_beam.utils.timestamp import MIN_TIMESTAMP, Timestamp
 
 from fgws_detect.files import limits
 from fgws_detect.files.added import outdated_columns
@@ -26,6 +28,11 @@ class SuspectRow(NamedTuple):
 
 # Named tuples, since Beam's Arrow conversion, and so WriteToParquet, takes no nested beam.Row.
 SPAN_COLUMNS: dict[str, Any] = {"fgws_suspects": SuspectRow, "fgws_edits": Correction}
+
+
+def in_order(number: int, element: Any) -> Any:
+    """With a timestamp that is no real time, and only keeps its place for a memory. Shuffles keep milliseconds."""
+    return TimestampedValue(element, Timestamp(micros=MIN_TIMESTAMP.micros + 1000 * number))
 
 
 def _is_schema_row(element: Any) -> bool:

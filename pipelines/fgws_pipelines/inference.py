@@ -12,6 +12,7 @@ from fgws_detect.files.limits import BATCH_ROWS
 from fgws_detect.reporting.annotator import Annotator, other_cells
 
 from . import metrics
+from .dofns import refuse_memory
 from .elements import Layout
 from .storage import store_of
 from .workers import with_threads, worker_threads
@@ -61,6 +62,7 @@ class DetectorHandler(ModelHandler[Any, PredictionResult, Annotator]):
         threads: int | None = None,
         **loading: Any,
     ) -> None:
+        refuse_memory(self, detector, loading.pop("memory", None))
         self._source = DetectorSource(detector=detector, store_of=store_of, **loading)
         self._layout = Layout(text_column=text_column, pair_column=pair_column, keyed=False)
         self._threads = threads

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import apache_beam as beam
@@ -12,7 +13,12 @@ from fgws_detect.files.finding import find_inputs
 from fgws_detect.files.reader import open_file
 from fgws_detect.files.records import Cells
 
+from .elements import in_order
 from .storage import store_of
+
+
+def _numbered_rows(file: tuple[int, str], options: ReadOptions) -> Iterator[Any]:
+    return map(in_order, count(file[0] << 32), _rows(file[1], options))
 
 
 def _rows(path: str, options: ReadOptions) -> Iterator[Cells]:
@@ -27,6 +33,7 @@ def _rows(path: str, options: ReadOptions) -> Iterator[Cells]:
 class ReadRows(beam.PTransform):
     r"""The rows of a file, folder or glob as dicts, read as `fgws detect` reads them, and spread among workers.
 
+    Their timestamps are no real times, and only keep their order for a memory.
     A row that cannot be parsed has a null text, and its content and the reason under ``fgws_unparsed``.
 
     Parameters
@@ -54,4 +61,5 @@ class ReadRows(beam.PTransform):
 
     def expand(self, begin: Any) -> Any:
         files = find_inputs([self._path], self._options, store_of=store_of)
-        return begin | beam.Create(files) | beam.FlatMap(_rows, self._options) | beam.Reshuffle()
+        read = beam.FlatMap(_numbered_rows, self._options).with_output_types(Cells)
+        return begin | beam.Create(enumerate(files)) | read | beam.Reshuffle()

@@ -8,7 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -20,8 +20,11 @@ from fgws_detect.files.headers import find_column, missing_column
 from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.columns import column_names
 from fgws_detect.reporting.frames import added_columns
+from fgws_detect.reporting.scoring import Remembering
 
 from .manifests import saved_manifest
+from .matching import Matching
+from .spark_shuffling import Scoring, remembered
 
 __all__ = ["annotate"]
 
@@ -41,6 +44,10 @@ def annotate(
     repair: bool | str = False,
     on_review: str | None = None,
     review_below: float | None = None,
+    memory: Any = None,
+    keep: Any = None,
+    time_column: str | None = None,
+    sender_column: str | None = None,
 ) -> Any:
     """Add the columns of `fgws detect` to a Spark frame.
 
@@ -67,6 +74,13 @@ def annotate(
         change a label without review.
     on_review, review_below : optional
         As for `fgws_detect.GuardedClassifier`. Either implies `repair`.
+    memory : Memory, path or URL, optional
+        Also flag retries of recent rows, and add ``fgws_group``. The executors must be able to reach it. With a memory
+        this call is not lazy: it scores all rows, keeps the result on the executors, and then writes the memory.
+    keep : str or timedelta, optional
+        As for `Memory`, where `memory` is a path.
+    time_column, sender_column : str, optional
+        With a memory, when each row came and from whom. By default they came now, in the order of ``frame.collect()``.
 
     Returns
     -------
@@ -83,6 +97,9 @@ def annotate(
     """
     if not isinstance(frame, require("pyspark.sql", "spark").DataFrame):
         raise InputError(f"expected a Spark frame, not a {type(frame).__name__}; see `detector.annotate`")
+    remembering = Remembering.of(memory, time_column=time_column, sender_column=sender_column, keep=keep)
+    if remembering and frame.isStreaming:
+        raise InputError("a memory needs a frame that ends: call annotate inside writeStream.foreachBatch")
     policy = repair if isinstance(repair, str) else None
     source = DetectorSource(
         detector=os.fspath(folder),
@@ -100,23 +117,32 @@ def annotate(
     annotator.check(pairs=pair_column is not None, names=frame.columns)
 
     sides = {"text_column": text_column, "pair_column": pair_column}
-    read = {name: _column(frame, name, option) for option, name in sides.items() if name is not None}
+    named = sides | (remembering.columns if remembering else {})
+    read = {name: _column(frame, name, option) for option, name in named.items() if name is not None}
     read |= {name: _column(frame, name, "the model's options") for name in annotator.other_columns()}
-    names = column_names(pairs=pair_column is not None, verdicts=source.guarding is not None)
+    names = column_names(
+        pairs=pair_column is not None, verdicts=source.guarding is not None, groups=bool(remembering)
+    )
     types = annotator.arrow_types()
     added = frame.sparkSession.createDataFrame(pa.table({name: pa.nulls(1, types[name]) for name in names}))
     shipment = _Shipment(source, _ship(frame.sparkSession, source))
     answer = f"fgws_{shipment.key}"
+    if remembering is None:
+        scored = frame.select("*", _scored(shipment, read, sides, added.schema).alias(answer))
+    else:
+        annotator.rule()  # before a memory is made in vain
+        schema = pa.schema([(name, types[name]) for name in names])
+        scoring = Scoring(partial(_annotator, shipment), Matching(remembering), list(read), sides, schema)
+        scored = remembered(frame, scoring, [path for path, _ in read.values()], answer, added.schema)
     return (
-        frame.select("*", _scored(shipment, read, sides, added.schema).alias(answer))
-        .drop(*outdated_columns(frame.columns, names, read=read))
+        scored.drop(*outdated_columns(frame.columns, names, read=read))
         .select("*", f"{answer}.*")
         .drop(answer)
     )
 
 
-def _column(frame: Any, wanted: str, option: str) -> tuple[Any, Any]:
-    """A column and its type. ``a.b`` is the column of that name, or else the field b of the struct a."""
+def _column(frame: Any, wanted: str, option: str) -> tuple[str, Any]:
+    """A column's path and its type. ``a.b`` is the column of that name, or else the field b of the struct a."""
     path, kind, rest = [], frame.schema, wanted
     while rest:
         names = getattr(kind, "names", ())
@@ -126,11 +152,11 @@ def _column(frame: Any, wanted: str, option: str) -> tuple[Any, Any]:
             raise missing_column(wanted, frame.columns, source="the frame", option=option)
         path.append("`{}`".format(name.replace("`", "``")))
         kind = kind[name].dataType
-    return frame[".".join(path)], kind
+    return ".".join(path), kind
 
 
 def _scored(
-    shipment: "_Shipment", read: Mapping[str, tuple[Any, Any]], sides: Mapping[str, Any], schema: Any
+    shipment: "_Shipment", read: Mapping[str, tuple[str, Any]], sides: Mapping[str, Any], schema: Any
 ) -> Any:
     """The added columns as one struct. The rest of each row waits in Spark, whatever its names and types."""
     import pandas as pd
@@ -151,9 +177,8 @@ def _scored(
         added = added_columns(_annotator(shipment), table, **sides, verdicts=verdicts)
         return pd.DataFrame(added.to_pydict(), dtype=object)
 
-    sent = [
-        (cells.cast("binary") if name in texts else cells).alias(name) for name, (cells, _) in read.items()
-    ]
+    columns = {name: functions.col(path) for name, (path, _) in read.items()}
+    sent = [(cells.cast("binary") if name in texts else cells).alias(name) for name, cells in columns.items()]
     scoring = functions.pandas_udf(score, schema)  # type: ignore[call-overload]
     # Spark would copy a deterministic function into each filter on its result, and so score the rows twice.
     return scoring.asNondeterministic()(functions.struct(*sent))

@@ -1,13 +1,20 @@
 """Detection as a PTransform, and the step that splits its output."""
 
+import copy
 from typing import Any, NamedTuple
 
 import apache_beam as beam
 
+from fgws_detect.detector_source import guard_parameters
+from fgws_detect.reporting.scoring import Remembering
+
 from .clusters import check_launch
 from .dask_check import check_if_on_dask
-from .dofns import DetectDoFn
+from .dofns import DetectDoFn, RepairDoFn
 from .elements import Layout
+from .matching import Matching
+from .remembering import remembered
+from .storage import store_of
 
 
 class DetectAdversarial(beam.PTransform):
@@ -18,7 +25,19 @@ class DetectAdversarial(beam.PTransform):
     Parameters
     ----------
     detector, **options
-        As for `DetectDoFn`.
+        As for `DetectDoFn`. A `GuardedClassifier` implies `repair`, and brings its own memory.
+    repair : bool or {"all", "disguises", "none"}, default False
+        Also add a guard's columns, as `RepairDoFn` does. A string says which repairs may change a label without review.
+    on_review, review_below, normalize : optional
+        As for `RepairDoFn`. Each implies `repair`.
+    memory : Memory, path or URL, optional
+        Also flag retries of recent rows, and add ``fgws_group``. The rows are added to it once the rest of the
+        pipeline has succeeded, or on a stream as they are judged.
+    keep : str or timedelta, optional
+        As for `Memory`, where `memory` is a path.
+    time_column, sender_column : str, optional
+        With a memory, when each row came and from whom. By default the times are the elements' timestamps. Rows of
+        `ReadRows` and of `beam.Create` have their own order. Of other rows with one time, the stopped ones come first.
 
     Examples
     --------
@@ -34,14 +53,44 @@ class DetectAdversarial(beam.PTransform):
     7 False
     """
 
-    def __init__(self, detector: Any, **options: Any) -> None:
+    def __init__(
+        self,
+        detector: Any,
+        *,
+        repair: bool | str = False,
+        on_review: str | None = None,
+        review_below: float | None = None,
+        normalize: bool | None = None,
+        memory: Any = None,
+        keep: Any = None,
+        time_column: str | None = None,
+        sender_column: str | None = None,
+        **options: Any,
+    ) -> None:
         super().__init__()
-        self._dofn = DetectDoFn(detector, **options)
+        if is_guard := hasattr(detector, "memory"):
+            memory = detector.memory if memory is None else memory
+            detector = copy.copy(detector).set_params(memory=None)
+        guarding = guard_parameters(
+            bool(repair) or is_guard,
+            repair=repair if isinstance(repair, str) else None,
+            on_review=on_review,
+            review_below=review_below,
+            normalize=normalize,
+        )
+        self._dofn = (DetectDoFn if guarding is None else RepairDoFn)(detector, **guarding or {}, **options)
+        self._remembering = Remembering.of(
+            memory, time_column=time_column, sender_column=sender_column, keep=keep
+        )
 
     def expand(self, elements: Any) -> Any:
-        check_if_on_dask(pipeline := elements.pipeline)
-        check_launch(self._dofn.source, pipeline.options, runner=pipeline.runner)
-        return elements | beam.ParDo(self._dofn)
+        pipeline, remembering = elements.pipeline, self._remembering
+        check_if_on_dask(pipeline, has_memory=bool(remembering))
+        paths = [remembering.memory.path] if remembering and remembering.memory.path else []
+        check_launch(self._dofn.source, pipeline.options, paths=paths, runner=pipeline.runner)
+        if remembering is None:
+            return elements | beam.ParDo(self._dofn)
+        return remembered(elements, self._dofn, Matching(remembering, store_of))
 
 
 class Verdicts(NamedTuple):

@@ -1,10 +1,13 @@
 import csv
 import json
+import math
 import os
 import re
+import shutil
 import threading
 import uuid
 from contextlib import contextmanager
+from random import Random
 from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
@@ -12,7 +15,8 @@ import joblib
 import pytest
 from click.testing import CliRunner
 
-from fgws_detect import FGWSDetector
+from fgws_attacks import attack
+from fgws_detect import FGWSDetector, Memory
 from fgws_detect.cli.main import main
 
 
@@ -42,6 +46,90 @@ def guard(tmp_path_factory, review_sample, review_model):
         labels=labels,
         expected=expected,
     )
+
+
+class Close(float):
+    """The last digits of a score depend on the size of its batch, with a memory or without."""
+
+    def __eq__(self, other):
+        return isinstance(other, float) and math.isclose(self, other, rel_tol=1e-9, abs_tol=1e-12)
+
+    __hash__ = None
+
+
+@pytest.fixture(scope="session")
+def inbox(tmp_path_factory, spam_detector, spam_filter):
+    """Two nights of messages out of time order, with tries, repeats, a campaign, ties in time and rows that fail."""
+    folder, random = tmp_path_factory.mktemp("inbox"), Random(0)
+    spam_detector.save(folder / "guard", bundle_model=True)
+    joblib.dump(spam_filter.model, folder / "model.joblib")
+    options = {"recipe": "retry", "detector": spam_detector, "budget": 60, "target": "ham"}
+    found = [
+        one for one in attack(spam_filter.model, spam_filter.spam, **options) if one.outcome == "success"
+    ]
+    tries = [
+        text for one in found[:20] for text in (one.original, one.original + "!", one.text, one.text + " ok")
+    ]
+    campaign = [f"Hi {number}, see you at the harbour market on Sunday morning" for number in range(100, 120)]
+    texts = [*tries * 2, *spam_filter.ham[-30:], *campaign, None, ""]
+    nights, files = [], [folder / "0.jsonl", folder / "1.jsonl"]
+    for night, file in enumerate(files):
+        nights.append(
+            [
+                {
+                    "id": row,
+                    "text": text,
+                    "at": None if row == 7 else 1_700_000_000 + 86_400 * night + 600 * random.randrange(60),
+                    "sender": random.choice(["a", "b", "c", None]),
+                }
+                for row, text in enumerate([*random.choices(texts, k=118), None, ""])
+            ]
+        )
+        file.write_text("".join(json.dumps(row) + "\n" for row in nights[-1]))
+
+    def detect(path, memory, *options):
+        arguments = [
+            path,
+            "--detector",
+            folder / "guard",
+            "--trust",
+            "--memory",
+            memory,
+            "--out",
+            "-",
+            *options,
+        ]
+        result = CliRunner().invoke(main, ["detect", *map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return [json.loads(line, parse_float=Close) for line in result.stdout.splitlines()]
+
+    def memory(path):
+        """An empty one with the key of `expected`, so that groups have the same ids."""
+        path.mkdir()
+        return shutil.copy(folder / "untimed/memory.json", path) and path
+
+    timed = ["--time-column", "at", "--sender-column", "sender"]
+    untimed = [detect(file, folder / "untimed") for file in files]
+    expected = [detect(file, at, *timed) for at in [memory(folder / "timed")] for file in files]
+    assert all(sum(row["fgws_reason"] == "retry" for row in rows) >= 3 for rows in untimed + expected)
+    return SimpleNamespace(
+        guard=folder / "guard",
+        model=str(folder / "model.joblib"),
+        nights=nights,
+        files=files,
+        detect=detect,
+        memory=memory,
+        options=timed,
+        columns={"time_column": "at", "sender_column": "sender"},
+        expected=expected,
+        untimed=untimed,
+        stored=len(Memory(folder / "timed")),
+    )
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("fgws_pipelines.matching.BLOCK_ROWS", 32)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from fgws_detect import Memory
 from fgws_pipelines.job import launching
 from fgws_pipelines.runners import WorkerDiedError
 
@@ -169,6 +170,90 @@ def test_a_killed_worker_loses_no_row_and_repeats_none(guard, tmp_path):
     assert (result.returncode, "Traceback" in result.stderr) == (0, False)
     shards = sorted(tmp_path.glob("out/**/*.jsonl"))
     assert [json.loads(shard.read_text())["text"] for shard in shards] == ["fine", "good", "fatal", "nice"]
+
+
+def content(folder):
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_memory_gives_the_rows_and_summary_of_detect(inbox, fgws_beam, tmp_path, monkeypatch):
+    monkeypatch.setattr("fgws_pipelines.job.steps.BATCH_ROWS", 16)
+    monkeypatch.setattr("fgws_pipelines.job.remembering._LONGEST_CONTENT", 4000)
+    ours, theirs = inbox.memory(tmp_path / "ours"), inbox.memory(tmp_path / "theirs")
+    for file in [*inbox.files, inbox.files[1]]:
+        options = [*inbox.options, "--repair", "--keep=20h", "--summary"]
+        expected = inbox.detect(file, theirs, *options, tmp_path / "theirs.json")
+        job = [file, "--memory", ours, "--shard-rows=50", *options, tmp_path / "ours.json"]
+        assert fgws_beam(*job, detector=inbox.guard).rows == expected
+        summary, wanted = (json.loads((tmp_path / f"{one}.json").read_text()) for one in ("ours", "theirs"))
+        assert summary["groups"] == wanted["groups"] != []
+        assert len(Memory(ours)) == len(Memory(theirs))
+    assert sorted(os.listdir(tmp_path / "out"))[:2] == ["_SUCCESS", "fgws-00000-of-00003.jsonl"]
+
+
+def test_without_times_a_memory_takes_files_in_their_order(inbox, fgws_beam, tmp_path):
+    empty, memory = tmp_path / "empty.csv", inbox.memory(tmp_path / "m")
+    empty.write_text("text\n")
+    assert fgws_beam(empty, "--memory", memory, detector=inbox.guard).exit_code == 0
+    result = fgws_beam(
+        *inbox.files, empty, "--memory", memory, "--shard-rows=50", "--normalize", detector=inbox.guard
+    )
+    expected = inbox.untimed[0] + inbox.untimed[1]
+    assert [{name: row[name] for name in expected[0]} for row in result.rows] == expected
+    assert result.rows[0]["fgws_normalized_text"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--max-failed=0"], "rows failed"),
+        (["--time-column=when"], "no column 'when'"),
+        (["--runner=DaskRunner"], "DaskRunner cannot match"),
+        (["--runner=DataflowRunner"], "the workers are not"),
+    ],
+)
+def test_a_job_that_fails_leaves_the_memory_as_it_was(inbox, fgws_beam, tmp_path, arguments, message):
+    inbox.detect(inbox.files[0], memory := tmp_path / "m")
+    before = content(memory)
+    result = fgws_beam(inbox.files[1], "--memory", memory, *arguments, detector=inbox.guard)
+    assert (result.exit_code, message in result.stderr, content(memory)) == (1, True, before)
+
+
+def test_a_detector_that_can_have_no_memory_says_so(guard, fgws_beam, tmp_path):
+    assert "needs an AdversarialDetector" in fgws_beam(guard.csv, "--memory", tmp_path / "m").stderr
+
+
+# Kills a worker in the midst of the matching, and another as soon as it has written the memory.
+DYING = """
+import os, signal, joblib
+from fgws_detect import Memory
+from fgws_pipelines import matching
+model = joblib.load({model!r})
+def dying(work):
+    def once(*arguments):
+        result = work(*arguments)
+        if not os.path.exists(work.__name__):
+            open(work.__name__, "w").close()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return result
+    return once
+matching.compare, Memory._add_once = dying(matching.compare), dying(Memory._add_once)
+"""
+
+
+def test_killed_workers_change_no_flag_and_store_no_row_twice(inbox, tmp_path):
+    (tmp_path / "dying.py").write_text(DYING.format(model=inbox.model))
+    inbox.detect(inbox.files[0], memory := inbox.memory(tmp_path / "m"), *inbox.options)
+    job = [inbox.files[1], "--memory", memory, *inbox.options, "--direct_running_mode=multi_processing"]
+    job += ["--detector", inbox.guard, "--trust", "--out", "out", "--beam_plugins=dying.model"]
+    command = [sys.executable, "-m", "fgws_detect", "beam", *job]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=180)
+    assert result.returncode == 0, result.stderr
+    assert {"compare", "_add_once"} <= set(os.listdir(tmp_path))
+    shards = sorted(tmp_path.glob("out/*.jsonl"))
+    assert [json.loads(line) for one in shards for line in one.read_bytes().splitlines()] == inbox.expected[1]
+    assert len(Memory(memory)) == inbox.stored
 
 
 def test_workers_that_keep_dying_fail_the_job(guard, fgws_beam, tmp_path, monkeypatch):

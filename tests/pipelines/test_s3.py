@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from fgws_detect import load
+from fgws_detect import Memory, load
 from fgws_detect.errors import InputError
 from fgws_detect.files import ReadOptions, stores
 from fgws_detect.files.finding import find_inputs
@@ -101,6 +101,29 @@ def test_the_job_with_everything_in_a_bucket(bucket, guard, fgws_beam, format):
     assert (
         rows_in(shard) if format == "jsonl" else pq.read_table(io.BytesIO(shard)).to_pylist()
     ) == guard.expected
+
+
+@pytest.mark.parametrize("first", ["detect", "beam"])
+def test_detect_and_the_job_share_a_memory_in_a_bucket(s3, inbox, fgws_beam, tmp_path, first):
+    def run(command, file):
+        if command == "detect":
+            return inbox.detect(file, memory, *inbox.options)
+        return fgws_beam(file, "--memory", memory, *inbox.options, *s3.flags, detector=inbox.guard).rows
+
+    memory, second = f"{s3.url}/memory", {"detect": "beam", "beam": "detect"}[first]
+    s3.put("memory/memory.json", (inbox.memory(tmp_path / "m") / "memory.json").read_bytes())
+    assert [run(first, inbox.files[0]), run(second, inbox.files[1])] == inbox.expected
+    stored = s3.files()
+    assert run(first, inbox.files[1]) == inbox.expected[1]
+    assert (s3.files(), len(stored), len(Memory(memory))) == (stored, 2, inbox.stored)
+
+
+def test_a_memory_is_made_in_a_bucket_and_a_refused_write_fails_the_job(s3, inbox, fgws_beam):
+    inbox.detect(inbox.files[0], memory := f"{s3.url}/memory")
+    before = s3.files()
+    with s3.refusing(lambda name, _: name == "PutObject"):
+        result = fgws_beam(inbox.files[1], "--memory", memory, *s3.flags, detector=inbox.guard)
+    assert ("AccessDenied" in failure(result), len(before), s3.files()) == (True, 2, before)
 
 
 def test_no_rows_into_the_root_of_a_bucket(s3, fgws_beam, tmp_path):

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from fgws_attacks.evasions import evade
-from fgws_detect import FGWSDetector
+from fgws_detect import FGWSDetector, Memory
 from fgws_detect.errors import InputError
 from fgws_detect.reporting.columns import COLUMNS
 from fgws_pipelines.spark import annotate
@@ -35,6 +35,7 @@ def spark(tmp_path_factory):
             "spark.ui.enabled": "false",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # quick to start
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+            "spark.checkpoint.dir": str(tmp_path_factory.mktemp("checkpoints")),
             "spark.sql.execution.arrow.maxRecordsPerBatch": "20",
             "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
             "spark.connect.grpc.binding.address": "127.0.0.1",
@@ -74,6 +75,56 @@ def test_spark_connect_gives_the_same(connect, guard, rows, expected, tmp_path):
     annotated = annotate(connect.createDataFrame(pa.Table.from_pylist(rows)).coalesce(1), folder, trust=True)
     shutil.rmtree(folder)
     assert collected(annotated) == expected
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_memory_gives_what_detect_gives_and_is_written_once(spark, inbox, tmp_path):
+    inbox.detect(inbox.files[0], memory := inbox.memory(tmp_path / "m"), *inbox.options)
+    frame = spark.createDataFrame(inbox.nights[1], "id long, text string, at long, sender string")
+    annotated = annotate(frame, inbox.guard, trust=True, memory=memory, **inbox.columns)
+    assert len(Memory(memory)) == inbox.stored
+    assert os.listdir(spark.conf.get("spark.checkpoint.dir"))
+    shutil.rmtree(memory)  # which no later action may need
+    assert collected(annotated.limit(3)) == inbox.expected[1][:3]
+    assert (collected(annotated), memory.exists()) == (inbox.expected[1], False)
+
+
+def test_a_memory_under_spark_connect_takes_the_frames_order(connect, inbox, tmp_path):
+    table, memory = pa.Table.from_pylist(inbox.nights[0]), inbox.memory(tmp_path / "m")
+    annotated = annotate(connect.createDataFrame(table), inbox.guard, trust=True, memory=memory, repair=True)
+    assert collected(annotated) == inbox.detect(inbox.files[0], inbox.memory(tmp_path / "other"), "--repair")
+    assert inbox.detect(inbox.files[1], memory) == inbox.untimed[1]
+
+
+def test_a_memory_takes_odd_columns_bad_utf8_and_no_rows(spark, inbox, tmp_path):
+    frame = spark.sql(
+        "select 7 as `user.id`, named_struct('body', string(body), 'at', timestamp_seconds(5)) as message"
+        " from values (binary('See you at nine')), (x'6e61ef7665') as rows(body)"
+    )
+    options = {
+        "trust": True,
+        "memory": tmp_path / "m",
+        "text_column": "message.body",
+        "time_column": "message.at",
+    }
+    good, bad = annotate(frame, inbox.guard, **options).drop("message").collect()
+    assert (good["user.id"], good.fgws_flag, bad.fgws_group, "UTF-8" in bad.fgws_error) == (
+        7,
+        False,
+        None,
+        True,
+    )
+    assert annotate(frame.limit(0), inbox.guard, **options).count() == 0
+    assert len(Memory(tmp_path / "m")) == 1
+
+
+def test_a_frame_that_fails_or_never_ends_leaves_the_memory_alone(spark, inbox, tmp_path):
+    failing = spark.range(4).selectExpr("if(id < 3, 'fine', raise_error('broken')) as text")
+    endless = spark.readStream.format("rate").load().selectExpr("string(value) as text")
+    for frame, message in ((failing, "broken"), (endless, "foreachBatch")):
+        with pytest.raises(Exception, match=message):
+            annotate(frame, inbox.guard, trust=True, memory=tmp_path / "m")
+    assert len(Memory(tmp_path / "m")) == 0
 
 
 def test_the_other_columns_may_have_any_name_and_type(spark, guard):
@@ -141,6 +192,9 @@ def test_a_filter_on_the_result_scores_no_row_twice(spark, guard, capsys):
         ({"text_column": "text.body"}, "no column 'text.body'"),
         ({"on_review": "drop"}, "on_review"),
         ({"repair": "some"}, "repair"),
+        ({"keep": "1d"}, "give memory="),
+        ({"memory": Memory()}, "needs an AdversarialDetector"),
+        ({"memory": Memory(), "time_column": "at"}, "no column 'at'"),
     ],
 )
 def test_a_wrong_argument_fails_on_the_driver(spark, guard, options, message):

@@ -3,7 +3,7 @@
 import logging
 import pkgutil
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -16,7 +16,8 @@ from fgws_detect.errors import FGWSError, InputError, require, summarize
 
 from ..clusters import runner_name
 from ..runners import LocalRunner, WorkerDiedError
-from .steps import Plan, cut, score
+from ..shuffling import shuffled
+from .steps import Plan, cut, finish, score, score_alone
 
 # DirectRunner would download Prism, and choose among several runners of its own.
 _LOCAL = ("", "direct", "fnapi", "local")
@@ -61,15 +62,16 @@ def _refuse_unknown(options: PipelineOptions) -> None:
         raise InputError(f"no such option: --{min(unknown)}")
 
 
-def launch(plan: Plan, options: PipelineOptions) -> None:
-    name = runner_name(options)
+def launch(plan: Plan, options: PipelineOptions, *, to_remember: bool = False) -> None:
+    """Score the rows or, once they are published, have a worker add them to the memory."""
+    name, run = runner_name(options), _remember if to_remember else _run
     try:
         if name == "dask":
             _launch_on_dask(plan, options)
         elif name in _LOCAL:
-            _launch_here(plan, options)
+            _launch_here(run, plan, options)
         else:
-            _run(beam.Pipeline(options=options), plan)
+            run(beam.Pipeline(options=options), plan)
     except FGWSError as error:
         raise FGWSError(plan.staging.noted_error() or str(error).splitlines()[0]) from error
     except Exception as error:
@@ -77,20 +79,32 @@ def launch(plan: Plan, options: PipelineOptions) -> None:
 
 
 def _run(pipeline: Any, plan: Plan) -> None:
-    chunks = pipeline | beam.Create(range(len(plan.files))) | "Cut" >> beam.FlatMap(cut, plan)
-    _ = chunks | beam.Reshuffle() | "Score" >> beam.Map(score, plan)
+    chunks = (
+        pipeline | beam.Create(range(len(plan.files))) | "Cut" >> beam.FlatMap(cut, plan) | beam.Reshuffle()
+    )
+    if plan.matching is None:
+        _ = chunks | "Score" >> beam.Map(score, plan)
+    else:
+        scored = chunks | "Score" >> beam.FlatMap(score_alone, plan, plan.matching)
+        matched, _ = map(shuffled, plan.matching.stages(scored, shuffled))
+        _ = matched | "Write" >> beam.Map(finish, plan)
     _wait(pipeline.run())
 
 
-def _launch_here(plan: Plan, options: PipelineOptions) -> None:
+def _remember(pipeline: Any, plan: Any) -> None:
+    _ = pipeline | beam.Impulse() | "Remember" >> beam.Map(plan.matching.commit)
+    _wait(pipeline.run())
+
+
+def _launch_here(run: Callable[[Any, Plan], None], plan: Plan, options: PipelineOptions) -> None:
     """A cluster replaces a dead worker itself. Here the pipeline is run again, for as long as that gets further."""
     done = -1
     for restarts in range(_MOST_RESTARTS + 1):
         try:
-            _run(beam.Pipeline(LocalRunner(), options), plan)
+            run(beam.Pipeline(LocalRunner(), options), plan)
             break
         except WorkerDiedError:
-            before, done = done, plan.staging.rows_done()
+            before, done = done, plan.rows_scored()
             if done == before or restarts == _MOST_RESTARTS:
                 raise
     if restarts:

@@ -69,6 +69,14 @@ class Staging:
     def receipt(self, chunk: Chunk) -> str:
         return self._path("receipt", *chunk)
 
+    def alone(self, chunk: Chunk) -> str:
+        """With a memory, its rows as they were judged alone."""
+        return self._path("alone", *chunk)
+
+    @property
+    def new_rows(self) -> str:
+        return self._path("new-rows")
+
     def new_shard(self) -> str:
         """Without an extension, so that no glob for the output finds it."""
         return self._path("shard", uuid.uuid4().hex)
@@ -84,9 +92,9 @@ class Staging:
     def chunks(self, files: int) -> list[Chunk]:
         return [chunk for file in range(files) for chunk in self.get(self.manifest(file))]
 
-    def rows_done(self) -> int:
-        receipts = (path for path in self.store.walk(self.folder) if path.startswith(self._path("receipt")))
-        return sum(int(path.rpartition("-")[2]) for path in receipts)
+    def rows_done(self, record: str = "receipt") -> int:
+        paths = (path for path in self.store.walk(self.folder) if path.startswith(self._path(record)))
+        return sum(int(path.rpartition("-")[2]) for path in paths)
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:

@@ -2,7 +2,8 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import IO, Any
@@ -10,11 +11,16 @@ from typing import IO, Any
 from fgws_detect.files import ReadOptions, Row, Table, Writer, limits, stores
 from fgws_detect.files.limits import BATCH_ROWS
 from fgws_detect.files.reader import open_file
+from fgws_detect.files.records import Cells
 from fgws_detect.garbage_collection import rare_collections
-from fgws_detect.reporting.annotator import score_rows
+from fgws_detect.memory.fingerprints import Fingerprints
+from fgws_detect.reporting.annotator import counted, score_rows
+from fgws_detect.reporting.summary import Summary
 
 from .. import metrics, storage
+from ..matching import Matching, Message
 from ..workers import Once
+from .remembering import StagedMatching
 from .staging import Chunk, Receipt, Staging
 
 _FEWEST_ROWS, _MOST_ROWS = 512, 65_536
@@ -33,6 +39,10 @@ class Plan:
     added_columns: Sequence[str]
     format: str
     shard_rows: int | None = None
+    matching: StagedMatching | None = None
+
+    def rows_scored(self) -> int:
+        return self.staging.rows_done("alone" if self.matching else "receipt")
 
 
 def cut(file: int, plan: Plan) -> Iterator[Chunk]:
@@ -74,15 +84,58 @@ def _stage(stream: IO[bytes], table: Table, batches: Iterator[list[Row]], wanted
     return rows
 
 
-@rare_collections()
 def score(chunk: Chunk, plan: Plan) -> None:
+    _write_shard(chunk, plan, score_rows)
+
+
+@rare_collections()
+def score_alone(chunk: Chunk, plan: Plan, matching: Matching) -> list[Message]:
+    """With a memory, the first half of `score`."""
     staging = plan.staging
-    if staging.store.is_file(staging.receipt(chunk)):  # by an earlier attempt
-        return
-    with staging.noting_errors(), staging.store.read(staging.chunk(chunk.file, chunk.number)) as staged:
+    with staging.noting_errors(), _opened(chunk, plan) as (annotator, _, _, batches):
+        rule = annotator.rule()
+        if staging.store.is_file(path := staging.alone(chunk)):  # by an earlier attempt
+            found = staging.get(path)
+        else:
+            read = (([row.text for row in rows], [row.cells for row in rows]) for rows in batches)
+            found = [matching.remembering.alone(annotator, *one, matching.key) for one in read]
+            staging.put(path, found)
+        rows = Fingerprints.join([one.fingerprints for one in found])
+        return list(matching.sent(chunk.file << 32 | chunk.number, rows, rule, chunk))
+
+
+def finish(matched: tuple[Chunk, Any, int], plan: Plan) -> None:
+    """The second half."""
+    chunk, entries, started = matched
+    waiting = iter(plan.staging.get(plan.staging.alone(chunk)))
+
+    def answered(annotator: Any, rows: list[Row], summary: Summary) -> list[Cells]:
+        nonlocal entries
+        count = len((found := next(waiting)).fingerprints)
+        own, entries = entries[:count], entries[count:]
+        return counted(rows, annotator.matched(found, own, started), summary)
+
+    _write_shard(chunk, plan, answered)
+
+
+@contextmanager
+def _opened(chunk: Chunk, plan: Plan) -> Iterator[tuple[Any, list[str], dict[str, Any], Iterator[list[Row]]]]:
+    """The annotator, and a chunk's columns, their types and its batches."""
+    with plan.staging.store.read(plan.staging.chunk(chunk.file, chunk.number)) as staged:
         annotator = plan.annotator.get()
         names, all_names, types = pickle.load(staged)
         annotator.check(pairs=plan.reading.pair_column is not None, names=all_names)
+        yield annotator, names, types, limits.batched(_staged_rows(staged, chunk.rows), BATCH_ROWS)
+
+
+@rare_collections()
+def _write_shard(
+    chunk: Chunk, plan: Plan, answered: Callable[[Any, list[Row], Summary], list[Cells]]
+) -> None:
+    staging = plan.staging
+    if staging.store.is_file(staging.receipt(chunk)):  # by an earlier attempt
+        return
+    with staging.noting_errors(), _opened(chunk, plan) as (annotator, names, types, batches):
         # Beam cannot write an object of no bytes to S3.
         has_shard = chunk.rows or plan.format == "parquet" or stores.is_local(staging.folder)
         receipt = Receipt(staging.new_shard() if has_shard else None, annotator.new_summary())
@@ -91,8 +144,8 @@ def score(chunk: Chunk, plan: Plan) -> None:
                 types = {**types, **annotator.arrow_types()} if plan.format == "parquet" else {}
                 names = [*names, *plan.added_columns]
                 writer = Writer(stream, plan.format, spool=spool, columns=names, types=types)
-                for rows in limits.batched(_staged_rows(staged, chunk.rows), BATCH_ROWS):
-                    writer.write(scored := score_rows(annotator, rows, receipt.summary))
+                for rows in batches:
+                    writer.write(scored := answered(annotator, rows, receipt.summary))
                     metrics.report_detections(scored)
                 writer.finish()
         staging.put(staging.receipt(chunk), receipt)
