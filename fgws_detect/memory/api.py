@@ -158,8 +158,11 @@ class Memory:
         now = min(max(one.latest for one in (*segments, new)), times.now())
         is_full = sum(map(len, segments)) + len(new) > self.max_rows
         start = 0 if is_full else len(segments) + 1 - merged_tail([*segments, new])
-        tail = Segment.merge([*segments[start:], new]).without_expired(now)
-        self._place.replace(names[start:], thinned(tail, self.max_rows), is_last=True)
+        # A run's own rows stay until the next write, however old, so that the same run again finds them all.
+        tail = [one.without_expired(now) for one in segments[start:]] + [
+            new.without_expired(now) if is_full else new
+        ]
+        self._place.replace(names[start:], thinned(Segment.merge(tail), self.max_rows), is_last=True)
         for name, segment in zip(names[:start], segments, strict=False):
             if segment.due < now:
                 self._place.replace([name], segment.without_expired(now), is_last=False)

@@ -94,7 +94,10 @@ class Folder:
             name = f"{number:012}-{secrets.token_hex(6)}.arrow"
             with self._store.create(self._at(name), like=self._at(RECORD)) as stream:
                 write_segment(segment, stream, old)
-        self._delete(old)
+        with suppress(
+            InputError
+        ):  # The rows are stored. The next write says so first, if the store still refuses.
+            self._delete(old)
 
     def _delete(self, names: Sequence[str]) -> None:
         paths = [self._at(name) for name in names if self._opened.pop(name, None)]

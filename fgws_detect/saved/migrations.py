@@ -24,6 +24,6 @@ def upgraded(learned: dict[str, Any], kind: str, format: int) -> dict[str, Any]:
     """What `_state` gave in that `format`, laid out as `_restore` takes it today."""
     if kind == "combined" and format < 2:
         learned = format_1.upgraded(learned)
-    if kind == "combined" and "version" in learned["domain"]:
+    if kind == "combined" and format < 3:
         learned = format_2.upgraded(learned)
     return learned

@@ -176,6 +176,14 @@ def test_the_same_input_again_gives_the_same_answers(spam_detector, traffic, tri
     assert (len(memory), first[0].flag, any(retried(first))) == (size, False, True)
 
 
+def test_the_same_again_where_it_spans_far_more_than_keep(spam_detector, traffic):
+    random, memory = Random(0), Memory(keep="2m")
+    texts = [f"{random.choice(traffic)} {random.choice(['', 'Thanks.', 'Bye.'])}" for _ in range(900)]
+    spam_detector.inspect(traffic, memory=memory, times=[0] * len(traffic))
+    first, *again = (spam_detector.inspect(texts, memory=memory, times=range(900)) for _ in range(3))
+    assert again == [first, first]
+
+
 def test_rows_are_judged_in_the_order_of_their_times(spam_detector, pair):
     def flags(*times):
         return retried(spam_detector.inspect(pair[::-1], memory=Memory(keep="1h"), times=list(times)))
