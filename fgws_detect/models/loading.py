@@ -203,7 +203,7 @@ def _open(source: str, trust: bool, precision: str) -> Any:
     if names_import(source):
         return import_named(source)
     if source.lower().endswith((*_PICKLES, ".skops")):
-        return _read(Path(source), trust)
+        return read_estimator(Path(source), trust)
     from .transformers.onnx import find_graph
     from .transformers.pretrained import load_pretrained
 
@@ -227,7 +227,7 @@ def import_named(source: str) -> Any:
         raise InputError(f"cannot import {source!r} ({summarize(error)})") from error
 
 
-def _read(path: Path, trust: bool) -> Any:
+def read_estimator(path: Path, trust: bool) -> Any:
     if not path.is_file():
         raise InputError(f"no model at {path}")
     try:

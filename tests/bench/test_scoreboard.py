@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fgws_attacks import attack
+from fgws_attacks.evasions import evade
 from fgws_bench.config import Grid
 from fgws_bench.context import Context
 from fgws_bench.experiment import Experiment
@@ -75,6 +76,19 @@ def test_the_character_model_never_learns_from_the_family_tested_or_from_test_ro
     assert all(set(part.texts) == set(task.train.texts) for part in attacked.values())
 
 
+def test_the_hardened_model_has_a_guard_of_its_own_and_leaves_the_victim_alone(contest):
+    task, hardened = contest.task, contest.hardened
+    texts = [evade("disguise-dotted", text) for text in task.attackable.texts]
+    bare, alone, guarded = (
+        SYSTEMS[name].start(contest, "disguise")(texts).stopped.sum()
+        for name in ("bare", "hardened", "hardened-guard")
+    )
+    assert bare < alone <= guarded == hardened.guard(None)(texts).stopped.sum()
+    assert hardened.task.model.estimator.hardening_report_["rows"] == len(task.train.texts)
+    fitter = hardened.scorer.fitter
+    assert fitter.detector(fitter.plan("confidence")).model_ is hardened.task.model is not task.model
+
+
 def test_a_system_with_a_memory_meets_the_honest_rows_after_the_senders(contest):
     def start(contest, family):
         seen = []
@@ -118,9 +132,10 @@ def test_a_model_of_the_users_with_labels_only_and_no_training_text(tmp_path, mo
     figures = (
         Experiment(Task(Context(tmp_path, tmp_path), grid, MESSAGES, "own_filter:predict")).run().figures
     )
-    assert list(board([figures]).systems) == [name for name in SYSTEMS if name != "lowered"]
+    assert set(SYSTEMS) - set(board([figures]).systems) == {"lowered", "hardened", "hardened-guard"}
     notes = " ".join(figures["notes"])
     assert "Lower threshold was not run: the model gives only labels" in notes
+    assert "Hardened was not run: it needs a scikit-learn pipeline" in notes
     assert "The character models learnt from only 106 rows" in notes
 
 

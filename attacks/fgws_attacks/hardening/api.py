@@ -1,152 +1,126 @@
-"""Adversarial training on embeddings (Madry et al., 2018) or on text, and distillation (Papernot et al., 2016)."""
+"""`harden`: from a model and its training text to a model that is harder to fool."""
 
-import copy
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
+from fgws_detect.errors import InputError, require
+from fgws_detect.text import as_rows, as_texts
 
-from fgws_detect.cli.terminal import progress, say
-from fgws_detect.errors import InputError
-from fgws_detect.files.writer import json_file
-from fgws_detect.models.labels import LabelMap
-from fgws_detect.models.transformers.huggingface import HuggingFaceModel
-from fgws_detect.models.transformers.positions import token_window
-from fgws_detect.text import Text, encodable, fields
-
-from ..api import attack_rows
 from ..calibration.known import KnownAttack
-from ..settings import Settings
-from .options import Training
-from .start import Start, open_start
-from .trainer import save, train
-from .workspace import workspace
-
-_QUERIES_A_ROW = 300
+from .options import Refitting, Training
+from .scikit_learn.files import estimator_file, is_estimator, open_estimator
+from .scikit_learn.refitting import refit
+from .scikit_learn.training_set import TrainingSet
 
 
 def harden(
-    model: str,
-    texts: list[Text],
-    labels: list[Any] | None,
-    out: str | os.PathLike[str],
-    options: Training,
+    model: Any,
+    texts: Any,
+    labels: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    options: Training | None = None,
     *,
+    guard: Any = Refitting.guard,
+    recipes: Sequence[str] = Refitting.recipes,
+    rounds: int = Refitting.rounds,
+    char_ngrams: bool = Refitting.char_ngrams,
+    report: bool = Refitting.report,
+    sample_weight: Any = None,
+    attacked_rows: int = Refitting.attacked_rows,
+    language: str = Refitting.language,
+    seed: int = Refitting.seed,
     examples: Sequence[KnownAttack] = (),
     restart: bool = False,
-) -> None:
-    """Train the Hugging Face model `model` and save it as the folder `out`. Calling it again resumes a stopped run."""
-    given = labels or [None] * len(texts)
-    identity = model, texts, given, asdict(replace(options, device="", save_steps=0)), examples
-    with workspace(Path(out), *identity, restart=restart) as folder:
-        start = open_start(model, texts, given, options)
-        if options.method == "distill":
-            _distill(start, texts, folder, options)
-        elif options.method == "text":
-            _train_on_attacks(start, texts, examples, folder, options)
-        else:
-            _fit(start, texts, start.classes, folder / "training", options)
-        save(start.network, start.tokenizer, folder / "final")
+) -> Any:
+    """Train a copy of a classifier on its training text and on attacks on that text.
 
+    The parameters from `guard` to `sample_weight` are for a scikit-learn model only, and `options`, `examples` and
+    `restart` for a Hugging Face model only.
 
-def _fit(start: Start, texts: list[Text], targets: Sequence[Any], folder: Path, options: Training) -> None:
-    sides = [list(map(encodable, side)) for side in zip(*map(fields, texts), strict=True)]
-    longest = min(options.max_length, token_window(start.network, start.tokenizer))
-    encoded = start.tokenizer(*sides, truncation=True, max_length=longest)
-    rows = [
-        {**{name: encoded[name][i] for name in encoded}, "labels": target} for i, target in enumerate(targets)
-    ]
-    train(start.network, start.tokenizer, rows, folder, options)
+    Parameters
+    ----------
+    model : estimator, str or path
+        A scikit-learn text pipeline, fitted or not, or its `.joblib` or `.skops` file; or the name or folder of a
+        Hugging Face model. It is never changed. To name a threshold or a frame's text column, give what `as_model`
+        makes of the pipeline.
+    texts : list, array, Series or frame
+        The training text, as the model's `fit` takes it.
+    labels : array-like, optional
+        The true labels. Where one is missing, a fitted model's own prediction counts as right.
+    out : path, optional
+        A new `.joblib` or `.skops` file to write. A Hugging Face model needs a new folder.
+    options : Training, optional
+        The method and its settings, from `fgws_attacks.hardening.options`.
+    guard : label, None or "auto", default="auto"
+        The harmless class of a filter, which is the answer that senders want. With None, all classes are treated
+        alike. "auto" takes the class that a model gives to everyday sentences, if the model looks like a filter.
+    recipes : list of str, default=("padding", "disguise", "marking")
+        The attacks to train on. Texts with words left out are added in any case.
+    rounds : int, default=2
+        How often the model is attacked and fitted again.
+    char_ngrams : bool, default=True
+        Also give the model the character n-grams that indicate a class, from one more `CountVectorizer`. Most of the
+        gain against new kinds of attack comes from these. With False, the steps stay exactly the model's own.
+    report : bool, default=True
+        Also measure each family of attacks against a model that was hardened without it. This takes half the time.
+    sample_weight : array-like, optional
+        The rows' weights in training. An attack has the weight of its original.
+    attacked_rows : int, default=1000
+        The most texts that a recipe attacks in a round. Long texts count as several.
+    language : str, default="en"
+        The code of the texts' language.
+    seed : int, default=0
+        The same input and seed give the same model.
+    examples : list of KnownAttack, optional
+        For the method "text": attacks made before, in the place of new ones.
+    restart : bool, default=False
+        Discard the checkpoints of a stopped run, which otherwise goes on.
 
+    Returns
+    -------
+    estimator or Path
+        A fitted scikit-learn model that needs none of this package. Its `hardening_report_` is a plain dict of
+        figures. For a Hugging Face model, the folder `out`.
 
-def _as_model(start: Start, options: Training) -> HuggingFaceModel:
-    return HuggingFaceModel(start.network, start.tokenizer, device=options.device)
+    Warns
+    -----
+    UserWarning
+        If even the mildest hardening costs clean accuracy on held-out rows. Milder settings are tried by themselves.
 
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> texts = [f"{news} at {hour}" for hour in range(30) for news in ("See you", "Lunch", "Claim a prize")]
+    >>> labels = ["ham", "ham", "spam"] * 30
+    >>> model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, labels)
+    >>> hardened = harden(model, texts, labels, attacked_rows=50, report=False)
+    >>> [one.predict(["C.l.a.i.m a p.r.i.z.e"]).item() for one in (model, hardened)]
+    ['ham', 'spam']
+    """
+    given = locals()
+    refitting = Refitting(**{field.name: given[field.name] for field in fields(Refitting)})
+    if is_estimator(model):
+        if options or examples or restart:
+            raise InputError("options, examples and restart are for a Hugging Face model")
+        with estimator_file(out) as write:
+            hardened = refit(TrainingSet(open_estimator(model), texts, labels, sample_weight), refitting)
+            write(hardened)
+        return hardened
+    changed = {name: value for name, value in vars(refitting).items() if value != getattr(Refitting, name)}
+    changed |= {} if sample_weight is None else {"sample_weight": sample_weight}
+    if unsuitable := [name for name in changed if not hasattr(Training, name)]:
+        raise InputError(f"{unsuitable[0]} is for a scikit-learn model")
+    if out is None:
+        raise InputError("a Hugging Face model needs out, the folder to write")
+    for module in ("torch", "transformers", "accelerate"):
+        require(module, "torch")
+    from .fine_tuning import fine_tune
 
-def _distill(start: Start, texts: list[Text], folder: Path, options: Training) -> None:
-    """Training at temperature T is training as usual, with an output layer that is T times larger when served."""
-    teacher = start._replace(network=copy.deepcopy(start.network))
-    _fit(teacher, texts, start.classes, folder / "teacher", options)
-    _fit(
-        start,
-        texts,
-        np.exp(_as_model(teacher, options).log_probs(texts)).tolist(),
-        folder / "student",
-        options,
-    )
-    output = [module for module in start.network.modules() if isinstance(module, torch.nn.Linear)][-1]
-    for weight in output.parameters():
-        weight.data *= options.temperature
-
-
-def _train_on_attacks(
-    start: Start, texts: list[Text], examples: Sequence[KnownAttack], folder: Path, options: Training
-) -> None:
-    if options.first_epochs:
-        _fit(
-            start,
-            texts,
-            start.classes,
-            folder / "clean",
-            replace(options, method="plain", epochs=options.first_epochs),
-        )
-    elif not start.is_trained and not examples:
-        raise InputError("a model must be trained before it can be attacked: allow a clean epoch")
-    model = _as_model(start, options)
-    if examples:
-        added = _labelled(model, examples, dict(zip(texts, start.classes, strict=True)))
-    else:
-        if not (kept := folder / "attacks.json").exists():
-            with json_file(str(kept)) as write:
-                write(_attacked(model, texts, start.classes, options))
-        added = [
-            (text if isinstance(text, str) else tuple(text), own)
-            for text, own in json.loads(kept.read_bytes())
-        ]
-    say(f"Training on {len(texts):,} clean texts and {len(added):,} adversarial ones.")
-    rest = replace(options, method="plain", epochs=options.epochs - options.first_epochs)
-    _fit(
-        start,
-        texts + [text for text, _ in added],
-        start.classes + [own for _, own in added],
-        folder / "training",
-        rest,
-    )
-
-
-def _attacked(
-    model: HuggingFaceModel, texts: list[Text], classes: list[int], options: Training
-) -> list[tuple[Text, int]]:
-    chosen = np.random.default_rng(options.seed).permutation(len(texts))[: options.attacked_rows].tolist()
-    rows = [(row, texts[row], model.classes[classes[row]]) for row in chosen]
-    settings = Settings(
-        seed=options.seed, language=options.language, budget=_QUERIES_A_ROW, device=options.device
-    )
-    found = []
-    with progress("Attacking", len(rows)) as advance:
-        for result in attack_rows(model, rows, options.recipe, settings, check_labels=False):
-            found += [(result.text, classes[result.source_row])] * (result.outcome == "success")
-            advance(1)
-    return found
-
-
-def _labelled(
-    model: HuggingFaceModel, examples: Sequence[KnownAttack], known: dict[Text, int]
-) -> list[tuple[Text, int]]:
-    """An example's class is its label, or else that of its original among the training texts."""
-    labels, rows = LabelMap(model.classes), []
-    for example in examples:
-        own = labels.index(example.label)
-        if (own := known.get(example.original or "") if own is None else own) is None:
-            raise InputError("each adversarial example needs a label, or an original that is a training text")
-        if isinstance(example.text, str) != isinstance(next(iter(known)), str):
-            raise InputError(
-                "of the adversarial examples and the training texts, only one has sentence pairs"
-            )
-        rows.append((example.text, own))
-    return rows
+    training, named = replace(options or Training(), **changed), None if labels is None else as_rows(labels)
+    fine_tune(os.fspath(model), as_texts(texts), named, out, training, examples=examples, restart=restart)
+    return Path(out)

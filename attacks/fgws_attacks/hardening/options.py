@@ -1,15 +1,19 @@
 """The options of a training run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from fgws_detect.errors import InputError
 
 METHODS = ("pgd", "text", "distill", "plain")
+QUERIES_A_ROW = 300
 
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
+    """For a Hugging Face model."""
+
     method: str = "pgd"
     epochs: int = 3
     clean_epochs: int | None = None
@@ -39,3 +43,24 @@ class Training:
     @property
     def first_epochs(self) -> int:
         return min(1, self.epochs - 1) if self.clean_epochs is None else self.clean_epochs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refitting:
+    """For a scikit-learn model. `harden` describes each."""
+
+    guard: Any = "auto"
+    recipes: Sequence[str] = ("padding", "disguise", "marking")
+    rounds: int = 2
+    char_ngrams: bool = True
+    report: bool = True
+    attacked_rows: int = Training.attacked_rows
+    language: str = Training.language
+    seed: int = Training.seed
+
+    def __post_init__(self) -> None:
+        if self.rounds < 0 or self.attacked_rows < 1:
+            raise InputError("rounds must be 0 or more, and attacked_rows at least 1")
+        object.__setattr__(
+            self, "recipes", (self.recipes,) if isinstance(self.recipes, str) else tuple(self.recipes)
+        )

@@ -6,7 +6,6 @@ import torch
 
 from fgws_detect.errors import InputError
 from fgws_detect.models.labels import label_key
-from fgws_detect.models.loading import runs_code
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.models.transformers.pretrained import load_pretrained
 from fgws_detect.text import Text
@@ -28,8 +27,6 @@ class Start(NamedTuple):
 
 
 def open_start(source: str, texts: list[Text], labels: list[Any], options: Training) -> Start:
-    if runs_code(source) or source.lower().endswith(".skops"):
-        raise InputError("training needs the model's gradients, so it must be a Hugging Face name or folder")
     torch.manual_seed(options.seed)
     network, tokenizer = load_pretrained(source, _CLASSIFIER, trained=False)
     if network.config.problem_type == "multi_label_classification":

@@ -17,6 +17,7 @@ from ..attack_sets import with_harmless_texts
 from ..scoring import Defended, Scorer
 from ..splits import Part
 from .characters import CharacterModels, Score
+from .hardened import SEEN, hardened_guard, hardened_scorer
 
 
 class Judged(NamedTuple):
@@ -56,6 +57,11 @@ class Contest:
     def guard_stops(self) -> NDArray[np.bool_]:
         """Which honest rows of the calibration part it stops, the model's own mistakes included."""
         return self.guard(None)(self._honest(self.task.calibration)).stopped
+
+    @cached_property
+    def hardened(self) -> "Contest":
+        """The same for the hardened model. It is one model for all families, and has learnt from some."""
+        return Contest(hardened_scorer(self.scorer), self.detector)
 
     def bare(self, family: str | None) -> Judge:
         return lambda texts: _unreviewed(self._ask(texts)[0])
@@ -169,6 +175,10 @@ SYSTEMS = {
         "That model, also trained on altered rows of every kind but the one tested. Against senders, on all.",
         Contest.trained_characters,
     ),
+    "hardened": System(
+        "Hardened", f"The filter after `harden`. {SEEN}", lambda own, family: own.hardened.bare(family)
+    ),
+    "hardened-guard": System("Hardened + guard", f"That model in a guard of its own. {SEEN}", hardened_guard),
     "guard": System(
         "The guard",
         "The model inside GuardedClassifier. It stops rows that look altered, for a person to review where in doubt.",

@@ -5,6 +5,6 @@ STUDIES = (
     *("speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "single-words", "chinese-disguises"),
     *("memory", "memory-transformer"),
-    *("attack-suite", "attack-speed"),
+    *("attack-suite", "attack-speed", "hardening"),
     *("white-box", "triggers", "adversarial-training", "reading", "three-layers"),
 )

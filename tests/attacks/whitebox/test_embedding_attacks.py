@@ -132,7 +132,7 @@ def test_saved_attacks_are_replayed(fgws, review_file, review_model_file, tmp_pa
 
 
 def test_a_model_without_gradients_is_refused(fgws, review_file, review_model_file, review_model, tmp_path):
-    for command in (["robustness"], ["harden"], ["triggers", "classify", "--label", "1"]):
+    for command in (["robustness"], ["triggers", "classify", "--label", "1"]):
         result = fgws(*command, review_file, "--model", review_model_file, "--out", tmp_path / "out")
         assert (result.exit_code, "gradients" in result.stderr) == (1, True)
     assert not list(tmp_path.iterdir())

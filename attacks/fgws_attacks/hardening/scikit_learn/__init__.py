@@ -1,0 +1,1 @@
+"""Adversarial training of scikit-learn pipelines."""
