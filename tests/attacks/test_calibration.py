@@ -344,7 +344,7 @@ def test_the_demo_guards_a_filter_and_then_a_sentiment_model(fgws, review_model_
         ]
         for part in first.split("in a Beam job")
     )
-    assert sum(int(row[2]) for row in in_python) > 20 > 3 * sum(int(row[3]) for row in in_python)
+    assert sum(int(row[2]) for row in in_python) > 20 > 4 * sum(int(row[3]) for row in in_python)
     assert "says spam" in first.split("Payload:")[1].splitlines()[1]
     assert in_beam[0][:4] == ["padding", "ham", "spam", "review"]
     assert in_beam[-1][:4] == ["honest", "ham", "ham", "clean"]

@@ -71,8 +71,8 @@ def excess(sizes: Floats, usual_size: float) -> Floats:
     return np.asarray(np.maximum(sizes - usual_size, 0) + np.maximum(sizes - usual_size - _FAR, 0))
 
 
-def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, dict[str, float]]:
-    """The usual size of honest `rows`, and how much each kind of run gains with each unit of `excess`.
+def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, float]]:
+    """The usual size of honest `rows`, their worst tenth's run, and what each kind gains with a unit of `excess`.
 
     The worst of n runs rises with ln n, and rows are joined to find how fast. They cannot show a worse run than
     any of theirs, so there is a least growth. It is greater for few rows, and for long ones, which keep to a topic.
@@ -86,7 +86,7 @@ def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, dict[str, float]]
     size, levels = _levels([[rows[at] for at in group] for group in drawn])
     units = max(float(excess(np.array(size), usual_size)), 1)
     slopes = {kind: _OF_THE_SLOPE * (levels[kind] - own) / units for kind, own in usual.items()}
-    return usual_size, {kind: max(least * usual[kind], slope) for kind, slope in slopes.items()}
+    return usual_size, usual["run"], {kind: max(least * usual[kind], slope) for kind, slope in slopes.items()}
 
 
 def _levels(groups: Sequence[Sequence[Row]]) -> tuple[float, dict[str, float]]:

@@ -25,6 +25,7 @@ _STOPPED_PART = 1.6  # that of a row with a part that the model would stop, were
 _TOLL = 0.2  # taken off each word of a payload, beside the model's toll
 _SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n\f]+")
 _LONGEST_SENTENCE = 200
+_WINDOW = 2  # usual rows
 
 
 class _Runs(NamedTuple):
@@ -36,11 +37,37 @@ class _Runs(NamedTuple):
     """By row: the fenced block, JSON string or hidden passage with the worst run, if the model stops it alone."""
 
 
+class _StoppedWindows(NamedTuple):
+    """Finds the long rows in which the model stops a window around the worst run. Each gets that window.
+
+    It stops the bare run of many an honest text, but seldom as much of one as two usual rows have.
+    """
+
+    usual_size: float
+    usual_run: float
+
+    def __call__(self, evidence: Evidence) -> dict[int, Edits]:
+        runs, windows = evidence.shared(_runs), {}
+        width = int(_WINDOW * np.expm1(self.usual_size))
+        is_long = runs.sizes > self.usual_size + np.log(_WINDOW)
+        for row in np.flatnonzero(
+            is_long & evidence.is_guarded & (runs.worst["run"] > self.usual_run)
+        ).tolist():
+            run, words = _worst_run(evidence, runs.values, row, is_scattered=False), evidence.all_words(row)
+            spare = max(width - len(words[run]), 0)
+            start = max(min((run.start or 0) - spare // 2, len(words) - width), 0)
+            windows[row] = passage(evidence.texts[row], words[start : max(start + width, run.stop)])
+        answers = evidence.queries.ask(
+            [(row, only(evidence.texts[row], own)) for row, own in windows.items()]
+        )
+        return dict(compress(windows.items(), ~answers.hold(evidence.predicted[list(windows)])))
+
+
 @dataclass
 class Padding(Check):
     """The worst runs of words, less what honest text of the row's length gains from having more runs.
 
-    Harmless text around a payload takes nothing from a run. A part that the model stops is judged by its own length.
+    Harmless text around a payload takes nothing from a run. What the model stops is judged by its own length.
     """
 
     name, reason, version = "padding", "padding", 2
@@ -48,6 +75,7 @@ class Padding(Check):
     kinds: ClassVar[tuple[str, ...]] = ("run", "model_run", "scattered_run")
 
     usual_size: float = 0.0
+    usual_run: float = 0.0
     growth: dict[str, float] = field(default_factory=dict)
 
     @classmethod
@@ -62,8 +90,12 @@ class Padding(Check):
 
     def _features(self, evidence: Evidence, factor: Floats | float) -> Features:
         runs = evidence.shared(_runs)
-        units = excess(runs.sizes, self.usual_size)
+        units, stopped = excess(runs.sizes, self.usual_size), list(self._stopped_windows(evidence))
+        units[stopped] = np.log(_WINDOW)
         return {kind: factor * (runs.worst[kind] - self.growth.get(kind, 0) * units) for kind in self.kinds}
+
+    def _stopped_windows(self, evidence: Evidence) -> dict[int, Edits]:
+        return evidence.shared(_StoppedWindows(self.usual_size, self.usual_run)) if self.growth else {}
 
     def fit(
         self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
@@ -71,15 +103,16 @@ class Padding(Check):
         """The scale is that of runs without the factor for short rows, as it has to serve the longer ones."""
         rows = [(harms, row) for harms in map(harms_of, parts) for row in range(len(harms.batch.texts))]
         if honest.any():
-            self.usual_size, self.growth = fit_growth(list(compress(rows, honest)), seed)
+            self.usual_size, self.usual_run, self.growth = fit_growth(list(compress(rows, honest)), seed)
         return joined([self._features(part, 1.0) for part in parts])
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
-        """The first that the model stops alone: the sentences of the worst run, the run, or the part that holds it."""
+        """The first that the model stops alone: the sentences of the worst run, the run, or what holds it."""
         runs, text = evidence.shared(_runs), evidence.texts[row]
         words = _worst_passage(evidence, runs.values, row, is_scattered=self.kinds == ("scattered_run",))
         options = [tuple(_sentences(text, span) for span in words), words]
         options += [(runs.stopped_parts[row],)] if row in runs.stopped_parts else []
+        options += [window] if (window := self._stopped_windows(evidence).get(row)) else []
         answers = evidence.queries.ask([(row, only(text, spans)) for spans in options])
         return options[answers.hold(int(evidence.predicted[row])).argmin()]
 
@@ -125,10 +158,14 @@ def _runs(evidence: Evidence) -> _Runs:
     return _Runs(values, worst, sizes, stopped)
 
 
-def _worst_passage(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> Edits:
+def _worst_run(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> slice:
     own = evidence.batch.of(row)
     dense = values["run"][own] + values["model_run"][own] - _TOLL
-    run = best_run(values["scattered_run"][own] if is_scattered else dense)
+    return best_run(values["scattered_run"][own] if is_scattered else dense)
+
+
+def _worst_passage(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> Edits:
+    run = _worst_run(evidence, values, row, is_scattered=is_scattered)
     return passage(evidence.texts[row], evidence.all_words(row)[run])
 
 
