@@ -67,6 +67,11 @@ class DetectorSource:
             opened.fpr = with_rate(opened.fpr, self.fpr)
         return opened
 
+    @property
+    def needs_bundling(self) -> bool:
+        """A model from an object store is opened from a temporary copy, which a saved detector cannot name."""
+        return isinstance(self.model, str) and not stores.is_local(self.model)
+
     def open_guarded(self) -> tuple[Any, Any]:
         """The detector, and the guard over it or None."""
         detector, guard = self.open(), None

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fgws_detect.text import Edit, Text, fields
 
-Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable", "retry"]
+Reason = Literal["substitution", "disguise", "padding", "hidden text", "unreadable", "retry", "reported"]
 SuspectKind = Literal["restoration", "reading", "guess", "hidden", "payload", "unreadable"]
 
 
@@ -76,7 +76,7 @@ class Inspection:
         The model's answer to that.
     error : str or None
         Why the row could not be scored.
-    reason : {"substitution", "disguise", "padding", "hidden text", "unreadable", "retry"} or None
+    reason : {"substitution", "disguise", "padding", "hidden text", "unreadable", "retry", "reported"} or None
         For a flagged row.
     language : str or None
         The row's language, for a detector of mixed traffic.

@@ -8,6 +8,7 @@ import click
 from fgws_detect.errors import InputError, summarize
 from fgws_detect.files import stores
 from fgws_detect.files.cells import as_json
+from fgws_detect.reporting.lessons import lesson_line
 
 from . import paths
 from .terminal import escape
@@ -17,7 +18,7 @@ from .terminal import escape
 @click.argument("folder", type=paths.READ, metavar="DIR")
 @click.option("--json", "for_programs", is_flag=True, help="Print one JSON object.")
 def command(*, folder: str, for_programs: bool) -> None:
-    """Say what the saved detector DIR is, and how it did when it was calibrated. Its model is not opened."""
+    """Say what the saved detector DIR is, what it has learned, and how it did. Its model is not opened."""
     facts = _facts(Path(stores.fetched(folder)))
     for line in [as_json(facts)] if for_programs else map(escape, _lines(facts)):
         click.echo(line)
@@ -31,6 +32,7 @@ def _facts(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
     model = manifest.model
     source = str(folder / model.bundled) if model.bundled else model.source
+    state = read_state(folder, manifest.checksums)
     return {
         "kind": manifest.kind,
         "written_by": manifest.written_by,
@@ -48,7 +50,8 @@ def _facts(folder: Path) -> dict[str, Any]:
         "guards": {str(label): rate for label, rate in manifest.fpr}
         if isinstance(manifest.fpr, list)
         else {},
-        "threshold_texts": len(read_state(folder, manifest.checksums).get("scores", ())),
+        "threshold_texts": len(state.get("scores", ())),
+        "lessons": state.get("lessons", {}).get("history", []),
         "report": manifest.report,
     }
 
@@ -71,6 +74,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
     }
     return [
         *(f"{name:<14}{value}" for name, value in table.items() if value),
+        *(f"{'Learned':<14}{lesson_line(one)}" for one in facts["lessons"]),
         "",
         *_calibration(facts["report"]),
     ]

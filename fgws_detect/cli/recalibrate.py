@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from fgws_detect.detector_source import DetectorSource, with_rate
-from fgws_detect.files import ReadOptions, read_texts, stores
+from fgws_detect.files import ReadOptions, read_texts
 from fgws_detect.reporting.annotator import Annotator
 
 from . import options, paths
@@ -57,8 +57,7 @@ def command(
         detector.fpr = with_rate(detector.fpr, source.fpr)
     with writing_suspects(out):
         detector._reset_threshold(sample.texts, labels, scored)
-    # A model from an object store was opened from a temporary copy, which the folder cannot name.
-    detector.save(out, bundle_model=isinstance(source.model, str) and not stores.is_local(source.model))
+    detector.save(out, bundle_model=source.needs_bundling)
     say(f"Before: {before}")
     say(f"After:  {flagged()}")
     count = len(detector.threshold_.guarded_scores(detector.fpr))

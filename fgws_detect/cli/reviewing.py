@@ -1,4 +1,4 @@
-"""Having a person label the rows that set a threshold, for `calibrate` and `recalibrate`."""
+"""Having a person label rows, for `calibrate`, `recalibrate` and `learn`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,21 +24,31 @@ reviewed_option = click.option(
 )
 
 
+def read_reviewed(
+    files: Sequence[str], reading: ReadOptions, model: Any = None
+) -> tuple[list[Any], list[Any]]:
+    """The texts that have a label, and those labels. With a `model`, each text has the other cells that it reads."""
+    texts, labels = [], []
+    for path in files:
+        rows = read_texts(path, reading, with_cells=model and model.row)
+        if rows.labels is None:
+            raise InputError(
+                f"no row of {path} has a label: fill in its {reading.label_column or 'label'} column"
+            )
+        texts += [text for text, label in zip(rows.texts, rows.labels, strict=True) if label is not None]
+        labels += [label for label in rows.labels if label is not None]
+    return texts, labels
+
+
 def labels_of(sample: Sample, reviewed: Sequence[str], reading: ReadOptions) -> list[Any] | None:
     """The sample's labels, with those of the `reviewed` files in their place, however a spreadsheet saved them."""
     from fgws_detect.detectors.copies import plain
 
     if not reviewed:
         return sample.labels
-    given: dict[str, Any] = {}
-    for path in reviewed:
-        pair_column = reading.pair_column and _COLUMNS[1]
-        rows = read_texts(path, ReadOptions(pair_column=pair_column, encoding=reading.encoding))
-        if rows.labels is None:
-            raise InputError(f"no row of {path} has a label: fill in its label column")
-        given |= {
-            plain(t): label for t, label in zip(rows.texts, rows.labels, strict=True) if label is not None
-        }
+    written = ReadOptions(pair_column=reading.pair_column and _COLUMNS[1], encoding=reading.encoding)
+    texts, labels = read_reviewed(reviewed, written)
+    given = dict(zip(map(plain, texts), labels, strict=True))
     own = sample.labels or [None] * len(sample.texts)
     return [given.get(plain(text), label) for text, label in zip(sample.texts, own, strict=True)]
 

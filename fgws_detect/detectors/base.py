@@ -13,13 +13,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
+from fgws_detect.errors import InputError
 from fgws_detect.inspection import Inspection
 from fgws_detect.memory import as_memory
 from fgws_detect.memory.arrivals import Arrivals
 from fgws_detect.memory.chance import Chance
 from fgws_detect.models import as_model
 from fgws_detect.models.answers import Floats
-from fgws_detect.text import Text
+from fgws_detect.text import Text, as_rows
 
 from .conformal import Rate, Threshold, check_rate
 from .fitting import FittingMixin
@@ -102,6 +103,43 @@ class Detector(
         self._check_fitted()
         self._reset_threshold(self._texts(X), labels)
         return self
+
+    def learn(self, texts: Any, labels: Any, *, clean: Any, clean_labels: Any = None) -> Self:
+        """A new detector that knows the true classes of some rows. This one stays as it is.
+
+        Bad rows and their like are flagged from then on, with the reason "reported". Harmless ones are not flagged
+        again. `lessons_.history` has the figures of each call, and `reset_recall_` is as after `reset_threshold`.
+
+        Parameters
+        ----------
+        texts : texts
+            Rows that a person has read. They set no threshold.
+        labels : array-like
+            Their true classes; None for a row that nobody has read. Of two labels for one text, the later counts.
+        clean : texts
+            Ordinary traffic, for the threshold. It may be the sample that the detector was calibrated on.
+        clean_labels : array-like, optional
+            Its true classes, as in `reset_threshold`.
+
+        Raises
+        ------
+        InputError
+            If the result would break the false-alarm rate. `RecallCollapseError` is as for `reset_threshold`.
+        """
+        self._check_fitted()
+        texts, labels, clean = self._texts(texts), as_rows(labels), self._texts(clean)
+        clean_labels = [None] * len(clean) if clean_labels is None else as_rows(clean_labels)
+        for own, marks in ((texts, labels), (clean, clean_labels)):
+            if len(own) != len(marks):
+                raise InputError(f"there are {len(own)} texts but {len(marks)} labels")
+        taught: Self = self._learner(clean, clean_labels).learn(texts, labels)
+        return taught
+
+    def _learner(self, clean: list[Text], labels: list[Any], lessons: Any = None) -> Any:
+        """`lessons` are those of another detector, in the place of its own."""
+        raise InputError(
+            f"only an AdversarialDetector, as `calibrate` makes, can learn from reviewers: not a {type(self).__name__}"
+        )
 
     def predict(self, X: Any) -> NDArray[np.int_]:
         """1 for each text of `X` that is flagged as altered to fool the model, and 0 for any other."""

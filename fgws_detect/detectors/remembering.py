@@ -99,7 +99,18 @@ class RememberingMixin(ScoringMixin):
             self._answer_numbers(assessment.answers, flags | is_stopped),
         )
         words = self._read(assessment, self._harmless(texts[0]), flags & repair_changes_nothing)
+        if cleared := self._cleared_rows(texts):
+            # With no words and a new identity, such a row is no retry and makes none.
+            kept = ~np.isin(words.owners, cleared)
+            of_tokens = ("ids", "owners", "places", "is_main", "weights")
+            words = words._replace(**{name: getattr(words, name)[kept] for name in of_tokens})
+            for row in cleared:
+                texts[row] = f"\0cleared {texts[row]}"
         return Fingerprints.of(texts, words, answers, p_values, key)
+
+    def _cleared_rows(self, texts: list[Text]) -> list[int]:
+        """Those that a person has called harmless."""
+        return []
 
     def _read(self, assessment: Assessment, harmless: Mask, is_only_odd: Mask) -> Words:
         assert self._words

@@ -87,7 +87,10 @@ class Policy:
         ]
         edits = self._normalizing([record.text for record in records])
         is_odd = [bool(record.flag or own) for record, own in zip(records, edits, strict=True)]
-        if not (odd := np.flatnonzero(is_odd | ~self._is_sure(bare, bare)).tolist()):
+        odd = np.flatnonzero(is_odd | ~self._is_sure(bare, bare)).tolist()
+        for at in reversed(self.detector._cleared_rows([records[row].text for row in odd])):
+            del odd[at]
+        if not odd:
             return verdicts, bare
         judged, answers = self._judge_odd(
             [records[row] for row in odd], [edits[row] for row in odd], bare[odd]
@@ -228,7 +231,7 @@ class Policy:
         self, record: Inspection, changes: Sequence[Suspect], before: Answers, after: Answers
     ) -> bool:
         """Whether the repair of one row may decide its label with no one looking."""
-        if not changes or record.reason in ("padding", "unreadable"):
+        if not changes or record.reason in ("padding", "unreadable", "reported"):
             return False
         was, now, harmless = before.holds[0], after.holds[0], self.detector._harmless(record.text)
         if len(harmless) != len(was):  # the detector of another model, with other classes

@@ -36,6 +36,18 @@ def report_lines(report: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def comparison_lines(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """The reports of two detectors side by side. Each was tested with its own model, on its own sample."""
+
+    def cell(report: Mapping[str, Any], name: str) -> str:
+        row = report.get("clean") if name == "clean" else report.get("families", {}).get(name)
+        return f"{row['flagged'] / row['texts']:.1%} of {row['texts']:,}" if row and row["texts"] else "-"
+
+    names = dict.fromkeys(["clean", *old.get("families", ()), *new["families"]])
+    rows = [("Flagged", "old guard", "new guard"), *((one, cell(old, one), cell(new, one)) for one in names)]
+    return [f"{name:<12}{before:>18}{after:>18}" for name, before, after in rows if before + after != "--"]
+
+
 def _cells(row: Mapping[str, Any]) -> str:
     from scipy.stats import binomtest
 

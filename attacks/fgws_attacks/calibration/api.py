@@ -14,13 +14,14 @@ from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate, check_enough, check_rate, class_rates
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
-from fgws_detect.models import as_model
+from fgws_detect.models import Model, as_model
 from fgws_detect.models.failures import naming_rows
 from fgws_detect.models.transformers.tokenized import WindowedModel
 from fgws_detect.text import as_texts
 
 from ..recipes import Recipe
 from . import MAX_QUERIES, MAX_TRANSFORMER_QUERIES
+from .earlier import recorded, taking_like
 from .known import read_known_attacks
 from .memory import RememberingModel
 from .sample import Sample
@@ -34,12 +35,14 @@ def _no_progress(description: str, total: int | None) -> AbstractContextManager[
     return nullcontext(lambda done: None)
 
 
+@taking_like
 def calibrate(
     model: Any,
     texts: Any,
     labels: Any = None,
     *,
     fpr: Rate = 0.05,
+    like: Any = None,
     method: str = "combined",
     recipes: Sequence[str | Recipe] | None = None,
     known_attacks: Any = None,
@@ -74,6 +77,10 @@ def calibrate(
     fpr : float or dict, default 0.05
         The false-alarm rate. A dict such as `{"ham": 0.01}` guards those classes, and attacks aim for them. For a
         multi-label model it guards the texts without those labels, and attacks take the labels off.
+    like : detector or path, optional
+        An earlier detector, as for the model before it was retrained. What it has learned is carried over, and its
+        settings stand for all that are left out here, but for `train` and `known_attacks`, which it does not keep.
+        One number as `fpr` keeps its guarded classes.
     method : {"combined", "fgws"}, default "combined"
         An `AdversarialDetector` or an `FGWSDetector`.
     recipes : list of str or Recipe, optional
@@ -128,7 +135,9 @@ def calibrate(
     detector = _new_detector(locals())
     if max_queries is not None and (not isinstance(max_queries, int | np.integer) or max_queries < 0):
         raise InputError(f"max_queries must be a whole number, 0 or more; got {max_queries!r}")
-    victim = as_model(model, device=device, precision=precision)
+    settings = recorded(locals())
+    options = like.model_options if like and not isinstance(model, Model) else {}
+    victim = as_model(model, device=device, precision=precision, **options)
     if max_queries is None:
         max_queries = MAX_TRANSFORMER_QUERIES if isinstance(victim, WindowedModel) else MAX_QUERIES
     fitted_on = [] if train is None or isinstance(train, Mapping) else as_texts(train, victim.text_column)
@@ -149,12 +158,13 @@ def calibrate(
             steps = Calibrator(detector, sample, known)
             steps.attack(recipes, max_queries, max_seconds, progress)
             with progress("Fitting", None):
-                steps.fit()
+                detector = steps.fit(like and like.lessons)
+    detector.report_ |= settings
     detector.model = detector.model_ = victim
     if steps.attacker.is_out_of_time:
         warnings.warn(
             "max_seconds cut the calibration short, so the detector depends on this machine's speed",
-            stacklevel=2,
+            stacklevel=3,
         )
     return detector
 

@@ -78,7 +78,8 @@ class Calibrator:
             self.attacker.run(evasions, held, reserved, advance)
         self.queries = self.model.spent - before
 
-    def fit(self) -> None:
+    def fit(self, lessons: Any = None) -> Any:
+        """Gives the detector, with the `lessons` of an earlier one."""
         sample, threshold = self.sample, self.parts.threshold
         examples = collect(self.parts, self.attacker.found, self.known or ())
         self.detector.set_params(model=self.model).fit(
@@ -89,6 +90,8 @@ class Calibrator:
             threshold_texts=NotTrainedOn(threshold),
             threshold_labels=sample.labels(threshold),
         )
+        if lessons:
+            self.detector = self.detector._learner(threshold, sample.labels(threshold), lessons).carry_over()
         figures = held_out_figures(self.detector, self.honest, examples.held_out, self.tried, self.language)
         self.detector.report_ = {
             "fit_texts": len(examples.texts) - sum(examples.attacked),
@@ -98,6 +101,7 @@ class Calibrator:
             "notes": self._notes(examples, figures["families"]),
             **figures,
         }
+        return self.detector
 
     def _settings(self) -> Settings:
         detector, covers = self.detector, self.honest[:_HARMLESS_TEXTS] if self.sample.guarded.any() else []

@@ -31,6 +31,12 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option(
     "--train", type=paths.ROWS, metavar="FILE", help="The model's training text, with or without labels."
 )
+@click.option(
+    "--like",
+    type=paths.READ,
+    metavar="DIR",
+    help="Take the lessons of this detector, and its settings for all that you leave out.",
+)
 @reviewed_option
 @click.option("--method", type=click.Choice(["combined", "fgws"]), default="combined", help="The detector.")
 @click.option("--fpr", type=_RATE, default=0.05, help="The share of clean rows that may be flagged.")
@@ -88,6 +94,7 @@ def command(
     out: str,
     model: str,
     model_options: dict[str, Any],
+    like: str | None,
     bundle_model: bool,
     reviewed: tuple[str, ...],
     reading: ReadOptions,
@@ -99,12 +106,17 @@ def command(
     """
     from fgws_detect import as_model
     from fgws_detect.files import stores
-    from fgws_detect.reporting.held_out import report_lines
+    from fgws_detect.reporting.held_out import comparison_lines, report_lines
     from fgws_detect.saved.folder import check_writable
 
     from ..calibration.api import calibrate
+    from ..calibration.earlier import Earlier
 
     check_writable(out)
+    if earlier := like and Earlier.of(like):
+        model_options = earlier.model_options | model_options
+        bundle_model |= earlier.is_bundled
+        given |= _inherited(earlier.arguments, is_guard_given=bool(given["guard"]))
     victim = as_model(model, device=given["device"], precision=given["precision"], **model_options)
     sample = _read(path, reading, victim)
     place = Path(stores.absolute(out))
@@ -115,12 +127,32 @@ def command(
     labels = labels_of(sample, reviewed, reading)
     with writing_suspects(out):
         detector = calibrate(
-            victim, sample.texts, labels, progress=progress, checkpoint=checkpoint, **arguments
+            victim,
+            sample.texts,
+            labels,
+            progress=progress,
+            checkpoint=checkpoint,
+            like=earlier or None,
+            **arguments,
         )
     detector.save(out, bundle_model=bundle_model)
     for line in report_lines(detector.report_):
         say(line)
+    for line in comparison_lines(earlier.report, detector.report_) if earlier else ():
+        say(line)
+    if earlier and earlier.lessons:
+        say(f"Carried over {len(earlier.lessons.history):,} lesson(s) from {like}.")
     say(f"Saved the detector as {out}.")
+
+
+def _inherited(earlier: dict[str, Any], *, is_guard_given: bool) -> dict[str, Any]:
+    """The earlier values of the options that have a default, and that the user left out."""
+    from fgws_detect.detectors.conformal import highest_rate
+
+    source = click.get_current_context().get_parameter_source
+    earlier = earlier | ({"fpr": highest_rate(earlier["fpr"])} if is_guard_given else {})
+    names = [name for name in ("method", "fpr", "language", "seed") if name in earlier]
+    return {name: earlier[name] for name in names if source(name) is click.core.ParameterSource.DEFAULT}
 
 
 def _arguments(

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.base import Assessment, Detector, Explanation
+from fgws_detect.detectors.base import Assessment, Explanation
 from fgws_detect.detectors.conformal import Languages
 from fgws_detect.detectors.options import WordOptions
 from fgws_detect.detectors.rare_terms import familiar_rows
@@ -27,6 +27,8 @@ from .evidence import Evidence
 from .fitting import fit_word_model, gather_as_unseen, with_triggers
 from .folding import folded_words
 from .gathering import gather
+from .lessons.learning import Learner
+from .lessons.scoring import LessonsMixin
 from .markup_repair import explain_originals
 from .pages import pages_of, text_of
 from .pairing import with_likely_originals
@@ -39,7 +41,7 @@ _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model 
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdversarialDetector(WordOptions, Detector):
+class AdversarialDetector(WordOptions, LessonsMixin):
     """Flags text that was altered to fool a classifier, says why, and repairs it where it can.
 
     It finds swapped and disguised words, text that the model cannot read, hidden text and, for a guarded class,
@@ -64,6 +66,8 @@ class AdversarialDetector(WordOptions, Detector):
         Fitted to the domain's words.
     report_ : dict
         How it did when it was calibrated, if `calibrate` made it.
+    lessons_ : Lessons or None
+        What `learn` has taught it. `fit` forgets that.
 
     Examples
     --------
@@ -130,6 +134,9 @@ class AdversarialDetector(WordOptions, Detector):
         honest = np.concatenate([part.is_guarded for part in parts]) & ~examples.attacked
         honest &= ~self._missed(predicted, examples.labels)
         self.score_ = Score.fit(new_checks(parts[0], signals), parts, examples, honest, seed)
+
+    def _learner(self, clean: list[Text], labels: list[Any], lessons: Any = None) -> Learner:
+        return Learner(self, lessons or self.lessons_, clean, labels)
 
     def _retrained(self, model: Any, train: list[Text], train_labels: list[Any]) -> Self:
         twin = super()._retrained(model, train, train_labels)

@@ -1,0 +1,1 @@
+"""What a detector learns from rows that a person has labelled."""
