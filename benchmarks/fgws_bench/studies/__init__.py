@@ -1,7 +1,7 @@
 """Measurements that are no grid of detectors and attacks. Each module has `run(context)`, which gives its figures."""
 
 STUDIES = (
-    *("harm", "markup", "deployed-models", "false-alarms", "cross-validation"),
+    *("harm", "markup", "learning", "deployed-models", "false-alarms", "cross-validation"),
     *("speed", "detection-speed", "gpu", "throughput"),
     *("normalising", "normalising-speed", "single-words", "chinese-disguises"),
     *("memory", "memory-transformer"),
