@@ -68,8 +68,27 @@ def latest_holders(probes: Hashes, askers: Indices, indexes: Iterable[tuple[Hash
     return Hits(askers[probe], np.concatenate(holders), lanes, (probes[order] & DETAIL).view(np.intp)[probe])
 
 
-def candidates(hits: Hits) -> tuple[Indices, Indices]:
-    """The new and old positions of the pairs with the most votes. `hits` are all those of their new rows."""
+def first_recent(entries: np.ndarray, segments: Sequence[Segment]) -> Indices:
+    """For each new row, the position before which all rows have expired, whether or not they are still stored."""
+    positions, is_open = np.zeros(len(entries), np.intp), np.ones(len(entries), bool)
+    for segment in segments:
+        times, untils = segment.reach
+        expired = np.maximum(
+            times.searchsorted(2 * entries["time"] - entries["until"]), untils.searchsorted(entries["time"])
+        )
+        positions += expired * is_open
+        if not (is_open := is_open & (expired == len(segment))).any():
+            break
+    return positions
+
+
+def candidates(hits: Hits, first: int, recent: Indices) -> tuple[Indices, Indices]:
+    """The new and old positions of the pairs with the most votes.
+
+    `hits` are all those of some rows, the first of which has the position `first`. `recent` is their `first_recent`.
+    """
+    if (is_expired := hits.old < recent[hits.new - first]).any():
+        hits = Hits(*(column[~is_expired] for column in hits))
     if not len(hits.new):
         return hits.new, hits.old
     last = hits.old.max()

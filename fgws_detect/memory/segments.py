@@ -63,6 +63,11 @@ class Segment:
         return int(self.entries["time"].max())
 
     @cached_property
+    def reach(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The latest `time` and `until` of the rows up to each."""
+        return np.maximum.accumulate(self.entries["time"]), np.maximum.accumulate(self.entries["until"])
+
+    @cached_property
     def due(self) -> int:
         """When it has to be written anew, so that no expired row stays for over an eighth of `keep` longer."""
         until = self.entries["until"]

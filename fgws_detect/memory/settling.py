@@ -9,6 +9,8 @@ from .chance import Chance
 from .fingerprints import FIRST_CLASS, PASSED, STOPPED
 from .ragged import best
 
+_AS_TRY = 10  # so that keeping half of what was stopped counts for as much as being alike
+
 
 class Rule(NamedTuple):
     """What a detector has settled about retries."""
@@ -27,7 +29,7 @@ def settle(entries: np.ndarray, links: np.ndarray, first: int, serial: int, rule
     links = links[np.lexsort((-links["old"], links["new"]))]
     is_try = _settle_retries(entries, links, first, rule)
     # A try belongs with what it tries again, and not with a row that has the same padding.
-    merits = np.maximum(links["likeness"], links["retry"] * (0.05 + links["kept"]) ** 2 * is_try)
+    merits = np.maximum(links["likeness"], _AS_TRY * links["retry"] * (0.1 + links["kept"]) ** 4 * is_try)
     closest = best(links["new"], merits, 1)
     links, entries["group"] = links[closest[merits[closest] > 0]], entries["id"]
     for name in ("group", "group_began"):

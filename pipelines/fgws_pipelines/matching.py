@@ -21,7 +21,7 @@ from fgws_detect.memory import Memory, search
 from fgws_detect.memory.comparing import LINK, compare
 from fgws_detect.memory.fingerprints import ENTRY, Fingerprints
 from fgws_detect.memory.keys import record_of
-from fgws_detect.memory.ragged import Ragged
+from fgws_detect.memory.ragged import EMPTY, Ragged
 from fgws_detect.memory.runs import last_serial, repeats, stamp
 from fgws_detect.memory.segments import MOST_ROWS, Segment, starts_of
 from fgws_detect.memory.settling import Rule, settle
@@ -105,7 +105,7 @@ class Matching:
         placed = apply(stage(self._place, scored, ordered))
         indexed = apply(stage(self._index, placed))
         found = apply(stage(self._search, ordered, indexed))
-        chosen = apply(stage(self._choose, found))
+        chosen = apply(stage(self._choose, ordered, found))
         fetched = apply(stage(self._fetch, ordered, indexed, chosen))
         compared = apply(stage(self._compare, indexed, fetched))
         settled = apply(stage(self._settle, ordered, compared))
@@ -149,6 +149,10 @@ class Matching:
             yield self._to("settle", 0, view, batches=originals, rules=rules[0])
         if not is_new.any():
             return
+        new = Segment(entries[is_new], EMPTY, EMPTY.values)
+        recent = search.first_recent(new.entries, [*run.stored, new])
+        for block, start in enumerate(range(0, len(new), self._block)):
+            yield self._to("choose", block, view, recent=recent[start : start + self._block])
         for postings, start in search.indexes_of(run.stored):
             yield from self._postings(view, postings, start)
         for back, end in enumerate(range(first, 0, -self._block), start=1):
@@ -189,8 +193,9 @@ class Matching:
         for block, prints, askers in probes:
             yield self._to("choose", block, view, hits=search.latest_holders(prints, askers, merged))
 
-    def _choose(self, view: _View, block: int, hits: list[search.Hits]) -> Sent:
-        new, old = search.candidates(search.Hits(*map(np.concatenate, zip(*hits, strict=True))))
+    def _choose(self, view: _View, block: int, hits: list[search.Hits], recent: list[np.ndarray]) -> Sent:
+        found = search.Hits(*map(np.concatenate, zip(*hits, strict=True)))
+        new, old = search.candidates(found, view.first + block * self._block, recent[0])
         for holder, own in _split((old - view.first) // self._block):
             yield self._to("fetch", holder, view, pairs=(block, new[own], old[own]))
 

@@ -148,6 +148,6 @@ def test_a_guess_needs_leave_and_strong_evidence(repair, p_value, guess, is_stil
         "good": Inspection("good", True, 1.0, p_value, 1, (Suspect(0, 4, "good", guess),), guess, 0),
         guess: Inspection(guess, is_still_suspect, 0.0, 0.5, 0, (), guess, 0),
     }
-    detector._inspect = lambda texts: ([records[text] for text in texts], detector.model_.decide(texts))
+    detector._inspect = lambda texts: ([records[text] for text in texts], detector._assess(texts))
     (found,) = GuardedClassifier(detector=detector, normalize=False, repair=repair).inspect(["good"])
     assert (found.label, found.verdict) == (label, verdict)

@@ -205,6 +205,13 @@ def test_a_row_that_comes_again_is_remembered_anew(spam_detector, pair):
     assert retried(spam_detector.inspect(texts, memory=Memory(), times=[0, 6 * DAY, 12 * DAY]))[2]
 
 
+def test_expired_rows_take_no_candidates_places(spam_detector, pair):
+    stopped, passing = pair
+    old = [f"{passing} \U000e0068\U000e0069{chr(0xE0061 + number)}" for number in range(8)]
+    found = spam_detector.inspect([*old, stopped, passing], memory=Memory(), times=[0] * 8 + [9 * DAY] * 2)
+    assert (found[-1].reason, found[-1].group) == ("retry", found[-2].group)
+
+
 def test_a_bad_time_fails_its_row_alone(spam_detector, pair):
     found = spam_detector.inspect([pair[0], *pair, pair[1]], memory=Memory(), times=["3/4/2026", 5, 6, None])
     assert [one.error and one.error[:19] for one in found] == [
