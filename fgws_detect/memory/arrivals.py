@@ -69,4 +69,4 @@ def _cells(column: Any) -> list[Any]:
 def _problem(cell: Any) -> str:
     if not _name(cell) or cell != cell:
         return "the time is missing"
-    return f"the time is neither like 2026-01-31T09:30 nor a number of seconds since 1970: {str(cell)[:40]!r}"
+    return f"the time is unreadable or ambiguous; write it like 2026-01-31 09:30: {str(cell)[:40]!r}"

@@ -11,6 +11,7 @@ import pytest
 from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, as_model, load
 from fgws_detect.errors import InputError
 from fgws_detect.memory.chance import Chance
+from fgws_detect.memory.times import time_of
 
 DAY = 86_400
 
@@ -212,10 +213,40 @@ def test_expired_rows_take_no_candidates_places(spam_detector, pair):
     assert (found[-1].reason, found[-1].group) == ("retry", found[-2].group)
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *(
+            "2026-03-04T09:30:00Z",
+            "2026-03-04 09:30",
+            " 2026-03-04 9:30 ",
+            "2026/03/04 09:30:00",
+            "04.03.2026 09:30",
+        ),
+        *(
+            "Wed, 4 Mar 2026 10:30:00 +0100",
+            "March 4, 2026 9:30 AM",
+            "2026-03-04 09:30:00 UTC",
+            "2026-03-04 10:30+01",
+        ),
+        *(1772616600, "1772616600.0", 1772616600000),
+    ],
+)
+def test_times_as_people_write_them(cell):
+    assert time_of(cell) == 1772616600 * 10**6
+
+
+@pytest.mark.parametrize(
+    "cell", ["4/3/2026 9:30", "09:30", "March 2026", "4 Mar 2026 9:30 XYZ", "soon", "", True, [1]]
+)
+def test_times_that_are_ambiguous_or_none(cell):
+    assert time_of(cell) is None
+
+
 def test_a_bad_time_fails_its_row_alone(spam_detector, pair):
     found = spam_detector.inspect([pair[0], *pair, pair[1]], memory=Memory(), times=["3/4/2026", 5, 6, None])
     assert [one.error and one.error[:19] for one in found] == [
-        "the time is neither",
+        "the time is unreada",
         None,
         None,
         "the time is missing",
