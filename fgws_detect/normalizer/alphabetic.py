@@ -14,6 +14,7 @@ from .alignment.edits import WORD_STEPS
 from .decoding.ciphers import CIPHER_STEPS, find_ciphers
 from .decoding.encodings import find_encoded, find_spelt
 from .decoding.spacing import find_spaced, find_unspaced
+from .decoding.syllables import find_spaced_syllables, is_indic
 from .decoding.throughout import find_cut_words, find_inserted, find_signs
 from .folding import find_lookalikes, find_regional
 from .lexicon.base import Lexicon
@@ -64,6 +65,7 @@ class AlphabeticCorrector:
             (CIPHER_STEPS, partial(find_ciphers, steps=steps)),
             (["lookalikes"], outside_addresses(find_lookalikes)),
             (["spaced"], find_spaced),
+            (["spaced"] if is_indic(lexicon) else [], outside_addresses(find_spaced_syllables)),
             (["inserted"], find_inserted),
             (["signs"], find_signs),
             (["split"], find_cut_words),

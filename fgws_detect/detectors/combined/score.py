@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.models.answers import Floats
 
 from .checks import CHECKS, Check, Learned
 from .evidence import Evidence
@@ -48,9 +48,13 @@ class ScaledCheck:
         mean = Tail.fit(cls(check, tails, None)._mean(clean), 0.7) if len(tails) > 1 else None
         return cls(check, tails, mean, weight, longest if check.grows_with_length else None)
 
-    def surprise(self, features: Features, lengths: Indices) -> Floats:
+    def surprise(self, features: Features, evidence: Evidence) -> Floats:
         own = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
-        return np.maximum(own - np.log(np.maximum(lengths / self.longest, 1)), 0) if self.longest else own
+        if not self.longest:
+            return own
+        return np.asarray(
+            np.maximum(own - np.log(np.maximum(self.check.multiples(evidence, self.longest), 1)), 0)
+        )
 
     def _mean(self, features: Features) -> Floats:
         first, *others = (tail.surprise(features[name]) for name, tail in self.features.items())
@@ -87,9 +91,7 @@ class Score:
         leading = np.array([next(iter(features.values())) for features in measured])
         if not self.scaled[0].features:
             return leading
-        surprises = np.array(
-            list(map(ScaledCheck.surprise, self.scaled, measured, repeat(evidence.batch.sizes)))
-        )
+        surprises = np.array(list(map(ScaledCheck.surprise, self.scaled, measured, repeat(evidence))))
         weights, is_learned = self._columns
         weighted = np.maximum(surprises + weights, 0)
         ramped = np.minimum(np.maximum(2 * (weighted - _ORDINARY), 0), weighted)

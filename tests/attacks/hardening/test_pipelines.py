@@ -180,7 +180,7 @@ def test_the_report_is_made_on_rows_that_no_model_of_it_has_seen(monkeypatch):
     assert sorted(map(len, set(map(frozenset, seen)))) == [120 - held["rows"], 120] == [96, 120]
     assert held["accuracy"] == {"before": 1, "after": 1}
     assert held["honest_stopped"] == {"before": 0, "after": 0}
-    assert list(held["attacks"]) == ["padding", "disguise", "marking", "smuggling"]
+    assert list(held["attacks"]) == ["padding", "disguise", "marking", "smuggling", "markup"]
     assert held["attacks"]["padding"]["left_out"] < held["attacks"]["padding"]["before"]
     assert held["attacks"]["smuggling"] == {"tries": 12, "before": 1, "left_out": 1, "trained_on": None}
     assert json.loads(json.dumps(report)) == report

@@ -48,7 +48,7 @@ def write(path, rows):
 
 
 def test_every_added_column_is_listed():
-    names = (*DETECTION, *VERDICT, *normalization.column_names(pairs=True))
+    names = (*DETECTION, *VERDICT, "fgws_group", *normalization.column_names(pairs=True))
     assert {*names, *RULE_COLUMNS, *MODEL_COLUMNS} == ADDED
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.inspection import Reason
+from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence
@@ -38,6 +39,10 @@ class Check(ABC):
     @abstractmethod
     def measure(self, evidence: Evidence) -> Features:
         """Features that are each higher for more suspicious text."""
+
+    def multiples(self, evidence: Evidence, longest: float) -> Floats:
+        """How many times as many places each text has for it as one of `longest` words."""
+        return evidence.batch.sizes / longest
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         """The stretches of a flagged text behind the flag, each with what the model should read in its place."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
+from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, fields
 from fgws_detect.text.stretches import only
 
@@ -25,6 +26,10 @@ class Windows(Check):
             if evidence.is_guarded[row]:
                 against[row] = self._strongest(evidence, row)[0]
         return {"against": against}
+
+    def multiples(self, evidence: Evidence, longest: float) -> Floats:
+        """Its places are windows, however short the sample's rows were."""
+        return np.asarray(evidence.batch.sizes / np.maximum(evidence.visible.sizes, longest))
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         return self._strongest(evidence, row)[1]
