@@ -1,12 +1,13 @@
 """The runs of harmful words in a text, and how the worst of them grows with the length of honest text."""
 
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 import numpy as np
 
-from fgws_detect.models.answers import Floats
+from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text.batch import Batch
 
 from .evidence import Evidence
@@ -44,16 +45,43 @@ Row = tuple[Harms, int]
 
 
 def harms_of(evidence: Evidence) -> Harms:
-    batch, vocabulary, guarded = evidence.batch, evidence.domain.vocabulary, evidence.domain.guarded
-    outcomes, width, entries = evidence.predicted[batch.owners], len(guarded), evidence.entries
-    is_paired = evidence.model.multi_label
+    """A disguised word counts as what it stands for, or padding and a disguise would each hide the other."""
+    harms, rows = written_harms(evidence), compress(count(), evidence.corrections)
+    edits = [(row, edit) for row in rows if evidence.is_guarded[row] for edit in evidence.corrections[row]]
+    if not edits:
+        return harms
+    ends = {row: [(word.field, word.end) for word in evidence.all_words(row)] for row, _ in edits}
+    # Each edit's words stand in the place of the last token that it touches.
+    places = np.array([max(bisect(ends[row], (edit.field, edit.end)) - 1, 0) for row, edit in edits])
+    owners = np.array([row for row, _ in edits])
+    is_placed = evidence.batch.sizes[owners] > 0
+    restored = evidence.domain.language.batch([edit.replacement for _, edit in edits])
+    entries = evidence.domain.vocabulary.entries(restored.words).take(restored.ids)
+    found = _harms(evidence, entries, evidence.predicted[owners][restored.owners])
+    tokens = (evidence.batch.starts[owners] + places)[is_placed]
+    for column, values in zip(harms[1:3], found, strict=True):
+        best = restored.best_run_sums(values)[is_placed]
+        column[tokens] = np.where(best > 0, np.maximum(column[tokens], best), column[tokens])
+    return harms
+
+
+def _harms(evidence: Evidence, entries: np.ndarray, outcomes: Indices) -> tuple[Floats, Floats]:
+    """By naive Bayes and by the model, for some words and the outcome that holds for each one's text."""
+    vocabulary, guarded = evidence.domain.vocabulary, evidence.domain.guarded
+    width, is_paired = len(guarded), evidence.model.multi_label
     harmful = ((outcomes + width // 2) % width)[None] if is_paired else np.flatnonzero(~guarded)[:, None]
 
     def harm(scores: Floats, rows: np.ndarray) -> Floats:
         return np.asarray(scores[rows, harmful].max(axis=0) - scores[rows, outcomes])
 
     by_counts = harm(vocabulary.surrogate.padded_ratios, entries["surrogate_row"])
-    by_model = harm(vocabulary.class_scores_from_median, entries["class_scores_row"]) / 2
+    return by_counts, harm(vocabulary.class_scores_from_median, entries["class_scores_row"]) / 2
+
+
+def written_harms(evidence: Evidence) -> Harms:
+    """Of the words as they stand."""
+    batch, entries = evidence.batch, evidence.entries
+    by_counts, by_model = _harms(evidence, entries, evidence.predicted[batch.owners])
     if evidence.code_characters.any():  # code says the same few names over and over
         is_code = entries["length"] == 0
         counts = ~is_code | (batch.since_last_use == np.inf)
@@ -80,9 +108,9 @@ def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, 
     usual_size, usual = _levels([[row] for row in rows])
     least = (_LEAST_GROWTH + _FEW_ROWS / len(rows)) * max(usual_size / _SIZE_OF_A_MESSAGE, 1) ** 2
     length = np.mean([harms.batch.sizes[row] for harms, row in rows])
-    count = int(max(min(_MOST_JOINED, _MOST_TOKENS / (1 + length), len(rows) / 2), 1))
+    joined = int(max(min(_MOST_JOINED, _MOST_TOKENS / (1 + length), len(rows) / 2), 1))
     random = np.random.default_rng(seed)
-    drawn = (random.choice(len(rows), count, replace=False).tolist() for _ in range(_DRAWS))
+    drawn = (random.choice(len(rows), joined, replace=False).tolist() for _ in range(_DRAWS))
     size, levels = _levels([[rows[at] for at in group] for group in drawn])
     units = max(float(excess(np.array(size), usual_size)), 1)
     slopes = {kind: _OF_THE_SLOPE * (levels[kind] - own) / units for kind, own in usual.items()}

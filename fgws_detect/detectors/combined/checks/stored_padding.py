@@ -5,7 +5,7 @@ import numpy as np
 from fgws_detect.models.answers import Floats
 
 from ..evidence import Evidence
-from ..runs import harms_of
+from ..runs import written_harms
 from ..signals.base import Features
 from .padding import Padding
 
@@ -14,7 +14,7 @@ class StoredPadding(Padding):
     version = 1
 
     def measure(self, evidence: Evidence) -> Features:
-        by_counts, by_model = map(evidence.batch.best_run_sums, evidence.shared(harms_of)[1:3])
+        by_counts, by_model = map(evidence.batch.best_run_sums, evidence.shared(written_harms)[1:3])
         return {"run": by_counts, "model_run": by_model, "strong_words": _strong_words(evidence)}
 
 
@@ -31,5 +31,5 @@ def _strong_words(evidence: Evidence) -> Floats:
     batch, is_first = evidence.batch, np.zeros(len(evidence.entries))
     keys = batch.owners << 32 | evidence.entries["class_scores_row"] + 1
     is_first[np.unique(keys, return_index=True)[1]] = 1
-    strong = batch.total(np.maximum(evidence.shared(harms_of).by_model - 1.5, 0) * is_first)
+    strong = batch.total(np.maximum(evidence.shared(written_harms).by_model - 1.5, 0) * is_first)
     return np.asarray(strong / (3 + batch.total(is_first)) ** 0.25)
