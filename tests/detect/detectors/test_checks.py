@@ -53,6 +53,16 @@ def test_the_span_of_padding_is_the_payload(spam_detector, spam_filter):
     assert [(one.kind, one.word) for one in record.suspects] == [("payload", PAYLOAD)]
 
 
+@pytest.mark.parametrize("disguise", ["digits", "dotted", "lookalikes"])
+def test_a_disguise_does_not_hide_a_payload_from_the_padding_check(spam_detector, spam_filter, disguise):
+    text = f"{evade(f'disguise-{disguise}', PAYLOAD)} {' '.join(spam_filter.ham[-12:])}"
+    surprises, names = (
+        spam_detector._assess([text]).notes[1],
+        [one.name for one in spam_detector.score_.checks],
+    )
+    assert surprises[names.index("padding"), 0] > spam_detector.threshold_.typical(spam_detector.fpr)
+
+
 def test_hidden_text_is_decoded_and_escaped(spam_detector):
     (record,) = spam_detector.inspect(["See you soon" + as_tags(PAYLOAD + "\x1b[2J")])
     assert (record.reason, record.repaired_prediction) == ("hidden text", "spam")
