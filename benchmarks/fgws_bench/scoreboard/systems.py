@@ -176,7 +176,9 @@ SYSTEMS = {
         Contest.trained_characters,
     ),
     "hardened": System(
-        "Hardened", f"The filter after `harden`. {SEEN}", lambda own, family: own.hardened.bare(family)
+        "Hardened",
+        f"The filter, trained again on attacks. {SEEN}",
+        lambda own, family: own.hardened.bare(family),
     ),
     "hardened-guard": System("Hardened + guard", f"That model in a guard of its own. {SEEN}", hardened_guard),
     "guard": System(
