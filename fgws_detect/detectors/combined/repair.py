@@ -48,7 +48,11 @@ def explain(
             found[row] = Explanation("unreadable", unread, text, evidence.answers[row : row + 1])
         elif not restored[2].hold(evidence.predicted[row])[0]:
             found[row] = Explanation("disguise", *restored)
-        elif check.reason == "padding" and (payload := check.spans(evidence, row)):
+        elif (
+            check.reason == "padding"
+            and not _turns(evidence, row)
+            and (payload := check.spans(evidence, row))
+        ):
             found[row] = _padded(evidence, row, payload)
         elif check.reason == "unreadable":
             left = [span for span in check.spans(evidence, row) if not _is_undone(span, edits)]
@@ -112,6 +116,7 @@ def _substituted(
 
 
 def _turns(evidence: Evidence, row: int) -> bool:
+    """Whether the model decides otherwise once the row's disguises are read, also those that stay as written."""
     return not evidence.queries.ask([(row, evidence.corrections[row])]).hold(evidence.predicted[row])[0]
 
 
