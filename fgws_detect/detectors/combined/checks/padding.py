@@ -37,7 +37,8 @@ class _Runs(NamedTuple):
     """By row: the fenced block, JSON string or hidden passage with the worst run, if the model stops it alone."""
 
 
-class _StoppedWindows(NamedTuple):
+@dataclass(frozen=True)
+class _StoppedWindows:
     """Finds the long rows in which the model stops a window around the worst run. Each gets that window.
 
     It stops the bare run of many an honest text, but seldom as much of one as two usual rows have.
