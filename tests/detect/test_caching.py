@@ -50,7 +50,7 @@ def test_a_stream_of_long_strings_leaves_little_behind(kind, spam_detector, spam
         for _ in range(rows):
             detector.predict([f"The key is {random.randbytes(10_000).hex()} now"])
 
-    score(30)  # so that the tables which are built on first use are there
+    score(2)
     tracemalloc.start()
     try:
         score(25)

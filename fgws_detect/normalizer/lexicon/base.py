@@ -9,9 +9,10 @@ import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import filterfalse, islice, product
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.frequencies import has_long_list
 from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, TWINS, resemblances
@@ -104,8 +105,8 @@ class Lexicon:
         self.function_words = {word for word in language.stop_words if len(word) > 1}
         self.sensitive = None if sensitive is None else frozenset(map(language.fold, sensitive))
         self.following, self.letters_for = (
-            lru_cache(2**16)(self._following),
-            lru_cache(2**12)(self._letters_for),
+            bounded_cache(self._following),
+            bounded_cache(self._letters_for),
         )
         self.fold = language.fold
         counts = vocabulary or {}
