@@ -132,7 +132,8 @@ def test_a_model_of_the_users_with_labels_only_and_no_training_text(tmp_path, mo
     figures = (
         Experiment(Task(Context(tmp_path, tmp_path), grid, MESSAGES, "own_filter:predict")).run().figures
     )
-    assert set(SYSTEMS) - set(board([figures]).systems) == {"lowered", "hardened", "hardened-guard"}
+    not_run = ("lowered", "hardened", "hardened-guard")
+    assert list(board([figures]).systems) == [name for name in SYSTEMS if name not in not_run]
     notes = " ".join(figures["notes"])
     assert "Lower threshold was not run: the model gives only labels" in notes
     assert "Hardened was not run: it needs a scikit-learn pipeline" in notes
