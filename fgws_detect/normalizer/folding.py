@@ -7,7 +7,7 @@ from fgws_detect.lexicons.lookalikes import TWINS
 from fgws_detect.text.corrections import Correction, fix
 from fgws_detect.text.patterns import lazy_re, lazy_regex
 
-from .lexicon.base import Lexicon, unaccented
+from .lexicon.base import LEAST_PLAIN, Lexicon, unaccented
 from .lexicon.foreign import foreign_zipf
 from .scan import Scan
 
@@ -16,6 +16,7 @@ _WORD = lazy_regex(r"(?V1)[[\p{L}\p{Nl}\p{Mn}₠-₿฿∂℘]--[€\ufe0f]]++")
 _SMALL_CAPITAL = lazy_re("[ᴀᴄᴅᴇᴊᴋᴍᴏᴘᴛᴜᴠᴡᴢꜰꜱ]")
 _ASCII_LETTER = lazy_re("[A-Za-z]")
 _LONGEST_WORD = 40
+_PARTED = lazy_regex(r"(?<![\p{L}\p{Cf}])(\p{L}++)(\u200b++)(\p{L}++)(?!\p{Cf})")
 
 _INDICATOR = "[\U0001f1e6-\U0001f1ff]"
 _INDICATORS = lazy_re(f"{_INDICATOR}(?:[ \u200b-\u200d\u2060.,!?']{{0,4}}+{_INDICATOR})++")
@@ -42,6 +43,18 @@ def find_regional(text: str) -> list[Correction]:
         if sum(map(len, pairs)) > 2 and 4 * strays >= len(pairs) and not is_cut_short:
             found.append(fix(passage.span(), passage[0].translate(_AS_LETTERS), "styled"))
     return found
+
+
+def find_thin_spaces(scan: Scan) -> list[Correction]:
+    """A zero-width space between two words is a space, unless they make one word."""
+    lexicon = scan.lexicon
+    return [
+        fix(match.span(2), " ", "invisible")
+        for match in (_PARTED.finditer(scan.text) if "\u200b" in scan.text else ())
+        if lexicon.everyday.issuperset(pieces := [lexicon.fold(match[1]), lexicon.fold(match[3])])
+        and lexicon.zipf("".join(pieces)) < LEAST_PLAIN
+        and "".join(pieces) not in lexicon.words
+    ]
 
 
 def find_lookalikes(scan: Scan) -> list[Correction]:

@@ -30,7 +30,7 @@ _SLIP, _ALIGN, _DECODE = 1, 2, 6
 
 
 def odd_rows(
-    texts: Sequence[str], rows: list[int], batch: Batch | None, words: WordCorrector
+    texts: Sequence[str], rows: Sequence[int], batch: Batch | None, words: WordCorrector
 ) -> Iterator[tuple[int, bool]]:
     """Those of `rows` that must be read, and whether by all steps. `batch` has the words of all `texts`, if given."""
     lexicon = words.lexicon

@@ -138,7 +138,7 @@ def find_encoded(scan: Scan) -> list[Correction]:
 
 def find_spelt(scan: Scan) -> list[Correction]:
     """Read "Foxtrot Romeo Echo Echo" by its initials. A list of names gives no words, and stays."""
-    if sum(map(SPELLING_WORDS.__contains__, scan.tokens)) < FEWEST_SPELT:
+    if b"\1" * FEWEST_SPELT not in bytes(map(SPELLING_WORDS.__contains__, scan.tokens)):
         return []
     found = []
     for run in _SPELT.finditer(scan.text):

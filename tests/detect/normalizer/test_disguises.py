@@ -179,3 +179,11 @@ def test_the_quick_way_to_split_a_text_finds_the_same_tokens():
     for _ in range(5_000):
         text = "".join(generator.choices("aab1 @$*!|+#'.-\n", k=generator.randrange(9)))
         assert _split(text) == ASCII_TOKEN.findall(text), text
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("bad\u200bacting", "bad acting"), ("pass\u200bword", "password"), ("fr\u200bee", "free")],
+)
+def test_a_zero_width_space_parts_words_and_not_a_word(written, read):
+    assert TextNormalizer().transform([f"It was {written} again"]) == [f"It was {read} again"]
