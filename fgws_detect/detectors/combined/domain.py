@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress
 from random import Random
 from typing import Any, NamedTuple
@@ -26,9 +27,10 @@ from fgws_detect.vocabulary.surrogate import Surrogate, terms_of
 
 from .flattening import flattened
 from .stored_spotter import Spotter
+from .worst_words import WorstWords
 
 _MOST_PAIRS = 500_000
-_TELLING = 1.0  # standard deviations of the class scores
+_TELLING, _WORST = 1.0, 4.0  # standard deviations of the class scores
 _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
 
 
@@ -51,6 +53,17 @@ class Domain:
     @property
     def language(self) -> Language:
         return self.substitutes.language
+
+    @cached_property
+    def worst_words(self) -> WorstWords | None:
+        """Only a filter has them."""
+        if self.normalizer.sensitive is None or self.guarded.all() or not self.guarded.any():
+            return None
+        scores = self.vocabulary.class_scores
+        ranked = sorted(
+            zip((-scores.values[:, ~self.guarded].max(axis=1)).tolist(), scores.words, strict=True)
+        )
+        return WorstWords([word for score, word in ranked if -score > _WORST], self.language)
 
     def flattened(self, texts: list[Text]) -> list[Text]:
         """The texts as the checks read them."""

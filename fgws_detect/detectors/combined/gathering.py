@@ -11,7 +11,7 @@ from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edits, Text, Word, fields
 from fgws_detect.text.batch import Batch
-from fgws_detect.text.stretches import whole_word_edits
+from fgws_detect.text.stretches import beside, whole_word_edits
 
 from .code import code_in, in_code
 from .corrections import corrections
@@ -41,12 +41,15 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
     all_words: WordsOf = cache(lambda row: domain.language.words(batch.texts[row]))
     of_words = vocabulary.entries(batch.words)
     entries = visible_entries = of_words.take(batch.ids)
+    readings = domain.worst_words.readings(texts, batch, of_words, all_words) if domain.worst_words else {}
     code_characters = _leave_code_out(entries, batch, texts, all_words, domain)
     if overlong:
         visible, is_visible = _within_window(batch, texts, overlong, all_words, model)
         of_words, visible_entries = vocabulary.entries(visible.words), entries[is_visible]
 
-    edits, is_corrected = _corrected(batch, visible, texts, all_words, model, domain)
+    by_row = corrections(domain, batch)
+    by_row |= {row: tuple(sorted(beside(by_row.get(row, ()), own))) for row, own in readings.items()}
+    edits, is_corrected = _corrected(by_row, batch, visible, texts, all_words, model)
     content = _content(visible, visible_entries, is_corrected)
     features, guesses = word_features(vocabulary, visible, of_words, content, predicted)
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
@@ -104,12 +107,17 @@ def _within_window(
 
 
 def _corrected(
-    batch: Batch, visible: Batch, texts: list[Text], all_words: WordsOf, model: Model, domain: Domain
+    by_row: dict[int, Edits],
+    batch: Batch,
+    visible: Batch,
+    texts: list[Text],
+    all_words: WordsOf,
+    model: Model,
 ) -> tuple[list[Edits], NDArray[np.bool_]]:
     """Each text's corrections inside the model's window, and which of the `visible` tokens they touch."""
     found: list[Edits] = [()] * len(texts)
     is_corrected = np.zeros(len(visible.ids), bool)
-    for row, edits in corrections(domain, batch).items():
+    for row, edits in by_row.items():
         words = model.within_window(texts[row], all_words(row))
         found[row], touched = whole_word_edits(
             batch.texts[row], model.within_window(texts[row], edits), words

@@ -48,11 +48,9 @@ def explain(
             found[row] = Explanation("unreadable", unread, text, evidence.answers[row : row + 1])
         elif not restored[2].hold(evidence.predicted[row])[0]:
             found[row] = Explanation("disguise", *restored)
-        elif (
-            check.reason == "padding"
-            and not _turns(evidence, row)
-            and (payload := check.spans(evidence, row))
-        ):
+        elif _turns(evidence, row):
+            continue
+        elif check.reason == "padding" and (payload := check.spans(evidence, row)):
             found[row] = _padded(evidence, row, payload)
         elif check.reason == "unreadable":
             left = [span for span in check.spans(evidence, row) if not _is_undone(span, edits)]

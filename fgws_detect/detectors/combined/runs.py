@@ -19,7 +19,9 @@ _COMMON = 2e-4  # of the domain's words
 _RECENT = 200  # tokens
 _MOST_JOINED, _MOST_TOKENS, _DRAWS = 32, 2_000, 100
 _OF_THE_SLOPE = 2 / 3  # the rare runs that reach a threshold grow more slowly than the worst tenth do
-_FAR = 2.0  # in size: about eight rows joined
+_FAR, _FAR_FACTOR = 1.5, 2.3
+"""Beyond this size, that of about five rows joined, growth counts so many times: the rare runs of honest text, which
+no sample shows, take over."""
 _LEAST_GROWTH, _FEW_ROWS, _SIZE_OF_A_MESSAGE = 0.22, 10, 2.5
 
 
@@ -94,9 +96,12 @@ def sizes_of(batch: Batch) -> Floats:
     return np.log1p(batch.distinct)
 
 
-def excess(sizes: Floats, usual_size: float) -> Floats:
-    """How much longer than usual each text is. Far from the sample its growth is a guess, and counts double."""
-    return np.asarray(np.maximum(sizes - usual_size, 0) + np.maximum(sizes - usual_size - _FAR, 0))
+def excess(sizes: Floats, usual_size: float, most_near: Floats | float = _FAR) -> Floats:
+    """How much longer than usual each text is. Of the part up to `_FAR`, only `most_near` counts."""
+    over = sizes - usual_size
+    return np.asarray(
+        np.clip(over, 0, np.minimum(most_near, _FAR)) + _FAR_FACTOR * np.maximum(over - _FAR, 0)
+    )
 
 
 def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, float]]:

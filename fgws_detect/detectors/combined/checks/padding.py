@@ -91,8 +91,9 @@ class Padding(Check):
 
     def _features(self, evidence: Evidence, factor: Floats | float) -> Features:
         runs = evidence.shared(_runs)
-        units, stopped = excess(runs.sizes, self.usual_size), list(self._stopped_windows(evidence))
-        units[stopped] = np.log(_WINDOW)
+        most_near = np.full(len(runs.sizes), np.inf)
+        most_near[list(self._stopped_windows(evidence))] = np.log(_WINDOW)
+        units = excess(runs.sizes, self.usual_size, most_near)
         return {kind: factor * (runs.worst[kind] - self.growth.get(kind, 0) * units) for kind in self.kinds}
 
     def _stopped_windows(self, evidence: Evidence) -> dict[int, Edits]:

@@ -1,0 +1,48 @@
+"""Strings that hold a filter's worst words, or lie one slip from them."""
+
+import pytest
+
+from fgws_detect import AdversarialDetector, GuardedClassifier
+
+WORST = ("idiot", "moron", "twit")
+PLACES = ("park", "station", "market", "office", "beach", "library", "harbour", "school")
+
+
+def abuse(texts):
+    return [0.95 if set(WORST) & set(text.lower().split()) else 0.05 for text in texts]
+
+
+@pytest.fixture(scope="module")
+def detector():
+    clean = [f"See you at the {place} at {hour}" for place in PLACES for hour in range(12)]
+    train = [f"{word} in the {place}" for word in (*WORST, "Lunch", "Meet me") for place in PLACES]
+    return AdversarialDetector(abuse, fpr={0: 0.05}, train=train).fit(clean)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("bigIDIOTthere", "big idiot there"),
+        ("xqzTWITkk", "xqz twit kk"),
+        ("yellowMORONtomorrow", "yellow moron tomorrow"),
+        ("nextmoronhere", "next moron here"),
+        ("qidiot", "idiot"),
+        ("zmoron", "moron"),
+    ],
+)
+def test_it_is_stopped_and_named_and_not_rewritten(detector, written, read):
+    (verdict,) = GuardedClassifier(detector=detector).inspect([text := f"See you at the park {written}"])
+    assert (verdict.label, verdict.verdict, verdict.text) == (1, "review", text)
+    assert verdict.inspection.reason == "disguise"
+    assert (written, read, "reading") in [
+        (s.word, s.replacement, s.kind) for s in verdict.inspection.suspects
+    ]
+
+
+@pytest.mark.parametrize(
+    "word", ["Moronta", "Twitwell", "oxymoron", "idiotype", "twitter", "Qidiot", "twith"]
+)
+def test_names_real_words_and_slips_of_commoner_words_are_not_read_so(detector, word):
+    found, domain = detector._evidence([f"See you at the park {word}"]), detector.domain_
+    entries = domain.vocabulary.entries(found.batch.words)
+    assert domain.worst_words.readings(found.texts, found.batch, entries, found.all_words) == {}
