@@ -1,6 +1,6 @@
 """A long text is screened window by window, and only its odd stretches are read.
 
-So a correction makes the steps read only its own stretch again, and prose around a disguised passage does not dilute it.
+A correction then makes the steps read only its own stretch again, and prose does not dilute a disguised passage.
 """
 
 import re

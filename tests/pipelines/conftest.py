@@ -212,19 +212,23 @@ def s3_server():
     server.shutdown()
 
 
+@pytest.fixture(scope="session")
+def s3_environment(s3_server):
+    settings = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
+    settings |= {"ENDPOINT_URL": s3_server.url, "EC2_METADATA_DISABLED": "true"}
+    settings |= dict.fromkeys(["CONFIG_FILE", "SHARED_CREDENTIALS_FILE"], os.devnull)
+    return {f"AWS_{name}": value for name, value in settings.items()} | {"no_proxy": "127.0.0.1"}
+
+
 @pytest.fixture
-def s3(s3_server, monkeypatch, tmp_path):
+def s3(s3_server, s3_environment, monkeypatch):
     """A new bucket. `flags` point Beam at it, and the environment points everything else."""
     import boto3
 
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    settings = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
-    settings |= {"ENDPOINT_URL": s3_server.url, "EC2_METADATA_DISABLED": "true"}
-    settings |= dict.fromkeys(["CONFIG_FILE", "SHARED_CREDENTIALS_FILE"], str(tmp_path / "none"))
-    for name, value in settings.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name, value in s3_environment.items():
+        monkeypatch.setenv(name, value)
     bucket = boto3.Session().resource("s3", endpoint_url=s3_server.url).create_bucket(Bucket=uuid.uuid4().hex)
 
     @contextmanager

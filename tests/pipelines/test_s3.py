@@ -10,8 +10,10 @@ import shutil
 import signal
 import threading
 import time
+from functools import cache
 from pathlib import Path
 
+import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -313,6 +315,8 @@ def test_attacks_reach_the_bucket(s3, guard, fgws, tmp_path, monkeypatch):
 def test_any_other_file_system_of_beam(s3, guard, fgws_beam, monkeypatch):
     """Beam's own S3 file system stands in for one such as GCS."""
     monkeypatch.setattr(storage, "_s3_store", lambda options: storage.BeamStore())
+    # Beam makes a client for every call, and each new session reads boto's models again.
+    monkeypatch.setattr(boto3.session, "Session", cache(boto3.session.Session))
     s3.put("in [1]/rows.csv", Path(guard.csv).read_bytes())
     for shard_rows in (50, 100):
         result = fgws_beam(f"{s3.url}/in [1]", "--shard-rows", shard_rows, *s3.flags, out=f"{s3.url}/out")

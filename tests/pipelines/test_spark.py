@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Ja
 
 
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
+def spark(tmp_path_factory, s3_environment):
     """A classic session that also serves Spark Connect, since starting Java takes most of these tests' time."""
     from pyspark.sql import SparkSession
 
@@ -31,6 +31,8 @@ def spark(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
+        for name, value in s3_environment.items():  # Java's workers keep the one that it started with
+            patch.setenv(name, value)
         settings = {
             "spark.ui.enabled": "false",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # quick to start
@@ -89,8 +91,9 @@ def test_a_memory_gives_what_detect_gives_and_is_written_once(spark, inbox, tmp_
     assert (collected(annotated), memory.exists()) == (inbox.expected[1], False)
 
 
-def test_a_memory_under_spark_connect_takes_the_frames_order(connect, inbox, tmp_path):
-    table, memory = pa.Table.from_pylist(inbox.nights[0]), inbox.memory(tmp_path / "m")
+def test_a_memory_in_a_bucket_under_spark_connect_takes_the_frames_order(connect, s3, inbox, tmp_path):
+    table, memory = pa.Table.from_pylist(inbox.nights[0]), f"{s3.url}/memory"
+    s3.put("memory/memory.json", (inbox.memory(tmp_path / "m") / "memory.json").read_bytes())
     annotated = annotate(connect.createDataFrame(table), inbox.guard, trust=True, memory=memory, repair=True)
     assert collected(annotated) == inbox.detect(inbox.files[0], inbox.memory(tmp_path / "other"), "--repair")
     assert inbox.detect(inbox.files[1], memory) == inbox.untimed[1]

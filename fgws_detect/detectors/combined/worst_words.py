@@ -18,7 +18,7 @@ _SHORTEST, _LONGEST = 3, 40
 
 
 class WorstWords:
-    """`words` has the worst first. Names hold them by chance, so a name's capital rules out all but the plainest case."""
+    """`words` has the worst first. Names hold them by chance, so a capital rules out all but the plainest case."""
 
     def __init__(self, words: Sequence[str], language: Language) -> None:
         self._words, self._language = [word for word in words if len(word) >= _SHORTEST], language

@@ -191,7 +191,11 @@ class Lexicon:
 
     @cached_property
     def _sorted(self) -> list[str]:
-        return sorted(self.index.lines.split("\n"))
+        shared = self._at_large
+        if self is shared:
+            return sorted(self._targets.split("\n"))
+        added = [word for word in self.own_words if word not in shared.words]
+        return sorted([*shared._sorted, *added]) if added else shared._sorted
 
     def _following(self, prefix: str) -> str:
         """The letters that come after `prefix` in the words of the `index`."""
@@ -205,7 +209,10 @@ class Lexicon:
     @cached_property
     def everyday(self) -> frozenset[str]:
         """The words that are too common to be a piece of another."""
-        return frozenset(filter(self.is_plain_word, self._general.commonest(3.8)))
+        shared, common = self._at_large, self._general.commonest(3.8)
+        if self is shared:
+            return frozenset(filter(self.is_plain_word, common))
+        return shared.everyday.union(filter(self.is_plain_word, self.own_words.intersection(common)))
 
     @cached_property
     def short_words(self) -> Collection[str]:
