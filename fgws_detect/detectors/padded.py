@@ -23,8 +23,7 @@ def padded(model: Model, texts: list[Text], guarded: NDArray[np.bool_]) -> list[
     """
 
     def passing(own: list[str]) -> NDArray[np.bool_]:
-        holds = model.ask(list(own)).holds[:, guarded]
-        return np.asarray(holds.all(axis=1) if model.multi_label else holds.any(axis=1))
+        return model.ask(list(own)).passes(guarded)
 
     texts = texts[:: 1 + len(texts) // _MOST_TEXTS]
     single = [with_text(text, text[:_LONGEST]) for text in texts if isinstance(text, str)]

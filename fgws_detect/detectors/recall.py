@@ -32,12 +32,11 @@ def checked_recall(
     Raises if the unlabelled texts above the ordinary threshold cost much of it.
     """
     usable = earlier if earlier is not None and earlier.allows(fpr) else None
-    ordinary, threshold = usable.typical(fpr) if usable else _extrapolated(new, fpr), new.typical(fpr)
+    clean, rate, threshold = new.guarded_scores(fpr), highest_rate(fpr), new.typical(fpr)
+    ordinary = usable.typical(fpr) if usable else extrapolated(clean, rate, least_scale=1)
     is_suspect = ~is_labelled & (new.scores > ordinary) & np.isfinite(new.own_thresholds(fpr))
     without = replace(new, scores=np.where(is_suspect, ordinary, new.scores)).typical(fpr)
-    # A first fit is doubted only for two standard deviations more suspects than the rate explains.
-    expected = highest_rate(fpr) * len(new.guarded_scores(fpr))
-    if earlier is None and (without == threshold or is_suspect.sum() <= expected + 2 * np.sqrt(expected)):
+    if earlier is None and (without == threshold or not are_too_many(is_suspect.sum(), rate * len(clean))):
         return {}
 
     evasions = {
@@ -59,7 +58,12 @@ def checked_recall(
     return {family: (before[family], after[family]) for family in evasions if usable}
 
 
-def _extrapolated(threshold: Threshold, fpr: Rate) -> float:
-    """The threshold that the sample would give with no attack in it: that of an exponential tail on its bulk."""
-    median, high = np.quantile(threshold.guarded_scores(fpr), [0.5, 0.8])
-    return float(high + max(1, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / highest_rate(fpr)))
+def extrapolated(scores: Floats, rate: float, least_scale: float = 0.0) -> float:
+    """The threshold that a sample would give with no attack in it: that of an exponential tail on its bulk."""
+    median, high = np.quantile(scores, [0.5, 0.8])
+    return float(high + max(least_scale, (high - median) / np.log(0.5 / 0.2)) * np.log(0.2 / rate))
+
+
+def are_too_many(flagged: int, expected: float) -> bool:
+    """Two standard deviations more than the rate explains."""
+    return bool(flagged > expected + 2 * np.sqrt(expected))

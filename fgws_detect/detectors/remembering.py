@@ -114,20 +114,16 @@ class RememberingMixin(ScoringMixin):
 
     def _read(self, assessment: Assessment, harmless: Mask, is_only_odd: Mask) -> Words:
         assert self._words
-        by_harm = self._is_filter() | (harmless.any() & ~self._passes(assessment.answers, harmless))
+        by_harm = self._is_filter() | (harmless.any() & ~assessment.answers.passes(harmless))
         return self._words(assessment, harmless, by_harm, is_only_odd)
 
     def _is_filter(self) -> bool:
         guarded = self.guarded_outcomes()
         return bool(guarded.any() and not guarded.all())
 
-    def _passes(self, answers: Answers, harmless: Mask) -> Mask:
-        holds = answers.holds[:, harmless]
-        return np.asarray(holds.all(axis=1) if answers.multi_label else holds.any(axis=1))
-
     def _answer_numbers(self, answers: Answers, is_stopped: Mask) -> NDArray[np.int64]:
         if self._is_filter():
-            return np.where(self._passes(answers, self.guarded_outcomes()) & ~is_stopped, PASSED, STOPPED)
+            return np.where(answers.passes(self.guarded_outcomes()) & ~is_stopped, PASSED, STOPPED)
         if answers.multi_label:
             return FIRST_CLASS + np.array([crc32(row) // 2 for row in map(bytes, answers.holds)])
         return FIRST_CLASS + answers.predicted

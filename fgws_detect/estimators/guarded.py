@@ -209,7 +209,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
             if arrivals:
                 is_stopped = np.array([one.verdict != "clean" for one in verdicts])
                 if detector._is_filter():
-                    is_stopped |= ~detector._passes(bare, detector.guarded_outcomes())
+                    is_stopped |= ~bare.passes(detector.guarded_outcomes())
                 parts.append(detector._fingerprints(records, assessment, arrivals.key, is_stopped))
             answers.append(answer)
             return verdicts

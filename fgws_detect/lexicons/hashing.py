@@ -5,8 +5,9 @@ follows from the word's by arithmetic. Among a million words, a false match has 
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from hashlib import blake2b
 from operator import mul
 from typing import NamedTuple
 
@@ -83,6 +84,18 @@ def hashes_of_terms(terms: Sequence[str]) -> Hashes:
 
 def pair_hash(first: str, second: str) -> int:
     return (hash_of(first) * _PAIR_FACTOR + hash_of(second)) % 2**64
+
+
+def digests(strings: Iterable[str], key: bytes = b"", kind: bytes = b"") -> Hashes:
+    """BLAKE2b, for what is stored. If it has a key, nobody else can tell whether a string is among them."""
+    start = blake2b(key=key, digest_size=8, person=kind)
+
+    def digest(string: str) -> bytes:
+        own = start.copy()
+        own.update(string.encode("utf-8", "surrogatepass"))
+        return own.digest()
+
+    return np.frombuffer(b"".join(map(digest, strings)), "<u8")
 
 
 class HashIndex:

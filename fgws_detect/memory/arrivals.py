@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.errors import InputError
+from fgws_detect.lexicons.hashing import digests
 from fgws_detect.text import as_rows
 from fgws_detect.text.samples import is_null
 
-from .fingerprints import Fingerprints, digests
+from .fingerprints import Fingerprints
 from .runs import NO_TIME
 from .times import time_of
 

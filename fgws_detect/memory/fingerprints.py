@@ -3,15 +3,14 @@
 Memories on disk hold these numbers, so a change to how they are made needs a new format.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.lexicons.hashing import Hashes, Indices, digests
 from fgws_detect.text import Text, fields
 from fgws_detect.text.batch import Floats
 
@@ -158,18 +157,6 @@ class Fingerprints:
 
 
 NO_ROWS = Fingerprints(np.zeros(0, ENTRY), EMPTY, EMPTY, EMPTY, EMPTY, np.zeros(0))
-
-
-def digests(strings: Iterable[str], key: bytes, kind: bytes) -> Hashes:
-    """Keyed BLAKE2b. Without the key, nobody can tell whether a string is among them."""
-    start = blake2b(key=key, digest_size=8, person=kind)
-
-    def digest(string: str) -> bytes:
-        own = start.copy()
-        own.update(string.encode("utf-8", "surrogatepass"))
-        return own.digest()
-
-    return np.frombuffer(b"".join(map(digest, strings)), "<u8")
 
 
 def mixed(first: Hashes, second: Hashes) -> Hashes:

@@ -6,8 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from fgws_detect.errors import InputError
-
-from .fingerprints import digests
+from fgws_detect.lexicons.hashing import digests
 
 FORMAT = 1
 KEY_VARIABLE = "FGWS_MEMORY_KEY"

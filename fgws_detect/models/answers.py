@@ -86,6 +86,11 @@ class Answers:
         """Whether an outcome holds."""
         return self.holds[self._rows, outcomes]
 
+    def passes(self, harmless: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Whether one of the `harmless` outcomes holds or, of a multi-label model's, all do."""
+        holds = self.holds[:, harmless]
+        return np.asarray(holds.all(axis=1) if self.multi_label else holds.any(axis=1))
+
     def probabilities(self, outcomes: Indices | int) -> Floats:
         """The model's own probability of an outcome."""
         return np.asarray(np.exp(self.log_probs[self._rows, outcomes]))

@@ -10,7 +10,8 @@ import numpy as np
 from apache_beam.transforms.window import GlobalWindows, TimestampedValue
 from apache_beam.utils.windowed_value import WindowedValue
 
-from fgws_detect.memory.fingerprints import NO_ROWS, STOPPED, digests
+from fgws_detect.lexicons.hashing import digests
+from fgws_detect.memory.fingerprints import NO_ROWS, STOPPED
 from fgws_detect.memory.runs import NO_TIME
 
 from . import beam_internals, schemas
@@ -89,9 +90,7 @@ class _ScoreAlone(BatchingDoFn):
         stamps = [waiting[row][1].micros for row in scored]
         if remembering.time_column is None:
             rows.entries["time"] = [stamp if stamp in _REAL_TIMES else NO_TIME for stamp in stamps]
-        hashes = digests(
-            (repr((texts[row], found.senders and found.senders[row])) for row in scored), b"", b""
-        )
+        hashes = digests(repr((texts[row], found.senders and found.senders[row])) for row in scored)
         ties = np.array([stamps, rows.entries["answer"] != STOPPED, hashes.view(np.int64)], np.int64).T
         # A user's own row class may have a coder, and no pickle.
         plain = [(layout.with_columns(element, {}), *place) for element, *place in waiting]

@@ -39,7 +39,7 @@ def mime_parts(text: str) -> Iterator[Piece]:
     for part in _PART.finditer(text):
         if part[1].lower() != "base64":
             for run in _QUOTED.finditer(text, *part.span(2)):
-                yield *run.span(), _as_text(binascii.a2b_qp(run[0]))
+                yield *run.span(), binascii.a2b_qp(run[0]).decode(errors="replace")
         elif (lines := _ENCODED_LINES.match(text, *part.span(2))) and (plain := _from_base64(lines[0])):
             yield *lines.span(), f"{BREAK}{plain}{BREAK}\n"
 
@@ -86,14 +86,7 @@ def _from_base64(run: str) -> str:
     data = binascii.a2b_base64(bare[: len(bare) - (len(bare) % 4 == 1)] + "==")
     is_text = len(data.translate(None, _PRINTABLE)) < 0.3 * len(data)
     return (
-        _as_text(data)
+        data.decode(errors="replace")
         if is_text or "".join(data.decode(errors="surrogateescape").split()).isprintable()
         else ""
     )
-
-
-def _as_text(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("latin-1")

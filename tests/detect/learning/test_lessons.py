@@ -14,9 +14,10 @@ from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import calibrate
 from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, as_model, load
-from fgws_detect.detectors.combined.lessons.keys import digests, exact_keys, loose_keys
+from fgws_detect.detectors.combined.lessons.keys import exact_keys, loose_keys
 from fgws_detect.detectors.combined.lessons.likeness import Likeness
 from fgws_detect.errors import InputError
+from fgws_detect.lexicons.hashing import digests
 
 TERM = "Xqzvulk-wjhb"
 ODD = f"Is the {TERM} in yet"

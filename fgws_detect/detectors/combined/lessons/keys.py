@@ -2,12 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable
-from hashlib import blake2b
 
 import numpy as np
 
 from fgws_detect.detectors.copies import plain
-from fgws_detect.lexicons.hashing import Hashes
+from fgws_detect.lexicons.hashing import Hashes, digests
 from fgws_detect.text import Text, fields
 from fgws_detect.text.hidden import hidden_characters
 from fgws_detect.text.patterns import lazy_regex
@@ -18,11 +17,6 @@ _UNSEEN = r"[\p{DI}\x00-\x08\x0e-\x1b\x7f]"
 _ANY_UNSEEN = lazy_regex(_UNSEEN)
 _OUTSIDE_WORDS = lazy_regex(rf"(?<![\p{{L}}\p{{N}}]|{_UNSEEN}){_UNSEEN}++|{_UNSEEN}++(?![\p{{L}}\p{{N}}])")
 _MOST_UNSEEN, _FEWEST_WORDS = 3, 4
-
-
-def digests(strings: Iterable[str]) -> Hashes:
-    encoded = (one.encode("utf-8", "surrogatepass") for one in strings)
-    return np.frombuffer(b"".join(blake2b(one, digest_size=8).digest() for one in encoded), "<u8")
 
 
 def exact_keys(texts: Iterable[Text]) -> Hashes:

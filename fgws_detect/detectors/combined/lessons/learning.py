@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 
 from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.conformal import BEYOND_LIMIT, check_enough, highest_rate
+from fgws_detect.detectors.recall import are_too_many, extrapolated
 from fgws_detect.detectors.scoring import Scored
 from fgws_detect.errors import InputError
+from fgws_detect.lexicons.hashing import digests
 from fgws_detect.models import Answers
 from fgws_detect.models.answers import Floats
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text
 from fgws_detect.text.samples import FEWEST_TEXTS
 
-from .keys import digests, exact_keys, loose_keys
+from .keys import exact_keys, loose_keys
 from .likeness import PENALTY, Likeness, Rows
 from .record import Lessons
 from .terms import causes, terms_of
@@ -117,7 +119,7 @@ class Learner:
     def _are_bad(self, truth: Mask) -> Mask:
         """Only a filter has bad classes."""
         unused = np.zeros(truth.shape)
-        passes = self.old._passes(Answers(unused, unused, truth, self.old.model_.multi_label), self.harmless)
+        passes = Answers(unused, unused, truth, self.old.model_.multi_label).passes(self.harmless)
         return np.asarray(truth.any(axis=1) & ~passes & self.harmless.any())
 
     def _sort_sample(self, reports: list[Text]) -> None:
@@ -158,8 +160,7 @@ class Learner:
         scores = likeness.scores(rows)[: len(self.clean)]
         if not (honest := self._honest & ~found).any():
             return np.zeros(len(scores), bool)
-        median, high = np.quantile(scores[honest], [0.5, 0.8])
-        by_chance = high + (high - median) / np.log(0.5 / 0.2) * np.log(0.2 / self.rate)
+        median, by_chance = np.median(scores[honest]), extrapolated(scores[honest], self.rate)
         gap = (likeness.mean_report @ likeness.weights).mean() - median
         is_high = (scores > max(by_chance, median + gap / 2)) & ~self.is_labelled
         top = np.quantile(scores[is_high], 0.75) if is_high.any() else median
@@ -220,12 +221,8 @@ class Learner:
         texts, self.new.lessons_ = list(compress(self.clean, kept)), lessons
         scored = self.new._with_lessons(texts, self.scored.subset(kept), lessons.for_sample(texts))
         flags, self.new.reset_recall_ = self.new._over_threshold(scored)[self._honest[kept]] > 0, {}
-        if len(lessons.likeness.grams) or self._are_too_many(flags.sum(), len(flags)):
+        if len(lessons.likeness.grams) or are_too_many(flags.sum(), self.rate * len(flags)):
             self.new._reset_threshold(texts, list(compress(self.labels, kept)), scored)
-
-    def _are_too_many(self, flagged: int, total: int) -> bool:
-        """Two standard deviations more than the rate explains."""
-        return bool(flagged > self.rate * total + 2 * np.sqrt(self.rate * total))
 
     def _flags(self, texts: list[Text], scored: Scored) -> list[Mask]:
         """Those of the old detector and of the new."""
@@ -239,7 +236,7 @@ class Learner:
         before, after = self._flags(self.clean, self.scored)
         counted = self.is_usable & ~self.is_bad
         total, was, now = counts = _counts(before, after, counted)
-        if self._are_too_many(now, total) and now - was > self.rate * total:
+        if are_too_many(now, self.rate * total) and now - was > self.rate * total:
             commonest = Counter(self.keys[counted & after & ~before].tolist()).most_common(1)[0][0]
             raise InputError(
                 f"these reports would break the false-alarm rate: {now:,} of the clean sample's {total:,} honest rows "

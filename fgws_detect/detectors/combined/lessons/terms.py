@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
-from fgws_detect.lexicons.hashing import Hashes
+from fgws_detect.lexicons.hashing import Hashes, digests
 from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.text import Text, fields
 from fgws_detect.text.invisible import INVISIBLE
 from fgws_detect.text.patterns import lazy_regex
 from fgws_detect.text.samples import with_text
-
-from .keys import digests
 
 _LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"
 _TERM = lazy_regex(rf"{_LETTER}++(?:[^\w\s]++{_LETTER}++)*+")
