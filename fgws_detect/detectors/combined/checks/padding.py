@@ -20,7 +20,7 @@ from ..runs import excess, fit_growth, harms_of, sizes_of
 from ..signals.base import Features, joined
 from .base import Check
 
-_SHORT_ROW = 0.7  # the factor on the runs of a row of the usual size, which has little room for padding
+_SHORT_ROW = 0.5  # the factor on the runs of a row of the usual size, which has little room for padding
 _STOPPED_PART = 1.6  # that of a row with a part that the model would stop, were it a row
 _TOLL = 0.2  # taken off each word of a payload, beside the model's toll
 _SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n\f]+")
