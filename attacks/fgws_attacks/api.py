@@ -1,13 +1,16 @@
 """The way in from Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model, as_model
+from fgws_detect.models.transformers.causal_lm import DEFAULT_LANGUAGE_MODEL
 from fgws_detect.text import as_rows
 
+from . import resources
+from .constraints.fit import fitting
 from .engine import AttackResult
 from .engine.campaign import Campaign, Row
 from .recipes import Recipe, get_recipe
@@ -79,9 +82,10 @@ def attack(
     synonyms : path or thesaurus, optional
         In the place of the language's own: the path of a LibreOffice thesaurus, `nltk.corpus.wordnet`, or any
         object with `synonyms(lemma, pos)`.
-    substitutes : {"wide", "close", "unfiltered"}, default="wide"
-        "wide" fools the model more often, and "close" keeps the meaning more often. "unfiltered" takes synonyms
-        as TextAttack does, for comparisons.
+    substitutes : {"wide", "close", "fitting", "unfiltered"}, default="wide"
+        "wide" fools the model more often, and "close" keeps the meaning more often. "fitting" keeps those of
+        the wide ones that a language model finds to fit their sentence. "unfiltered" takes synonyms as TextAttack
+        does, for comparisons.
     task : {"auto", "sentiment", "filter", "topic", "other"}, default="auto"
         What the model is for, which decides what a substitute must keep. "auto" asks it about some short texts.
     hownet : str, optional
@@ -96,7 +100,7 @@ def attack(
     masked_lm : str, optional
         The masked language model of `bert-attack` and `clare`.
     causal_lm : str, optional
-        The language model of `genetic`.
+        The language model of `genetic` and of "fitting" substitutes.
     translators : sequence of str, optional
         For `sea`: "OUT,BACK", the models into and out of a pivot language, for each pivot.
     entities : (texts, labels), optional
@@ -147,4 +151,7 @@ def attack_rows(
 ) -> Iterator[AttackResult]:
     """The streaming form of `attack`. A row's randomness depends on the seed and its number alone."""
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
+    if settings.substitutes == "fitting" and chosen.family == "words":
+        build, judge = chosen.build, resources.causal_lm(settings, DEFAULT_LANGUAGE_MODEL)
+        chosen = replace(chosen, build=lambda victim, own: fitting(build(victim, own), judge))
     return Campaign(model, chosen, settings, rows).results(check_labels=check_labels)

@@ -12,9 +12,9 @@ from fgws_detect.errors import InputError
 from fgws_detect.lexicons.hownet import find_hownet
 from fgws_detect.lexicons.neighbors import EncoderNeighbors, Neighbors, load_neighbors
 from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
+from fgws_detect.models.transformers.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_detect.models.transformers.encoder import SentenceEncoder, default_encoder
 
-from .models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from .settings import Settings
 
 Loaded = TypeVar("Loaded", bound=AuxiliaryModel)
@@ -40,8 +40,8 @@ def encoder(settings: Settings) -> SentenceEncoder:
     return load(SentenceEncoder, _encoder_name(settings), settings)
 
 
-def causal_lm(settings: Settings) -> CausalLM:
-    return load(CausalLM, settings.causal_lm or DEFAULT_CAUSAL_LM, settings)
+def causal_lm(settings: Settings, default: str = DEFAULT_CAUSAL_LM) -> CausalLM:
+    return load(CausalLM, settings.causal_lm or default, settings)
 
 
 def word_space(settings: Settings) -> EncoderNeighbors:

@@ -25,6 +25,7 @@ class Calibrated(NamedTuple):
 
     method: str
     given_train: bool = True
+    has_language_model: bool = False
 
     def options(self, task: Task) -> dict[str, Any]:
         """Its parameters for this task."""
@@ -35,6 +36,8 @@ class Calibrated(NamedTuple):
         }
         if self.method == "fgws" and task.thesaurus:  # it cannot work without one
             options["synonyms"] = task.thesaurus
+        if self.has_language_model:
+            options["language_model"] = True
         if self.given_train and task.train.texts:
             options["train"] = task.train.texts
             if self.method == "combined":
@@ -79,6 +82,7 @@ class CustomDetector(Rival):
 
 DETECTORS: dict[str, Calibrated | Fitted] = {
     "combined": Calibrated("combined"),
+    "combined-with-language-model": Calibrated("combined", has_language_model=True),
     "combined-without-train": Calibrated("combined", given_train=False),
     "combined-clean-only": Fitted(
         lambda task: AdversarialDetector(task.model, **Calibrated("combined").options(task)), False

@@ -46,6 +46,9 @@ def _facts(folder: Path) -> dict[str, Any]:
         },
         "pairs": not isinstance(model.probes[0].text, str),
         "language": manifest.options.get("language"),
+        "language_model": (state.get("learned", {}).get("domain", {}).get("language_model") or {}).get(
+            "name"
+        ),
         "fpr": None if isinstance(manifest.fpr, list) else manifest.fpr,
         "guards": {str(label): rate for label, rate in manifest.fpr}
         if isinstance(manifest.fpr, list)
@@ -67,6 +70,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "Model options": model["options"] and as_json(model["options"]),
         "Input": "sentence pairs" if facts["pairs"] else "single texts",
         "Language": facts["language"],
+        "Surprise of": facts["language_model"],
         "False alarms": f"{guards}; other classes are never flagged"
         if guards
         else f"{facts['fpr'] * 100:g}% of clean rows",

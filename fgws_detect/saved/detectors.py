@@ -29,7 +29,7 @@ _KINDS = {
 }
 _SAVED_APART = ("model", "fpr")
 _OF_THE_MACHINE = ("device", "precision")
-_ONLY_LEARNED_FROM = ("train", "train_labels", "synonyms", "neighbors", "signals")
+_ONLY_LEARNED_FROM = ("train", "train_labels", "synonyms", "neighbors", "signals", "language_model")
 
 
 def save(detector: Any, folder: str | os.PathLike[str], *, bundle_model: bool) -> None:
@@ -114,19 +114,20 @@ def load(
         raise InputError(f"the detector in {path} is of the unknown kind {manifest.kind!r}")
     record = manifest.model
     source = recorded_source(record, path, trust=trust) if model is None else model
-    fpr = dict(manifest.fpr) if isinstance(manifest.fpr, list) else manifest.fpr
     try:
         state = read_state(path, manifest.checksums)
         opened = open_checked(
             source, record, device=device, precision=precision, trust=trust, **(model_options or {})
         )
         kind = pkgutil.resolve_name(_KINDS[manifest.kind])
-        detector: Any = kind(opened, fpr=fpr, device=device, precision=precision, **manifest.options)
+        detector: Any = kind(
+            opened, fpr=manifest.rate, device=device, precision=precision, **manifest.options
+        )
         detector.model_, detector.classes_ = opened, np.array([0, 1])
         detector.pairs_ = not isinstance(record.probes[0].text, str)
         detector._has_rare_terms = manifest.rare_terms
         detector._open(state, manifest.format)
-        detector.threshold_.check(fpr)
+        detector.threshold_.check(manifest.rate)
         check_probes(detector, manifest, upgraded_probes(state.get("probe_features", {})), path)
     except FGWSError:
         raise

@@ -61,6 +61,11 @@ class Manifest:
     probes: list[ScoredProbe] = field(default_factory=list)
     report: dict[str, Any] | None = None
 
+    @property
+    def rate(self) -> Any:
+        """`fpr` as a detector takes it."""
+        return dict(self.fpr) if isinstance(self.fpr, list) else self.fpr
+
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     from pydantic import TypeAdapter

@@ -6,11 +6,12 @@ import pytest
 
 from fgws_attacks import attack, resources
 from fgws_attacks.engine.size import changed_words
+from fgws_attacks.recipes import Recipe
 from fgws_attacks.settings import Settings
 from fgws_attacks.transformations.paraphrases import LEAST_LOG_SCORE, Paraphraser, Rewrite
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons import neighbors
-from fgws_detect.text import apply_edits
+from fgws_detect.text import Edit, apply_edits
 
 TEXTS = [
     "The story is good, and the film is not long.",
@@ -80,3 +81,18 @@ def test_the_semantic_score_tells_a_paraphrase_from_word_salad():
     others = [text, "The film is very long.", "The movie long very is.", "The movie is very short."]
     same, close, salad, opposite = paraphraser.log_scores([Rewrite(text, pivots, other) for other in others])
     assert same == 0 >= close > LEAST_LOG_SCORE > max(salad, opposite)
+
+
+@pytest.mark.parametrize(("word", "outcome"), [("movie", "success"), ("membrane", "failure")])
+def test_a_fitting_substitute_is_kept_and_one_of_another_sense_is_not(word, outcome):
+    def search(example):
+        (trial,) = yield from example.evaluate([(Edit(15, 19, word),)])
+        return trial
+
+    recipe = Recipe("swap", "One swap", lambda model, settings: search)
+    options = {"substitutes": "fitting", "causal_lm": "distilbert/distilgpt2", "task": "other"}
+    text = "We watched the film at the cinema last night."
+    (result,) = attack(
+        lambda texts: [0.9 - 0.8 * ("film" not in t) for t in texts], [text], recipe=recipe, **options
+    )
+    assert (result.outcome, result.queries) == (outcome, 2)

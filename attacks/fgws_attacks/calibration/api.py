@@ -11,6 +11,7 @@ import numpy as np
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.combined import AdversarialDetector
+from fgws_detect.detectors.combined.surprise import open_language_model
 from fgws_detect.detectors.conformal import Rate, check_enough, check_rate, class_rates
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError
@@ -58,6 +59,7 @@ def calibrate(
     neighbors: Any = None,
     allow: Sequence[str] = (),
     signals: Sequence[Any] | None = None,
+    language_model: Any = None,
     percentile: float | None = None,
     zipf: float | None = None,
     device: str = "auto",
@@ -99,7 +101,7 @@ def calibrate(
         The same input and seed give the same detector.
     progress : callable, optional
         Takes a description and a total, and gives a context manager that yields a function of the work done.
-    train, train_labels, language, synonyms, neighbors, allow, signals
+    train, train_labels, language, synonyms, neighbors, allow, signals, language_model
         As for `AdversarialDetector`.
     percentile, zipf
         As for `FGWSDetector`.
@@ -136,6 +138,7 @@ def calibrate(
     if max_queries is not None and (not isinstance(max_queries, int | np.integer) or max_queries < 0):
         raise InputError(f"max_queries must be a whole number, 0 or more; got {max_queries!r}")
     settings = recorded(locals())
+    open_language_model(language_model, device)  # so that a wrong name is refused before any query
     options = like.model_options if like and not isinstance(model, Model) else {}
     victim = as_model(model, device=device, precision=precision, **options)
     if max_queries is None:
@@ -179,7 +182,7 @@ def _new_detector(given: dict[str, Any]) -> Detector:
         raise InputError(f"unknown method {method!r}; choose {' or '.join(_METHODS)}")
     detector: Detector = _METHODS[method](given["model"], random_state=given["seed"])
     own = detector.get_params(deep=False)
-    for name in ("signals", "percentile", "zipf"):
+    for name in ("signals", "language_model", "percentile", "zipf"):
         if name not in own and given[name] is not None:
             raise InputError(f"{name} does not go with the method {method}")
     detector.set_params(**{name: given[name] for name in own if name in given})

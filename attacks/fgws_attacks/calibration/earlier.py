@@ -16,7 +16,7 @@ from fgws_detect.saved.folder import read_state
 from fgws_detect.saved.manifest import read_manifest
 
 _OPTIONS = ("language", "allow", "percentile", "zipf")
-_NAMED = ("recipes", "max_queries", "synonyms", "neighbors", "signals")
+_NAMED = ("recipes", "max_queries", "synonyms", "neighbors", "signals", "language_model")
 _NEVER_SAVED = ("train", "known_attacks")
 
 Calibrate = TypeVar("Calibrate", bound=Callable[..., Any])
@@ -44,12 +44,8 @@ class Earlier(NamedTuple):
         elif isinstance(like, str | os.PathLike):
             manifest = read_manifest(folder := Path(fetched(like)))
             kind, report, model = manifest.kind, manifest.report or {}, manifest.model
-            fpr = dict(manifest.fpr) if isinstance(manifest.fpr, list) else manifest.fpr
-            options, classes, model_options = (
-                manifest.options | {"fpr": fpr},
-                tuple(model.classes),
-                model.options,
-            )
+            options = manifest.options | {"fpr": manifest.rate}
+            classes, model_options = tuple(model.classes), model.options
             state = read_state(folder, manifest.checksums).get("lessons")
             is_bundled, lessons = model.bundled is not None, state and Lessons.from_state(state)
         else:
@@ -91,6 +87,8 @@ def recorded(given: Mapping[str, Any]) -> dict[str, Any]:
             settings[name] = list(value)
         elif isinstance(value, str | os.PathLike):
             settings[name] = portable_model(value)
+        elif isinstance(value, bool):
+            settings[name] = value
         elif value is not None and name == "max_queries":
             settings[name] = int(value)
         elif value is not None:

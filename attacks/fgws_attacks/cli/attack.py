@@ -34,9 +34,10 @@ _SEARCH_OPTIONS = (
     ),
     click.option(
         "--substitutes",
-        type=click.Choice(["wide", "close", "unfiltered"]),
+        type=click.Choice(["wide", "close", "fitting", "unfiltered"]),
         default=Settings.substitutes,
-        help="wide fools the model more often; close keeps the meaning more often; unfiltered is as in TextAttack.",
+        help="wide fools the model more often; close keeps the meaning more often, and so does fitting, by a "
+        "language model; unfiltered is as in TextAttack.",
     ),
     click.option(
         "--task",
@@ -105,7 +106,7 @@ _SEARCH_OPTIONS = (
         "--causal-lm",
         type=paths.MODEL,
         metavar="NAME",
-        help="The language model of genetic and of perplexity.",
+        help="The language model of genetic, of fitting substitutes and of perplexity.",
     ),
     shared.translators,
     shared.seed,

@@ -82,6 +82,13 @@ _RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
     metavar="SOURCE",
     help="Embedding neighbours: an encoder, or a file of vectors or lists.",
 )
+@click.option(
+    "--language-model",
+    type=paths.MODEL,
+    metavar="NAME",
+    help="Also use the surprise of this causal language model, which finds more swapped words. 'default' is "
+    "SmolLM2-135M. Needs the torch extra.",
+)
 @click.option("--bundle-model", is_flag=True, help="Copy the model into the folder.")
 @options.language
 @shared.seed

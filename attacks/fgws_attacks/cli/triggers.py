@@ -150,7 +150,8 @@ def continuation(
 ) -> None:
     """Words after any prompt of INPUT that make a causal language model go on as you choose."""
     with _searching(out, given) as (effort, advance, figures):
-        from ..models.causal_lm import CausalLM
+        from fgws_detect.models.transformers.causal_lm import CausalLM
+
         from ..triggers.api import find_trigger
         from ..triggers.objectives import Continuation
 

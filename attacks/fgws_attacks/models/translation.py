@@ -10,8 +10,6 @@ from fgws_detect.models.transformers.auxiliary import AuxiliaryModel
 from fgws_detect.models.transformers.pretrained import quiet_transformers
 from fgws_detect.text import encodable
 
-from .causal_lm import token_log_probs
-
 _BEAMS = 8
 
 
@@ -54,7 +52,7 @@ class Translator(AuxiliaryModel):
             shifted = self.network.prepare_decoder_input_ids_from_labels(wanted["input_ids"])
             logits = self.network(**batch, decoder_input_ids=shifted, use_cache=False).logits
             return list(
-                token_log_probs(logits, wanted["input_ids"]).mul(wanted["attention_mask"]).sum(1).tolist()
+                _token_log_probs(logits, wanted["input_ids"]).mul(wanted["attention_mask"]).sum(1).tolist()
             )
 
         return self._map(self._tokenize(sources), forward)
@@ -101,3 +99,11 @@ class RoundTrip:
             for i, route in enumerate(self.routes)
         ]
         return list((np.logaddexp.reduce(by_route, axis=0) - np.log(len(self.routes))).tolist())
+
+
+def _token_log_probs(logits: Any, tokens: Any) -> Any:
+    """Row by row, so that the float32 copy of the logits stays small."""
+    import torch
+
+    rows = zip(logits, tokens, strict=True)
+    return torch.stack([row.float().log_softmax(dim=-1).gather(1, ids[:, None])[:, 0] for row, ids in rows])

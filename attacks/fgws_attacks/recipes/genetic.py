@@ -10,13 +10,13 @@ import math
 from functools import partial
 
 from fgws_detect.models import Model
+from fgws_detect.models.transformers.causal_lm import CausalLM
 from fgws_detect.text import Edit
 
 from .. import resources
 from ..constraints.similarity import WINDOW, window
 from ..engine import Example, Search, Steps, Trial, ask
 from ..engine.run import best_of
-from ..models.causal_lm import CausalLM
 from ..searches.greedy import pruned
 from ..searches.options import Options, most_important
 from ..searches.population import Space, first_success

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from fgws_detect.errors import require
+from fgws_detect.models.transformers.causal_lm import Likelihood
 from fgws_detect.text import encodable
 
 from .. import resources
-from ..models.causal_lm import Likelihood
 from ..settings import Settings
 
 Figures = dict[str, float | str | None]

@@ -15,7 +15,7 @@ HOWNET_LANGUAGES = ("en", "zh")
 
 _RAREST = 2.5
 """The Zipf value near which a language's 50,000 commonest words end."""
-_MOST = {"wide": 12, "close": 3, "unfiltered": 12}
+_MOST = {"wide": 12, "fitting": 12, "close": 3, "unfiltered": 12}
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from fgws_detect.errors import InputError
+from fgws_detect.models.transformers.causal_lm import CausalLM
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, encodable, fields
 
 from ..engine import Goal
-from ..models.causal_lm import CausalLM
 from ..reading.insertion import span_log_prob
 from ..reading.questions import Question, answer_words
 from ..reading.reader import Reader, token_span

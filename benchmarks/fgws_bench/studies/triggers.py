@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from fgws_attacks.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_attacks.reading.questions import read_questions
 from fgws_attacks.reading.reader import Reader
 from fgws_attacks.triggers.api import Effort, find_trigger, success
 from fgws_attacks.triggers.classification import classifier_trigger
 from fgws_attacks.triggers.objectives import Classification, Continuation, PlantedAnswer
+from fgws_detect.models.transformers.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 
 from ..context import Context
 from ..datasets import load_split

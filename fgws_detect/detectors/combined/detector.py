@@ -1,7 +1,7 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +35,7 @@ from .pairing import with_likely_originals
 from .score import Score
 from .signals import AnySignal, get_signals
 from .signals.opening import Opening
+from .surprise import open_language_model
 from .word_model import WordModel
 
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
@@ -59,6 +60,9 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         The classes of `train`. By default the model is asked.
     signals : list of str or Signal, optional
         The inputs of the learned check. By default all that are built in.
+    language_model : bool, str or path, optional
+        A causal language model, whose surprise at the words is one more signal: its Hugging Face name or folder, or
+        True for SmolLM2-135M. It needs the torch extra, and reads about a fifth of the rows.
 
     Attributes
     ----------
@@ -88,6 +92,7 @@ class AdversarialDetector(WordOptions, LessonsMixin):
     train: Any = None
     train_labels: Any = None
     signals: Sequence[str | AnySignal] | None = None
+    language_model: Any = None
 
     @property
     def normalizer_(self) -> TextNormalizer:
@@ -157,7 +162,8 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         return [texts[row] for row in rows], [labels[row] for row in rows]
 
     def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], language: Language) -> Domain:
-        return Domain.learn(
+        language_model = open_language_model(self.language_model, self.device)  # before any query is spent
+        domain = Domain.learn(
             self.model_,
             texts,
             holds,
@@ -168,13 +174,15 @@ class AdversarialDetector(WordOptions, LessonsMixin):
             neighbors=self.neighbors,
             allow=self.allow,
         )
+        return replace(domain, language_model=language_model)
 
     def _familiar_rows(self, texts: list[Text]) -> list[int]:
         domain = self.domain_
         return familiar_rows(domain.vocabulary.counts, domain.flattened(texts), domain.language)
 
     def _feature_versions(self) -> dict[str, int]:
-        return {"words": 1 + self.domain_.flattens} | self.score_.versions()
+        named = {f"surprise of {self.domain_.language_model.name}": 1} if self.domain_.language_model else {}
+        return {"words": 1 + self.domain_.flattens} | self.score_.versions() | named
 
     def _probe_texts(self) -> list[str]:
         return self.domain_.probe_texts()
@@ -202,3 +210,4 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         self.word_model_ = WordModel.from_state(state["word_model"])
         self.score_ = Score.from_state(state["score"])
         self.signals = [signal.name for signal in self.score_.signals]
+        self.language_model = self.domain_.language_model and self.domain_.language_model.name

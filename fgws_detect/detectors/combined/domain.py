@@ -17,6 +17,7 @@ from fgws_detect.detectors.rare_terms import common_terms, kept_counts, sides_of
 from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.languages import Language
 from fgws_detect.models import Model
+from fgws_detect.models.transformers.causal_lm import CausalLM
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import FEWEST_TEXTS
@@ -25,6 +26,7 @@ from fgws_detect.vocabulary.class_scores import ClassScores
 from fgws_detect.vocabulary.originals import OriginalFinder
 from fgws_detect.vocabulary.surrogate import Surrogate, terms_of
 
+from . import surprise
 from .flattening import flattened
 from .stored_spotter import Spotter
 from .worst_words import WorstWords
@@ -49,6 +51,7 @@ class Domain:
     """False in a detector of format 1, which heeds letter case, and skips hashtags, mentions and addresses."""
     reads_markup: bool = True
     """False in a detector of format 1 or 2, which takes tags and code for prose."""
+    language_model: CausalLM | None = None
 
     @property
     def language(self) -> Language:
@@ -145,6 +148,7 @@ class Domain:
             "spotter": self.spotter and self.spotter.state(),
             "flattens": self.flattens,
             "reads_markup": self.reads_markup,
+            "language_model": surprise.state_of(self.language_model),
         }
 
     @classmethod
@@ -171,6 +175,7 @@ class Domain:
             state["spotter"] and Spotter.from_state(state["spotter"], device),
             state["flattens"],
             state["reads_markup"],
+            surprise.from_state(state["language_model"], device),
         )
 
 

@@ -18,6 +18,9 @@ from fgws_detect.text.batch import Batch
 from .domain import Domain
 from .pages import Pages
 from .queries import Queries
+from .surprise import Surprises
+
+_BY_MISFIT = 0.15
 
 Result = TypeVar("Result")
 
@@ -95,18 +98,38 @@ class Evidence:
         """For each text, how many of its words were probably changed."""
         return self.total(self.word_chances)
 
+    @cached_property
+    def surprises(self) -> Surprises | None:
+        """For each token of `visible`, if the detector has a language model."""
+        if (model := self.domain.language_model) is None:
+            return None
+        rates, has_spaces = self.visible_entries["rated"]["general_rate"], self.domain.language.has_spaces
+        return Surprises(model, self.visible, rates, self.visible_words, has_spaces=has_spaces)
+
+    def suspicions(self, row: int) -> Floats:
+        """The `word_log_odds` of a text, with what a language model adds."""
+        if self.surprises is None:
+            return self.word_log_odds[self.of(row)]
+        self.surprises.read([row])
+        own = self.content[self.of(row)]
+        misfit = self.surprises.rivals[own] + self.surprises.excess[own]
+        return np.asarray(self.word_log_odds[self.of(row)] + _BY_MISFIT * misfit)
+
     def shared(self, compute: Callable[["Evidence"], Result]) -> Result:
         """What several checks need is computed once."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)
         return cast("Result", self._shared[compute])
 
+    def visible_words(self, row: int) -> Sequence[Word]:
+        """A row's tokens in `visible`."""
+        words = self.all_words(row)
+        return self.model.within_window(self.texts[row], words) if row in self.overlong else words
+
     def words(self, row: int) -> list[Word]:
         """The content words of a text as they were written, with their spans."""
         if row not in self._words:
-            spans, sides = self.all_words(row), fields(self.texts[row])
-            if row in self.overlong:
-                spans = self.model.within_window(self.texts[row], spans)
+            spans, sides = self.visible_words(row), fields(self.texts[row])
             own = map(spans.__getitem__, (self.content[self.of(row)] - self.visible.starts[row]).tolist())
             self._words[row] = [Word(start, end, sides[at][start:end], at) for start, end, _, at in own]
         return self._words[row]

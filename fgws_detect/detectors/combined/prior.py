@@ -26,27 +26,28 @@ def trust(attacks: int) -> float:
     return _MOST_TRUST * attacks / (attacks + _HALF_TRUSTED)
 
 
-def prior(name: str, features: Mapping[str, Floats], clean: NDArray[np.bool_], cues: Collection[str]) -> MLP:
+def prior(
+    name: str,
+    features: Mapping[str, Floats],
+    clean: NDArray[np.bool_],
+    cues: Collection[str],
+    weights: Mapping[str, float] | None = None,
+) -> MLP:
     """The shipped network `name`, over `features` as they vary in the user's `clean` rows.
 
     `cues` are features that are higher for more suspicious text. Each that the network does not know adds to the
     log-odds, from a little below its mean. If the network's own inputs are not all there, only the cues count.
+    Features with `weights` add so much in any case.
     """
     network = shipped()[name]
     blank = untrained(features, clean, network["spread"])
     known = list(network["spread"]) if network["spread"].keys() <= features.keys() else []
     rows = {feature: row for row, feature in enumerate(features)}
-    added = np.eye(len(rows))[:, [rows[cue] for cue in cues if cue not in known]]
-    bias = -float(np.maximum(blank.standardised(features)[clean] @ added + 0.5, 0).sum()) / max(
-        1, clean.sum()
-    )
-    own = replace(
-        blank,
-        hidden=added,
-        hidden_bias=np.full(added.shape[1], 0.5),
-        output=np.ones(added.shape[1]),
-        bias=bias,
-    )
+    gains = {cue: 1.0 for cue in cues if cue not in known}
+    gains |= {feature: weight for feature, weight in (weights or {}).items() if feature in rows}
+    added, output = np.eye(len(rows))[:, list(map(rows.__getitem__, gains))], np.array(list(gains.values()))
+    own = replace(blank, hidden=added, hidden_bias=np.full(len(gains), 0.5), output=output)
+    own = replace(own, bias=-float(own.log_odds(features)[clean].sum()) / max(1, clean.sum()))
     if not known:
         return own
     hidden = np.zeros((len(rows), len(network["output"])))

@@ -127,5 +127,5 @@ def _likely_changed(evidence: Evidence, row: int) -> list[Edit]:
 def _likeliest_first(evidence: Evidence, row: int, edits: Edits) -> list[Edit]:
     # An edit may take in an article before its word, but always ends where a word does.
     ends = [(word.field, word.end) for word in evidence.words(row)]
-    odds = dict(zip(ends, evidence.word_log_odds[evidence.of(row)].tolist(), strict=True))
+    odds = dict(zip(ends, evidence.suspicions(row).tolist(), strict=True))
     return sorted(edits, key=lambda edit: -odds.get((edit.field, edit.end), 0.0))

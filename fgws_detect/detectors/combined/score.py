@@ -23,7 +23,7 @@ from .tails import Tail
 _ORDINARY = 2.0
 """Surprises under this are set to 0, and those up to twice as much are ramped up, except the learned check's. Any
 clean text has a few mild surprises, which would otherwise outrank that check's mild attacks."""
-_UNGUARDED = -1.5
+_UNGUARDED = -2.5
 """Added to the other checks' weights where no class is guarded. Their blunt evasions stand out all the same."""
 _CLOSE = 1.5
 _LONG = 0.95  # the share of the honest rows that are not long

@@ -31,4 +31,4 @@ def with_masks(evidence: Evidence, row: int, count: int, mask: str) -> Edits:
 
 
 def _ranked(evidence: Evidence, row: int) -> list[int]:
-    return list(np.negative(evidence.word_log_odds[evidence.of(row)]).argsort(kind="stable").tolist())
+    return list(np.negative(evidence.suspicions(row)).argsort(kind="stable").tolist())

@@ -4,7 +4,6 @@ import math
 import pytest
 
 from fgws_attacks.constraints.meaning import polarity
-from fgws_attacks.models.causal_lm import CausalLM
 from fgws_attacks.reading.insertion import Insertion, insert
 from fgws_attacks.reading.questions import Question, read_questions, scores, split_by_article
 from fgws_attacks.reading.reader import Reader
@@ -16,6 +15,7 @@ from fgws_attacks.whitebox.vocabulary import whole_words
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
 from fgws_detect.languages import get_language
+from fgws_detect.models.transformers.causal_lm import CausalLM
 
 SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 BUILT = {

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from fgws_attacks.models.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_attacks.models.masked_lm import MaskedLM, beam
+from fgws_detect.models.transformers.causal_lm import DEFAULT_CAUSAL_LM, CausalLM
 from fgws_detect.models.transformers.encoder import SentenceEncoder, default_encoder
 from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
 from fgws_detect.text import find_words

@@ -17,12 +17,18 @@ from ..mlp import MLP
 from ..prior import prior, trust
 from ..signals import SIGNALS, AnySignal, Signal, VariantSignal, get_signal
 from ..signals.base import Features, joined
+from ..signals.surprise import surprise_features
 from .base import Check
 
 _FEWEST_ATTACKS = 20
 _FOLDS, _PENALTY = 3, 1.0
 _PASSED_ON = 0.2
 """The share of the clean texts that could be flagged which goes on to the second stage. More catches no more."""
+_OF_SURPRISE = {"surprise.rivals": 0.7, "surprise.excess": 0.7}
+_OF_DOUBT = {"margin.doubt": 0.9, "second_opinion.regression": 0.3, "second_opinion.bayes": 0.3}
+"""What a standard deviation of each adds to the shipped networks' log-odds. Those have learned the habits of some
+attacks, and these features rise under any."""
+_SURE, _SELDOM_TO_OFTEN = 2.2, (0.1, 0.3)  # the log-odds of 90%; shares of the clean texts
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,7 @@ class Learned(Check):
 
     def paid_features(self, evidence: Evidence, rows: Indices) -> Features:
         signals = [signal for signal in self.signals if isinstance(signal, VariantSignal)]
+        surprise = surprise_features(evidence, rows)  # first, as it has all the rows read in one batch
         variants = [(row, signal.edits(evidence, row)) for signal in signals for row in rows.tolist()]
         answers, predicted = evidence.queries.ask(variants), evidence.predicted[rows]
         before = evidence.answers[rows].log_odds(predicted)
@@ -94,14 +101,12 @@ class Learned(Check):
         for signal, own in zip(signals, after, strict=True):
             features[f"{signal.name}.fall"] = np.arcsinh(before) - np.arcsinh(own)
             features[f"{signal.name}.log_odds"] = own.clip(-20, 20)
-        return features
+        return features | surprise
 
     def fit(
         self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
     ) -> Features:
-        both = joined(list(map(self.inputs, parts)))
-        paid = tuple(f"{signal.name}." for signal in self.signals if isinstance(signal, VariantSignal))
-        free = {name: column for name, column in both.items() if not name.startswith(paid)}
+        free, both = (joined(list(map(features, parts))) for features in (self.free_features, self.inputs))
         (self.first, first), (self.second, second) = (
             _fit_stage(name, features, examples, seed)
             for name, features in (("first", free), ("second", both))
@@ -139,10 +144,17 @@ def _leading(features: Features) -> list[str]:
     return [next(names) for _, names in groupby(features, key=lambda name: name.rpartition(".")[0])]
 
 
+def _untrained_weights(features: Features, clean: NDArray[np.bool_]) -> dict[str, float]:
+    """Doubt counts only for a model that seldom has any. With another, an attack soon looks as sure as clean text."""
+    log_odds = features.get("margin.log_odds", np.zeros(len(clean)))[clean]
+    share = float(np.interp((log_odds < _SURE).mean(), _SELDOM_TO_OFTEN, (1, 0)))
+    return _OF_SURPRISE | {name: share * weight for name, weight in _OF_DOUBT.items() if share}
+
+
 def _fit_stage(name: str, features: Features, examples: Examples, seed: int) -> tuple[MLP, Floats]:
     """Also the log-odds of each example by a network that never saw it, which set the gate and the check's scale."""
     attacked = examples.attacked
-    start = prior(name, features, ~attacked, _leading(features))
+    start = prior(name, features, ~attacked, _leading(features), _untrained_weights(features, ~attacked))
     if attacked.sum() < _FEWEST_ATTACKS:
         return start, start.log_odds(features)
     trusted = trust(len(np.unique(examples.groups[attacked])))
