@@ -61,6 +61,12 @@ def _weight(token: str, option: Option, words: WordCorrector) -> int:
     return _ALIGN if is_telling or words.may_stand_alone(token, option) else _SLIP
 
 
+def _may_be_encoded(token: str, lexicon: Lexicon) -> bool:
+    """Years and amounts, such as "1980's" and "20s", are not."""
+    is_plain = is_spelt(token) or lexicon.is_honest(token[slice(*lexicon.core(token))])
+    return len(token) > _LONG or not is_plain or is_enciphered_alone(token, lexicon)
+
+
 def _odd_places(tokens: list[str], words: WordCorrector) -> Iterator[tuple[int, int]]:
     lexicon = words.lexicon
     rare = set(tokens).difference(lexicon.everyday, ".")
@@ -71,9 +77,7 @@ def _odd_places(tokens: list[str], words: WordCorrector) -> Iterator[tuple[int, 
         for token in unknown
         if options[token]
     }
-    weights |= {
-        t: _DECODE for t in strange if len(t) > _LONG or not is_spelt(t) or is_enciphered_alone(t, lexicon)
-    }
+    weights |= {token: _DECODE for token in strange if _may_be_encoded(token, lexicon)}
     # Strings that nobody writes, single letters and a spelling alphabet matter where several stand together.
     letters = {token for token in rare if len(token) == 1 or token[1] == "'"}
     watched = {*weights, *strange, *letters, *SPELLING_WORDS}

@@ -34,7 +34,7 @@ class Cell:
 
 
 def cell_figures(cell: Cell, language: Language) -> dict[str, Any]:
-    """Every threshold comes from the calibration part. None is read off these texts."""
+    """Thresholds come from the calibration part. Only the point on the ROC curve is read off these texts."""
     clean, attacked, originals = cell.clean, cell.attacked, cell.originals
     recall, alarms = float(np.mean(attacked.flags)), float(np.mean(clean.flags))
     known = [(row, record) for row, record in zip(cell.rows, attacked.records, strict=True) if row.original]
@@ -43,6 +43,9 @@ def cell_figures(cell: Cell, language: Language) -> dict[str, Any]:
         "auroc": auroc(clean.scores, attacked.scores, [record.text for record in clean.records] + originals),
         "recall": grouped_rate(attacked.flags, originals),
         "false_alarms": rate(clean.flags),
+        "recall_at_exactly_5%": percent(
+            np.mean(np.greater(attacked.scores, np.quantile(clean.scores, 0.95)))
+        ),
         "at_rate": {
             as_name(fpr): {
                 "recall": percent(np.mean(attacked.flags_at(fpr))),

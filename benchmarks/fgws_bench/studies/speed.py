@@ -45,8 +45,10 @@ def calibration(task: Task) -> dict[str, Any]:
 
 def detection(task: Task) -> dict[str, Any]:
     fitter = Fitter(task)
-    fgws, combined = (fitter.detector(fitter.plan(name)) for name in ("fgws", "combined"))
+    names = ("fgws", "combined", "combined-with-language-model")
+    fgws, combined, surprised = (fitter.detector(fitter.plan(name)) for name in names)
     runs: dict[str, Any] = {"fgws": fgws.predict, "predict": combined.predict, "inspect": combined.inspect}
+    runs["predict with a language model"] = surprised.predict
     with uncached(task.model):
         return beside_bare(task.model.ask, runs, task.report.texts, 60, batch=240)
 

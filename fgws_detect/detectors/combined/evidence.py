@@ -104,7 +104,10 @@ class Evidence:
         if (model := self.domain.language_model) is None:
             return None
         rates, has_spaces = self.visible_entries["rated"]["general_rate"], self.domain.language.has_spaces
-        return Surprises(model, self.visible, rates, self.visible_words, has_spaces=has_spaces)
+        unguarded = np.flatnonzero(~self.is_guarded).tolist()
+        return Surprises(
+            model, self.visible, rates, self.visible_words, has_spaces=has_spaces, skipped=unguarded
+        )
 
     def suspicions(self, row: int) -> Floats:
         """The `word_log_odds` of a text, with what a language model adds."""

@@ -29,6 +29,8 @@ def explain(
     evidence: Evidence, rows: Sequence[int], score: Score, surprises: Floats, harmless: NDArray[np.bool_]
 ) -> list[Explanation]:
     """Restorations come first, as the characters back them. Guesses are tried only where those change nothing."""
+    if evidence.surprises:
+        evidence.surprises.read(rows)  # in one batch
     hidden = {row: revealing(evidence.texts[row]) for row in rows}
     undone = restorations_of([evidence.texts[row] for row in rows], evidence.domain)
     restorations = {row: beside(hidden[row], own) for row, own in zip(rows, undone, strict=True)}

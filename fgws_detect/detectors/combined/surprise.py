@@ -88,10 +88,11 @@ class Surprises:
         all_words: Callable[[int], Sequence[Word]],
         *,
         has_spaces: bool,
+        skipped: Iterable[int] = (),
     ) -> None:
-        """`rates` has each token's probability out of context."""
+        """`rates` has each token's probability out of context. The `skipped` rows are never read."""
         self._model, self._batch, self._rates, self._all_words = model, batch, rates, all_words
-        self._has_spaces, self._read = has_spaces, set[int]()
+        self._has_spaces, self._read = has_spaces, set(skipped)
         self.excess, self.rivals = np.zeros((2, len(batch.ids)))
         """How much more a word surprises than its frequency explains; and how much likelier its neighbours were."""
 

@@ -5,6 +5,8 @@ import pickle
 
 import numpy as np
 import pytest
+import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,8 +47,6 @@ def test_a_tokenisers_spacing_changes_no_surprise(detector):
 
 
 def test_a_words_excess_by_hand(detector):
-    import torch
-
     model, (evidence, found) = detector.domain_.language_model, surprises(detector, "A good film")
     ids = torch.tensor([[model.tokenizer.bos_token_id, *model.tokenizer(" a good film")["input_ids"]]])
     log_probs = model.network(ids).logits[0].log_softmax(-1).detach()
@@ -109,3 +109,21 @@ def test_what_is_no_causal_model_is_refused(review_model, review_sample, tmp_pat
         name = "distilbert/distilroberta-base" if option == "distilroberta" else option
         with pytest.raises(InputError, match=message):
             AdversarialDetector(review_model, language_model=name).fit(review_sample.texts[:60])
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu",
+        pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")),
+    ],
+)
+def test_a_device_reads_a_batch_as_a_cpu_reads_each_text(device, tiny_encoder, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
+    torch.manual_seed(0)
+    config = transformers.GPT2Config(vocab_size=len(tokenizer), n_embd=32, n_layer=1, n_head=2)
+    for part in (tokenizer, transformers.GPT2LMHeadModel(config)):
+        part.save_pretrained(tmp_path)
+    texts, cpu = ["a good film", FLUENT.lower()], surprise.open_language_model(tmp_path, "cpu")
+    for text, found in zip(texts, surprise.open_language_model(tmp_path, device).tokens(texts), strict=True):
+        assert np.array(found) == pytest.approx(np.array(cpu.tokens([text])[0]), abs=1e-3)
