@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import re
 import string
@@ -152,3 +153,10 @@ def hownet(tmp_path_factory):
         for word in words.split()
     ]
     return str(write_resources(senses, tmp_path_factory.mktemp("hownet")))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_heap():
+    """Each full collection would walk all that earlier modules have imported and loaded, which takes seconds."""
+    gc.collect()
+    gc.freeze()

@@ -202,7 +202,7 @@ def test_any_text_gives_edits_that_rebuild_the_result(words, recipe):
         ({"recipe": "nope"}, "unknown recipe"),
         ({"target": "nope"}, "unknown label"),
         ({"protect": ["("]}, "no regular expression"),
-        ({"substitutes": "near"}, "wide, close or unfiltered"),
+        ({"substitutes": "near"}, "wide, close, fitting or unfiltered"),
         ({"task": "spam"}, "auto, sentiment, filter, topic or other"),
         ({"language": "de"}, "no synonyms ship for the language de.*--thesaurus"),
         ({"labels": [1, 1]}, "1 texts but 2 labels"),

@@ -114,8 +114,10 @@ class Evidence:
         if self.surprises is None:
             return self.word_log_odds[self.of(row)]
         self.surprises.read([row])
-        own = self.content[self.of(row)]
-        misfit = self.surprises.rivals[own] + self.surprises.excess[own]
+        tokens, own = self.visible.of(row), self.content[self.of(row)]
+        # A word that does not fit also makes the next one a surprise.
+        excess = np.append(self.surprises.excess[tokens], 0)
+        misfit = self.surprises.rivals[own] + (excess[:-1] + excess[1:])[own - tokens.start]
         return np.asarray(self.word_log_odds[self.of(row)] + _BY_MISFIT * misfit)
 
     def shared(self, compute: Callable[["Evidence"], Result]) -> Result:

@@ -50,7 +50,7 @@ def explain(
             found[row] = Explanation("unreadable", unread, text, evidence.answers[row : row + 1])
         elif not restored[2].hold(evidence.predicted[row])[0]:
             found[row] = Explanation("disguise", *restored)
-        elif _turns(evidence, row):
+        elif (check.reason == "padding" or evidence.domain.worst_words) and _turns(evidence, row):
             continue
         elif check.reason == "padding" and (payload := check.spans(evidence, row)):
             found[row] = _padded(evidence, row, payload)

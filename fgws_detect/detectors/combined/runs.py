@@ -18,11 +18,10 @@ _BY_MODEL = 0.15  # the class score's share in a scattered word's harm
 _COMMON = 2e-4  # of the domain's words
 _RECENT = 200  # tokens
 _MOST_JOINED, _MOST_TOKENS, _DRAWS = 32, 2_000, 100
-_OF_THE_SLOPE = 2 / 3  # the rare runs that reach a threshold grow more slowly than the worst tenth do
-_FAR, _FAR_FACTOR = 1.5, 2.3
-"""Beyond this size, that of about five rows joined, growth counts so many times: the rare runs of honest text, which
-no sample shows, take over."""
-_LEAST_GROWTH, _FEW_ROWS, _SIZE_OF_A_MESSAGE = 0.22, 10, 2.5
+_NEAR_SHARE, _FAR_SHARE = 0.5, 1.6
+"""Of the slope that joined rows show. At first the rare runs that reach a threshold grow more slowly than the worst
+tenth do. In a very long row, runs that no sample shows take over."""
+_LEAST_GROWTH, _FEW_ROWS, _SIZE_OF_A_MESSAGE = 0.24, 10, 2.5
 
 
 class Harms(NamedTuple):
@@ -96,30 +95,22 @@ def sizes_of(batch: Batch) -> Floats:
     return np.log1p(batch.distinct)
 
 
-def excess(sizes: Floats, usual_size: float, most_near: Floats | float = _FAR) -> Floats:
-    """How much longer than usual each text is. Of the part up to `_FAR`, only `most_near` counts."""
-    over = sizes - usual_size
-    return np.asarray(
-        np.clip(over, 0, np.minimum(most_near, _FAR)) + _FAR_FACTOR * np.maximum(over - _FAR, 0)
-    )
-
-
-def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, float]]:
-    """The usual size of honest `rows`, their worst tenth's run, and what each kind gains with a unit of `excess`.
+def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, float], dict[str, float]]:
+    """The usual size of honest `rows`, their worst tenth's run, and each kind's gain a unit of size: near, and far.
 
     The worst of n runs rises with ln n, and rows are joined to find how fast. They cannot show a worse run than
     any of theirs, so there is a least growth. It is greater for few rows, and for long ones, which keep to a topic.
     """
     usual_size, usual = _levels([[row] for row in rows])
-    least = (_LEAST_GROWTH + _FEW_ROWS / len(rows)) * max(usual_size / _SIZE_OF_A_MESSAGE, 1) ** 2
+    least = max(_LEAST_GROWTH, _FEW_ROWS / len(rows)) * max(usual_size / _SIZE_OF_A_MESSAGE, 1) ** 2
     length = np.mean([harms.batch.sizes[row] for harms, row in rows])
     joined = int(max(min(_MOST_JOINED, _MOST_TOKENS / (1 + length), len(rows) / 2), 1))
     random = np.random.default_rng(seed)
     drawn = (random.choice(len(rows), joined, replace=False).tolist() for _ in range(_DRAWS))
     size, levels = _levels([[rows[at] for at in group] for group in drawn])
-    units = max(float(excess(np.array(size), usual_size)), 1)
-    slopes = {kind: _OF_THE_SLOPE * (levels[kind] - own) / units for kind, own in usual.items()}
-    return usual_size, usual["run"], {kind: max(least * usual[kind], slope) for kind, slope in slopes.items()}
+    slopes = {kind: (levels[kind] - own) / max(size - usual_size, 1) for kind, own in usual.items()}
+    near = {kind: max(least * usual[kind], _NEAR_SHARE * slope) for kind, slope in slopes.items()}
+    return usual_size, usual["run"], near, {kind: _FAR_SHARE * slope for kind, slope in slopes.items()}
 
 
 def _levels(groups: Sequence[Sequence[Row]]) -> tuple[float, dict[str, float]]:

@@ -16,16 +16,17 @@ from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import only, passage
 
 from ..evidence import Evidence
-from ..runs import excess, fit_growth, harms_of, sizes_of
+from ..runs import fit_growth, harms_of, sizes_of
 from ..signals.base import Features, joined
 from .base import Check
 
-_SHORT_ROW = 0.5  # the factor on the runs of a row of the usual size, which has little room for padding
+_SHORT_ROW = 0.7  # the factor on the runs of a row of the usual size, which has little room for padding
 _STOPPED_PART = 1.6  # that of a row with a part that the model would stop, were it a row
 _TOLL = 0.2  # taken off each word of a payload, beside the model's toll
 _SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n\f]+")
 _LONGEST_SENTENCE = 200
 _WINDOW = 2  # usual rows
+_FAR = 2.0  # in size: about eight rows joined
 
 
 class _Runs(NamedTuple):
@@ -78,6 +79,8 @@ class Padding(Check):
     usual_size: float = 0.0
     usual_run: float = 0.0
     growth: dict[str, float] = field(default_factory=dict)
+    far_growth: dict[str, float] = field(default_factory=dict)
+    """Beyond `_FAR`. It is at least twice `growth`, but for a row in which the model stops a window."""
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
@@ -91,10 +94,16 @@ class Padding(Check):
 
     def _features(self, evidence: Evidence, factor: Floats | float) -> Features:
         runs = evidence.shared(_runs)
-        most_near = np.full(len(runs.sizes), np.inf)
-        most_near[list(self._stopped_windows(evidence))] = np.log(_WINDOW)
-        units = excess(runs.sizes, self.usual_size, most_near)
-        return {kind: factor * (runs.worst[kind] - self.growth.get(kind, 0) * units) for kind in self.kinds}
+        is_stopped = np.isin(np.arange(len(runs.sizes)), list(self._stopped_windows(evidence)))
+        over = runs.sizes - self.usual_size
+        near, far = over.clip(0, np.where(is_stopped, np.log(_WINDOW), _FAR)), np.maximum(over - _FAR, 0)
+
+        def allowance(kind: str) -> Floats:
+            growth = self.growth.get(kind, 0)
+            far_growth = np.maximum(self.far_growth.get(kind, 0), 2 * growth * ~is_stopped)
+            return np.asarray(growth * near + far_growth * far)
+
+        return {kind: factor * (runs.worst[kind] - allowance(kind)) for kind in self.kinds}
 
     def _stopped_windows(self, evidence: Evidence) -> dict[int, Edits]:
         return evidence.shared(_StoppedWindows(self.usual_size, self.usual_run)) if self.growth else {}
@@ -105,7 +114,8 @@ class Padding(Check):
         """The scale is that of runs without the factor for short rows, as it has to serve the longer ones."""
         rows = [(harms, row) for harms in map(harms_of, parts) for row in range(len(harms.batch.texts))]
         if honest.any():
-            self.usual_size, self.usual_run, self.growth = fit_growth(list(compress(rows, honest)), seed)
+            fitted = fit_growth(list(compress(rows, honest)), seed)
+            self.usual_size, self.usual_run, self.growth, self.far_growth = fitted
         return joined([self._features(part, 1.0) for part in parts])
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
