@@ -33,6 +33,7 @@ def _facts(folder: Path) -> dict[str, Any]:
     model = manifest.model
     source = str(folder / model.bundled) if model.bundled else model.source
     state = read_state(folder, manifest.checksums)
+    language_model = state.get("learned", {}).get("domain", {}).get("language_model")
     return {
         "kind": manifest.kind,
         "written_by": manifest.written_by,
@@ -46,9 +47,7 @@ def _facts(folder: Path) -> dict[str, Any]:
         },
         "pairs": not isinstance(model.probes[0].text, str),
         "language": manifest.options.get("language"),
-        "language_model": (state.get("learned", {}).get("domain", {}).get("language_model") or {}).get(
-            "name"
-        ),
+        "language_model": language_model and language_model["name"],
         "fpr": None if isinstance(manifest.fpr, list) else manifest.fpr,
         "guards": {str(label): rate for label, rate in manifest.fpr}
         if isinstance(manifest.fpr, list)
