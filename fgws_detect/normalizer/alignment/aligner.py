@@ -163,6 +163,10 @@ def _may_produce(written: str, word: str, edits: Sequence[str], step: str, lexic
         return True
     if not language.may_offend(word):
         return not language.is_offensive(written)
+    if any(
+        lexicon.zipf(other) > lexicon.zipf(word) for other in lexicon.index.alike_but_for_repeats(written)
+    ):
+        return False  # a commoner word, with a letter doubled or a double one halved
     # Names and terms, such as "jigga" and "esx", lie one slip from an insult too.
     if len(word) < 6 and any(written.count(pair) > word.count(pair) for pair in ("oo", "ee")):
         return False  # another sound, and so another word

@@ -142,3 +142,11 @@ def test_time_grows_with_length_and_no_faster(unit):
         return time.process_time() - start
 
     assert seconds(300) * 30 + 0.5 > seconds(1_900)
+
+
+@pytest.mark.parametrize(
+    ("written", "insult"), [("Stuf", "stfu"), ("stuf", "stfu"), ("shifft", "shit"), ("cookk", "cock")]
+)
+def test_a_commoner_word_with_a_wrong_double_letter_becomes_no_insult(written, insult):
+    (found,) = TextNormalizer().explain([f"I ate some Double {written} biscuits"], eager=True)
+    assert insult not in found.normalized.lower()
