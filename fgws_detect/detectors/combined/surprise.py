@@ -54,7 +54,7 @@ def open_language_model(option: Any, device: str) -> CausalLM | None:
 
 
 def state_of(model: CausalLM | None) -> dict[str, Any] | None:
-    return model and {"name": model.name, "probe": model.tokens([_PROBE])[0].surprises}
+    return {"name": model.name, "probe": model.tokens([_PROBE])[0].surprises} if model else None
 
 
 def from_state(state: dict[str, Any] | None, device: str) -> CausalLM | None:
