@@ -15,7 +15,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     domain = dict(state["domain"])
     is_first = domain.pop("version") == 1
     domain["flattens"], domain["reads_markup"] = not is_first, False
-    domain["sensitive"] = domain["language_model"] = None
+    domain["sensitive"] = None
     domain["originals"] = {"ascii_typos": is_first, "offensive_synonyms": is_first}
     domain["guarded"] = np.isin(np.arange(len(domain["surrogate"]["bias"])), domain["guarded"])
     if words := state["word_model"]:

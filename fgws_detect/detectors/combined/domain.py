@@ -175,7 +175,7 @@ class Domain:
             state["spotter"] and Spotter.from_state(state["spotter"], device),
             state["flattens"],
             state["reads_markup"],
-            surprise.from_state(state["language_model"], device),
+            surprise.from_state(state.get("language_model"), device),
         )
 
 
