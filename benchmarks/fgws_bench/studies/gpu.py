@@ -53,9 +53,9 @@ def _untrained(texts: list[str], sizes: Sizes, folder: Path) -> Path:
             "n_heads": sizes.width // 64,
         }
         torch.manual_seed(0)
-        transformers.DistilBertModel(transformers.DistilBertConfig(len(tokenizer), **shape)).save_pretrained(
-            folder
-        )
+        transformers.DistilBertModel(
+            transformers.DistilBertConfig(vocab_size=len(tokenizer), **shape)
+        ).save_pretrained(folder)
         tokenizer.save_pretrained(folder)
     return folder
 
