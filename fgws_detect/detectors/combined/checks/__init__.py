@@ -11,7 +11,7 @@ from .other_language import OtherLanguage
 from .padding import LightPadding, Padding, ScatteredPadding
 from .stored_padding import StoredLightPadding, StoredPadding
 from .unfamiliar import Unfamiliar
-from .unreadable import Unreadable, UnreadablePassage
+from .unreadable import MostlyUnreadable, Unreadable, UnreadablePassage
 from .windows import Windows
 
 __all__ = ["CHECKS", "Check", "Learned", "new_checks"]
@@ -20,6 +20,7 @@ CHECKS: tuple[type[Check], ...] = (
     Learned,
     Disguise,
     Unreadable,
+    MostlyUnreadable,
     UnreadablePassage,
     Unfamiliar,
     OtherLanguage,

@@ -17,6 +17,7 @@ _SHORT_TEXT = 15  # characters added to every length, so that one odd word is no
 _SIGN = 0.5  # a sign counts as this much of an unreadable letter
 _USUAL_SIGNS = 0.08  # of a text's length
 _READABLE = 0.7  # what a readable letter takes off a passage
+_BEYOND_HALF = 3.0
 _RULE = re.compile(r"([^\w\s])\1{3,}")
 
 
@@ -41,6 +42,19 @@ class Unreadable(Check):
     def spans(self, evidence: Evidence, row: int) -> Edits:
         run = best_run(_passage_values(evidence.entries[evidence.batch.of(row)]))
         return passage(evidence.texts[row], evidence.all_words(row)[run]) or whole(evidence.texts[row])
+
+
+class MostlyUnreadable(Unreadable):
+    """A share ends at 1, so in slangy traffic a wholly coded text would look no odder than the oddest honest ones.
+
+    Honest text is hardly ever more than half unreadable, so what lies beyond counts for more.
+    """
+
+    version = 2
+
+    def measure(self, evidence: Evidence) -> Features:
+        share = super().measure(evidence)["share"]
+        return {"share": share + _BEYOND_HALF * np.maximum(share - 0.5, 0)}
 
 
 class UnreadablePassage(Unreadable):
