@@ -30,7 +30,7 @@ class TooFewTextsError(InputError):
 
 
 class Reference:
-    """The scores of clean texts, each already raised by the rounding error that it may have."""
+    """The scores of clean texts, each already raised by its rounding error and by the room that a memory needs."""
 
     def __init__(self, scores: Floats) -> None:
         self.scores = np.sort(scores)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.memory.chance import ROOM
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.saved.pickles import LeftOut
@@ -111,7 +112,8 @@ class FittingMixin(RememberingMixin):
         Bad rows that the model missed are left out, unless the honest ones are then too few for the rate.
         """
         usable = scored.scores < BEYOND_LIMIT
-        raised = scored._replace(scores=scored.scores + self._tolerance(scored.scores), fingerprints=None)
+        room = self._tolerance(scored.scores) + (ROOM if self._words else 0)
+        raised = scored._replace(scores=scored.scores + room, fingerprints=None)
         for kept in (usable & ~self._missed(scored.outcomes, labels), usable):
             scores, outcomes, languages, _ = raised.subset(kept)
             if (threshold := Threshold(scores, outcomes, self.model_.classes, languages)).allows(self.fpr):

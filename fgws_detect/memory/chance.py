@@ -1,5 +1,6 @@
 """The threshold of a retry: how often honest text matches an unrelated row so well by chance."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from .comparing import LEAST_SCORE
 
 SHARE_OF_RATE = 0.1
 """Of the false-alarm rate, for chance matches."""
+ROOM = -math.log1p(-SHARE_OF_RATE)
+"""A score is -ln p, so clean scores that are raised by this give a threshold that leaves that share free."""
 
 _TAIL = 20
 _TYPICAL_SCALE, _PRIOR_TEXTS = 2.0, 10

@@ -25,8 +25,8 @@ def stamp(entries: np.ndarray, *, keep: int, now: int, started: int) -> None:
 
 def links_of(rows: Fingerprints, first: int, segments: Sequence[Segment]) -> np.ndarray:
     """Between `rows`, the first of which has the position `first`, and the rows of `segments` before each."""
-    hits = search.latest_holders(*search.probes_of(rows, first), search.indexes_of(segments))
-    new, old = search.candidates(hits, first, search.first_recent(rows.entries, segments))
+    probes = search.probes_of(rows, first, search.first_recent(rows.entries, segments))
+    new, old = search.candidates(search.holders(*probes, search.indexes_of(segments)))
     return compare(rows, first, new, old, *search.rows_at(segments, old)) if len(new) else np.zeros(0, LINK)
 
 

@@ -15,7 +15,7 @@ from .fingerprints import DETAIL, FINGERPRINT, LANE, STEPS, VOTE_BITS, Fingerpri
 from .ragged import Ragged, best, ranges
 from .segments import Segment, repeat_prints, slots, starts_of
 
-_HOLDERS, _BY_RARITY, _BY_WEIGHT = 4, 4, 2
+_LAST, _FIRST, _BY_RARITY, _BY_WEIGHT = 4, 4, 4, 2
 """All are for each lane. Decoys that share everything with a try but its harmful words get no votes by weight."""
 _SENDER_VOTES, _SAME_TEXT_VOTES = 10 * STEPS, 2**VOTE_BITS - 1
 
@@ -29,25 +29,25 @@ class Hits(NamedTuple):
     votes: Indices
 
 
-def probes_of(rows: Fingerprints, first: int) -> tuple[Hashes, Indices]:
-    """What these rows look for, and the position of the row that each probe is of. The first row has `first`."""
+def probes_of(rows: Fingerprints, first: int, recent: Indices) -> tuple[Hashes, Indices, Indices]:
+    """What these rows look for, and for each probe its row's position and `first_recent`. The first row has `first`."""
     entries = rows.entries
     (known,) = entries["sender"].nonzero()
     same_text, same_sender = entries["id"] & FINGERPRINT, entries["sender"][known] & FINGERPRINT
     probes = np.concatenate([rows.probes.values, same_text | _SAME_TEXT_VOTES, same_sender | _SENDER_VOTES])
-    return probes, first + np.concatenate([rows.probes.owners, np.arange(len(rows)), known])
+    owners = np.concatenate([rows.probes.owners, np.arange(len(rows)), known])
+    return probes, first + owners, recent[owners]
 
 
-def latest_holders(probes: Hashes, askers: Indices, indexes: Iterable[tuple[Hashes, int]]) -> Hits:
-    """For each probe and lane, the last rows before the asker that have its fingerprint.
+def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[tuple[Hashes, int]]) -> Hits:
+    """For each probe and lane, the last and the first rows with its fingerprint, from `since` up to the asker.
 
-    `indexes` are the postings of segments, or shards of them, each with the position of its segment's first row. The
-    newest comes first.
+    No number of later rows takes the place of the first ones. `indexes` are the postings of segments, or shards of
+    them, each with the position of its segment's first row. The newest comes first.
     """
     order = probes.argsort()  # sorted keys are found several times sooner
-    prints, askers = probes[order] & FINGERPRINT, askers[order]
-    room = np.full(2 * len(prints), _HOLDERS)
-    places, holders = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+    prints, bounds = probes[order] & FINGERPRINT, np.array([since[order], askers[order]])
+    found = []
     for postings, first in indexes:
         if not len(postings):
             continue
@@ -55,17 +55,22 @@ def latest_holders(probes: Hashes, askers: Indices, indexes: Iterable[tuple[Hash
             postings.take(postings.searchsorted(prints), mode="clip") & FINGERPRINT == prints
         ).nonzero()
         wanted = (2 * held[:, None] + (0, 1)).ravel()
-        wanted = wanted[room[wanted] > 0]
         keys = prints[wanted // 2] | (wanted % 2).astype(np.uint64) * LANE
-        ends = postings.searchsorted(
-            keys | np.clip(askers[wanted // 2] - first, 0, int(DETAIL)).astype(np.uint64)
-        )
-        counts = np.minimum(ends - postings.searchsorted(keys), room[wanted])
-        room[wanted] -= counts
-        places.append(wanted.repeat(counts))
-        holders.append((postings[ranges(ends - counts, counts)] & DETAIL).view(np.intp) + first)
+        numbers = np.clip(bounds[:, wanted // 2] - first, 0, int(DETAIL)).astype(np.uint64)
+        found.append((postings, first, wanted, *postings.searchsorted(keys | numbers)))
+    places, rows = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+    for most, from_the_end in ((_LAST, True), (_FIRST, False)):
+        room = np.full(2 * len(prints), most)
+        for postings, first, wanted, starts, ends in found if from_the_end else reversed(found):
+            counts = np.clip(ends - starts, 0, room[wanted])
+            room[wanted] -= counts
+            ends -= counts * from_the_end
+            places.append(wanted.repeat(counts))
+            rows.append(
+                (postings[ranges(ends if from_the_end else starts, counts)] & DETAIL).view(np.intp) + first
+            )
     probe, lanes = np.divmod(np.concatenate(places), 2)
-    return Hits(askers[probe], np.concatenate(holders), lanes, (probes[order] & DETAIL).view(np.intp)[probe])
+    return Hits(bounds[1, probe], np.concatenate(rows), lanes, (probes[order] & DETAIL).view(np.intp)[probe])
 
 
 def first_recent(entries: np.ndarray, segments: Sequence[Segment]) -> Indices:
@@ -82,13 +87,8 @@ def first_recent(entries: np.ndarray, segments: Sequence[Segment]) -> Indices:
     return positions
 
 
-def candidates(hits: Hits, first: int, recent: Indices) -> tuple[Indices, Indices]:
-    """The new and old positions of the pairs with the most votes.
-
-    `hits` are all those of some rows, the first of which has the position `first`. `recent` is their `first_recent`.
-    """
-    if (is_expired := hits.old < recent[hits.new - first]).any():
-        hits = Hits(*(column[~is_expired] for column in hits))
+def candidates(hits: Hits) -> tuple[Indices, Indices]:
+    """The new and old positions of the pairs with the most votes. `hits` are all those of some rows."""
     if not len(hits.new):
         return hits.new, hits.old
     last = hits.old.max()
@@ -137,7 +137,8 @@ def first_of_repeats(entries: np.ndarray) -> Indices:
 def remembered(entries: np.ndarray, segments: Sequence[Segment]) -> tuple[Indices, Indices]:
     """Which of these rows merely repeat a row of the segments, and that row's position."""
     total = starts_of(segments)[-1]
-    hits = latest_holders(repeat_prints(entries), total + np.arange(len(entries)), indexes_of(segments))
+    askers = total + np.arange(len(entries))
+    hits = holders(repeat_prints(entries), askers, np.zeros_like(askers), indexes_of(segments))
     if not len(hits.new):
         return hits.new, hits.old
     own, (found, _) = entries[hits.new - total], rows_at(segments, hits.old)

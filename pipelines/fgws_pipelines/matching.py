@@ -103,11 +103,11 @@ class Matching:
 
         ordered = apply(stage(self._order, scored))
         placed = apply(stage(self._place, scored, ordered))
-        indexed = apply(stage(self._index, placed))
+        indexed = apply(stage(self._index, ordered, placed))
         found = apply(stage(self._search, ordered, indexed))
-        chosen = apply(stage(self._choose, ordered, found))
+        chosen = apply(stage(self._choose, found))
         fetched = apply(stage(self._fetch, ordered, indexed, chosen))
-        compared = apply(stage(self._compare, indexed, fetched))
+        compared = apply(stage(self._compare, indexed, chosen, fetched))
         settled = apply(stage(self._settle, ordered, compared))
         return stage(self._finish, scored, settled), stage(self._remember, indexed, settled)
 
@@ -152,7 +152,7 @@ class Matching:
         new = Segment(entries[is_new], EMPTY, EMPTY.values)
         recent = search.first_recent(new.entries, [*run.stored, new])
         for block, start in enumerate(range(0, len(new), self._block)):
-            yield self._to("choose", block, view, recent=recent[start : start + self._block])
+            yield self._to("index", block, view, recent=recent[start : start + self._block])
         for postings, start in search.indexes_of(run.stored):
             yield from self._postings(view, postings, start)
         for back, end in enumerate(range(first, 0, -self._block), start=1):
@@ -170,14 +170,14 @@ class Matching:
                 part = replace(rows[0], entries=entries).take(own)
                 yield self._to("index", block, view, parts=(numbers[own], part))
 
-    def _index(self, view: _View, block: int, parts: list[Any]) -> Sent:
+    def _index(self, view: _View, block: int, parts: list[Any], recent: list[np.ndarray]) -> Sent:
         numbers, pieces = zip(*parts, strict=True)
         rows = Fingerprints.join(pieces).take(np.concatenate(numbers).argsort())
         segment, first = Segment.of(rows), view.first + block * self._block
         yield from self._postings(view, segment.postings, first)
-        probes, askers = search.probes_of(rows, first)
+        probes, askers, since = search.probes_of(rows, first, recent[0])
         for shard, own in view.by_shard(probes):
-            yield self._to("search", shard, view, probes=(block, probes[own], askers[own]))
+            yield self._to("search", shard, view, probes=(block, probes[own], askers[own], since[own]))
         yield self._to("fetch", block, view, rows=(first, rows.entries, rows.kept))
         yield self._to("compare", block, view, rows=rows)
         yield self._to("remember", 0, view, segments=(block, segment))
@@ -185,38 +185,36 @@ class Matching:
     def _search(
         self, view: _View, shard: int, indexes: Sequence[Any] = (), probes: Sequence[Any] = ()
     ) -> Sent:
-        """A probe has at most eight hits, however many rows share its fingerprint."""
+        """A probe has at most sixteen hits, however many rows share its fingerprint."""
         spans = defaultdict(list)
         for postings, first in indexes:
             spans[first - first % _SPAN].append(postings + first % _SPAN)
         merged = [(np.sort(np.concatenate(spans[first])), first) for first in sorted(spans, reverse=True)]
-        for block, prints, askers in probes:
-            yield self._to("choose", block, view, hits=search.latest_holders(prints, askers, merged))
+        for block, prints, askers, since in probes:
+            yield self._to("choose", block, view, hits=search.holders(prints, askers, since, merged))
 
-    def _choose(self, view: _View, block: int, hits: list[search.Hits], recent: list[np.ndarray]) -> Sent:
-        found = search.Hits(*map(np.concatenate, zip(*hits, strict=True)))
-        new, old = search.candidates(found, view.first + block * self._block, recent[0])
-        for holder, own in _split((old - view.first) // self._block):
-            yield self._to("fetch", holder, view, pairs=(block, new[own], old[own]))
+    def _choose(self, view: _View, block: int, hits: list[search.Hits]) -> Sent:
+        """A block asks for an earlier row once, as one of them may be the candidate of all."""
+        new, old = search.candidates(search.Hits(*map(np.concatenate, zip(*hits, strict=True))))
+        wanted, places = np.unique(old, return_inverse=True)
+        yield self._to("compare", block, view, pairs=(new, old, places))
+        for holder, own in _split((wanted - view.first) // self._block):
+            yield self._to("fetch", holder, view, asked=(block, wanted[own]))
 
-    def _fetch(self, view: _View, block: int, rows: list[Any], pairs: Sequence[Any] = ()) -> Sent:
-        """Earlier rows go to the new ones, and once to a block, as one of them may be the candidate of all."""
+    def _fetch(self, view: _View, block: int, rows: list[Any], asked: Sequence[Any] = ()) -> Sent:
         ((first, entries, kept),) = rows
-        for asker, new, old in pairs:
-            wanted, places = np.unique(old - first, return_inverse=True)
+        for asker, wanted in asked:
             yield self._to(
-                "compare", asker, view, found=(new, old, places, entries[wanted], kept.take(wanted))
+                "compare", asker, view, found=(block, entries[wanted - first], kept.take(wanted - first))
             )
 
-    def _compare(self, view: _View, block: int, rows: list[Fingerprints], found: Sequence[Any] = ()) -> Sent:
-        links = np.zeros(0, LINK)
+    def _compare(
+        self, view: _View, block: int, rows: list[Fingerprints], pairs: list[Any], found: Sequence[Any] = ()
+    ) -> Sent:
+        links, first = np.zeros(0, LINK), view.first + block * self._block
         if found:
-            *arrays, kept = zip(
-                *((new, old, entries[at], kept.take(at)) for new, old, at, entries, kept in found),
-                strict=True,
-            )
-            new, old, entries = map(np.concatenate, arrays)
-            links = compare(rows[0], view.first + block * self._block, new, old, entries, Ragged.join(kept))
+            (_, entries, kept), ((new, old, at),) = _columns(found), pairs
+            links = compare(rows[0], first, new, old, np.concatenate(entries)[at], Ragged.join(kept).take(at))
         yield self._to("settle", 0, view, blocks=(block, rows[0].entries, links))
 
     def _settle(

@@ -1,5 +1,7 @@
+import copy
 import pickle
 import re
+from itertools import pairwise, product
 from random import Random
 
 import numpy as np
@@ -11,6 +13,8 @@ import pytest
 from fgws_detect import AdversarialDetector, FGWSDetector, GuardedClassifier, Memory, as_model, load
 from fgws_detect.errors import InputError
 from fgws_detect.memory.chance import Chance
+from fgws_detect.memory.fingerprints import LANE
+from fgws_detect.memory.search import holders
 from fgws_detect.memory.times import time_of
 
 DAY = 86_400
@@ -274,6 +278,45 @@ def test_a_flood_flushes_nothing(spam_detector, spam_filter, pair):
         spam_detector.inspect(flood[start : start + 750], memory=memory, times=[1 + start] * 750)
         assert len(memory) <= 1000
     assert retried(spam_detector.inspect([pair[1]], memory=memory, times=[5000])) == [True]
+
+
+def test_a_flood_that_is_aimed_at_a_row_does_not_displace_it(spam_detector, tries):
+    """Each word and each pair of neighbours of the stopped row is sent again and again, and is stopped each time."""
+    caught = []
+    for stopped, passing in zip(tries.stopped[:10], tries.passing, strict=False):
+        words = re.findall(r"\w+", stopped)
+        pieces = [" ".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))]
+        flood = [
+            f"{piece}\U000e0068\U000e0069{chr(0xE0061 + copy)}" for copy in range(12) for piece in pieces
+        ]
+        first, *between, last = spam_detector.inspect([stopped, *flood, passing], memory=Memory())
+        assert all(one.flag or one.prediction == "spam" for one in between)
+        caught.append(last.flag and last.group == first.group)
+    assert np.mean(caught) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_holders_are_the_first_and_the_last_four_however_the_rows_are_cut(seed):
+    random = np.random.default_rng(seed)
+    prints, lanes = random.integers(1, 4, 200).astype(np.uint64) << 40, random.integers(0, 2, 200)
+    cuts = [0, *sorted(random.integers(0, 200, 5).tolist()), 200]
+    indexes = [
+        (np.sort(prints[a:b] | lanes[a:b].astype(np.uint64) * LANE | np.arange(b - a, dtype=np.uint64)), a)
+        for a, b in pairwise(cuts)
+    ]
+    since = random.integers(0, 120, 200)
+    hits, wanted = holders(prints, np.arange(200), since, indexes[::-1]), []
+    for new, lane in product(range(200), (0, 1)):
+        own = [old for old in range(since[new], new) if (prints[old], lanes[old]) == (prints[new], lane)]
+        wanted += [(new, old, lane) for old in {*own[:4], *own[-4:]}]
+    assert sorted(zip(*(column.tolist() for column in hits[:3]), strict=True)) == sorted(wanted)
+
+
+def test_the_checks_leave_a_tenth_of_the_rate_to_chance_matches(spam_detector, spam_filter):
+    """Scores are -ln p, so a threshold that is ln(10/9) higher flags nine tenths as many."""
+    detector = copy.copy(spam_detector).reset_threshold(texts := spam_filter.ham[-30:])
+    own = detector.threshold_.scores
+    assert own.max() - detector.score_samples(texts).max() == pytest.approx(np.log(10 / 9), abs=1e-3)
 
 
 def test_chance_by_hand():
