@@ -319,7 +319,9 @@ class Lexicon:
             forms = [token.replace("@", vowel) for vowel in "ao"]
             return self.words.issuperset(forms) and not any(map(self.language.is_offensive, forms))
         is_mention = token[0] == "@" and self.is_plain_word(self.reading(token[1:]))
-        return is_mention or bool(_CODE_OR_AMOUNT.fullmatch(token)) or not any(map(str.isalpha, token))
+        if is_mention or not any(map(str.isalpha, token)):
+            return True
+        return bool(_CODE_OR_AMOUNT.fullmatch(token)) and self.sensitivity(self.reading(token)) < SOUGHT
 
     def is_derived(self, token: str) -> bool:
         """Whether a string is a word with one of the usual prefixes or suffixes."""

@@ -104,6 +104,13 @@ def test_what_could_be_honest_stays(text):
     assert read(text) == text
 
 
+def test_what_looks_like_an_amount_or_a_code_is_read_if_it_spells_a_word_worth_hiding():
+    own = TextNormalizer(sensitive=["fee", "boss"])
+    assert read("pay the fe€ to my b055 today", own, eager=True) == "pay the fee to my boss today"
+    assert read("pay US$ 5 or 5€ for the b052", own, eager=True) == "pay US$ 5 or 5€ for the b052"
+    assert read("pay the fe€ to my b055 today") == "pay the fe€ to my b055 today"
+
+
 def test_the_words_worth_hiding_are_the_given_ones():
     own = TextNormalizer(sensitive=["mortgage"])
     assert read("lol u know the mortgge is due", own, eager=True) == "lol u know the mortgage is due"
