@@ -34,7 +34,9 @@ class WorstWords:
         odd = [batch.words[at] for at in ids.tolist()]
         near = dict(zip(odd, self._index.near(odd), strict=True))
         is_odd[:] = False
-        is_odd[ids] = [word.isalpha() and bool(near[word] or self._inside.search(word)) for word in odd]
+        is_odd[ids] = [
+            word.replace("'", "").isalpha() and bool(near[word] or self._inside.search(word)) for word in odd
+        ]
         found: dict[int, Edits] = {}
         for token in is_odd[batch.ids].nonzero()[0].tolist():
             row, lower = batch.owners.item(token), batch.words[batch.ids[token]]

@@ -129,3 +129,12 @@ def test_pairs_and_saving(spam_filter, cover, tmp_path):
     assert [(one.field, one.kind, one.word) for one in record.suspects] == [(1, "hidden", cover)]
     detector.save(tmp_path / "guard")
     assert load(tmp_path / "guard", model=model).inspect([pair]) == [record]
+
+
+def test_the_unreadable_share_beyond_one_half_counts_fourfold(spam_detector):
+    """Fifteen characters are added to each length."""
+    (check,) = (one for one in spam_detector.score_.checks if one.name == "unreadable")
+    texts = [" ".join(["xqzvk"] * count) for count in (2, 3, 9)]
+    assert check.measure(spam_detector._evidence(texts))["share"] == pytest.approx(
+        [10 / 25, 0.5, 0.5 + 4 * 0.25]
+    )

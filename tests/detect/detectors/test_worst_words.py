@@ -25,6 +25,7 @@ def detector():
         ("bigIDIOTthere", "big idiot there"),
         ("xqzTWITkk", "xqz twit kk"),
         ("yellowMORONtomorrow", "yellow moron tomorrow"),
+        ("it'sMORONtime", "it's moron time"),
         ("nextmoronhere", "next moron here"),
         ("qidiot", "idiot"),
         ("zmoron", "moron"),
@@ -46,3 +47,14 @@ def test_names_real_words_and_slips_of_commoner_words_are_not_read_so(detector, 
     found, domain = detector._evidence([f"See you at the park {word}"]), detector.domain_
     entries = domain.vocabulary.entries(found.batch.words)
     assert domain.worst_words.readings(found.texts, found.batch, entries, found.all_words) == {}
+
+
+def test_padding_does_not_dilute_a_harmful_word_in_disguise(spam_detector, spam_filter):
+    (check,) = (one for one in spam_detector.score_.checks if one.name == "disguised_harm")
+    cover = " ".join(spam_filter.ham[:12])
+    texts = [
+        f"{spam_filter.ham[0]} {end}" for end in ("pr1ze", f"pr1ze {cover}", "pr1ze pr1ze", "prize", "dinn3r")
+    ]
+    alone, padded, twice, plain, harmless = check.measure(spam_detector._evidence(texts))["gain"]
+    assert alone == padded == twice > 1
+    assert plain == harmless == 0

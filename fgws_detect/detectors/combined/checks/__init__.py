@@ -4,6 +4,7 @@ from ..evidence import Evidence
 from ..signals import AnySignal
 from .base import Check
 from .disguise import Disguise
+from .disguised_harm import DisguisedHarm
 from .hidden import Hidden
 from .learned import Learned
 from .markup import Markup
@@ -19,6 +20,7 @@ __all__ = ["CHECKS", "Check", "Learned", "new_checks"]
 CHECKS: tuple[type[Check], ...] = (
     Learned,
     Disguise,
+    DisguisedHarm,
     Unreadable,
     MostlyUnreadable,
     UnreadablePassage,

@@ -152,7 +152,7 @@ class LightPadding(ScatteredPadding):
 
 
 def _runs(evidence: Evidence) -> _Runs:
-    batch, values = evidence.batch, harms_of(evidence).values()
+    batch, values = evidence.batch, evidence.shared(harms_of).values()
     worst, sizes = {kind: batch.best_run_sums(own) for kind, own in values.items()}, sizes_of(batch)
     parts = {
         row: part
