@@ -19,6 +19,13 @@ def is_inoffensive(text: Text, edit: Edit, language: Language) -> bool:
     return not language.may_offend(edit.replacement) and not language.is_offensive(word)
 
 
+def _spares_names(text: Text, edit: Edit, language: Language) -> bool:
+    """An attack puts in rarer words. One with a capital that is commoner than the guess is a name, as "John" is."""
+    word, zipfs = fields(text)[edit.field][edit.start : edit.end], language.frequencies()
+    is_commoner = zipfs.get(word.lower(), 0.0) > zipfs.get(edit.replacement.lower(), np.inf)
+    return not (word.istitle() and is_commoner)
+
+
 def outside_protected(text: Text, edits: Iterable[Edit]) -> Edits:
     """Without the edits to addresses, hashtags, file names, code and placeholders."""
     spans = list(map(protected_spans, fields(text)))
@@ -36,7 +43,11 @@ def safe_guesses(
     towards those.
     """
     kept = [
-        tuple(edit for edit in outside_protected(text, edits) if is_inoffensive(text, edit, language))
+        tuple(
+            edit
+            for edit in outside_protected(text, edits)
+            if is_inoffensive(text, edit, language) and _spares_names(text, edit, language)
+        )
         for text, edits in guesses
     ]
     words = list(dict.fromkeys(edit.replacement for edits in kept for edit in edits if edit.replacement))

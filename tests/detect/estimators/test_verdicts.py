@@ -1,12 +1,15 @@
 """A guard must not accuse an honest person, put words in their mouth, or pass bad text unseen."""
 
+import numpy as np
 import pytest
 
 from fgws_attacks.evasions import evade
 from fgws_detect import AdversarialDetector, FGWSDetector, FGWSTransformer, GuardedClassifier, as_model
+from fgws_detect.detectors.safe_guesses import safe_guesses
 from fgws_detect.inspection import Inspection, Suspect
+from fgws_detect.languages import get_language
 from fgws_detect.rivals import ConfidenceDetector
-from fgws_detect.text import apply_edits
+from fgws_detect.text import Edit, apply_edits
 
 CLEAN = [f"we had {food} on {day}" for food in ("rice", "fish", "soup", "pie") for day in range(1, 16)]
 DISGUISED = "Cl4im y0ur fr33 c4sh pr1ze n0w"
@@ -45,6 +48,12 @@ def test_no_guess_brings_in_an_offence_or_takes_one_away(kind, fpr):
 def test_nor_does_the_transformer():
     transformer = FGWSTransformer(neighbors=NEIGHBORS).fit(["bitch"] * 50 + CLEAN)
     assert transformer.transform(["my only gripe"]) == ["my only gripe"]
+
+
+def test_no_guess_puts_a_rarer_word_for_a_name():
+    text, english = "John met Mark at the Bistro, john", get_language("en")
+    edits = Edit(0, 4, "Toilet"), Edit(9, 13, "Grade"), Edit(21, 27, "Restaurant"), Edit(29, 33, "toilet")
+    assert safe_guesses([(text, edits)], as_model(abuse), english, np.zeros(2, bool)) == [edits[2:]]
 
 
 @pytest.mark.parametrize(
