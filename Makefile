@@ -15,7 +15,7 @@ demo: .venv/beam.installed
 	$(BIN)/fgws demo --only sentiment
 
 test: .venv/dev.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
