@@ -77,9 +77,8 @@ def main() -> None:
         *latin_variants(),
     ):
         if is_usable(char, letter):
-            letters[char] += (
-                "li" if letter == "l" else letter.lower()
-            )  # Unicode files every upright stroke under l
+            # Unicode files every upright stroke under l.
+            letters[char] += "li" if letter == "l" else letter.lower()
     table: dict[str, str] = defaultdict(str)
     for char in sorted(letters):
         table["".join(dict.fromkeys(letters[char]))] += char

@@ -139,9 +139,8 @@ def evidence_of(task: Task, data: Path, cache: Path) -> tuple[Evidence, list[str
     """Of a task's clean texts and attacks, with the original of each."""
     texts, labels = read(data, task.data)
     clean, texts, labels = texts[: task.rows], texts[task.rows :], labels[task.rows :]
-    if (
-        task.victim == "distilbert"
-    ):  # it has learned SST-2 by heart, so it is shown the closing lines of reviews
+    if task.victim == "distilbert":
+        # It has learned SST-2 by heart, so it is shown the closing lines of reviews.
         ends = (re.split(r"(?<=[.!?])\s+|<br />", text.strip())[-1] for text in [*clean, *texts])
         clean, (texts, labels) = [end for end in ends if 40 < len(end) < 130][: task.rows], read(data, "sst2")
     model, language = RememberingModel(victim(task.victim, texts, labels)), get_language(task.language)

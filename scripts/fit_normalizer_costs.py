@@ -67,9 +67,8 @@ def choices_of_words(row: Row, scan: Scan, corrector: WordCorrector) -> Iterator
             and (written.islower() or TRIPLE.search(site.written))
             and row.weights in (HONEST, CHAT)
         )
-        is_free = row.weights is PINNED and not (
-            row.is_eager and written.islower()
-        )  # the evidence may reject it
+        # The evidence may reject it.
+        is_free = row.weights is PINNED and not (row.is_eager and written.islower())
         if right is not None or not (
             may_be_slip or is_free or is_unknown(row, scan, site, words) or repaired.issuperset(site.tokens)
         ):

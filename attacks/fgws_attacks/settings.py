@@ -9,6 +9,8 @@ from fgws_detect.errors import InputError
 from fgws_detect.lexicons.thesaurus import portable
 from fgws_detect.text import as_texts, fields
 
+SUBSTITUTES = ("wide", "close", "fitting", "unfiltered")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -48,10 +50,8 @@ class Settings:
             raise InputError(f"max_edits is a share of the words, above 0 and up to 1, not {self.max_edits}")
         if self.min_similarity is not None and not -1 <= self.min_similarity <= 1:
             raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
-        if self.substitutes not in ("wide", "close", "fitting", "unfiltered"):
-            raise InputError(
-                f"substitutes must be wide, close, fitting or unfiltered, not {self.substitutes!r}"
-            )
+        if self.substitutes not in SUBSTITUTES:
+            raise InputError(f"substitutes must be one of {', '.join(SUBSTITUTES)}, not {self.substitutes!r}")
         if self.task not in ("auto", "sentiment", "filter", "topic", "other"):
             raise InputError(f"task must be auto, sentiment, filter, topic or other, not {self.task!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):

@@ -51,9 +51,8 @@ def values_of(array: Any) -> tuple[list[Any], set[int]]:
 
 
 def _values(array: Any) -> list[Any]:
-    if isinstance(array, pa.DictionaryArray) and _fits_python(
-        array.type
-    ):  # Rows share a value, however long.
+    if isinstance(array, pa.DictionaryArray) and _fits_python(array.type):
+        # Rows share a value, however long.
         used = array.indices.unique().drop_null()
         shared = dict(zip(used.to_pylist(), array.dictionary.take(used).to_pylist(), strict=True))
         return list(map(shared.get, array.indices.to_pylist()))

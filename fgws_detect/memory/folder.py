@@ -94,9 +94,8 @@ class Folder:
             name = f"{number:012}-{secrets.token_hex(6)}.arrow"
             with self._store.create(self._at(name), like=self._at(RECORD)) as stream:
                 write_segment(segment, stream, old)
-        with suppress(
-            InputError
-        ):  # The rows are stored. The next write says so first, if the store still refuses.
+        # The rows are stored. The next write says so first, if the store still refuses.
+        with suppress(InputError):
             self._delete(old)
 
     def _delete(self, names: Sequence[str]) -> None:

@@ -39,9 +39,8 @@ class PMI(NamedTuple):
     def between(self, first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:
         """For arrays of `RATED`: in the domain, and at large. Near 0 where the words are too rare to tell."""
         pairs = pair_hashes(first["hash"], second["hash"])
-        floor = (
-            self.general.least / 3
-        )  # a pair that is not listed may have nearly the count of the rarest that is
+        # A pair that is not listed may have nearly the count of the rarest that is.
+        floor = self.general.least / 3
         in_domain = self.total * (first["domain_rate"] * second["domain_rate"])
         at_large = self.general.total * (first["general_rate"] * second["general_rate"])
         return (

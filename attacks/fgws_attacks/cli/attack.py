@@ -9,7 +9,7 @@ from fgws_detect.cli import options, paths
 from fgws_detect.cli.options import labelled_read_options, write_options
 from fgws_detect.files import ReadOptions, read_texts
 
-from ..settings import Settings
+from ..settings import SUBSTITUTES, Settings
 from . import shared
 
 _SEARCH_OPTIONS = (
@@ -34,7 +34,7 @@ _SEARCH_OPTIONS = (
     ),
     click.option(
         "--substitutes",
-        type=click.Choice(["wide", "close", "fitting", "unfiltered"]),
+        type=click.Choice(SUBSTITUTES),
         default=Settings.substitutes,
         help="wide fools the model more often; close keeps the meaning more often, and so does fitting, by a "
         "language model; unfiltered is as in TextAttack.",

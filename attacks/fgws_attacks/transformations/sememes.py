@@ -15,7 +15,7 @@ HOWNET_LANGUAGES = ("en", "zh")
 
 _RAREST = 2.5
 """The Zipf value near which a language's 50,000 commonest words end."""
-_MOST = {"wide": 12, "fitting": 12, "close": 3, "unfiltered": 12}
+_MOST, _MOST_CLOSE = 12, 3
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,11 @@ class CommonSememes:
         hownet = (
             given if isinstance(given, HowNet) else load_hownet(settings.hownet, language=settings.language)
         )
-        return cls(hownet, get_language(settings.language).frequencies(), _MOST[settings.substitutes])
+        count = _MOST_CLOSE if settings.substitutes == "close" else _MOST
+        return cls(hownet, get_language(settings.language).frequencies(), count)
 
     def under(self, rules: SwapRules) -> "CommonSememes":
-        count = _MOST["close"] if rules.keeps_sense else self.count
+        count = _MOST_CLOSE if rules.keeps_sense else self.count
         return replace(self, count=count, keeps_polarity=rules.keeps_polarity)
 
     def synonyms(self, lemma: str, pos: PartOfSpeech) -> list[str]:

@@ -52,9 +52,8 @@ def _turned(evidence: Evidence, row: int, *, is_visible: bool) -> Explanation:
     visible, words, given = (
         one.margins(outcome)[0] for one in (repair[1], evidence.answers[[row]], pages.answers[[row]])
     )
-    if hidden and (
-        not is_visible or words - visible >= min(given - words, -visible)
-    ):  # and not the tags alone
+    # The hidden words are to blame, and not the tags alone.
+    if hidden and (not is_visible or words - visible >= min(given - words, -visible)):
         longest = sorted(hidden, key=lambda span: span.start - span.end)[:_MOST_PASSAGES]
         return Explanation("hidden text", _named(original, longest, "hidden"), *repair)
     payload = [_located(evidence, row, Suspect.from_edit(text, span, "payload")) for span in whole(repair[0])]

@@ -74,9 +74,8 @@ class CausalLM(AuxiliaryModel):
     def _read(self, encoded: Any, read: Callable[[Any, Any, int], Result]) -> list[Result]:
         """`read` gets a row's log-probabilities before each of its tokens, those tokens, and its number."""
         specials = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.cls_token_id
-        start = next(
-            (token for token in specials if token is not None), 0
-        )  # so that the first word counts too
+        # A token goes first, so that the first word is predicted too.
+        start = next((token for token in specials if token is not None), 0)
         ids = [[start, *own][: self.window] for own in encoded["input_ids"]]
 
         def forward(batch: dict[str, Any], rows: list[int]) -> list[Result]:

@@ -106,9 +106,8 @@ def find_cut_words(scan: Scan) -> list[Correction]:
             pieces = tokens[start:end]
             if (word in lexicon.words or (len(pieces) == 2 and lexicon.is_attested(word))) and not (
                 lexicon.allowed.intersection(pieces)
-                or (
-                    lexicon.everyday.issuperset(pieces) and lexicon.language.is_offensive(word)
-                )  # "the pen is"
+                # "the pen is"
+                or (lexicon.everyday.issuperset(pieces) and lexicon.language.is_offensive(word))
             ):
                 choices.append((best[start][0] + (gain := lexicon.zipf(word) - apart), start, gain))
         best.append(max(choices))

@@ -106,7 +106,8 @@ class Learned(Check):
     def fit(
         self, parts: Sequence[Evidence], examples: Examples, honest: NDArray[np.bool_], seed: int
     ) -> Features:
-        free, both = (joined(list(map(features, parts))) for features in (self.free_features, self.inputs))
+        free = joined(list(map(self.free_features, parts)))
+        both = free | joined([self.paid_features(part, np.arange(len(part.texts))) for part in parts])
         (self.first, first), (self.second, second) = (
             _fit_stage(name, features, examples, seed)
             for name, features in (("first", free), ("second", both))
