@@ -51,7 +51,8 @@ class Settings:
         if self.min_similarity is not None and not -1 <= self.min_similarity <= 1:
             raise InputError(f"min_similarity is a cosine, from -1 to 1, not {self.min_similarity}")
         if self.substitutes not in SUBSTITUTES:
-            raise InputError(f"substitutes must be one of {', '.join(SUBSTITUTES)}, not {self.substitutes!r}")
+            *others, last = SUBSTITUTES
+            raise InputError(f"substitutes must be {', '.join(others)} or {last}, not {self.substitutes!r}")
         if self.task not in ("auto", "sentiment", "filter", "topic", "other"):
             raise InputError(f"task must be auto, sentiment, filter, topic or other, not {self.task!r}")
         if self.budget < 1 or (self.parallel is not None and self.parallel < 1):
