@@ -84,7 +84,7 @@ def attack(
         object with `synonyms(lemma, pos)`.
     substitutes : {"wide", "close", "fitting", "unfiltered"}, default="wide"
         "wide" fools the model more often, and "close" keeps the meaning more often. "fitting" keeps those of
-        the wide ones that a language model finds to fit their sentence. "unfiltered" takes synonyms as TextAttack
+        the close ones that a language model finds to fit their sentence. "unfiltered" takes synonyms as TextAttack
         does, for comparisons.
     task : {"auto", "sentiment", "filter", "topic", "other"}, default="auto"
         What the model is for, which decides what a substitute must keep. "auto" asks it about some short texts.

@@ -43,6 +43,11 @@ class Settings:
     precision: str = "auto"
     parallel: int | None = None
 
+    @property
+    def stays_close(self) -> bool:
+        """Whether substitutes are the close ones. A language model alone lets most of the wrong senses through."""
+        return self.substitutes in ("close", "fitting")
+
     def __post_init__(self) -> None:
         if self.min_confidence is not None and not 0 <= self.min_confidence < 1:
             raise InputError(f"min_confidence must be at least 0 and under 1, not {self.min_confidence}")

@@ -36,8 +36,8 @@ _SEARCH_OPTIONS = (
         "--substitutes",
         type=click.Choice(SUBSTITUTES),
         default=Settings.substitutes,
-        help="wide fools the model more often; close keeps the meaning more often, and so does fitting, by a "
-        "language model; unfiltered is as in TextAttack.",
+        help="wide fools the model more often; close keeps the meaning more often; fitting has those of close that "
+        "suit the sentence, by a language model; unfiltered is as in TextAttack.",
     ),
     click.option(
         "--task",

@@ -25,7 +25,7 @@ class RelatedWords:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "RelatedWords":
-        return cls(resources.word_space(settings), settings.substitutes == "close")
+        return cls(resources.word_space(settings), settings.stays_close)
 
     def among(self, example: Example, proposals: dict[Word, list[str]]) -> Steps[dict[Word, list[Edit]]]:
         forms = {

@@ -25,7 +25,7 @@ class NeighborSwaps:
 
     @classmethod
     def from_settings(cls, settings: Settings, *, count: int) -> "NeighborSwaps":
-        return cls(resources.neighbors(settings), count, settings.substitutes == "close")
+        return cls(resources.neighbors(settings), count, settings.stays_close)
 
     def of(self, example: Example, words: list[Word]) -> Steps[dict[Word, list[Edit]]]:
         """The nearest neighbours that pass the guards, for each word that has any."""

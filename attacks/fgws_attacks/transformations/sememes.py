@@ -33,7 +33,7 @@ class CommonSememes:
         hownet = (
             given if isinstance(given, HowNet) else load_hownet(settings.hownet, language=settings.language)
         )
-        count = _MOST_CLOSE if settings.substitutes == "close" else _MOST
+        count = _MOST_CLOSE if settings.stays_close else _MOST
         return cls(hownet, get_language(settings.language).frequencies(), count)
 
     def under(self, rules: SwapRules) -> "CommonSememes":

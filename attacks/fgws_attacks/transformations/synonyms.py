@@ -110,7 +110,7 @@ class Synonyms:
         def source(language: Language, rules: SwapRules) -> Thesaurus:
             thesaurus = given or language.thesaurus() or Union([])
             if isinstance(thesaurus, WordNet) and settings.substitutes != "unfiltered":
-                return Senses(thesaurus, rules, settings.substitutes == "close")
+                return Senses(thesaurus, rules, settings.stays_close)
             return thesaurus
 
         return _Unfiltered(source) if settings.substitutes == "unfiltered" else cls(source)
