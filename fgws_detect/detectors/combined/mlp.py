@@ -48,10 +48,13 @@ class MLP:
         options = {"alpha": penalty, "batch_size": batch, "max_iter": epochs, "learning_rate_init": 0.01}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fitted = [
-                MLPClassifier((24,), random_state=seed + member, **options).fit(X, y, sample_weight=weights)
-                for member in range(members)
-            ]
+            # scikit-learn turns Ctrl-C into this warning, and goes on with a half-trained network.
+            warnings.filterwarnings("error", "Training interrupted", UserWarning)
+            networks = [MLPClassifier((24,), random_state=seed + one, **options) for one in range(members)]
+            try:
+                fitted = [network.fit(X, y, sample_weight=weights) for network in networks]
+            except UserWarning as warning:
+                raise warning.__context__ or warning from None
         return replace(
             self,
             hidden=np.hstack([self.hidden, *(one.coefs_[0] for one in fitted)]),
