@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fgws_detect.detectors.conformal import Reference
+from fgws_detect.memory.chance import ROOM
 
 from ..attack_sets import attack_set
 from ..context import Context
@@ -30,7 +31,7 @@ def low_rates(context: Context) -> dict[str, Any]:
     def outcome(fpr: float, polluted: float) -> dict[str, float]:
         strays = int(polluted * len(halves[0][0]))
         limits = [
-            Reference(np.r_[own[strays:], random.choice(attacked, strays)]).threshold(fpr)
+            Reference(np.r_[own[strays:], random.choice(attacked, strays)] + ROOM).threshold(fpr)
             for own, _ in halves
         ]
         alarms = [(other > limit).mean() for (_, other), limit in zip(halves, limits, strict=True)]
