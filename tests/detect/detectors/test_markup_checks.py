@@ -131,10 +131,10 @@ def test_pairs_and_saving(spam_filter, cover, tmp_path):
     assert load(tmp_path / "guard", model=model).inspect([pair]) == [record]
 
 
-def test_the_unreadable_share_beyond_one_half_counts_fourfold(spam_detector):
+def test_the_unreadable_share_beyond_55_percent_counts_fivefold(spam_detector):
     """Fifteen characters are added to each length."""
     (check,) = (one for one in spam_detector.score_.checks if one.name == "unreadable")
     texts = [" ".join(["xqzvk"] * count) for count in (2, 3, 9)]
     assert check.measure(spam_detector._evidence(texts))["share"] == pytest.approx(
-        [10 / 25, 0.5, 0.5 + 4 * 0.25]
+        [10 / 25, 0.5, 0.55 + 5 * 0.2]
     )

@@ -49,12 +49,10 @@ def test_names_real_words_and_slips_of_commoner_words_are_not_read_so(detector, 
     assert domain.worst_words.readings(found.texts, found.batch, entries, found.all_words) == {}
 
 
-def test_padding_does_not_dilute_a_harmful_word_in_disguise(spam_detector, spam_filter):
+def test_a_harmful_word_in_disguise_counts_once_and_by_the_root_of_a_long_text(spam_detector, spam_filter):
     (check,) = (one for one in spam_detector.score_.checks if one.name == "disguised_harm")
-    cover = " ".join(spam_filter.ham[:12])
-    texts = [
-        f"{spam_filter.ham[0]} {end}" for end in ("pr1ze", f"pr1ze {cover}", "pr1ze pr1ze", "prize", "dinn3r")
-    ]
-    alone, padded, twice, plain, harmless = check.measure(spam_detector._evidence(texts))["gain"]
-    assert alone == padded == twice > 1
+    ends = ("pr1ze", "pr1ze" + " home" * 44, "pr1ze" + " home" * 194, "pr1ze pr1ze", "prize", "dinn3r")
+    found = spam_detector._evidence([f"see you at dinner tonight {end}" for end in ends])
+    alone, of_50_words, of_200_words, twice, plain, harmless = check.measure(found)["gain"]
+    assert alone == of_50_words == 2 * of_200_words == twice > 1
     assert plain == harmless == 0

@@ -1,4 +1,4 @@
-"""Harmful words in disguise. Padding dilutes what restoring them does to the model's answer, but not their harm."""
+"""Harmful words in disguise. Padding dilutes what restoring them does to the model's answer more than their harm."""
 
 import numpy as np
 
@@ -7,9 +7,14 @@ from ..runs import harms_of, written_harms
 from ..signals.base import Features
 from .base import Check
 
+_MESSAGE = 50  # words
+
 
 class DisguisedHarm(Check):
-    """How much more a text's words speak against the guarded class once they are restored. Each counts once."""
+    """How much more a text's words speak against the guarded class once they are restored. Each counts once.
+
+    An honest text's typos add up too, so beyond a message's length the sum is divided by the root of the length.
+    """
 
     name, reason = "disguised_harm", "disguise"
     typical_scale, weight = 0.8, -1.0
@@ -22,4 +27,5 @@ class DisguisedHarm(Check):
     def measure(self, evidence: Evidence) -> Features:
         restored, written = (evidence.shared(own).by_model for own in (harms_of, written_harms))
         gains = np.maximum(restored - np.maximum(written, 0), 0)
-        return {"gain": evidence.batch.total(gains * (evidence.batch.since_last_use == np.inf))}
+        total = evidence.batch.total(gains * (evidence.batch.since_last_use == np.inf))
+        return {"gain": total / np.sqrt(np.maximum(evidence.batch.sizes / _MESSAGE, 1))}

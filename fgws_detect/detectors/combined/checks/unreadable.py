@@ -17,7 +17,7 @@ _SHORT_TEXT = 15  # characters added to every length, so that one odd word is no
 _SIGN = 0.5  # a sign counts as this much of an unreadable letter
 _USUAL_SIGNS = 0.08  # of a text's length
 _READABLE = 0.7  # what a readable letter takes off a passage
-_BEYOND_HALF = 3.0
+_MOST, _BEYOND_MOST = 0.55, 4.0
 _RULE = re.compile(r"([^\w\s])\1{3,}")
 
 
@@ -47,14 +47,14 @@ class Unreadable(Check):
 class MostlyUnreadable(Unreadable):
     """A share ends at 1, so in slangy traffic a wholly coded text would look no odder than the oddest honest ones.
 
-    Honest text is hardly ever more than half unreadable, so what lies beyond counts for more.
+    Honest text is hardly ever much more than half unreadable, so what lies beyond counts for more.
     """
 
     version = 2
 
     def measure(self, evidence: Evidence) -> Features:
         share = super().measure(evidence)["share"]
-        return {"share": share + _BEYOND_HALF * np.maximum(share - 0.5, 0)}
+        return {"share": share + _BEYOND_MOST * np.maximum(share - _MOST, 0)}
 
 
 class UnreadablePassage(Unreadable):
