@@ -47,7 +47,7 @@ def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[t
     """
     order = probes.argsort()  # sorted keys are found several times sooner
     prints, bounds = probes[order] & FINGERPRINT, np.array([since[order], askers[order]])
-    found = []
+    found: list[tuple[Hashes, int, Indices, Indices, Indices]] = []
     for postings, first in indexes:
         if not len(postings):
             continue
@@ -57,7 +57,8 @@ def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[t
         wanted = (2 * held[:, None] + (0, 1)).ravel()
         keys = prints[wanted // 2] | (wanted % 2).astype(np.uint64) * LANE
         numbers = np.clip(bounds[:, wanted // 2] - first, 0, int(DETAIL)).astype(np.uint64)
-        found.append((postings, first, wanted, *postings.searchsorted(keys | numbers)))
+        starts, ends = postings.searchsorted(keys | numbers)
+        found.append((postings, first, wanted, starts, ends))
     places, rows = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
     for most, from_the_end in ((_LAST, True), (_FIRST, False)):
         room = np.full(2 * len(prints), most)
