@@ -1,5 +1,6 @@
 """The steps for languages with an alphabet, in the order in which they run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -37,6 +38,7 @@ STEPS = (
     "spaced",
     *WORD_STEPS,
 )
+_DASH = re.compile("[\u2010-\u2015\u2212]")  # each is read as the hyphen that a keyboard has for it
 
 
 class AlphabeticCorrector:
@@ -69,6 +71,7 @@ class AlphabeticCorrector:
         self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
 
     def __call__(self, texts: Sequence[str], batch: Batch | None) -> dict[int, list[Correction]]:
+        texts = [text if text.isascii() else _DASH.sub("-", text) for text in texts]
         short = [row for row, text in enumerate(texts) if len(text) < 2 * WINDOW]
         odd = [
             Stretch(row, 0, texts[row], needs) for row, needs in odd_rows(texts, short, batch, self._words)

@@ -23,7 +23,9 @@ _FAMILIES = {"signs": "signs", "inserted": "signs", "split": "pieces", "run-toge
 _EMOJI_PARTS = re.compile("[\ufe0f\u20e3\u200d]")
 _LONG_RUN = re.compile(r"(\D)\1{4,}")
 _APOSTROPHE = re.compile("[‘`´\x92\ufffd]")
-_CODE = re.compile(r"[A-Z]\d+[A-Za-z]?")  # a road, a model, a seat
+_CODE = re.compile(r"[A-Z](?:\d+[A-Za-z]?|&[A-Z]s?)")  # a road, a model, a seat; initials
+_AROUND = frozenset(MARKUP + ")]}")
+_NUMBER = re.compile(r"\d\d|\ds?$")
 
 
 class Option(NamedTuple):
@@ -123,8 +125,9 @@ class Aligner:
         kept: list[Proposal] = []
         taken: set[int] = set()
         for site, option in found:
-            # Tags around a first letter are typography, unless they hide a word.
-            is_typography = any(site.wrapping) and MARKUP in site.written and not self.is_sought(option)
+            # Tags or brackets around a first letter are typography, unless they hide a word.
+            is_marked = any(site.wrapping) and not _AROUND.isdisjoint(site.written)
+            is_typography = is_marked and not self.is_sought(option)
             if option.gain > NEAR_MISS and taken.isdisjoint(site.tokens) and not is_typography:
                 taken.update(site.tokens)
                 kept.append(Proposal(site, option))
@@ -132,6 +135,11 @@ class Aligner:
 
     def is_sought(self, option: Option) -> bool:
         return max(map(self.lexicon.sensitivity, option.word.split())) >= SOUGHT
+
+
+def is_short(written: str) -> bool:
+    """So few letters are within a sign of some word by chance."""
+    return sum(map(str.isalpha, written)) < 4
 
 
 def _core(written: str, lexicon: Lexicon) -> str:
@@ -150,7 +158,9 @@ def _is_for_folding(written: str, lexicon: Lexicon) -> bool:
 
 def _may_produce(written: str, word: str, edits: Sequence[str], step: str, lexicon: Lexicon) -> bool:
     """No insult is put into a text on a guess, and none is taken out."""
-    language = lexicon.language
+    language, is_guess = lexicon.language, any(edit.endswith("for a letter") for edit in edits)
+    if is_guess and is_short(written) and _NUMBER.search(written):  # a postcode, a price or a model
+        return False
     if "sign at the edge" in edits or (written[1:].isdigit() and written[0].isalpha()):  # "tier1" and "a55"
         return lexicon.sensitivity(word) >= SOUGHT and (len(word) > 3 or language.is_offensive(word))
     if written[0] == "@" and word[0] not in lexicon.letters_for("@"):  # a mention

@@ -11,7 +11,7 @@ from fgws_detect.text import match_case
 from fgws_detect.text.corrections import Correction, fix
 
 from . import features
-from .aligner import NEAR_MISS, SURE, Aligner, Option, Proposal
+from .aligner import NEAR_MISS, SURE, Aligner, Option, Proposal, is_short
 from .edits import Table, shipped_table
 from .features import Features, weigh
 from .sites import Site
@@ -51,10 +51,14 @@ class WordCorrector(Aligner):
 
     def may_stand_alone(self, written: str, option: Option) -> bool:
         """Not so where plain letters could be a word or a name: people are known to write them, or our list is too
-        short to tell, or they differ from the word in a letter and read well as they are.
+        short to tell, or they differ from the word in a letter and read well as they are. Nor where a few letters and
+        a keyboard's sign could be initials or a formula, and the word is not worth hiding.
         """
         lexicon, is_sought = self.lexicon, self.is_sought(option)
         if not lexicon.alphabet.issuperset(written):
+            may_be_initials = is_short(written) and written.isascii() and set(option.edits) != {"look-alike"}
+            if may_be_initials and not lexicon.sensitivity(option.word):
+                return False
             return lexicon.has_long_list or option.edits != ("space inserted",)
         is_derived = lexicon.is_derived(written) and lexicon.sensitivity(option.word) < HARSH
         reads_well = sorted(written) == sorted(option.word) and lexicon.rarest_trigram(written) > 5

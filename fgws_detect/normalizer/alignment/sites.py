@@ -26,6 +26,7 @@ _MARKUP = lazy_re(
 )
 _WITH_TAGS = lazy_re(rf"(?i)(?<!\w)[^\W\d_]{{1,40}}+(?:(?:{_TAG}){{1,8}}+[^\W\d_]{{1,40}}+){{1,40}}+(?!\w)")
 _PROSE = "-\"'()[]{}.,;:!?/“”„‘’«»…–—¿#"
+_BRACKETS = ("()", "[]", "{}")
 _CODE = "\\`<>="
 # What stands between two spaces, unless that is a plain word with its punctuation. Some tags part words as spaces do.
 _CHUNK = lazy_re(
@@ -78,7 +79,8 @@ def of_cuts(scan: Scan) -> Iterator[Site]:
             and not (is_tied and " " in gaps)
             and not (max(map(len, pieces)) == 1 and SPACED.fullmatch(scan.text, start, end))
         ):
-            yield Site(start, end, lexicon.fold(scan.text[start:end]), cut)
+            is_bracketed = scan.text[start - 1 : start] == "(" and ")" in gaps
+            yield Site(start, end, lexicon.fold(scan.text[start:end]), cut, (int(is_bracketed), 0))
 
 
 def of_chunks(scan: Scan) -> Iterator[Site]:
@@ -103,6 +105,7 @@ def _of_chunk(scan: Scan, chunk: str, offset: int) -> Iterator[Site]:
     before, after = chunk[: core.start()], chunk[core.end() :]
     # Markup reaches beyond the word if the word has only one half of a pair.
     wraps = signs if len(re.findall(f"{MARKUP}+", core[0])) % 2 else signs.replace(MARKUP, "")
+    wraps += "".join(pair for pair in _BRACKETS if _is_open_ended(core[0], *pair))
     wrapping = len(before) - len(before.rstrip(wraps)), len(after) - len(after.lstrip(wraps))
     is_word = len(pieces) == 1 and pieces[0][slice(*lexicon.core(pieces[0]))] in lexicon.words
     lead, trail = (_edge(side, lexicon, is_word=is_word) for side in (before[::-1], after))
@@ -121,6 +124,11 @@ def _of_chunk(scan: Scan, chunk: str, offset: int) -> Iterator[Site]:
                         range(first, last),
                         wrapping if is_core else (0, 0),
                     )
+
+
+def _is_open_ended(core: str, opening: str, closing: str) -> bool:
+    brackets = [char for char in core if char in (opening, closing)]
+    return bool(brackets) and (brackets[0] == closing or brackets[-1] == opening)
 
 
 def _edge(side: str, lexicon: Lexicon, *, is_word: bool) -> int:

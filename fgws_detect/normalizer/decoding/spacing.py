@@ -51,7 +51,7 @@ def find_spaced(scan: Scan) -> list[Correction]:
             position = start + 1  # a passage that opens with a mention
         elif scan.protected.touch(start, position) or {folded, folded + "."} & lexicon.allowed:
             pass
-        elif len(letters) > 2 and (
+        elif match[0].count(gap) > 1 and (
             words := _read_letters(letters, gap, text[position : position + 1], lexicon)
         ):
             found.append(fix((start, position), words, "spaced"))
@@ -107,6 +107,12 @@ def _one_word(letters: str, gap: str, lexicon: Lexicon) -> Segmentation | None:
     first, rest, readings = letters[0], letters[1:], []
     if lexicon.is_plain_word(letters, least=1.5) or lexicon.is_rare_word(letters):
         readings.append(Segmentation(max(lexicon.zipf(letters), 1.5), (letters,)))
+    if (
+        readings
+        and letters not in lexicon.words
+        and (phrase := segment(letters, lexicon, least=4.0, cut=1.0))
+    ):
+        readings.append(phrase)  # some people leave its spaces out, which does not make it a word
     if gap == " " and len(rest) > 2 and first in lexicon.short_words and lexicon.is_plain_word(rest):
         readings.append(Segmentation(lexicon.zipf(rest) - 2.0, (first, rest)))
     return max(readings, default=None)

@@ -108,6 +108,12 @@ def test_exposing_keeps_every_offset(text):
     assert len(flattened(text)) == len(text)
 
 
+def test_codes_and_initials_keep_their_capitals_for_the_normaliser():
+    assert [flattened(f"See {own} NOW") for own in ("A55", "H&E", "T&Cs", "SH&T")] == [
+        f"see {own} now" for own in ("A55", "H&E", "T&Cs", "sh&t")
+    ]
+
+
 def test_a_label_only_model_has_the_same_checks(spam_filter, tmp_path):
     def labels(texts):
         return spam_filter.model.predict(texts).tolist()

@@ -6,6 +6,7 @@ import time
 import unicodedata
 from pathlib import Path
 from random import Random
+from string import ascii_uppercase
 
 import pytest
 
@@ -102,6 +103,58 @@ def test_one_change_in_word_after_word_is_read(text, restored):
 )
 def test_what_could_be_honest_stays(text):
     assert read(text) == text
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "H&M",
+        "A&E",
+        "H&E",
+        "W&Ps",
+        "AT&T",
+        "s/he",
+        "w+o",
+        "F-16s",
+        "B-52s",
+        "CU5",
+        "FA8",
+        "$A2.61",
+        "(s)he",
+        "(re)launch",
+        "[W]hich",
+    ],
+)
+def test_initials_codes_and_editors_brackets_stay(written):
+    text = f"They asked about the {written} again today"
+    assert read(text) == text
+
+
+def test_no_pair_of_initials_is_read_as_a_word():
+    texts = [f"Ask the {a}&{b} people first" for a in ascii_uppercase for b in ascii_uppercase]
+    assert list(TextNormalizer().transform(texts)) == texts
+
+
+@pytest.mark.parametrize("dash", "\u2010\u2011\u2013\u2014")
+def test_a_typographic_dash_is_read_as_a_hyphen_and_stays_as_it_is(dash):
+    honest = f"The co{dash}op sent an e{dash}mail about a U{dash}turn."
+    assert read(honest) == honest
+    assert read(f"{honest} You stu{dash}pid m0ron.") == f"{honest} You stupid moron."
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("oh s h u t u p now", "oh shut up now"),
+        ("see y o u t u b e now", "see youtube now"),
+        ("you (id)iot", "you idiot"),
+        ("you {id}iot", "you idiot"),
+        ("you mor[on]", "you moron"),
+        ("I'm a fan of f r e e stuff", "I'm a fan of free stuff"),
+    ],
+)
+def test_spaced_phrases_and_brackets_are_read_whole(text, meant):
+    assert read(text) == meant
 
 
 def test_what_looks_like_an_amount_or_a_code_is_read_if_it_spells_a_word_worth_hiding():
