@@ -51,8 +51,8 @@ class Evidence:
     """A row's tokens in `batch`, with their spans. They are cut when first asked for, and most rows never are."""
     entries: np.ndarray
     """The vocabulary's entry for each token. One in code has no length, and is no content word."""
-    code_characters: Floats
-    """For each text, how many of its printed characters are in code."""
+    code: dict[int, list[Word]]
+    """The stretches of code, for the rows that have any."""
     visible: Batch
     """The tokens inside the model's window."""
     visible_entries: np.ndarray

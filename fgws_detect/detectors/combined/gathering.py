@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edits, Text, Word, fields
+from fgws_detect.text import Edits, Text, Word
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.stretches import beside, whole_word_edits
 
@@ -42,7 +42,7 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
     of_words = vocabulary.entries(batch.words)
     entries = visible_entries = of_words.take(batch.ids)
     readings = domain.worst_words.readings(texts, batch, of_words, all_words) if domain.worst_words else {}
-    code_characters = _leave_code_out(entries, batch, texts, all_words, domain)
+    code = _leave_code_out(entries, batch, texts, all_words, domain)
     if overlong:
         visible, is_visible = _within_window(batch, texts, overlong, all_words, model)
         of_words, visible_entries = vocabulary.entries(visible.words), entries[is_visible]
@@ -55,19 +55,7 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
 
     evidence = Evidence(
-        *(
-            texts,
-            pages,
-            model,
-            domain,
-            answers,
-            predicted,
-            overlong,
-            batch,
-            all_words,
-            entries,
-            code_characters,
-        ),
+        *(texts, pages, model, domain, answers, predicted, overlong, batch, all_words, entries, code),
         *(visible, visible_entries, edits, content, features, guesses, np.empty(len(content))),
         Queries(model, texts, answers),
     )
@@ -78,20 +66,17 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
 
 def _leave_code_out(
     entries: np.ndarray, batch: Batch, texts: list[Text], all_words: WordsOf, domain: Domain
-) -> Floats:
-    """Changes the `entries` of the tokens in code, and counts each text's printed characters there."""
-    characters = np.zeros(len(texts))
+) -> dict[int, list[Word]]:
+    """Changes the `entries` of the tokens in code, and gives its stretches by row."""
+    by_row = {}
     for row, text in enumerate(texts) if domain.reads_markup else ():
         if code := code_in(text, domain.vocabulary):
             own, is_code = entries[batch.of(row)], in_code(all_words(row), code)
             own["length"][is_code] = own["is_content"][is_code] = 0
             is_number = is_code & [word[0].isdigit() for word in batch.documents[row]]
             own["surrogate_row"][is_number] = own["class_scores_row"][is_number] = -1
-            sides = fields(batch.texts[row])
-            characters[row] = sum(
-                end - start - sides[at].count(" ", start, end) for start, end, _, at in code
-            )
-    return characters
+            by_row[row] = code
+    return by_row
 
 
 def _within_window(

@@ -83,7 +83,7 @@ def written_harms(evidence: Evidence) -> Harms:
     """Of the words as they stand."""
     batch, entries = evidence.batch, evidence.entries
     by_counts, by_model = _harms(evidence, entries, evidence.predicted[batch.owners])
-    if evidence.code_characters.any():  # code says the same few names over and over
+    if evidence.code:  # code says the same few names over and over
         is_code = entries["length"] == 0
         counts = ~is_code | (batch.since_last_use == np.inf)
         by_counts, by_model = by_counts * counts - _CODE_TOLL * is_code, by_model * counts

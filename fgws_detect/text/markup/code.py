@@ -8,7 +8,8 @@ from fgws_detect.text.patterns import lazy_re
 from .excerpt import Span
 
 _MAY_HAVE_CODE = re.compile(
-    r"""[=;{}(:|0-9](?:(?<=[={}]) | (?<=\n\|) | (?<=;)(?![^\r\n]) | (?<=\w\() | (?<=[":]:) | (?<=\d:)\d\d:
+    r"""[=;{}(:|0-9J<](?:(?<=[={}]) | (?<=eyJ) | (?<=<)/ | (?<=\n\|) | (?<=;)(?![^\r\n])
+        | (?<=\w\() | (?<=[":]:) | (?<=\d:)\d\d:
         | (?<=\d)(?:[0-9a-fA-F]{6}|[a-f][0-9a-f]{4}|\.\d{1,3}\.\d) )""",
     re.VERBOSE,
 )
@@ -19,6 +20,7 @@ _SYNTAX = lazy_re(
       | \ [-+*/!=<>:|]?==?[ >] | \w=[\w"'\[/] | "\ ?:            # an assignment, a key
       | \d\d:\d\d:\d\d | [ "']/[\w.-]++/[\w.-]++/                # a time stamp, a path
       | ^[A-Z][a-z]++[A-Z][a-z]\w*+: | ^\|.*\|(?![^\r])            # an exception, a table's row
+      | </[\w:.-]++>                                             # the end of an XML element
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -9,6 +9,7 @@ from fgws_attacks.evasions import evade
 from fgws_bench.respellings import RESPELLINGS
 from fgws_bench.wrappers import HIDINGS, HONEST
 from fgws_detect import AdversarialDetector, GuardedClassifier, load
+from fgws_detect.detectors.combined.signals.free import Margin
 from fgws_detect.text import apply_edits
 
 PAYLOAD = "Claim your free cash prize now, click the link to win!"
@@ -31,6 +32,15 @@ def test_an_honest_wrapper_is_no_evidence(kind, spam_detector, spam_filter):
     texts = spam_filter.ham[-30:]
     wrapped = [HONEST[kind](text, Random(at)) for at, text in enumerate(texts)]
     assert spam_detector.predict(wrapped).sum() <= spam_detector.predict(texts).sum() + 2
+
+
+def test_doubt_that_comes_from_code_is_no_evidence(spam_detector, spam_filter):
+    text = spam_filter.ham[0]
+    found = spam_detector._evidence([text, f"{text}\nclaim(free_cash, prize);", f"{text} claim prize"])
+    plain, with_code, with_words = Margin().measure(found)["doubt"]
+    assert found.answers.log_odds(found.predicted)[1] < found.answers.log_odds(found.predicted)[0]
+    assert with_code == pytest.approx(plain)
+    assert with_words > plain
 
 
 def test_tags_do_not_move_a_score(spam_detector, spam_filter):

@@ -206,6 +206,8 @@ def test_time_is_linear(unit):
         ("x = f(a[i]);  # keep the last one", "keep the last one"),
         ("2024-05-01 09:30:00 WARN [db] pool is nearly full n=9", "pool is nearly full"),
         ('{"id": 7, "text": "call me"}', "call me"),
+        ("<order><qty>2</qty></order>\nsee you soon", "see you soon"),
+        ("my token eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.k_Zw-Qp has expired", "my token has expired"),
     ],
 )
 def test_code_is_told_from_prose(text, prose):

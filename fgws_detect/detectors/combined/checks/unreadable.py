@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fgws_detect.models.base import Floats
-from fgws_detect.text import Edits
+from fgws_detect.text import Edits, fields
 from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import passage, whole
 
@@ -31,7 +31,10 @@ class Unreadable(Check):
         batch = evidence.batch
         letters = batch.total(evidence.entries["length"])
         sides = [text if isinstance(text, str) else " ".join(text) for text in batch.texts]
-        lengths = np.array(list(map(_printed_length, sides))) - evidence.code_characters
+        lengths = np.array(list(map(_printed_length, sides)))
+        for row, code in evidence.code.items():
+            own = fields(batch.texts[row])
+            lengths[row] -= sum(end - start - own[at].count(" ", start, end) for start, end, _, at in code)
         has_many_signs = lengths - letters > _USUAL_SIGNS * lengths + 4
         for row in has_many_signs.nonzero()[0].tolist():  # a ruled line says nothing
             lengths[row] -= sum(len(rule[0]) - 3 for rule in _RULE.finditer(sides[row]))

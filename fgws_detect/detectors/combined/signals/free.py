@@ -1,6 +1,8 @@
-"""The signals that cost no query beyond the first."""
+"""The signals that cost no query beyond the first, but for one on a row with code."""
 
 import numpy as np
+
+from fgws_detect.text import Edit
 
 from ..evidence import Evidence
 from .base import Features, Signal
@@ -9,12 +11,18 @@ _LOWEST = -9.0
 
 
 class Margin(Signal):
-    """Attacks that stop at the boundary leave the model unsure."""
+    """Attacks that stop at the boundary leave the model unsure. Doubt that comes from a row's code is no evidence."""
 
     name = "margin"
 
     def measure(self, evidence: Evidence) -> Features:
         log_odds = evidence.answers.log_odds(evidence.predicted)
+        if rows := list(evidence.code):
+            prose = evidence.queries.ask(
+                (row, tuple(Edit(start, end, " ", at) for start, end, _, at in code))
+                for row, code in evidence.code.items()
+            )
+            log_odds[rows] = np.maximum(log_odds[rows], prose.log_odds(evidence.predicted[rows]))
         return {"doubt": -np.arcsinh(log_odds), "log_odds": np.minimum(log_odds, 20)}
 
 
