@@ -40,7 +40,7 @@ def mime_parts(text: str) -> Iterator[Piece]:
         if part[1].lower() != "base64":
             for run in _QUOTED.finditer(text, *part.span(2)):
                 yield *run.span(), binascii.a2b_qp(run[0]).decode(errors="replace")
-        elif (lines := _ENCODED_LINES.match(text, *part.span(2))) and (plain := _from_base64(lines[0])):
+        elif (lines := _ENCODED_LINES.match(text, *part.span(2))) and (plain := from_base64(lines[0])):
             yield *lines.span(), f"{BREAK}{plain}{BREAK}\n"
 
 
@@ -49,7 +49,7 @@ def attachments(text: str) -> Iterator[Piece]:
     for run in _BASE64.finditer(text):
         letters = re.sub("A{3,}|[^A-Za-z]", "", run[0][:2000])
         is_random = sum(map(letters.lower().count, "aeiou")) < _MOST_VOWELS * len(letters)
-        if is_random and not (letters.islower() or letters.isupper() or _from_base64(run[0])):
+        if is_random and not (letters.islower() or letters.isupper() or from_base64(run[0])):
             yield *run.span(), "\n"
 
 
@@ -80,7 +80,7 @@ def filler(text: str) -> list[Piece]:
     return [] if runs and hidden_characters(text) else runs
 
 
-def _from_base64(run: str) -> str:
+def from_base64(run: str) -> str:
     """Empty if the bytes are no text."""
     bare = "".join(run.split()).replace("=", "")
     data = binascii.a2b_base64(bare[: len(bare) - (len(bare) % 4 == 1)] + "==")

@@ -178,6 +178,9 @@ def test_each_word_is_found_in_the_original(pieces):
             "`",
             "&#1",
             "_eyJ",
+            "aB3_",
+            "aB3+",
+            "</a",
             "1a",
             "\u200b",
             " ",
@@ -208,6 +211,10 @@ def test_time_is_linear(unit):
         ('{"id": 7, "text": "call me"}', "call me"),
         ("<order><qty>2</qty></order>\nsee you soon", "see you soon"),
         ("my token eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.k_Zw-Qp has expired", "my token has expired"),
+        ("see repo/commit/9fceb02d0ae598e9 today", "see repo/commit/ today"),
+        ("is qW7zRk2LmXv9TbNc4HyUe8Jd still valid", "is still valid"),
+        ("ok RnJlZSBjYXNoIHByaXplIDIwMjQ thanks", "ok RnJlZSBjYXNoIHByaXplIDIwMjQ thanks"),
+        ("ok Cl41my0urfr33c4shpr1z3n0w thanks", "ok Cl41my0urfr33c4shpr1z3n0w thanks"),
     ],
 )
 def test_code_is_told_from_prose(text, prose):
