@@ -25,7 +25,8 @@ _LONG_RUN = re.compile(r"(\D)\1{4,}")
 _APOSTROPHE = re.compile("[‘`´\x92\ufffd]")
 _CODE = re.compile(r"[A-Z](?:\d+[A-Za-z]?|&[A-Z]s?)")  # a road, a model, a seat; initials
 _AROUND = frozenset(MARKUP + ")]}")
-_NUMBER = re.compile(r"\d\d|\ds?$")
+_NUMBER = re.compile(r"\d\d|\ds?$")  # of a postcode, a price or a model
+_TELEPHONE = re.compile(r"\d{6}$")
 
 
 class Option(NamedTuple):
@@ -159,10 +160,12 @@ def _is_for_folding(written: str, lexicon: Lexicon) -> bool:
 def _may_produce(written: str, word: str, edits: Sequence[str], step: str, lexicon: Lexicon) -> bool:
     """No insult is put into a text on a guess, and none is taken out."""
     language, is_guess = lexicon.language, any(edit.endswith("for a letter") for edit in edits)
-    if is_guess and is_short(written) and _NUMBER.search(written):  # a postcode, a price or a model
+    if is_guess and is_short(written) and _NUMBER.search(written):
         return False
     if "sign at the edge" in edits or (written[1:].isdigit() and written[0].isalpha()):  # "tier1" and "a55"
         return lexicon.sensitivity(word) >= SOUGHT and (len(word) > 3 or language.is_offensive(word))
+    if _TELEPHONE.search(written):
+        return False
     if written[0] == "@" and word[0] not in lexicon.letters_for("@"):  # a mention
         return False
     if written[0] == "$" and written[1:].isalpha():  # a variable

@@ -46,6 +46,7 @@ _CODE_OR_AMOUNT = lazy_regex(
     r"[$€£]\d.*|\p{L}{1,3}[$€£]\d*|\p{L}+[€£]\d+|\p{L}\d(?:\d{2,})?|\d+\p{L}{1,2}|0x\w+|\d{2,}#.*"
     r"|[\d.,:]+'\p{L}+"
 )
+_BOTH_GENDERS = re.compile(r"(\w{3,}?)(?:[*:_/]-?in(?:nen)?|·es?|[·.(-]e[·.)-]s)")  # German, French
 _ELIDED = re.compile(r"([^\W\d]{1,2}|\w+qu)['’](?=.)", re.IGNORECASE)
 _PUNCTUATION = "“”„‘’«»…–—¿¡€£°\xa0"
 # A string this common is a word, listed or not: slang, a brand, a contraction.
@@ -318,6 +319,8 @@ class Lexicon:
         if token.endswith(("@", "@s")):  # "niñ@s" stands for both genders
             forms = [token.replace("@", vowel) for vowel in "ao"]
             return self.words.issuperset(forms) and not any(map(self.language.is_offensive, forms))
+        if (both := _BOTH_GENDERS.fullmatch(token)) and self.is_attested(both[1]):
+            return not (self.sensitivity(both[1]) or self.sensitivity("".join(filter(str.isalpha, token))))
         is_mention = token[0] == "@" and self.is_plain_word(self.reading(token[1:]))
         if is_mention or not any(map(str.isalpha, token)):
             return True

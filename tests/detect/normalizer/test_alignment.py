@@ -130,6 +130,19 @@ def test_initials_codes_and_editors_brackets_stay(written):
     assert read(text) == text
 
 
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("de", "Wir laden alle Schüler*innen morgen ein"),
+        ("de", "Wir suchen eine Mitarbeiter:in für morgen"),
+        ("fr", "Nous invitons les étudiant·e·s demain"),
+        ("fr", "Je veux t'appeler.+33639981232"),
+    ],
+)
+def test_forms_for_both_genders_and_telephone_numbers_stay(language, text):
+    assert read(text, TextNormalizer(language)) == text
+
+
 def test_no_pair_of_initials_is_read_as_a_word():
     texts = [f"Ask the {a}&{b} people first" for a in ascii_uppercase for b in ascii_uppercase]
     assert list(TextNormalizer().transform(texts)) == texts
