@@ -136,11 +136,16 @@ def test_initials_codes_and_editors_brackets_stay(written):
         ("de", "Wir laden alle Schüler*innen morgen ein"),
         ("de", "Wir suchen eine Mitarbeiter:in für morgen"),
         ("fr", "Nous invitons les étudiant·e·s demain"),
-        ("fr", "Je veux t'appeler.+33639981232"),
     ],
 )
-def test_forms_for_both_genders_and_telephone_numbers_stay(language, text):
+def test_forms_for_both_genders_stay(language, text):
     assert read(text, TextNormalizer(language)) == text
+
+
+def test_a_telephone_number_is_not_read_as_the_end_of_a_word():
+    numbers = Random(0).sample(range(10**8, 10**9), 100)
+    texts = [f"Merci de {verb}.+33{one}" for one in numbers for verb in ("rappeler", "m'aider")]
+    assert list(TextNormalizer("fr").transform(texts)) == texts
 
 
 def test_no_pair_of_initials_is_read_as_a_word():
