@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.text import Edit
 from fgws_detect.text.batch import Batch
 
 from .evidence import Evidence
@@ -47,8 +48,18 @@ Row = tuple[Harms, int]
 
 def harms_of(evidence: Evidence) -> Harms:
     """A disguised word counts as what it stands for, or padding and a disguise would each hide the other."""
-    harms, rows = written_harms(evidence), compress(count(), evidence.corrections)
-    edits = [(row, edit) for row in rows if evidence.is_guarded[row] for edit in evidence.corrections[row]]
+    return restored_harms(evidence, guarded_corrections(evidence))
+
+
+def guarded_corrections(evidence: Evidence) -> list[tuple[int, Edit]]:
+    """Each with its row."""
+    rows = compress(count(), evidence.corrections)
+    return [(row, edit) for row in rows if evidence.is_guarded[row] for edit in evidence.corrections[row]]
+
+
+def restored_harms(evidence: Evidence, edits: list[tuple[int, Edit]]) -> Harms:
+    """Of the words once these edits are made."""
+    harms = written_harms(evidence)
     if not edits:
         return harms
     ends = {row: [(word.field, word.end) for word in evidence.all_words(row)] for row, _ in edits}

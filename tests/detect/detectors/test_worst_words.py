@@ -56,3 +56,10 @@ def test_a_harmful_word_in_disguise_counts_once_and_by_the_root_of_a_long_text(s
     alone, of_50_words, of_200_words, twice, plain, harmless = check.measure(found)["gain"]
     assert alone == of_50_words == 2 * of_200_words == twice > 1
     assert plain == harmless == 0
+
+
+def test_words_that_are_only_run_together_are_no_disguised_harm(spam_detector):
+    (check,) = (one for one in spam_detector.score_.checks if one.name == "disguised_harm")
+    found = spam_detector._evidence(["see you at dinner myPRIZEthere"])
+    assert [edit.replacement for edit in found.corrections[0]] == ["my prize there"]
+    assert check.measure(found)["gain"] == [0]

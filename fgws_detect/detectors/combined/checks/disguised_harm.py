@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from fgws_detect.text import Edit, Text, fields
+
 from ..evidence import Evidence
-from ..runs import harms_of, written_harms
+from ..runs import guarded_corrections, restored_harms, written_harms
 from ..signals.base import Features
 from .base import Check
 
@@ -25,7 +27,16 @@ class DisguisedHarm(Check):
         return bool(evidence.domain.guarded.any() and not evidence.domain.guarded.all())
 
     def measure(self, evidence: Evidence) -> Features:
-        restored, written = (evidence.shared(own).by_model for own in (harms_of, written_harms))
+        found, texts = guarded_corrections(evidence), evidence.texts
+        edits = [(row, edit) for row, edit in found if not _only_parts(texts[row], edit)]
+        restored, written = restored_harms(evidence, edits).by_model, written_harms(evidence).by_model
         gains = np.maximum(restored - np.maximum(written, 0), 0)
         total = evidence.batch.total(gains * (evidence.batch.since_last_use == np.inf))
         return {"gain": total / np.sqrt(np.maximum(evidence.batch.sizes / _MESSAGE, 1))}
+
+
+def _only_parts(text: Text, edit: Edit) -> bool:
+    """Honest people run words together in host names, in hashtags and in haste."""
+    return (
+        edit.replacement.replace(" ", "").lower() == fields(text)[edit.field][edit.start : edit.end].lower()
+    )
