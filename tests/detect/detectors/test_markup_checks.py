@@ -43,6 +43,15 @@ def test_doubt_that_comes_from_code_is_no_evidence(spam_detector, spam_filter):
     assert with_words > plain
 
 
+def test_words_in_no_order_are_a_salad_and_joined_messages_or_code_are_not(spam_detector, cover):
+    (check,) = (one for one in spam_detector.score_.checks if one.name == "word_salad")
+    shuffled = " ".join(Random(0).sample(cover.split(), len(cover.split())))
+    found = spam_detector._evidence([cover, shuffled, "the=of(a); to=the(is);", "", "the"])
+    fluent, salad, code, *too_short = check.measure(found)["misfit"]
+    assert fluent < 0 < salad
+    assert [code, *too_short] == [0, 0, 0]
+
+
 def test_tags_do_not_move_a_score(spam_detector, spam_filter):
     texts = spam_filter.ham[-30:]
     wrapped = [f'<div style="color:#222"><p>{text}</p></div>' for text in texts]

@@ -14,6 +14,7 @@ from .stored_padding import StoredLightPadding, StoredPadding
 from .unfamiliar import Unfamiliar
 from .unreadable import MostlyUnreadable, Unreadable, UnreadablePassage
 from .windows import Windows
+from .word_salad import WordSalad
 
 __all__ = ["CHECKS", "Check", "Learned", "new_checks"]
 
@@ -31,6 +32,7 @@ CHECKS: tuple[type[Check], ...] = (
     ScatteredPadding,
     StoredLightPadding,
     LightPadding,
+    WordSalad,
     Windows,
     Hidden,
     Markup,
