@@ -33,7 +33,7 @@ def checked_recall(
     """
     usable = earlier if earlier is not None and earlier.allows(fpr) else None
     clean, rate, threshold = new.guarded_scores(fpr), highest_rate(fpr), new.typical(fpr)
-    ordinary = usable.typical(fpr) if usable else extrapolated(clean, rate, least_scale=1)
+    ordinary = usable.typical(fpr) if usable else _ordinary(clean, rate)
     is_suspect = ~is_labelled & (new.scores > ordinary) & np.isfinite(new.own_thresholds(fpr))
     without = replace(new, scores=np.where(is_suspect, ordinary, new.scores)).typical(fpr)
     if earlier is None and (without == threshold or not are_too_many(is_suspect.sum(), rate * len(clean))):
@@ -56,6 +56,11 @@ def checked_recall(
         error.texts = [texts[row] for row in np.argsort(-new.scores, kind="stable") if is_suspect[row]]
         raise error
     return {family: (before[family], after[family]) for family in evasions if usable}
+
+
+def _ordinary(scores: Floats, rate: float) -> float:
+    """Attacks shift the bulk's quantiles too, so it is read again without the scores that stood out."""
+    return extrapolated(scores[scores <= extrapolated(scores, rate, least_scale=1)], rate, least_scale=1)
 
 
 def extrapolated(scores: Floats, rate: float, least_scale: float = 0.0) -> float:
