@@ -60,7 +60,8 @@ def checked_recall(
 
 def _ordinary(scores: Floats, rate: float) -> float:
     """Attacks shift the bulk's quantiles too, so it is read again without the scores that stood out."""
-    return extrapolated(scores[scores <= extrapolated(scores, rate, least_scale=1)], rate, least_scale=1)
+    highest = max(extrapolated(scores, rate, least_scale=1), np.quantile(scores, 0.8))  # the bulk stays
+    return extrapolated(scores[scores <= highest], rate, least_scale=1)
 
 
 def extrapolated(scores: Floats, rate: float, least_scale: float = 0.0) -> float:
