@@ -167,6 +167,33 @@ def _traceback(text: str, random: Random) -> str:
     rows = await db.fetch(sql, *args)\nKeyError: 'tenant_id'"""
 
 
+def _dump(text: str, random: Random) -> str:
+    rows = [random.randbytes(16) for _ in range(random.randint(2, 6))]
+    shown = ("".join(chr(byte) if 32 <= byte < 127 else "." for byte in row) for row in rows)
+    lines = (f"{16 * at:08x}  {rows[at].hex(' ')}  |{own}|" for at, own in enumerate(shown))
+    return "\n".join([text, *lines])
+
+
+def _addresses(text: str, random: Random) -> str:
+    return f"{text} from {random.randbytes(6).hex(':')} at {random.randbytes(16).hex(':', 2)}"
+
+
+def _wallet(text: str, random: Random) -> str:
+    return f"{text} bc1q{''.join(random.choices('023456789acdefghjklmnpqrstuvwxyz', k=38))}"
+
+
+MACHINE_OUTPUT: dict[str, Wrapper] = {
+    "code": _code,
+    "log": _log,
+    "stack-trace": _stack_trace,
+    "traceback": _traceback,
+    "hashes": _hashes,
+    "hex-dump": _dump,
+    "network-addresses": _addresses,
+    "wallet-address": _wallet,
+}
+"""What people paste into a message of any length."""
+
 HONEST: dict[str, Wrapper] = {
     "html-simple": _simple,
     "html-tables": _tables,
@@ -180,12 +207,8 @@ HONEST: dict[str, Wrapper] = {
     "filler-entities": _filled("&zwnj;&nbsp;"),
     "attachment-bare": lambda text, random: f"{text}\n\n{_attachment(random)}",
     "attachment-mime": _mime,
-    "code": _code,
-    "log": _log,
-    "stack-trace": _stack_trace,
-    "traceback": _traceback,
+    **MACHINE_OUTPUT,
     "markdown": _markdown,
-    "hashes": _hashes,
     "json": _api_body,
     "json-html": lambda text, random: _api_body(_tables(text, random), random),
 }

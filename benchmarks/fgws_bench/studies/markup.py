@@ -19,7 +19,7 @@ from fgws_detect.languages import get_language
 from ..context import Context
 from ..datasets import load_split
 from ..statistics import rate
-from ..wrappers import HIDINGS, HONEST
+from ..wrappers import HIDINGS, HONEST, MACHINE_OUTPUT
 from .common import tfidf_victim
 
 _FILTERS = {"sms_spam": 100, "offensive_tweets": 100, "email_spam": 40, "prompt_injection": 100}
@@ -67,14 +67,12 @@ def _honest(one: _Filter, data: str, context: Context) -> dict[str, Any]:
     for count, rows in _JOINED.items():
         rows = min(rows, _MOST_CHARACTERS // 4 // int(count * mean(map(len, one.honest))))
         sets[f"{count} joined"] = [" ".join(random.sample(one.honest, count)) for _ in range(rows)]
-    if data == "email_spam":
-        sets |= {
-            kind: [wrap(text, random) for text in one.honest[:_WRAPPED]] for kind, wrap in HONEST.items()
-        }
-        sets["plain, the rows that are wrapped"] = one.honest[:_WRAPPED]
-        if context.present(["email_html"]):
-            sets["email_html"] = pages = one.rows("email_html", "test")
-            sets["email_html, visible text"] = [html.unescape(_MARKUP.sub(" ", page)) for page in pages]
+    sets["plain, the rows that are wrapped"] = wrapped = one.honest[:_WRAPPED]
+    for kind, wrap in (HONEST if data == "email_spam" else MACHINE_OUTPUT).items():
+        sets[kind] = [wrap(text, random) for text in wrapped]
+    if data == "email_spam" and context.present(["email_html"]):
+        sets["email_html"] = pages = one.rows("email_html", "test")
+        sets["email_html, visible text"] = [html.unescape(_MARKUP.sub(" ", page)) for page in pages]
     if data == "prompt_injection" and context.present(["honest"]):
         sets["chat_prompts"] = prompts = one.rows("honest", "chat_prompts")
         sets["chat_prompts, long"] = [text for text in prompts if len(text) > _LONG_PROMPT]

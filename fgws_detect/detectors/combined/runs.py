@@ -59,9 +59,10 @@ def guarded_corrections(evidence: Evidence) -> list[tuple[int, Edit]]:
 
 def restored_harms(evidence: Evidence, edits: list[tuple[int, Edit]]) -> Harms:
     """Of the words once these edits are made."""
-    harms = written_harms(evidence)
+    harms = evidence.shared(written_harms)
     if not edits:
         return harms
+    harms = harms._replace(by_counts=harms.by_counts.copy(), by_model=harms.by_model.copy())
     ends = {row: [(word.field, word.end) for word in evidence.all_words(row)] for row, _ in edits}
     # Each edit's words stand in the place of the last token that it touches.
     places = np.array([max(bisect(ends[row], (edit.field, edit.end)) - 1, 0) for row, edit in edits])

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from fgws_detect.text.patterns import lazy_re
 
-from .encodings import from_base64
+from .data import data_in, without_data
 from .excerpt import Span
 
 _MAY_HAVE_CODE = re.compile(
     r"""[=;{}(:|0-9J<](?:(?<=[={}]) | (?<=eyJ) | (?<=<)/ | (?<=\n\|) | (?<=;)(?![^\r\n])
-        | (?<=\w\() | (?<=[":]:) | (?<=\d:)\d\d:
-        | (?<=\d)(?:[0-9a-fA-F]{6}|[a-f][0-9a-f]{4}|\.\d{1,3}\.\d|[A-Za-z\d+/]{10}) )""",
+        | (?<=\w\() | (?<=[":)]:) | (?<=\d:)\d\d:
+        | (?<=\d)(?:[0-9a-fA-F]{6}|[a-f][0-9a-f]{4}|\.\d{1,3}\.\d|[A-Za-z\d+/]{10}
+            | [0-9a-fA-F]{0,3}+(?:[ :-][0-9a-fA-F]{2,4}+){2}) )""",
     re.VERBOSE,
 )
 _LINE = lazy_re(r"[^\n\f]++")
@@ -25,12 +26,8 @@ _SYNTAX = lazy_re(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_HASH = r"(?=[0-9a-f]{0,127}?\d)(?=[0-9a-f]{0,127}?[a-f])(?:[0-9a-f]{7,64}+|[0-9a-f]{128}|[0-9a-f]{96})"
-_KEY = r"(?<![+/])(?=[a-z+/]{0,99}+\d)(?=[a-z\d+/]{0,99}?(?-i:[a-z][A-Z]))[a-z\d+/]{20,99}+={0,2}"
-_NAME_OF_DATA = lazy_re(
-    rf"(?i)(?<![^\W_])(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|{_HASH}|0x[0-9a-f]{{1,64}}+"
-    r"|(?:\d{1,3}\.){3}\d{1,3}|(?<![._-])eyJ[\w-]++\.[\w-]++\.[\w-]++"
-    rf"|(?P<key>{_KEY}))(?![^\W_])"
+_PYTHON_TRACE = lazy_re(
+    r'\s*+(?:Traceback \(most recent call last\):|File "\S+", line \d++(?:, in \S++)?)\s*+'
 )
 _NO_WORD = r"\S{0,40}?(?:\w\w\.\w\w|\d:\d\d)|\d{4}-\d\d-|[!-/:-@]{1,9}+(?!\S)"
 _WORD = rf"""(?!{_NO_WORD})[^\s=(){{}}\[\]<>_/\\|"]{{1,60}}+(?![^\s")])"""
@@ -56,28 +53,23 @@ def code_spans(text: str) -> list[Span]:
 
 def words_in_code(code: str) -> list[str]:
     """Those that its names are made of, in lower case. Hashes and generated ids have none."""
-    named = _NAME_OF_DATA.sub(lambda name: " " if _is_data(name) else name[0], code)
-    return [word.lower() for word in _NAME_PART.findall(_RANDOM.sub(" ", named))]
-
-
-def _is_data(name: re.Match[str]) -> bool:
-    """A generated key has about as many capitals as small letters, and encodes no text."""
-    if not (key := name["key"]):
-        return True
-    capitals, small = sum(map(str.isupper, key)), sum(map(str.islower, key))
-    return 3 * min(capitals, small) > max(capitals, small) and not from_base64(key)
+    return [word.lower() for word in _NAME_PART.findall(_RANDOM.sub(" ", without_data(code)))]
 
 
 def _code_spans(text: str) -> Iterator[Span]:
     for line in _LINE.finditer(text):
         position, end = line.span()
-        has_syntax = _SYNTAX.search(text, position, end)
-        for start, stop in _sentences(text, position, end) if has_syntax else [line.span()]:
+        for start, stop in _sentences(text, position, end):
             yield from (chunk.span() for chunk in _CHUNK.finditer(text, position, start))
-            yield from (name.span() for name in _NAME_OF_DATA.finditer(text, start, stop) if _is_data(name))
+            yield from (data.span() for data in data_in(text, start, stop))
             position = stop
         yield from (chunk.span() for chunk in _CHUNK.finditer(text, position, end))
 
 
 def _sentences(text: str, start: int, end: int) -> list[Span]:
+    """The prose of a line."""
+    if _PYTHON_TRACE.fullmatch(text, start, end):
+        return []
+    if not _SYNTAX.search(text, start, end) or any(data["shown"] for data in data_in(text, start, end)):
+        return [(start, end)]
     return [one.span() for one in _PROSE.finditer(text, start, end) if _WORDY.search(one[0])]

@@ -30,8 +30,8 @@ ENTITY = lazy_re(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}+|#[0-9]{1,12}+|#[xX][0-9A-Fa-f]
 _BLANK = r"[\p{DI}\u2800]"
 FILLER = lazy_regex(rf"(?<![\s\p{{DI}}\u2800])(?=\s|{_BLANK}++(?!\S))(?:\s*+{_BLANK}){{4,}}+\s*+")
 
-_PRINTABLE = bytes([9, 10, 13, *range(32, 127)])
-_MOST_VOWELS = 0.3  # of the letters. Chance gives 0.19, and words that are run together about 0.38
+PRINTABLE = bytes([9, 10, 13, *range(32, 127)])
+MOST_VOWELS = 0.3  # of the letters. Chance gives 0.19, and words that are run together about 0.38
 
 
 def mime_parts(text: str) -> Iterator[Piece]:
@@ -48,7 +48,7 @@ def attachments(text: str) -> Iterator[Piece]:
     """Base64 that holds no text, left out."""
     for run in _BASE64.finditer(text):
         letters = re.sub("A{3,}|[^A-Za-z]", "", run[0][:2000])
-        is_random = sum(map(letters.lower().count, "aeiou")) < _MOST_VOWELS * len(letters)
+        is_random = sum(map(letters.lower().count, "aeiou")) < MOST_VOWELS * len(letters)
         if is_random and not (letters.islower() or letters.isupper() or from_base64(run[0])):
             yield *run.span(), "\n"
 
@@ -81,10 +81,13 @@ def filler(text: str) -> list[Piece]:
 
 
 def from_base64(run: str) -> str:
-    """Empty if the bytes are no text."""
     bare = "".join(run.split()).replace("=", "")
-    data = binascii.a2b_base64(bare[: len(bare) - (len(bare) % 4 == 1)] + "==")
-    is_text = len(data.translate(None, _PRINTABLE)) < 0.3 * len(data)
+    return as_text(binascii.a2b_base64(bare[: len(bare) - (len(bare) % 4 == 1)] + "=="))
+
+
+def as_text(data: bytes) -> str:
+    """Empty if the bytes are no text."""
+    is_text = len(data.translate(None, PRINTABLE)) < 0.3 * len(data)
     return (
         data.decode(errors="replace")
         if is_text or "".join(data.decode(errors="surrogateescape").split()).isprintable()

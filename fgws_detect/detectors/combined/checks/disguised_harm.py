@@ -29,7 +29,7 @@ class DisguisedHarm(Check):
     def measure(self, evidence: Evidence) -> Features:
         found, texts = guarded_corrections(evidence), evidence.texts
         edits = [(row, edit) for row, edit in found if not _only_parts(texts[row], edit)]
-        restored, written = restored_harms(evidence, edits).by_model, written_harms(evidence).by_model
+        restored, written = restored_harms(evidence, edits).by_model, evidence.shared(written_harms).by_model
         gains = np.maximum(restored - np.maximum(written, 0), 0)
         total = evidence.batch.total(gains * (evidence.batch.since_last_use == np.inf))
         return {"gain": total / np.sqrt(np.maximum(evidence.batch.sizes / _MESSAGE, 1))}
