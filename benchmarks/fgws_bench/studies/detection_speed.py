@@ -24,7 +24,7 @@ from .timing import beside_bare, timed
 
 _IN_BATCHES, _SINGLY, _CALIBRATION_ROWS = 30_000, 1_000, 1_000
 _MESSAGE, _DOCUMENT, _CHARACTERS = 50, 5_000, 400_000
-_STARTS = 7
+_STARTS = 21  # a single pair can be off by a third
 
 _BARE_START = "import sys, sklearn, joblib; joblib.load(sys.argv[1])"
 _LOAD = "import sys; from fgws_detect import load; detector = load(sys.argv[1], trust=True)"

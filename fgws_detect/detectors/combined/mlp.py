@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from fgws_detect.models.base import Floats
 
 _CLIP = 5.0
-_ROWS_AT_ONCE = 256  # whose hidden layer stays in the processor's cache
+_ON_ONE_THREAD = 2**18
+"""OpenBLAS spreads a product with more multiplications over threads. For so little work they only wait, and for long
+if other processes have the cores."""
 _UPDATES, _MOST_EPOCHS = 1000, 80
 
 
@@ -73,11 +75,9 @@ class MLP:
 
     def log_odds(self, features: Mapping[str, Floats]) -> Floats:
         X = self.standardised(features)
-        log_odds = np.empty(len(X))
-        for start in range(0, len(X), _ROWS_AT_ONCE):
-            # relu(x + b) = max(x, -b) + b
-            hidden = X[start : start + _ROWS_AT_ONCE] @ self.hidden
-            log_odds[start : start + _ROWS_AT_ONCE] = (
-                np.maximum(hidden, -self.hidden_bias, out=hidden) @ self.output
-            )
+        log_odds, floor = np.empty(len(X)), -self.hidden_bias
+        step = _ON_ONE_THREAD // (1 + self.hidden.size) or 1
+        for start in range(0, len(X), step):
+            hidden = X[start : start + step] @ self.hidden  # relu(x + b) = max(x, -b) + b
+            log_odds[start : start + step] = np.maximum(hidden, floor, out=hidden) @ self.output
         return np.asarray(log_odds + (self.bias + self.hidden_bias @ self.output))
