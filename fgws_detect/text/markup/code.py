@@ -22,6 +22,7 @@ _SYNTAX = lazy_re(
       | \ [-+*/!=<>:|]?==?[ >] | \w=[\w"'\[/] | "\ ?:            # an assignment, a key
       | \d\d:\d\d:\d\d | [ "']/[\w.-]++/[\w.-]++/                # a time stamp, a path
       | ^[A-Z][a-z]++[A-Z][a-z]\w*+: | ^\|.*\|(?![^\r])            # an exception, a table's row
+      | \d\.\d++\.\d++[-+~_]\w                                   # a package's version
       | </[\w:.-]++>                                             # the end of an XML element
     """,
     re.VERBOSE | re.MULTILINE,

@@ -16,11 +16,14 @@ _DATA = lazy_re(
         (?:\ \ ++\|?(?P<shown>.{6,32}?)\|?(?![^\r\n]))?                              # the same bytes as characters
       | (?=[0-9a-f]{0,127}?\d)(?=[0-9a-f]{0,127}?[a-f])(?:[0-9a-f]{7,64}+|[0-9a-f]{128}|[0-9a-f]{96})  # a hash
       | (?:\d{1,3}\.){3}\d{1,3} | (?<![._-])eyJ[\w-]++\.[\w-]++\.[\w-]++             # IPv4, a web token
-      | (?P<key>(?<![+/])(?=[a-z+/]{0,99}+\d)(?=[a-z\d+/]{0,99}?(?-i:[a-z][A-Z]))[a-z\d+/]{20,99}+={0,2})
+      | (?P<key>(?a:                              # 64, 32 or 16 bytes in the Base64 of URLs, or plain Base64
+            (?=[\w-]{0,42}?\d)(?=(?:[\w-]{0,20}?(?-i:[a-z][A-Z])){2})(?:[\w-]{86}|[\w-]{43}|[\w-]{22})(?![\w-])
+          | (?<![+/])(?=[a-z+/]{0,99}+\d)(?=[a-z\d+/]{0,99}?(?-i:[a-z][A-Z]))[a-z\d+/]{20,99}+={0,2} ))
       | (?P<id>(?a:(?=(?:[a-z]{0,99}+\d){3})(?=(?:\d{0,99}+[a-z]){8})[a-z\d]{24,99}+))  # in one letter case
     )(?![^\W_])""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FOR_URLS = str.maketrans("-_", "+/")
 
 
 def data_in(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
@@ -57,4 +60,4 @@ def _is_random_id(capitals: str) -> bool:
 
 def _is_random_key(key: str) -> bool:
     capitals, small = sum(map(str.isupper, key)), sum(map(str.islower, key))
-    return 3 * min(capitals, small) > max(capitals, small) and not from_base64(key)
+    return 3 * min(capitals, small) > max(capitals, small) and not from_base64(key.translate(_FOR_URLS))

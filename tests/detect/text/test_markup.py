@@ -183,6 +183,8 @@ def test_each_word_is_found_in_the_original(pieces):
             "</a",
             "1a",
             "1a ",
+            "aB3-",
+            "1.",
             "1a:2b:3c:4d:5e:6f  ",
             'File "',
             "\u200b",
@@ -227,6 +229,9 @@ def test_time_is_linear(unit):
         ("it is bafk7x2qzm5wd3hrt6vn4pjlgc2s today", "it is today"),
         ("ok cl41my0urfr33c4shpr1z3n0w", "ok cl41my0urfr33c4shpr1z3n0w"),
         ("ok MZZGKZJAMNQXG2BAOBZGS6TFEBXG65ZB", "ok MZZGKZJAMNQXG2BAOBZGS6TFEBXG65ZB"),
+        ("sum qW7z-k2LmXv9Tb_c4HyUe8JdRt5GhP0aZxC-vBn3MsK is wrong", "sum is wrong"),
+        ("ok V2luIGNhc2g_IENhbGwgdXMgbm93Pj4_IEZyZWUgMjQ", "ok V2luIGNhc2g_IENhbGwgdXMgbm93Pj4_IEZyZWUgMjQ"),
+        ("Unpacking tree (2.1.0-1)\nand then it stops", "and then it stops"),
         ("ok Cl41my0urfr33c4shpr1z3n0w thanks", "ok Cl41my0urfr33c4shpr1z3n0w thanks"),
     ],
 )
@@ -234,6 +239,13 @@ def test_code_is_told_from_prose(text, prose):
     for start, end in code_spans(text):
         text = text[:start] + " " * (end - start) + text[end:]
     assert text.split() == prose.split()
+
+
+@given(st.text("0189abefAFxzZ:- .|_+/=\u212a\u017f\u0663", min_size=30, max_size=120))
+def test_the_stretches_of_code_are_in_order(text):
+    edges = [edge for span in code_spans(text) for edge in span]
+    assert edges == sorted(edges)
+    assert all(word.isalpha() for word in words_in_code(text))
 
 
 def test_the_words_of_names():
