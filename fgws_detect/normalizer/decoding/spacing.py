@@ -19,7 +19,8 @@ _IN_WORD = r"[\p{L}\p{N}]"
 _ALONE = rf"(?:\p{{L}}(?:['’]\p{{L}}|\p{{Mn}})?(?<![\p{{Han}}\ufe0f])|[0-9@$])(?!{_IN_WORD}|['’]\p{{L}})"
 SPACED = lazy_regex(
     rf"""(?<!{_IN_WORD}\p{{M}}?|\p{{L}}['’]) {_ALONE}
-    (?!\p{{M}}) (?P<gap>[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}}) {_ALONE} (?:(?P=gap){_ALONE})*+""",
+    (?!\p{{M}}) (?P<gap>\ ?(?:\r?\n){{1,2}}|[^\p{{L}}\p{{N}}\r\n,;@$&'’"()<>=]{{1,3}})
+    {_ALONE} (?:(?P=gap){_ALONE})*+""",
     regex.VERBOSE,
 )
 """Single characters with the same gap between them."""
@@ -35,7 +36,7 @@ _PUNCTUATION = "\"'().,;:!?"
 
 
 def find_spaced(scan: Scan) -> list[Correction]:
-    """Close up "b a d", "b.a.d" and whole passages so written. Initialisms and lists of letters stay."""
+    """Close up "b a d", "b.a.d", a letter to a line, and whole passages so written. Initialisms and lists stay."""
     text, lexicon = scan.text, scan.lexicon
     if [*map(len, scan.tokens)].count(1) < 3 - ("'" in text) and not (
         scan.has_signs and re.search(r"\w[*|+#!]+\w[*|+#!]", text)
@@ -78,10 +79,12 @@ def _read_letters(letters: str, gap: str, after: str, lexicon: Lexicon) -> str |
     if (
         lower in lexicon.abbreviations
         or len(set(lower)) == 1
+        or ("\n" in gap and max(lower) <= "e")  # the answers to a test
         or (is_initialism and "." in gap and after == ".")
     ):
         return None
-    if len(letters) < 5 and (letters.isupper() or gap.strip() in ("+", "/", "|", "^") or gap == " * "):
+    is_gap_of_a_list = gap.strip() in ("+", "/", "|", "^") or gap == " * " or "\n" in gap
+    if len(letters) < 5 and (letters.isupper() or is_gap_of_a_list):
         is_list = is_bland or (len(letters) == 3 and sorted(lower) == list(lower))
         is_word = lexicon.is_plain_word(lower, least=4.0) or lexicon.language.is_offensive(lower)
         return plain if is_word and not is_list else None

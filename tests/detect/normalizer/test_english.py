@@ -43,6 +43,7 @@ HONEST = [
     "An RTX 3080, i7, mp3, H1N1, B2B, R2D2, A55, S3, x86, h264, W3C, 1080p, 3D, C3PO, 0xDEAD, e4 e5, MI5, WD-40.",
     "At 5am on the 1st, 10st 4lb, 7in, 5min, 100s of 80s hits, top10, tier1, plan3, US$40, £5m, 2x, 24/7, 4ever.",
     "The F.B.I., S.W.A.T. and S.H.I.E.L.D. met J. R. R. Tolkien at 9 a.m., a.k.a. dawn, e.g. for M*A*S*H. R.I.P.",
+    "answers:\nd\na\nd\na\nb\na\nd\nand the axes\nx\ny\nz",
     "Pick A B C or D, or x y z, a b c d e f; press w a s d; vitamins A, D and E; a + b + c; the U S A; plan B is on.",
     "Apichatpong Weerasethakul, Saoirse Ronan, Tarkovsky and Hou Hsiao-hsien use Tumblr, Lyft and Flickr.",
     "Villeneuve directs. Zvyagintsev does not. Thandiwe agrees. Mr. Brenly and Dr. Tesler left with Jaxxon.",
@@ -101,6 +102,8 @@ DISGUISED = {
     ],
     "spaced": [
         ("what a w a s t e of time", "what a waste of time"),
+        ("you\ni\nd\ni\no\nt\nok", "you\nidiot\nok"),
+        ("W\r\nI\r\nN\r\nN\r\nE\r\nR", "WINNER"),
         ("it is a b a d idea", "it is a bad idea"),
         ("H O R R I B L E service", "HORRIBLE service"),
         ("so d-u-l-l, so u_g_l_y, so l*a*m*e", "so dull, so ugly, so lame"),
