@@ -1,6 +1,5 @@
 """From texts to their evidence: ask the model, read the markup, cut into words, look those up, normalise, and score."""
 
-from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain
 
@@ -21,10 +20,9 @@ from .pages import Pages, pages_of
 from .queries import Queries
 from .word_features import word_features
 from .word_model import WordModel
+from .worst_words import WordsOf
 
 _MOST_CONTENT_WORDS = 2_000
-
-WordsOf = Callable[[int], Sequence[Word]]
 
 
 def gather(originals: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:

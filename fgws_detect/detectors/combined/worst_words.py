@@ -1,20 +1,29 @@
-"""Strings that nobody writes, read as a filter's worst words: glued to others, as in "bigIDIOTthere", or one slip away.
+"""Strings that nobody writes, read as a filter's worst words: "bigIDIOTthere", "id - iot", or one slip away.
 
 The checks count such a reading as a disguise. No repair writes it, as that would put an insult into a text on a guess.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 
 from fgws_detect.languages import Language
+from fgws_detect.lexicons.hashing import HashIndex, hashes_of_terms, pair_hashes
 from fgws_detect.lexicons.spelling import SpellingIndex
 from fgws_detect.text import Edit, Edits, Text, Word, fields
 from fgws_detect.text.batch import Batch
+from fgws_detect.text.stretches import beside
 
 _UNWRITTEN, _RARE, _EVERYDAY = 1.5, 2.5, 3.5  # Zipf values
 _SHORTEST, _LONGEST = 3, 40
+_LONGEST_CUT = 16
+_SIGNS = re.compile(r"(?s)(?!\s*$|[`´‘]$).{1,8}")  # more than spaces, and no apostrophe
+_VOWEL = re.compile(r"\B[aeiou]\B")
+
+WordsOf = Callable[[int], Sequence[Word]]
 
 
 class WorstWords:
@@ -24,11 +33,46 @@ class WorstWords:
         self._words, self._language = [word for word in words if len(word) >= _SHORTEST], language
         self._inside = re.compile("|".join(map(re.escape, self._words)) or "(?!)")
         self._index = SpellingIndex.of(word for word in self._words if len(word) > _SHORTEST)
+        self._spellings = {form: word for word in reversed(self._words) for form in _spellings(word)}
+        openings = [
+            f"{form[:cut]} {form[cut:end]}"
+            for form in self._spellings
+            for cut, end in combinations(range(1, len(form) + 1), 2)
+        ]
+        self._openings = HashIndex(hashes_of_terms(openings))
 
     def readings(
-        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: Callable[[int], Sequence[Word]]
+        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
     ) -> dict[int, Edits]:
         """By row. `entries` are the vocabulary's for `batch.words`."""
+        found: dict[int, list[Edit]] = defaultdict(list)
+        for search in (self._in_tokens, self._across_tokens):
+            for row, edit in search(texts, batch, entries, all_words):
+                found[row].append(edit)
+        return {row: beside((), edits) for row, edits in found.items()}
+
+    def _across_tokens(
+        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
+    ) -> Iterator[tuple[int, Edit]]:
+        """Pieces with signs between them, of which one is no everyday word. Spaces alone are left to the normaliser."""
+        hashes = entries["rated"]["hash"][batch.ids]
+        for token in self._openings.matches(pair_hashes(hashes[:-1], hashes[1:]))[0].tolist():
+            row = batch.owners.item(token)
+            first = token - batch.starts.item(row)
+            pieces = batch.documents[row][first : first + _LONGEST_CUT]
+            runs = reversed(list(enumerate(accumulate(pieces), start=1))[1:])
+            size, form = next(((size, form) for size, form in runs if form in self._spellings), (0, ""))
+            if all(map(self._is_everyday, pieces[:size])):
+                continue
+            words = all_words(row)[first : first + size]
+            side = fields(texts[row])[words[0].field]
+            gaps = [side[one.end : other.start] for one, other in pairwise(words)]
+            if all(map(_SIGNS.fullmatch, gaps)) and words[0].field == words[-1].field:
+                yield row, Edit(words[0].start, words[-1].end, self._spellings[form], words[0].field)
+
+    def _in_tokens(
+        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
+    ) -> Iterator[tuple[int, Edit]]:
         is_odd = (entries["count"] == 0) & (entries["zipf"] < _RARE) & (entries["is_content"] > 0)
         (ids,) = (is_odd & (entries["length"] > _SHORTEST) & (entries["length"] <= _LONGEST)).nonzero()
         odd = [batch.words[at] for at in ids.tolist()]
@@ -37,7 +81,6 @@ class WorstWords:
         is_odd[ids] = [
             word.replace("'", "").isalpha() and bool(near[word] or self._inside.search(word)) for word in odd
         ]
-        found: dict[int, Edits] = {}
         for token in is_odd[batch.ids].nonzero()[0].tolist():
             row, lower = batch.owners.item(token), batch.words[batch.ids[token]]
             start, end, _, field = all_words(row)[token - batch.starts[row]]
@@ -45,17 +88,18 @@ class WorstWords:
             if not self._language.is_well_formed(lower) and (
                 reading := self._apart(lower, written) or self._mended(lower, written, near[lower])
             ):
-                found[row] = (*found.get(row, ()), Edit(start, end, reading, field))
-        return found
+                yield row, Edit(start, end, reading, field)
 
     def _apart(self, lower: str, written: str) -> str:
-        """The word has to stand out by its capitals, or to have everyday words beside it."""
+        """The word has to stand out by its capitals, to have everyday words beside it, or to be most of the string."""
+        is_unwritten = not written.istitle() and self._language.frequencies().get(lower, 0.0) < _UNWRITTEN
         for word in self._words:
             before, inside, after = lower.partition(word)
             if inside and (rest := list(filter(None, (before, after)))):
                 stands_out = written == before + word.upper() + after
                 has_words = all(map(self._is_everyday, rest)) and (len(rest) == 2 or not written.istitle())
-                if stands_out or has_words:
+                is_most = is_unwritten and 2 <= len(before + after) <= len(word) / 2
+                if stands_out or has_words or is_most:
                     return " ".join(filter(None, (before, word, after)))
         return ""
 
@@ -73,3 +117,10 @@ class WorstWords:
         """Nearly any two or three letters abbreviate something, so such a word has to be a commoner one."""
         least = _EVERYDAY + max(4 - len(word), 0)
         return len(word) > 1 and self._language.frequencies().get(word, 0.0) >= least
+
+
+def _spellings(word: str) -> list[str]:
+    """What its pieces may add up to: the word, or the word without a vowel that the signs stand for."""
+    vowels = _VOWEL.finditer(word) if len(word) > _SHORTEST else ()
+    forms = [word, *(word[: vowel.start()] + word[vowel.end() :] for vowel in vowels)]
+    return forms if len(word) <= _LONGEST_CUT and " " not in word else []

@@ -35,7 +35,8 @@ _CHUNK = lazy_re(
 )
 _CORE = lazy_regex(r"(?s)[\p{L}\p{Nd}](?:.*[\p{L}\p{Nd}])?\p{M}*")
 _PIECE = lazy_regex(r"[\p{L}\p{M}\p{Nd}']+")
-_GAP = re.compile(r"[^\S\r\n\t\xa0]|[-.,;:?/)\"]{1,3}")
+_SPACES = re.compile(r"\s+")  # a browser shows any run as one space
+_GAP = re.compile(r" |[-.,;:?/)\"]{1,3}")
 _LONGEST_CHUNK, _LONGEST_EDGE = 600, 3
 
 
@@ -64,7 +65,8 @@ def of_token(scan: Scan, index: int) -> Site:
 def of_cuts(scan: Scan) -> Iterator[Site]:
     lexicon = scan.lexicon
     for cut in scan.cuts:
-        pieces, gaps = scan.folded[cut.start : cut.stop], list(map(scan.gap_before, cut[1:]))
+        pieces = scan.folded[cut.start : cut.stop]
+        gaps = [_SPACES.sub(" ", scan.gap_before(at)) for at in cut[1:]]
         start, end = scan.matches[cut.start].start(), scan.matches[cut[-1]].end()
         # A piece that is tied to something else, as the s of "film(s) have" or the t of "t-shirt", is not loose.
         is_tied = scan.gap_before(cut.start) in tuple("-.&/(") or scan.gap_before(cut.stop) in tuple("-&/")
@@ -80,7 +82,8 @@ def of_cuts(scan: Scan) -> Iterator[Site]:
             and not (max(map(len, pieces)) == 1 and SPACED.fullmatch(scan.text, start, end))
         ):
             is_bracketed = scan.text[start - 1 : start] == "(" and ")" in gaps
-            yield Site(start, end, lexicon.fold(scan.text[start:end]), cut, (int(is_bracketed), 0))
+            written = _SPACES.sub(" ", lexicon.fold(scan.text[start:end]))
+            yield Site(start, end, written, cut, (int(is_bracketed), 0))
 
 
 def of_chunks(scan: Scan) -> Iterator[Site]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import mode
 
 from fgws_detect.normalizer.lexicon.base import ONE_BILLION, is_spelt
 from fgws_detect.normalizer.scan import Scan
@@ -90,17 +91,19 @@ def find_signs(scan: Scan) -> list[Correction]:
 
 
 def find_cut_words(scan: Scan) -> list[Correction]:
-    """Join "yo ur mo bi le" and "t o Her oes" in the likeliest way, as if a space inside a word cost nothing."""
+    """Join "yo ur mo bi le" and "fr - ee ca - sh" in the likeliest way, as if a space inside a word cost nothing."""
     lexicon, tokens = scan.lexicon, scan.folded
     if len(scan.cuts) < _FEWEST_PROVEN:
         return []
-    best = [
-        (0.0, 0, 0.0)
-    ]  # for the tokens before each place: the total gain, the last word's start, and its gain
+    usual_gap = mode(scan.gap_before(cut[1]) for cut in scan.cuts)
+    # For the tokens before each place: the total gain, the last word's start, and its gain.
+    best = [(0.0, 0, 0.0)]
     for end in range(1, len(tokens) + 1):
         choices, word, apart = [(best[-1][0], end - 1, 0.0)], tokens[end - 1], lexicon.zipf(tokens[end - 1])
         for start in range(end - 2, max(end - _MOST_PIECES, 0) - 1, -1):
-            if scan.gap_before(start + 1) != " " or not is_spelt(word := tokens[start] + word):
+            gap = scan.gap_before(start + 1)
+            is_cut = gap.isspace() or (gap == usual_gap and any(map(str.isspace, gap)))
+            if not (is_cut and is_spelt(word := tokens[start] + word)):
                 break
             apart += lexicon.zipf(tokens[start]) - ONE_BILLION
             pieces = tokens[start:end]

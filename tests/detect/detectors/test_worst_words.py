@@ -2,7 +2,7 @@
 
 import pytest
 
-from fgws_detect import AdversarialDetector, GuardedClassifier
+from fgws_detect import AdversarialDetector, GuardedClassifier, TextNormalizer
 
 WORST = ("idiot", "moron", "twit")
 PLACES = ("park", "station", "market", "office", "beach", "library", "harbour", "school")
@@ -29,6 +29,11 @@ def detector():
         ("nextmoronhere", "next moron here"),
         ("qidiot", "idiot"),
         ("zmoron", "moron"),
+        ("xtwitx", "x twit x"),
+        ("moronzz", "moron zz"),
+        ("id - iot", "idiot"),
+        ("mo, r, on", "moron"),
+        ("tw * t", "twit"),
     ],
 )
 def test_it_is_stopped_and_named_and_not_rewritten(detector, written, read):
@@ -41,12 +46,31 @@ def test_it_is_stopped_and_named_and_not_rewritten(detector, written, read):
 
 
 @pytest.mark.parametrize(
-    "word", ["Moronta", "Twitwell", "oxymoron", "idiotype", "twitter", "Qidiot", "twith"]
+    "word",
+    [
+        "Moronta",
+        "Twitwell",
+        "oxymoron",
+        "idiotype",
+        "twitter",
+        "Qidiot",
+        "twith",
+        "mo ron",
+        "mor`n",
+        "id, I ought",
+    ],
 )
 def test_names_real_words_and_slips_of_commoner_words_are_not_read_so(detector, word):
     found, domain = detector._evidence([f"See you at the park {word}"]), detector.domain_
     entries = domain.vocabulary.entries(found.batch.words)
     assert domain.worst_words.readings(found.texts, found.batch, entries, found.all_words) == {}
+
+
+@pytest.mark.parametrize("gap", ["  ", "\t", "\n", "\r\n", "\xa0", "-\n", " - ", ". ", " / ", " \U0001f525 "])
+def test_any_gap_inside_a_word_is_seen_through(gap, detector):
+    text = "Cl|aim your fr|ee ca|sh pr|ize to|day".replace("|", gap)
+    assert TextNormalizer().transform([text]) == ["Claim your free cash prize today"]
+    assert GuardedClassifier(detector=detector).predict([f"See you at the park id{gap}iot"]) == [1]
 
 
 def test_a_harmful_word_in_disguise_counts_once_and_by_the_root_of_a_long_text(spam_detector, spam_filter):
