@@ -164,7 +164,7 @@ def _may_produce(written: str, word: str, edits: Sequence[str], step: str, lexic
         return False
     if "sign at the edge" in edits or (written[1:].isdigit() and written[0].isalpha()):  # "tier1" and "a55"
         return lexicon.sensitivity(word) >= SOUGHT and (len(word) > 3 or language.is_offensive(word))
-    if _TELEPHONE.search(written):
+    if _TELEPHONE.search(written) or sum(map(str.isdigit, written)) > len(word):  # or a place on a map
         return False
     if written[0] == "@" and word[0] not in lexicon.letters_for("@"):  # a mention
         return False

@@ -31,6 +31,8 @@ _SAMPLE = 80  # letters, by which a long passage is judged first
 
 _LONG_CHUNK = re.compile(r"(?<!\S)\S{14,}+")
 _NOT_IN_PROSE = re.compile(r"[-/=_<>\\{\[(]|\.\w+\.")
+_LONG_RUN = re.compile("[a-z]{13}")
+_LINK = re.compile(r"https?://.*")
 _REPEATED = re.compile(r"(?<!\w)([^\W\d_]{3,12}?)\1{2,}+(?!\w)")
 _PUNCTUATION = "\"'().,;:!?"
 
@@ -172,8 +174,10 @@ def find_unspaced(scan: Scan) -> list[Correction]:
 
 def _may_be_sentence(chunk: str) -> bool:
     letters = chunk.strip(_PUNCTUATION).replace("'", "")
-    if len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters):
-        return not _NOT_IN_PROSE.search(letters)
+    if _LONG_RUN.search(letters) or (
+        len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters)
+    ):
+        return len(letters) > 19 and not _NOT_IN_PROSE.search(_LINK.sub("", letters))
     return len(letters) > 19 and letters.isalpha() and (letters[1:].islower() or letters.isupper())
 
 

@@ -44,6 +44,7 @@ HONEST = [
     "At 5am on the 1st, 10st 4lb, 7in, 5min, 100s of 80s hits, top10, tier1, plan3, US$40, £5m, 2x, 24/7, 4ever.",
     "The F.B.I., S.W.A.T. and S.H.I.E.L.D. met J. R. R. Tolkien at 9 a.m., a.k.a. dawn, e.g. for M*A*S*H. R.I.P.",
     "answers:\nd\na\nd\na\nb\na\nd\nand the axes\nx\ny\nz",
+    "we are at 51°30′26″N 0°7′39″W now",
     "Pick A B C or D, or x y z, a b c d e f; press w a s d; vitamins A, D and E; a + b + c; the U S A; plan B is on.",
     "Apichatpong Weerasethakul, Saoirse Ronan, Tarkovsky and Hou Hsiao-hsien use Tumblr, Lyft and Flickr.",
     "Villeneuve directs. Zvyagintsev does not. Thandiwe agrees. Mr. Brenly and Dr. Tesler left with Jaxxon.",
@@ -138,6 +139,10 @@ DISGUISED = {
     ],
     "run-together": [
         ("a terriblemovie indeed", "a terrible movie indeed"),
+        (
+            "SoIsaidthisistheworstfilmever! See you all at the station at six, and bring the keys",
+            "So I said this is the worst film ever! See you all at the station at six, and bring the keys",
+        ),
         ("thisfilmisawful", "this film is awful"),
     ],
     "spelling": [
