@@ -18,7 +18,8 @@ _MAY_HAVE_CODE = re.compile(
 _LINE = lazy_re(r"[^\n\f]++")
 _SYNTAX = lazy_re(
     r"""[{}](?![^\r]) | \); | [\w\]'"]\ ?;\ *+(?![^\r])          # the end of a statement
-      | \w\((?![^\W\d_]++\)(?!\S))[\w"'\[)] | \w::\w | \w\.[A-Z][a-z]++[A-Z][a-z]  # a call but no "day(s)"; a class
+      | \w\((?![^\W\d_]++\)(?!\S))[\w"'\[)] | [._][^\W_]++\(\w   # a call, but not "day(s)"
+      | \w::\w | \w\.[A-Z][a-z]++[A-Z][a-z]                      # a qualified name
       | \ [-+*/!=<>:|]?==?[ >] | \w=[\w"'\[/] | "\ ?:            # an assignment, a key
       | \d\d:\d\d:\d\d | [ "']/[\w.-]++/[\w.-]++/                # a time stamp, a path
       | ^[A-Z][a-z]++[A-Z][a-z]\w*+: | ^\|.*\|(?![^\r])            # an exception, a table's row

@@ -233,6 +233,7 @@ def test_time_is_linear(unit):
         ("ok V2luIGNhc2g_IENhbGwgdXMgbm93Pj4_IEZyZWUgMjQ", "ok V2luIGNhc2g_IENhbGwgdXMgbm93Pj4_IEZyZWUgMjQ"),
         ("Unpacking tree (2.1.0-1)\nand then it stops", "and then it stops"),
         ("Two day(s) left\nwin(ok) cash(lol)", "Two day(s) left win(ok) cash(lol)"),
+        ("return loop.run(task)\nand so on", "and so on"),
         ("ok Cl41my0urfr33c4shpr1z3n0w thanks", "ok Cl41my0urfr33c4shpr1z3n0w thanks"),
     ],
 )
