@@ -6,7 +6,7 @@ The checks count such a reading as a disguise. No repair writes it, as that woul
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, combinations, pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -60,15 +60,18 @@ class WorstWords:
             row = batch.owners.item(token)
             first = token - batch.starts.item(row)
             pieces = batch.documents[row][first : first + _LONGEST_CUT]
-            runs = reversed(list(enumerate(accumulate(pieces), start=1))[1:])
-            size, form = next(((size, form) for size, form in runs if form in self._spellings), (0, ""))
-            if all(map(self._is_everyday, pieces[:size])):
+            while len(pieces) > 1 and "".join(pieces) not in self._spellings:
+                pieces = pieces[:-1]
+            if len(pieces) == 1 or all(map(self._is_everyday, pieces)):
                 continue
-            words = all_words(row)[first : first + size]
+            words = all_words(row)[first : first + len(pieces)]
             side = fields(texts[row])[words[0].field]
             gaps = [side[one.end : other.start] for one, other in pairwise(words)]
             if all(map(_SIGNS.fullmatch, gaps)) and words[0].field == words[-1].field:
-                yield row, Edit(words[0].start, words[-1].end, self._spellings[form], words[0].field)
+                yield (
+                    row,
+                    Edit(words[0].start, words[-1].end, self._spellings["".join(pieces)], words[0].field),
+                )
 
     def _in_tokens(
         self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
@@ -92,13 +95,12 @@ class WorstWords:
 
     def _apart(self, lower: str, written: str) -> str:
         """The word has to stand out by its capitals, to have everyday words beside it, or to be most of the string."""
-        is_unwritten = not written.istitle() and self._language.frequencies().get(lower, 0.0) < _UNWRITTEN
         for word in self._words:
             before, inside, after = lower.partition(word)
             if inside and (rest := list(filter(None, (before, after)))):
                 stands_out = written == before + word.upper() + after
                 has_words = all(map(self._is_everyday, rest)) and (len(rest) == 2 or not written.istitle())
-                is_most = is_unwritten and 2 <= len(before + after) <= len(word) / 2
+                is_most = 2 <= len(before + after) <= len(word) / 2 and self._is_unwritten(written, lower)
                 if stands_out or has_words or is_most:
                     return " ".join(filter(None, (before, word, after)))
         return ""
@@ -106,12 +108,16 @@ class WorstWords:
     def _mended(self, lower: str, written: str, near: list[str]) -> str:
         """Not if a commoner word lies as near, as the writer more likely meant that one."""
         zipfs = self._language.frequencies()
-        if not near or written.istitle() or zipfs.get(lower, 0.0) >= _UNWRITTEN:
+        if not (near and self._is_unwritten(written, lower)):
             return ""
         word = min(near, key=self._words.index)
         listed = self._language.word_lists[0]
         _, rivals = listed.index.one_slip_away([lower], self._language.alphabet_of(lower))
         return "" if listed.zipfs[rivals].max(initial=0) > zipfs.get(word, 0.0) else word
+
+    def _is_unwritten(self, written: str, lower: str) -> bool:
+        """No name, and no string that people are known to write."""
+        return not written.istitle() and self._language.frequencies().get(lower, 0.0) < _UNWRITTEN
 
     def _is_everyday(self, word: str) -> bool:
         """Nearly any two or three letters abbreviate something, so such a word has to be a commoner one."""

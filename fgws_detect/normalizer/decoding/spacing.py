@@ -174,11 +174,12 @@ def find_unspaced(scan: Scan) -> list[Correction]:
 
 def _may_be_sentence(chunk: str) -> bool:
     letters = chunk.strip(_PUNCTUATION).replace("'", "")
-    if _LONG_RUN.search(letters) or (
-        len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters)
-    ):
-        return len(letters) > 19 and not _NOT_IN_PROSE.search(_LINK.sub("", letters))
-    return len(letters) > 19 and letters.isalpha() and (letters[1:].islower() or letters.isupper())
+    if len(letters) <= 19:
+        return False
+    is_long_and_lower = len(letters) > 39 and 4 * sum(map(str.islower, letters)) > 3 * len(letters)
+    if is_long_and_lower or _LONG_RUN.search(letters):
+        return not _NOT_IN_PROSE.search(_LINK.sub("", letters))
+    return letters.isalpha() and (letters[1:].islower() or letters.isupper())
 
 
 def _is_sentence(passage: Passage, lexicon: Lexicon, *, is_alone: bool) -> bool:
