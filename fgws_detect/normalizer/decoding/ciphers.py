@@ -98,7 +98,7 @@ def find_ciphers(scan: Scan, steps: Collection[str]) -> list[Correction]:
                 total += gain
                 for stays, places in groupby(run, key=is_kept.__getitem__):
                     found += [] if stays else _decode(text, [chunks[i] for i in places], cipher, lexicon)
-                if len(run) == len(chunks):
+                if run.stop == len(chunks):  # it has taken in the later runs
                     break
         best = max(best, (total, found))
     return best[1]

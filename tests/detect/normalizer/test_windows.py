@@ -41,3 +41,9 @@ def test_prose_does_not_dilute_a_disguised_passage():
 def test_a_long_block_of_code_stays_as_it_is():
     text = PROSE * 3 + "```\n" + "the w0nderful film.\n" * 80 + "```\n" + PROSE * 3
     assert TextNormalizer().transform([text]) == [text]
+
+
+def test_a_second_enciphered_passage_is_decoded_once():
+    first, numbers, second = PASSAGE[:184], "12 " * 12, "nobody should know about the money"
+    written = f"Hello there! {codecs.encode(first + numbers + second, 'rot13')}"
+    assert TextNormalizer().transform([written]) == [f"Hello there! {first}{numbers}{second}"]
