@@ -5,13 +5,15 @@ A full cache starts afresh. That keeps a hit as quick as a dictionary's, which a
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, wraps
-from itertools import compress, count, filterfalse
-from operator import not_
+from itertools import filterfalse
 from sys import getsizeof
+from threading import Lock
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+Keys = NDArray[np.int64]
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
@@ -19,6 +21,7 @@ Arguments = ParamSpec("Arguments")
 MOST_BYTES = 24 * 2**20
 """Of each cache."""
 _SLOT = 60  # of a dictionary
+_SLOTS = 2**19  # of a `RecordCache`
 _CONTAINERS = (tuple, list, set, frozenset)
 
 
@@ -63,28 +66,39 @@ class BatchCache(Generic[Key, Value]):
 
 
 class RecordCache:
-    """The same for records of one `dtype`. They are kept as bytes, since joining those is the quickest way from a
-    list of keys to an array. A key is a string or a number.
+    """The same for records of one `dtype`, by 64-bit keys, without a step in Python for each key.
+
+    A new record takes the place of the oldest, and hides any other whose key ends in the same bits.
     """
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
-        self._dtype = dtype
-        self._records: dict[Any, bytes] = {}
-        self._held = 0
+        size = min(MOST_BYTES // (dtype.itemsize + 8), _SLOTS)
+        self._dtype, self._records = (
+            dtype,
+            np.zeros(size, f"V{dtype.itemsize}"),
+        )  # copied faster than fields are
+        self._keys, self._rows = np.zeros(size, np.int64), np.zeros(_SLOTS, np.int32)
+        self._added, self._lock = 0, Lock()
 
-    def get(self, keys: Sequence[Any], compute: Callable[[list[int]], np.ndarray]) -> np.ndarray:
+    def get(self, keys: Keys, compute: Callable[[list[int]], np.ndarray]) -> np.ndarray:
         """A record for each of some distinct keys. `compute` makes those at the positions that it is given."""
-        found: list[Any] = list(map(self._records.get, keys))
-        if missing := list(compress(count(), map(not_, found))):
-            new_keys, size = list(map(keys.__getitem__, missing)), self._dtype.itemsize
-            new = compute(missing).view(f"V{size}").tolist()
-            for at, record in zip(missing, new, strict=True):
-                found[at] = record
-            self._records.update(zip(new_keys, new, strict=True))
-            self._held += (2 * _SLOT + size) * len(new) + sum(map(getsizeof, new_keys))
-            if self._held > MOST_BYTES:
-                self._records, self._held = {}, 0
-        return np.frombuffer(b"".join(found), self._dtype)
+        with self._lock:
+            rows = self._rows.take(keys & (_SLOTS - 1))
+            found, (missing,) = self._records.take(rows), (self._keys.take(rows) != keys).nonzero()
+        if len(missing):
+            found[missing] = compute(missing.tolist()).view(found.dtype)
+            kept = missing[: len(self._keys)]
+            with self._lock:
+                rows = np.arange(self._added, self._added + len(kept)) % len(self._keys)
+                self._records[rows], self._keys[rows] = found[kept], keys[kept]
+                self._rows[keys[kept] & (_SLOTS - 1)] = rows
+                self._added += len(kept)
+        return found.view(self._dtype)
+
+
+def keys_of(words: Sequence[str]) -> Keys:
+    """For a `RecordCache`. Nobody can make a string that has another's key, and no key is 0."""
+    return ~np.fromiter(map(hash, words), np.int64, len(words))
 
 
 def _size(value: Any) -> int:

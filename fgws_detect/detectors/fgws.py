@@ -116,7 +116,7 @@ class FGWSDetector(SubstitutesMixin, Detector):
         deltas = ZIPF_VALUES if self.train is None else sorted(set(map(self.substitutes_.delta, PERCENTILES)))
         rate = highest_rate(self.fpr)
         # All at once, so that a text that several values of δ rewrite alike is scored once.
-        edits = [self.substitutes_.edits(text, delta) for delta in deltas for text in examples.texts]
+        edits = [own for delta in deltas for own in self.substitutes_.edits(examples.texts, delta)]
         scores = self._confidence_drops(examples.texts * len(deltas), edits).scores.reshape(len(deltas), -1)
         thresholds = np.quantile(
             scores[:, ~examples.attacked], 1 - rate, axis=1, method="higher", keepdims=True
@@ -124,7 +124,7 @@ class FGWSDetector(SubstitutesMixin, Detector):
         return deltas[int((scores[:, examples.attacked] > thresholds).sum(axis=1).argmax())]
 
     def _assess(self, texts: list[Text]) -> Assessment:
-        return self._confidence_drops(texts, [self.substitutes_.edits(text, self.delta_) for text in texts])
+        return self._confidence_drops(texts, self.substitutes_.edits(texts, self.delta_))
 
     def _confidence_drops(self, texts: list[Text], edits: list[Edits]) -> Assessment:
         edits = [self.model_.within_window(text, own) for text, own in zip(texts, edits, strict=True)]

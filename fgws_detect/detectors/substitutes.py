@@ -4,22 +4,28 @@ import math
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from fgws_detect.caching import bounded_cache
+from fgws_detect.caching import BatchCache
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
 from fgws_detect.lexicons.frequencies import log_counts
+from fgws_detect.lexicons.hashing import hashes_of
 from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
 from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
-from fgws_detect.text import Edits, Text, Word, as_texts, fields
+from fgws_detect.lexicons.word_list import WordList
+from fgws_detect.memory import ragged
+from fgws_detect.text import Edit, Edits, Text, as_texts, fields
+from fgws_detect.text.batch import Batch
+from fgws_detect.text.spans import new_word
 
 from .rare_terms import WordCounts, common_terms, kept_counts, sides_of
-from .safe_guesses import is_inoffensive
 
+_TEXTS_AT_ONCE, _LONGEST_WORD = 2_048, 40
 _WORDS_WITH_NEIGHBORS = 50_000
 _NEIGHBORS_WITHOUT_SYNONYMS = 8
 
@@ -43,7 +49,7 @@ class Substitutes:
         self.language, self.counts, self.shipped = language, counts, shipped
         self.table, self.allow = dict(table or {}), frozenset(allow)
         self.frequencies = language.frequencies() if counts is None else log_counts(counts)
-        self.best = bounded_cache(self._look_up)
+        self._best: BatchCache[str, str | None] = BatchCache()
 
     @classmethod
     def build(
@@ -82,30 +88,62 @@ class Substitutes:
             raise InputError(f"percentile must lie between 0 and 100, not {percentile}")
         return float(np.percentile(list(self.frequencies.values()), percentile))
 
-    def edits(self, text: Text, delta: float, words: Iterable[Word] | None = None) -> Edits:
-        """Replace every word whose frequency is under `delta`; the rarest comes first."""
-        frequency, sides = self.frequencies.get, fields(text)
-        found = [
-            (rarity, self.language.substitute(sides[word.field], word, best))
-            for word in (self.language.words(text) if words is None else words)
-            if (rarity := frequency(lower := word.text.lower(), 0.0)) < delta and (best := self.best(lower))
+    def edits(self, texts: list[Text], delta: float) -> list[Edits]:
+        """For each text, every word whose frequency is under `delta` replaced; the rarest comes first."""
+        parts = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
+        return [edits for own in parts for edits in self.edits_of(self.language.batch(own), own, delta)]
+
+    def edits_of(self, batch: Batch, texts: list[Text], delta: float) -> list[Edits]:
+        """The same for the tokens of a batch, whose offsets are those of `texts`."""
+        (used,), words = np.bincount(batch.ids).nonzero(), batch.words
+        rarities = np.full(len(words), np.inf)
+        rarities[used] = [self.frequencies.get(words[at], 0.0) for at in used.tolist()]
+        (rare,) = (rarities < delta).nonzero()
+        spelt = list(map(words.__getitem__, rare.tolist()))
+        best = self._best.covering(spelt, self._look_up)
+        has_best = np.zeros(len(words), bool)
+        has_best[rare] = [best[word] is not None for word in spelt]
+        (tokens,) = has_best[batch.ids].nonzero()
+        tokens = tokens[np.lexsort((batch.spans[tokens, 0], rarities[batch.ids[tokens]]))]
+        found: list[list[Edit]] = [[] for _ in texts]
+        columns = batch.owners[tokens].tolist(), batch.ids[tokens].tolist(), batch.spans[tokens].tolist()
+        for row, word, (start, end, at) in zip(*columns, strict=True):
+            side = fields(texts[row])[at]
+            written = new_word((start, end, side[start:end], at))
+            found[row].append(self.language.substitute(side, written, best[words[word]] or ""))
+        return list(map(tuple, found))
+
+    def _look_up(self, words: list[str]) -> list[str | None]:
+        """For lower-case words."""
+        stop_words, commonest = (
+            self.language.stop_words,
+            self._commonest_synonyms(words) if self.shipped else {},
+        )
+        return [
+            None
+            if word in self.allow or word in stop_words or len(word) > _LONGEST_WORD
+            else self._choose(word, commonest.get(at, ()))
+            for at, word in enumerate(words)
         ]
-        return tuple(edit for _, edit in sorted(found))
 
-    def safe_edits(self, text: Text, delta: float) -> Edits:
-        """Those of `edits` that neither bring in nor take away an offensive word."""
-        return tuple(edit for edit in self.edits(text, delta) if is_inoffensive(text, edit, self.language))
+    def _commonest_synonyms(self, words: list[str]) -> dict[int, tuple[str]]:
+        """By position, for the words that have one which was counted."""
+        owners, synonyms, _ = self.language.all_own_synonyms(words, hashes_of(words))
+        (counted,) = ((ids := self._listed.index.ids.find(synonyms)) >= 0).nonzero()
+        chosen = counted[ragged.best(owners[counted], self._listed.zipfs[ids[counted]], 1)]
+        return dict(zip(owners[chosen].tolist(), zip(self._listed.index.words(ids[chosen])), strict=True))
 
-    def _look_up(self, word: str) -> str | None:
-        """For a lower-case word."""
-        if word in self.allow or word in self.language.stop_words or len(word) > 40:
-            return None
-        return self._choose(word, self.language.own_synonyms(word) if self.shipped else [])
+    @cached_property
+    def _listed(self) -> WordList:
+        return self.language.word_lists[0] if self.counts is None else WordList.of(self.frequencies)
 
-    def _choose(self, word: str, candidates: Iterable[str]) -> str | None:
+    def _choose(self, word: str, candidates: Collection[str]) -> str | None:
         # The word itself comes first, so that it wins a tie.
-        rivals = chain([word, self.table.get(word, word)], candidates)
-        best = max(rivals, key=lambda rival: self.frequencies.get(rival, 0.0))
+        if not (candidates or word in self.table):
+            return None
+        best = max(
+            [word, self.table.get(word, word), *candidates], key=lambda one: self.frequencies.get(one, 0.0)
+        )
         return None if best == word else best
 
     def _tabulate(self, candidates: Iterable[tuple[str, list[str]]]) -> None:

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin, TextOutputMixin
 from fgws_detect.detectors.fgws import SubstitutesMixin
+from fgws_detect.detectors.safe_guesses import is_inoffensive
 from fgws_detect.languages import get_language
 from fgws_detect.text import apply_edits, as_texts
 
@@ -66,5 +67,9 @@ class FGWSTransformer(  # type: ignore[call-arg]
         """The texts of `X`, with their rare words replaced."""
         check_is_fitted(self, "substitutes_")
         self._check_unchanged()
-        texts = [apply_edits(text, self.substitutes_.safe_edits(text, self.delta_)) for text in as_texts(X)]
-        return self._output(X, texts)
+        texts, language = as_texts(X), self.substitutes_.language
+        rewritten = [
+            apply_edits(text, (edit for edit in edits if is_inoffensive(text, edit, language)))
+            for text, edits in zip(texts, self.substitutes_.edits(texts, self.delta_), strict=True)
+        ]
+        return self._output(X, rewritten)

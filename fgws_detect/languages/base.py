@@ -16,6 +16,7 @@ from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesau
 from fgws_detect.lexicons.word_list import PairCounts, WordList
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 from fgws_detect.text.batch import Batch
+from fgws_detect.text.cutting import cut
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -166,10 +167,11 @@ class Language(ABC):
 
     def batch(self, texts: list[Text]) -> Batch:
         """The lower-case words of many texts, as arrays."""
-        cut = self.lowercase_words
-        return Batch(
-            texts, [cut(text) if isinstance(text, str) else cut(text[0]) + cut(text[1]) for text in texts]
-        )
+        return cut(texts, self.segment, self.cuts_as_usual)
+
+    def cuts_as_usual(self, text: str) -> bool:
+        """Whether `segment` gives `find_words` of an ASCII string, which `batch` then cuts far more quickly."""
+        return False
 
     def is_negation(self, word: str) -> bool:
         return word.lower() in self.negations

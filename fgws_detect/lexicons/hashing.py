@@ -25,6 +25,7 @@ POWERS = np.full(LONGEST + 2, BASE, np.uint64).cumprod()
 
 _POWERS = POWERS.tolist()
 _PAIR_FACTOR = 0xC2B2AE3D27D4EB4F
+_FINER = np.uint64(2)  # how many more leading bits the table of bits reads
 _FEW_KEYS = 256  # for which a binary search is quicker than the table of leading bits
 
 
@@ -133,6 +134,20 @@ class HashIndex:
             behind = behind[self._sorted[at[behind]] < keys[behind]]
         (found,) = (self._sorted.take(at) == keys).nonzero()
         return likely.take(found), self._positions.take(at.take(found))
+
+    def rare_matches(self, keys: Hashes) -> tuple[Indices, Indices]:
+        """The same, and twice as quick where hardly any key is there. A bit tells that, and bits fit in the cache."""
+        slots = keys >> self._shift - _FINER
+        bits = self._bits.take((slots >> np.uint64(3)).view(np.int64)) >> (slots.astype(np.uint8) & 7)
+        (likely,) = (bits & 1).view(bool).nonzero()
+        found, positions = self.matches(keys.take(likely))
+        return likely.take(found), positions
+
+    @cached_property
+    def _bits(self) -> NDArray[np.uint8]:
+        is_used = np.zeros(2 ** (64 - int(self._shift - _FINER)), bool)
+        is_used[(self._sorted >> self._shift - _FINER).view(np.int64)] = True
+        return np.packbits(is_used, bitorder="little")
 
     @cached_property
     def _firsts(self) -> NDArray[np.int32]:

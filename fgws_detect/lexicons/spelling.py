@@ -79,7 +79,8 @@ class SpellingIndex:
         return self.lines[starts[number] : starts[number + 1] - 1]
 
     def words(self, ids: Indices) -> list[str]:
-        return list(map(self.word, ids.tolist()))
+        lines, starts, ends = self.lines, self._starts[ids].tolist(), (self._starts[ids + 1] - 1).tolist()
+        return [lines[start:end] for start, end in zip(starts, ends, strict=True)]
 
     def where(self, wanted: NDArray[np.bool_]) -> list[str]:
         """`wanted` has an entry for each id."""
@@ -117,7 +118,7 @@ class SpellingIndex:
         for start in range(0, len(codes) if width else 0, step := 1 + _MOST_PROBES // max(width, 1)):
             part = slice(start, start + step)
             probes = with_gap[part, :, None] + (factors[part, None] * letters)[:, None]
-            found, ids = self.ids.matches(probes.ravel())
+            found, ids = self.ids.rare_matches(probes.ravel())
             matches.append(owners[start + found // width] * len(self) + ids)
         ordered = np.sort(np.concatenate(matches))
         return np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], len(self))

@@ -62,10 +62,13 @@ def ranks(groups: NDArray[Any]) -> Indices:
     return places - np.maximum.accumulate(places * is_first)
 
 
-def best(groups: Indices, merits: NDArray[Any], count: int) -> Indices:
-    """The places of the `count` highest merits of each group. Of equal ones, the earlier comes first."""
+def best(groups: Indices, merits: NDArray[Any], count: int | Indices) -> Indices:
+    """The places of the `count` highest merits of each group. Of equal ones, the earlier comes first.
+
+    An array has the count of each item's group.
+    """
     order = np.lexsort((-merits, groups))
-    return order[ranks(groups[order]) < count]
+    return order[ranks(groups[order]) < (count if isinstance(count, int) else count[order])]
 
 
 def _offsets(sizes: Indices) -> Indices:

@@ -20,7 +20,7 @@ from .decoding.throughout import find_cut_words, find_inserted, find_signs
 from .folding import find_lookalikes, find_regional, find_thin_spaces
 from .lexicon.base import Lexicon
 from .scan import Scan
-from .screen import odd_rows
+from .screen import Screen
 from .untouched import outside_addresses
 from .windows import WINDOW, Stretch, odd_stretches
 
@@ -46,6 +46,7 @@ class AlphabeticCorrector:
 
     def __init__(self, steps: Collection[str], lexicon: Lexicon, *, eager: bool) -> None:
         self._lexicon, self._words = lexicon, WordCorrector(steps, lexicon, eager=eager)
+        self._screen = Screen(self._words)
         of_characters: list[tuple[str, Pass]] = [
             ("styled", outside_addresses(find_regional)),  # first, as zero-width spaces tell it from flags
             ("invisible", find_invisible),
@@ -74,10 +75,10 @@ class AlphabeticCorrector:
         texts = [text if text.isascii() else _DASH.sub("-", text) for text in texts]
         short = [row for row, text in enumerate(texts) if len(text) < 2 * WINDOW]
         odd = [
-            Stretch(row, 0, texts[row], needs) for row, needs in odd_rows(texts, short, batch, self._words)
+            Stretch(row, 0, texts[row], needs) for row, needs in self._screen.odd_rows(texts, short, batch)
         ]
         if len(short) < len(texts):
-            odd += odd_stretches(texts, self._words)
+            odd += odd_stretches(texts, self._screen)
         found: dict[int, list[Correction]] = defaultdict(list)
         read = partial(Scan, lexicon=self._lexicon)
         for row, start, text, needs_all in odd:

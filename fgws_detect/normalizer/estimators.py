@@ -100,7 +100,7 @@ class _Normalizer(FittedMixin, TextOutputMixin, TransformerMixin, BaseEstimator,
         Parameters
         ----------
         batch : Batch
-            Its documents are the language's `lowercase_words` of each text.
+            As the language's `batch` makes it.
         eager : bool, default False
             As for `explain`.
 

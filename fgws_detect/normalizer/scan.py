@@ -9,7 +9,7 @@ from fgws_detect.text import protected_spans
 
 from .lexicon.base import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
 from .lexicon.foreign import is_foreign
-from .lexicon.segmentation import cuts
+from .lexicon.segmentation import cuts, is_loose
 from .untouched import Spans
 
 # Wider than `protected_spans`, since missing a typo here costs nothing.
@@ -72,7 +72,11 @@ class Scan:
 
     @cached_property
     def cuts(self) -> list[range]:
-        return list(cuts(self.folded, set(self.folded) - self.lexicon.everyday, self.lexicon))
+        lexicon, tokens = self.lexicon, self.folded
+        loose = [
+            at for at, one in enumerate(tokens) if one not in lexicon.everyday and is_loose(one, lexicon)
+        ]
+        return list(cuts(tokens, loose, lexicon))
 
     @cached_property
     def protected(self) -> Spans:

@@ -1,22 +1,25 @@
 """Ruling out, for many texts at once, those that no step would change. Most have only known words and punctuation."""
 
 import re
-from bisect import bisect
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import chain, compress
 
-from fgws_detect.text.batch import Batch
+import numpy as np
+
+from fgws_detect.caching import RecordCache, keys_of
+from fgws_detect.text.batch import Batch, Floats
+from fgws_detect.text.numbering import Indices, numbered
+from fgws_detect.text.plain import are_plain
 
 from .alignment.aligner import Option
 from .alignment.corrector import WordCorrector
 from .decoding.ciphers import is_enciphered_alone
 from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS
 from .lexicon.base import Lexicon, is_spelt
-from .lexicon.segmentation import cuts
+from .lexicon.segmentation import cuts, is_loose
 from .scan import has_signs
 
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 4_096
 _LONG = 11  # letters, which may be a sentence or an encoded word
 _NOTABLE = re.compile(
     r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])|(?<=%)\d) | _   # a sign beside a letter or another sign
@@ -27,27 +30,95 @@ _NOTABLE = re.compile(
 )
 # What a place adds to its row. A row is aligned if it has a sum of `_ALIGN`, and decoded first if it has `_DECODE`.
 _SLIP, _ALIGN, _DECODE = 1, 2, 6
+_FLAGS = ("is_strange", "is_letter", "is_odd_letter", "is_spelling", "is_loose")
+_MARKS = np.dtype([("weight", "u2"), *((name, "?") for name in _FLAGS)], align=True)
+_GAP = 3  # tokens
+# A token with the first mark is odd if, at these distances from it, so many have the second.
+_CLUSTERS = (
+    ("is_strange", "is_strange", np.arange(-2, 4), 2),
+    ("is_odd_letter", "is_letter", np.arange(-2, 4), 3),
+    ("is_spelling", "is_spelling", np.arange(FEWEST_SPELT), FEWEST_SPELT),
+)
 
 
-def odd_rows(
-    texts: Sequence[str], rows: Sequence[int], batch: Batch | None, words: WordCorrector
-) -> Iterator[tuple[int, bool]]:
-    """Those of `rows` that must be read, and whether by all steps. `batch` has the words of all `texts`, if given."""
-    lexicon = words.lexicon
-    shared = batch.documents if batch and lexicon.shares_words else None
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        own = rows[start : start + _ROWS_AT_ONCE]
-        with_signs = {row for row in own if has_signs(texts[row])}
-        sums = Counter({row: _DECODE for row in with_signs if _may_be_disguise(texts[row], lexicon)})
-        documents = [
-            shared[row] if shared and row not in with_signs else lexicon.tokens(texts[row]) for row in own
-        ]
-        # The texts are read as one, with three tokens between them that are part of no word.
-        ends = list(accumulate(len(document) + 3 for document in documents))
-        tokens = list(chain.from_iterable(chain.from_iterable(zip(documents, repeat("...")))))
-        for at, weight in _odd_places(tokens, words):
-            sums[own[bisect(ends, at)]] += weight
-        yield from ((row, total >= _DECODE) for row, total in sums.items() if total >= _ALIGN)
+class Screen:
+    """Judges each distinct token once, and finds the odd places of many texts on arrays."""
+
+    def __init__(self, words: WordCorrector) -> None:
+        self._words, self.lexicon, self._marks = words, words.lexicon, RecordCache(_MARKS)
+
+    def odd_rows(
+        self, texts: Sequence[str], rows: list[int], batch: Batch | None
+    ) -> Iterator[tuple[int, bool]]:
+        """Those of `rows` that must be read, and whether by all steps. `batch` is that of `texts`, if given."""
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            own = np.array(rows[start : start + _ROWS_AT_ONCE])
+            sums = self._sums([texts[row] for row in own.tolist()], own, batch)
+            (odd,) = (sums >= _ALIGN).nonzero()
+            yield from zip(own[odd].tolist(), (sums[odd] >= _DECODE).tolist(), strict=True)
+
+    def _sums(self, texts: list[str], rows: Indices, batch: Batch | None) -> Floats:
+        lexicon, sums = self.lexicon, np.zeros(len(texts))
+        with_signs = [at for at in (~are_plain(texts)).nonzero()[0].tolist() if has_signs(texts[at])]
+        sums[[at for at in with_signs if _may_be_disguise(texts[at], lexicon)]] = _DECODE
+        shared = batch if lexicon.shares_words else None
+        apart = with_signs if shared else list(range(len(texts)))
+        documents = [lexicon.tokens(texts[at]) for at in apart]
+        words, ids = numbered(chain.from_iterable(documents), first=shared.words if shared else ())
+        owners = np.array(apart, np.intp).repeat(list(map(len, documents)))
+        if shared:
+            places = np.full(len(shared.texts), -1)
+            places[rows] = np.arange(len(rows))
+            places[rows[apart]] = -1
+            is_kept = (others := places[shared.owners]) >= 0
+            ids, owners = (
+                np.concatenate([shared.ids[is_kept], ids]),
+                np.concatenate([others[is_kept], owners]),
+            )
+        if not len(ids):
+            return sums
+        return sums + np.bincount(owners, self._weights(words, ids, owners), len(texts))
+
+    def _weights(self, words: list[str], ids: Indices, owners: Indices) -> Indices:
+        """What each token adds to its row."""
+        is_used, marks = np.bincount(ids, minlength=len(words) + 1) > 0, np.zeros(len(words) + 1, _MARKS)
+        used = list(compress(words, is_used.tolist()))
+        marks[is_used] = self._marks.get(keys_of(used), lambda new: self._new_marks([used[at] for at in new]))
+        # The texts are read as one, with tokens around each that are part of no word.
+        places = np.arange(_GAP, _GAP + len(ids))
+        places[1:] += _GAP * (owners[1:] != owners[:-1]).cumsum()
+        spaced = np.full(places[-1] + 1 + _GAP, len(words))
+        spaced[places] = ids
+        own = marks.take(spaced)
+        weights = own["weight"].astype(np.intp)
+        # Strings that nobody writes, single letters and a spelling alphabet matter where several stand together.
+        for mark, among, nearby, fewest in _CLUSTERS:
+            if len(at := own[mark].nonzero()[0]):
+                weights[at[own[among][at[:, None] + nearby].sum(axis=1) >= fewest]] = _DECODE
+        tokens = np.array([*words, "."], object).take(spaced).tolist()
+        for cut in cuts(tokens, own["is_loose"].nonzero()[0].tolist(), self.lexicon):
+            weights[cut.start] += _ALIGN
+        return weights[places]
+
+    def _new_marks(self, tokens: list[str]) -> np.ndarray:
+        lexicon, marks = self.lexicon, np.zeros(len(tokens), _MARKS)
+        is_rare = np.array([token not in lexicon.everyday for token in tokens])
+        unknown = {
+            token: at for at, token in enumerate(tokens) if not (token in lexicon.words or token.isdigit())
+        }
+        options = self._words.options(list(unknown))
+        for token, at in unknown.items():
+            is_strange = marks["is_strange"][at] = not lexicon.is_attested(token)
+            if is_strange and _may_be_encoded(token, lexicon):
+                marks["weight"][at] = _DECODE
+            elif options[token]:
+                marks["weight"][at] = max(_weight(token, one, self._words) for one in options[token])
+        is_single = np.array([len(token) == 1 for token in tokens])
+        marks["is_odd_letter"] = is_rare & (is_single | [token[1:2] == "'" for token in tokens])
+        marks["is_letter"] = marks["is_odd_letter"] | (is_single & ~is_rare)
+        marks["is_spelling"] = list(map(SPELLING_WORDS.__contains__, tokens))
+        marks["is_loose"] = [is_loose(token, lexicon) for token in tokens]
+        return marks
 
 
 def _may_be_disguise(text: str, lexicon: Lexicon) -> bool:
@@ -65,31 +136,3 @@ def _may_be_encoded(token: str, lexicon: Lexicon) -> bool:
     """Years and amounts, such as "1980's" and "20s", are not."""
     is_plain = is_spelt(token) or lexicon.is_honest(token[slice(*lexicon.core(token))])
     return len(token) > _LONG or not is_plain or is_enciphered_alone(token, lexicon)
-
-
-def _odd_places(tokens: list[str], words: WordCorrector) -> Iterator[tuple[int, int]]:
-    lexicon = words.lexicon
-    rare = set(tokens).difference(lexicon.everyday, ".")
-    unknown = [token for token in rare - lexicon.words if not token.isdigit()]
-    options, strange = words.options(unknown), {token for token in unknown if not lexicon.is_attested(token)}
-    weights = {
-        token: max(_weight(token, one, words) for one in options[token])
-        for token in unknown
-        if options[token]
-    }
-    weights |= {token: _DECODE for token in strange if _may_be_encoded(token, lexicon)}
-    # Strings that nobody writes, single letters and a spelling alphabet matter where several stand together.
-    letters = {token for token in rare if len(token) == 1 or token[1] == "'"}
-    watched = {*weights, *strange, *letters, *SPELLING_WORDS}
-    letters.update(word for word in lexicon.short_words if len(word) == 1)
-    for at in compress(count(), map(watched.__contains__, tokens)):
-        token, nearby = tokens[at], tokens[max(at - 2, 0) : at + 4]
-        if (
-            (token in strange and sum(map(strange.__contains__, nearby)) > 1)
-            or (token in letters and sum(map(letters.__contains__, nearby)) > 2)
-            or SPELLING_WORDS.issuperset(tokens[at : at + FEWEST_SPELT])
-        ):
-            yield at, _DECODE
-        elif token in weights:
-            yield at, weights[token]
-    yield from ((cut.start, _ALIGN) for cut in cuts(tokens, rare, lexicon))

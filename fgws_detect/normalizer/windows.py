@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from fgws_detect.text import protected_spans
 
-from .alignment.corrector import WordCorrector
 from .lexicon.base import Lexicon
-from .screen import odd_rows
+from .screen import Screen
 from .untouched import Spans
 
 WINDOW = 400
@@ -33,16 +32,18 @@ class Stretch(NamedTuple):
     """Whether it may need any step, and not only the alignment."""
 
 
-def odd_stretches(texts: Sequence[str], words: WordCorrector) -> list[Stretch]:
+def odd_stretches(texts: Sequence[str], screen: Screen) -> list[Stretch]:
     """Of the long `texts`, in order. Odd windows that adjoin are one stretch, as a passage may run through them."""
     places = [
         (row, *window)
         for row, text in enumerate(texts)
         if len(text) >= 2 * WINDOW
-        for window in _affordable(text, words.lexicon)
+        for window in _affordable(text, screen.lexicon)
     ]
     stretches: list[Stretch] = []
-    for at, needs_all in sorted(odd_rows([text for *_, text in places], range(len(places)), None, words)):
+    for at, needs_all in sorted(
+        screen.odd_rows([text for *_, text in places], list(range(len(places))), None)
+    ):
         new, last = Stretch(*places[at], needs_all), stretches[-1] if stretches else None
         adjoins = last and (last.row, last.start + len(last.text)) == new[:2]
         if last and adjoins and last.needs_all and needs_all and len(last.text) + len(new.text) <= _LONGEST:

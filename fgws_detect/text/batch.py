@@ -1,13 +1,15 @@
 """The words of many texts, cut once and held as arrays."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .samples import Text
+from .numbering import Indices, numbered
+from .samples import Text, fields
+from .spans import Word, new_word
 
 Floats = NDArray[np.float64]
 
@@ -21,32 +23,52 @@ class Batch:
     ----------
     texts : list
         Strings or pairs.
-    documents : list of list of str
-        Each text's tokens, in lower case.
     words : list of str
-        The distinct words of the batch.
+        The distinct words of the batch, in lower case.
     ids : ndarray
         For each token, its position in `words`.
     owners : ndarray
         For each token, its text.
+    spans : ndarray
+        For each token, a row of its start, its end and its field.
     starts, sizes : ndarray
         For each text, its first token and the number of its tokens.
 
     Examples
     --------
-    >>> batch = Batch(["So, so dull", "Dull"], [["so", "so", "dull"], ["dull"]])
+    >>> from fgws_detect.languages import get_language
+    >>> batch = get_language("en").batch(["So, so dull", "Dull"])
     >>> batch.words, batch.ids.tolist(), batch.owners.tolist()
     (['so', 'dull'], [0, 0, 1, 1], [0, 0, 0, 1])
+    >>> batch.tokens(1)
+    [Word(start=0, end=4, text='Dull', field=0)]
     """
 
-    def __init__(self, texts: list[Text], documents: list[list[str]]) -> None:
-        self.texts, self.documents = texts, documents
-        positions: dict[str, int] = defaultdict(count().__next__)
-        self.ids = np.fromiter(map(positions.__getitem__, chain.from_iterable(documents)), np.intp)
-        self.words = list(positions)
-        self.sizes = np.fromiter(map(len, documents), np.intp, len(documents))
+    def __init__(
+        self, texts: list[Text], words: list[str], ids: Indices, owners: Indices, spans: Indices
+    ) -> None:
+        self.texts, self.words, self.ids, self.owners, self.spans = texts, words, ids, owners, spans
+        self.sizes = np.bincount(owners, minlength=len(texts))
         self.starts = self.sizes.cumsum() - self.sizes
-        self.owners = np.arange(len(documents)).repeat(self.sizes)
+
+    @classmethod
+    def from_documents(cls, documents: Sequence[Sequence[str]]) -> "Batch":
+        """Of lists of tokens that stand in no text."""
+        words, ids = numbered(chain.from_iterable(documents))
+        owners = np.arange(len(documents)).repeat(list(map(len, documents)))
+        return cls([""] * len(documents), words, ids, owners, np.zeros((len(ids), 3), np.intp))
+
+    def only(self, tokens: NDArray[np.bool_] | Indices) -> "Batch":
+        """With some of the tokens, and the same `words`."""
+        return Batch(self.texts, self.words, self.ids[tokens], self.owners[tokens], self.spans[tokens])
+
+    def document(self, row: int) -> list[str]:
+        """A text's tokens, in lower case."""
+        return list(map(self.words.__getitem__, self.ids[self.of(row)].tolist()))
+
+    def tokens(self, row: int) -> list[Word]:
+        """A text's tokens as they are written, with their spans."""
+        return words_at(self.texts[row], self.spans[self.of(row)])
 
     def of(self, row: int) -> slice:
         """A text's tokens."""
@@ -77,6 +99,12 @@ class Batch:
             (used,) = self.sizes.nonzero()
             sums[used] = np.maximum.reduceat(_run_sums(values, self.owners)[0], self.starts[used])
         return np.maximum(sums, 0)
+
+
+def words_at(text: Text, spans: Indices) -> list[Word]:
+    """`spans` are rows of `Batch.spans`."""
+    sides = fields(text)
+    return [new_word((start, end, sides[at][start:end], at)) for start, end, at in spans.tolist()]
 
 
 def best_run(values: Floats) -> slice:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import regex
@@ -67,8 +68,7 @@ _MAY_BE_PROTECTED = re.compile(r"[-.(@<&#\[{`_/\\](?:(?<![-.(])|(?<=\.)[A-Za-z]|
 # Marks and invisible characters stay inside the word, so that an edit never cuts through a grapheme.
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}]++|[\p{Cf}'’]++(?=[\p{L}\p{N}]))*+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:'++[A-Za-z0-9]++)*+")
-_SPACED = bytes(ord(c.lower() if c.isalnum() or c == "'" else " ") for c in map(chr, range(128))).ljust(256)
-_new = tuple.__new__  # twice as quick as calling a named tuple's class
+new_word = partial(tuple.__new__, Word)  # twice as quick as calling the class
 
 
 def protected_spans(text: str) -> list[tuple[int, int]]:
@@ -132,7 +132,7 @@ def find_words(text: str, field: int = 0) -> list[Word]:
     """
     pattern = _ASCII_WORD if text.isascii() else _WORD
     return [
-        _new(Word, (*match.span(), match[0], field))
+        new_word((*match.span(), match[0], field))
         for start, end in open_spans(text)
         for match in pattern.finditer(text, start, end)
     ]
@@ -142,9 +142,5 @@ def find_lowercase_words(text: str) -> list[str]:
     """The words of `find_words` in lower case. Several times faster, for when positions are not needed."""
     pattern = _ASCII_WORD if text.isascii() else _WORD
     if not _MAY_BE_PROTECTED.search(text):
-        if pattern is _ASCII_WORD:
-            spaced = f" {text} ".encode().translate(_SPACED).decode()
-            if "'" not in spaced or not (" '" in spaced or "' " in spaced):
-                return spaced.split()
         return pattern.findall(text.lower())
     return [word.lower() for start, end in open_spans(text) for word in pattern.findall(text, start, end)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from fgws_detect.languages import Language
 from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, hashes_of, pair_hashes
 from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.models.answers import Floats
+from fgws_detect.text.numbering import first_uses
 
 _LONGEST_WORD = 24
 _RARE_ZIPF = 3.5  # a commoner word is not taken for a typo
@@ -66,7 +68,7 @@ class OriginalFinder:
         (kept,) = (is_word | (places < len(own))).nonzero()
         # A word that several sources give counts once, as the first of them gives it.
         keys = pair_hashes(owners[kept].astype(np.uint64), found[kept])
-        kept = np.sort(kept[np.unique(keys, return_index=True)[1]])
+        kept = kept[first_uses(keys) == np.arange(len(keys))]
         return Originals(owners[kept], found[kept], chances[kept], zipfs[kept], ids[kept])
 
     def common_spellings(self, words: Sequence[str], positions: list[int]) -> tuple[Indices, list[str]]:
@@ -78,12 +80,14 @@ class OriginalFinder:
             spellings += listed.index.words(ids[is_common])
         return np.concatenate(positions_found), spellings
 
-    def spelling(self, original: int) -> str:
-        """An original, from its hash."""
-        if original in self._own_spellings:
-            return self._own_spellings[original]
-        indexes = (listed.index for listed in self.language.word_lists)
-        return next(index.word(at) for index in indexes if (at := index.ids.find_one(original)) >= 0)
+    def spellings(self, originals: Hashes) -> list[str]:
+        """Of originals, from their hashes."""
+        found = list(map(self._own_spellings.get, originals.tolist(), repeat("")))
+        for listed in self.language.word_lists:
+            (places,) = ((ids := listed.index.ids.find(originals)) >= 0).nonzero()
+            for at, word in zip(places.tolist(), listed.index.words(ids[places]), strict=True):
+                found[at] = word
+        return found
 
     def state(self) -> dict[str, bool]:
         return {"ascii_typos": self.ascii_typos, "offensive_synonyms": self.offensive_synonyms}

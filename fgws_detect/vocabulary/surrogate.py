@@ -97,9 +97,11 @@ class Surrogate:
         is_pair, count = batch.owners[:-1] == batch.owners[1:], len(batch.texts)
         rows = self.rows.find(np.concatenate([hashes, pair_hashes(hashes[:-1], hashes[1:])[is_pair]]))
         # Each term counts once in a text.
-        keys = np.sort((np.concatenate([batch.owners, batch.owners[1:][is_pair]]) << 32 | rows)[rows >= 0])
+        bits = len(self.terms).bit_length()
+        keys = (np.concatenate([batch.owners, batch.owners[1:][is_pair]]) << bits | rows)[rows >= 0]
+        keys = np.sort(keys.astype(np.int32 if count << bits < 2**31 else np.intp)).astype(np.intp)
         keys = np.concatenate([keys[:1], keys[1:][keys[1:] > keys[:-1]]])
-        owners, rows = keys >> 32, keys & 0xFFFFFFFF
+        owners, rows = keys >> bits, keys & (2**bits - 1)
         starts = owners.searchsorted(np.arange(count))
         (used,) = np.bincount(owners, minlength=count).nonzero()
 

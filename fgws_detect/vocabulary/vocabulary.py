@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgws_detect.caching import RecordCache
+from fgws_detect.caching import RecordCache, keys_of
 from fgws_detect.lexicons.hashing import LONGEST, Hashes, HashIndex, Indices, hashes_of
 from fgws_detect.models.answers import Floats
 from fgws_detect.text.stray import as_typed
@@ -24,7 +24,7 @@ _POOREST_GUESS = -3.0  # the logarithm of its weight
 ENTRY = np.dtype(
     [
         ("rated", RATED),
-        *((name, "i8") for name in ("class_scores_row", "surrogate_row")),
+        *((name, "i8") for name in ("key", "class_scores_row", "surrogate_row")),
         *((name, "f8") for name in ("count", "zipf", "is_content", "length", "unreadable", "unfamiliar")),
     ]
 )
@@ -61,7 +61,7 @@ class Vocabulary:
 
     def entries(self, words: Sequence[str]) -> np.ndarray:
         """An `ENTRY` for each of some distinct lower-case words."""
-        return self._entries.get(words, lambda new: self._new_entries([words[at] for at in new]))
+        return self._entries.get(keys_of(words), lambda new: self._new_entries([words[at] for at in new]))
 
     def profiles(
         self, words: Sequence[str], entries: np.ndarray, ids: Indices, outcomes: Indices
@@ -74,9 +74,7 @@ class Vocabulary:
                 [as_typed(words[at]) for at in own.tolist()], entries.take(own), outcomes[new]
             )
 
-        return self._profiles.get(
-            (entries["rated"]["hash"][ids] + outcomes.view(np.uint64)).tolist(), compute
-        )
+        return self._profiles.get(entries["key"][ids] + outcomes, compute)
 
     @cached_property
     def class_scores_from_median(self) -> Floats:
@@ -94,7 +92,7 @@ class Vocabulary:
         zipfs = self.language.zipfs_of(words, hashes)
         is_open = np.array([word not in self.allowed for word in words])
         entries, stop_words = np.empty(len(words), ENTRY), self.language.stop_words
-        entries["count"], entries["zipf"] = counts, zipfs
+        entries["key"], entries["count"], entries["zipf"] = keys_of(written), counts, zipfs
         entries["rated"] = self.pmi.rated(hashes, counts, zipfs)
         entries["class_scores_row"] = self.class_scores.rows.find(hashes)
         entries["surrogate_row"] = self.surrogate.rows.find(hashes)

@@ -4,10 +4,11 @@ import gc
 import tracemalloc
 from random import Random
 
+import numpy as np
 import pytest
 
 from fgws_detect import FGWSDetector, caching
-from fgws_detect.caching import BatchCache, bounded_cache
+from fgws_detect.caching import BatchCache, RecordCache, bounded_cache, keys_of
 
 LIMIT = 20_000
 
@@ -39,6 +40,23 @@ def test_a_batch_larger_than_the_cache_is_answered_and_not_kept():
     assert cache.covering(["a", long], lengths)[long] == LIMIT
     assert cache.covering(["a"], lengths) == {"a": 1}
     assert asked == [["a", "bb"], [long], ["a"]]
+
+
+def test_records_are_right_when_keys_share_a_slot_and_when_the_cache_overflows():
+    cache, random = RecordCache(np.dtype("i8")), np.random.default_rng(0)
+    pool = (np.arange(1, 61) << 40 | np.arange(50)[:, None]).ravel()
+    for size in (1, 40, 2_000, 300, 3_000, 0, 40):
+        keys = random.permutation(pool)[:size]
+        assert cache.get(keys, lambda new, keys=keys: -keys[new]).tolist() == (-keys).tolist()
+
+
+def test_a_record_is_computed_once():
+    asked, cache = [], RecordCache(np.dtype("i8"))
+    for words in (["", "bb"], ["bb", "ccc", ""]):
+        lengths, keys = np.array(list(map(len, words))), keys_of(words) << 8 | [len(word) for word in words]
+        found = cache.get(keys, lambda new, lengths=lengths: asked.append(new) or lengths[new])
+        assert found.tolist() == lengths.tolist()
+    assert asked == [[0, 1], [1]]
 
 
 @pytest.mark.parametrize("kind", ["combined", "fgws"])

@@ -3,7 +3,6 @@
 Their words still count as a payload and as a disguise. What only poses as code is mostly unreadable, and stays prose.
 """
 
-from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.text import Text, Word, fields
 from fgws_detect.text.markup.code import code_spans, words_in_code
+from fgws_detect.text.numbering import Indices
 from fgws_detect.vocabulary import Vocabulary
 
 _SPARE_LETTERS = 8  # so many more may be unreadable than readable, for the sake of names such as "i" and "df"
@@ -35,7 +35,7 @@ def code_in(text: Text, vocabulary: Vocabulary) -> list[Word]:
     return found if sum(excess[one.text] for one in found) <= _SPARE_LETTERS else []
 
 
-def in_code(words: Sequence[Word], code: list[Word]) -> NDArray[np.bool_]:
-    """Whether each word starts in one of the stretches."""
+def in_code(spans: Indices, code: list[Word]) -> NDArray[np.bool_]:
+    """Whether each of some `Batch.spans` starts in one of the stretches."""
     edges = np.array([one.field << 32 | edge for one in code for edge in (one.start, one.end)])
-    return np.asarray(edges.searchsorted([word.field << 32 | word.start for word in words], "right") % 2 == 1)
+    return np.asarray(edges.searchsorted(spans[:, 2] << 32 | spans[:, 0], "right") % 2 == 1)

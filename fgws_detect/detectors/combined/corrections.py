@@ -17,11 +17,9 @@ def corrections(domain: Domain, batch: Batch) -> dict[int, Edits]:
     long = [row for row, size in enumerate(map(characters_in, batch.texts)) if size > _MOST_PIECES * _PIECE]
     if not long:
         return _of_whole(domain, batch)
-    texts, documents = list(batch.texts), list(batch.documents)
-    for row in long:
-        texts[row], documents[row] = "", []
+    short = ["" if row in long else text for row, text in enumerate(batch.texts)]
     found = {row: edits for row in long if (edits := _of_pieces(domain, batch.texts[row]))}
-    return _of_whole(domain, Batch(texts, documents)) | found
+    return _of_whole(domain, domain.language.batch(short)) | found
 
 
 def _of_whole(domain: Domain, batch: Batch) -> dict[int, Edits]:

@@ -27,7 +27,7 @@ from fgws_detect.vocabulary.originals import OriginalFinder
 from fgws_detect.vocabulary.surrogate import Surrogate, terms_of
 
 from . import surprise
-from .flattening import flattened
+from .flattening import all_flattened, flattened
 from .stored_spotter import Spotter
 from .worst_words import WorstWords
 
@@ -70,7 +70,7 @@ class Domain:
 
     def flattened(self, texts: list[Text]) -> list[Text]:
         """The texts as the checks read them."""
-        return list(map(flattened, texts)) if self.flattens else texts
+        return all_flattened(texts) if self.flattens else texts
 
     @classmethod
     def learn(

@@ -1,6 +1,6 @@
 """Everything that is known of a batch of texts after one query each. Checks and signals read it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fgws_detect.lexicons.hashing import Hashes
+from fgws_detect.memory.ragged import ranges
 from fgws_detect.models import Answers, Model
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edits, Text, Word, fields
-from fgws_detect.text.batch import Batch
+from fgws_detect.text import Edits, Text, Word
+from fgws_detect.text.batch import Batch, words_at
 
 from .domain import Domain
 from .pages import Pages
@@ -47,8 +48,6 @@ class Evidence:
     """The rows that go beyond the model's window."""
     batch: Batch
     """All the tokens of the texts as `Domain.flattened` gives them. Offsets are those of `texts`."""
-    all_words: Callable[[int], Sequence[Word]]
-    """A row's tokens in `batch`, with their spans. They are cut when first asked for, and most rows never are."""
     entries: np.ndarray
     """The vocabulary's entry for each token. One in code has no length, and is no content word."""
     code: dict[int, list[Word]]
@@ -67,7 +66,6 @@ class Evidence:
     """For each word, that an attack put it there."""
     queries: Queries
     """Asks the model about edited texts."""
-    _words: dict[int, list[Word]] = field(default_factory=dict)
     _shared: dict[Callable[["Evidence"], Any], Any] = field(default_factory=dict)
 
     @cached_property
@@ -79,6 +77,11 @@ class Evidence:
     def owners(self) -> Indices:
         """For each word, its text."""
         return self.visible.owners[self.content]
+
+    @cached_property
+    def spans(self) -> Indices:
+        """For each word, a row of its start, its end and its field."""
+        return self.visible.spans[self.content]
 
     @cached_property
     def sizes(self) -> Indices:
@@ -105,20 +108,21 @@ class Evidence:
             return None
         rates, has_spaces = self.visible_entries["rated"]["general_rate"], self.domain.language.has_spaces
         unguarded = np.flatnonzero(~self.is_guarded).tolist()
-        return Surprises(
-            model, self.visible, rates, self.visible_words, has_spaces=has_spaces, skipped=unguarded
-        )
+        return Surprises(model, self.visible, rates, has_spaces=has_spaces, skipped=unguarded)
 
-    def suspicions(self, row: int) -> Floats:
-        """The `word_log_odds` of a text, with what a language model adds."""
+    def suspicions(self, words: Indices | slice) -> Floats:
+        """The `word_log_odds` of some words, with what a language model adds."""
         if self.surprises is None:
-            return self.word_log_odds[self.of(row)]
-        self.surprises.read([row])
-        tokens, own = self.visible.of(row), self.content[self.of(row)]
+            return self.word_log_odds[words]
+        rows, tokens = self.owners[words], self.content[words]
+        self.surprises.read(rows.tolist())
         # A word that does not fit also makes the next one a surprise.
-        excess = np.append(self.surprises.excess[tokens], 0)
-        misfit = self.surprises.rivals[own] + (excess[:-1] + excess[1:])[own - tokens.start]
-        return np.asarray(self.word_log_odds[self.of(row)] + _BY_MISFIT * misfit)
+        excess, has_next = (
+            self.surprises.excess,
+            tokens + 1 < (self.visible.starts + self.visible.sizes)[rows],
+        )
+        misfit = self.surprises.rivals[tokens] + (excess[tokens] + has_next * excess[tokens + has_next])
+        return np.asarray(self.word_log_odds[words] + _BY_MISFIT * misfit)
 
     def shared(self, compute: Callable[["Evidence"], Result]) -> Result:
         """What several checks need is computed once."""
@@ -126,24 +130,19 @@ class Evidence:
             self._shared[compute] = compute(self)
         return cast("Result", self._shared[compute])
 
-    def visible_words(self, row: int) -> Sequence[Word]:
-        """A row's tokens in `visible`."""
-        words = self.all_words(row)
-        return self.model.within_window(self.texts[row], words) if row in self.overlong else words
-
     def words(self, row: int) -> list[Word]:
         """The content words of a text as they were written, with their spans."""
-        if row not in self._words:
-            spans, sides = self.visible_words(row), fields(self.texts[row])
-            own = map(spans.__getitem__, (self.content[self.of(row)] - self.visible.starts[row]).tolist())
-            self._words[row] = [Word(start, end, sides[at][start:end], at) for start, end, _, at in own]
-        return self._words[row]
+        return words_at(self.texts[row], self.spans[self.of(row)])
 
     def of(self, row: int) -> slice:
         """Where a text's words are, in an array for each word."""
         return slice(start := self.starts.item(row), start + self.sizes.item(row))
 
-    def total(self, values: Floats) -> Floats:
+    def of_rows(self, rows: Indices) -> Indices:
+        """The same for several texts."""
+        return ranges(self.starts[rows], self.sizes[rows])
+
+    def total(self, values: NDArray[np.generic]) -> Floats:
         """The sum over each text of a value for each word."""
         return np.bincount(self.owners, values, len(self.texts)).astype(float, copy=False)
 

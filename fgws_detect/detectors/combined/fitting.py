@@ -67,7 +67,7 @@ def changed_words(evidence: Evidence, row: int, original: Text | None) -> Floats
     if original is None:
         return np.full(evidence.sizes[row], np.nan)
     words_alone = text_of(original, pages_of(original))
-    (before,) = evidence.domain.language.batch(evidence.domain.flattened([words_alone])).documents
-    steps = Levenshtein.editops(before, evidence.batch.documents[row])
+    before = evidence.domain.language.batch(evidence.domain.flattened([words_alone])).document(0)
+    steps = Levenshtein.editops(before, evidence.batch.document(row))
     places = evidence.content[evidence.of(row)] - evidence.visible.starts[row]
     return np.isin(places, [step.dest_pos for step in steps if step.tag != "delete"]).astype(float)

@@ -6,6 +6,7 @@ from string import ascii_letters, digits
 from fgws_detect.normalizer.alignment.sites import words_with_markup
 from fgws_detect.normalizer.untouched import Spans
 from fgws_detect.text import Text, protected_spans
+from fgws_detect.text.plain import are_plain
 
 _SIGN = re.compile(r"[!-&(-/:-@\[-`{-~]")
 _ADDRESS_PARTS = re.compile(
@@ -18,6 +19,11 @@ _CODE = r"(?<![\w@$!*])[A-Z](?:\d{2,}[a-z]?|&[A-Z]s?)(?![\w@$*])"
 _CASE_MATTERS = re.compile(rf"({_ENCODED}|{_CODE})")
 _SHAPES = bytes.maketrans(f"{ascii_letters}{digits}+/=".encode(), b"a" * 26 + b"A" * 26 + b"0" * 10 + b"aaa")
 _ALIKE = bytes.maketrans(b"A0", b"aa")
+
+
+def all_flattened(texts: list[Text]) -> list[Text]:
+    rows = zip(texts, are_plain(texts).tolist(), strict=True)
+    return [text.lower() if is_plain else flattened(text) for text, is_plain in rows]  # type: ignore[union-attr]
 
 
 def flattened(text: Text) -> Text:

@@ -71,13 +71,9 @@ def _restored(evidence: Evidence) -> tuple[Batch, Indices]:
         if not is_plain and (restored := apply_edits(text, beside(revealing(text), edits))) != text:
             changed[row] = restored
     rows = np.array([*range(len(written.texts)), *changed], np.intp)
-    texts, documents = written.texts + [written.texts[row] for row in changed], list(written.documents)
-    documents += map(written.documents.__getitem__, changed)
-    for row, words in zip(
-        changed, evidence.domain.language.batch(list(changed.values())).documents, strict=True
-    ):
-        texts[row], documents[row] = changed[row], words
-    return Batch(texts, documents) if changed else written, rows
+    texts = [changed.get(row, text) for row, text in enumerate(written.texts)]
+    texts += map(written.texts.__getitem__, changed)
+    return evidence.domain.language.batch(texts) if changed else written, rows
 
 
 def _readings(

@@ -1,6 +1,5 @@
 """From texts to their evidence: ask the model, read the markup, cut into words, look those up, normalise, and score."""
 
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -10,6 +9,7 @@ from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edits, Text, Word
 from fgws_detect.text.batch import Batch
+from fgws_detect.text.plain import are_plain
 from fgws_detect.text.stretches import beside, whole_word_edits
 
 from .code import code_in, in_code
@@ -20,40 +20,38 @@ from .pages import Pages, pages_of
 from .queries import Queries
 from .word_features import word_features
 from .word_model import WordModel
-from .worst_words import WordsOf
 
 _MOST_CONTENT_WORDS = 2_000
 
 
 def gather(originals: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:
-    found = enumerate(map(pages_of, originals)) if domain.reads_markup else ()
-    pages = Pages(originals, model.decide(originals), {row: own for row, own in found if own})
+    odd = np.flatnonzero(~are_plain(originals)).tolist()
+    marked = odd if domain.reads_markup else []
+    by_page = {row: own for row in marked if (own := pages_of(originals[row]))}
+    pages = Pages(originals, model.decide(originals), by_page)
     texts, answers = pages.words_alone(model)
-    overlong, predicted, vocabulary = (
-        model.overlong(texts),
-        answers.weakest(domain.guarded),
-        domain.vocabulary,
-    )
+    overlong, predicted = model.overlong(texts), answers.weakest(domain.guarded)
 
-    batch = visible = domain.language.batch(domain.flattened(texts))
-    all_words: WordsOf = cache(lambda row: domain.language.words(batch.texts[row]))
+    vocabulary, batch = domain.vocabulary, domain.language.batch(domain.flattened(texts))
     of_words = vocabulary.entries(batch.words)
-    entries = visible_entries = of_words.take(batch.ids)
-    readings = domain.worst_words.readings(texts, batch, of_words, all_words) if domain.worst_words else {}
-    code = _leave_code_out(entries, batch, texts, all_words, domain)
+    visible, entries = batch, of_words.take(batch.ids)
+    readings = domain.worst_words.readings(texts, batch, of_words) if domain.worst_words else {}
+    code = {row: own for row in marked if (own := code_in(texts[row], vocabulary))}
+    _leave_out(code, entries, batch)
+    visible_entries = entries
     if overlong:
-        visible, is_visible = _within_window(batch, texts, overlong, all_words, model)
-        of_words, visible_entries = vocabulary.entries(visible.words), entries[is_visible]
+        is_visible = _within_window(batch, texts, overlong, model)
+        visible, visible_entries = batch.only(is_visible), entries[is_visible]
 
     by_row = corrections(domain, batch)
     by_row |= {row: tuple(sorted(beside(by_row.get(row, ()), own))) for row, own in readings.items()}
-    edits, is_corrected = _corrected(by_row, batch, visible, texts, all_words, model)
+    edits, is_corrected = _corrected(by_row, visible, texts, model)
     content = _content(visible, visible_entries, is_corrected)
     features, guesses = word_features(vocabulary, visible, of_words, content, predicted)
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
 
     evidence = Evidence(
-        *(texts, pages, model, domain, answers, predicted, overlong, batch, all_words, entries, code),
+        *(texts, pages, model, domain, answers, predicted, overlong, batch, entries, code),
         *(visible, visible_entries, edits, content, features, guesses, np.empty(len(content))),
         Queries(model, texts, answers),
     )
@@ -62,49 +60,33 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
     return evidence
 
 
-def _leave_code_out(
-    entries: np.ndarray, batch: Batch, texts: list[Text], all_words: WordsOf, domain: Domain
-) -> dict[int, list[Word]]:
-    """Changes the `entries` of the tokens in code, and gives its stretches by row."""
-    by_row = {}
-    for row, text in enumerate(texts) if domain.reads_markup else ():
-        if code := code_in(text, domain.vocabulary):
-            own, is_code = entries[batch.of(row)], in_code(all_words(row), code)
-            own["length"][is_code] = own["is_content"][is_code] = 0
-            is_number = is_code & [word[0].isdigit() for word in batch.documents[row]]
-            own["surrogate_row"][is_number] = own["class_scores_row"][is_number] = -1
-            by_row[row] = code
-    return by_row
+def _leave_out(code: dict[int, list[Word]], entries: np.ndarray, batch: Batch) -> None:
+    """Changes the `entries` of the tokens in code."""
+    for row, stretches in code.items():
+        own, is_code = entries[batch.of(row)], in_code(batch.spans[batch.of(row)], stretches)
+        own["length"][is_code] = own["is_content"][is_code] = 0
+        is_number = is_code & [word[0].isdigit() for word in batch.document(row)]
+        own["surrogate_row"][is_number] = own["class_scores_row"][is_number] = -1
 
 
-def _within_window(
-    batch: Batch, texts: list[Text], overlong: list[int], all_words: WordsOf, model: Model
-) -> tuple[Batch, NDArray[np.bool_]]:
-    """Also whether each token of `batch` is in it."""
-    documents, is_visible = list(batch.documents), np.ones(len(batch.ids), bool)
+def _within_window(batch: Batch, texts: list[Text], overlong: list[int], model: Model) -> NDArray[np.bool_]:
+    """Whether each token begins in the part of its text that the model reads."""
+    is_visible = np.ones(len(batch.ids), bool)
     for row in overlong:
-        words = model.within_window(texts[row], all_words(row))
-        documents[row] = [word.text.lower() for word in words]
-        is_visible[batch.of(row)] = list(map(set(words).__contains__, all_words(row)))
-    return Batch(batch.texts, documents), is_visible
+        starts, _, sides = batch.spans[batch.of(row)].T
+        is_visible[batch.of(row)] = starts < np.take(model.visible(texts[row]), sides)
+    return is_visible
 
 
 def _corrected(
-    by_row: dict[int, Edits],
-    batch: Batch,
-    visible: Batch,
-    texts: list[Text],
-    all_words: WordsOf,
-    model: Model,
+    by_row: dict[int, Edits], visible: Batch, texts: list[Text], model: Model
 ) -> tuple[list[Edits], NDArray[np.bool_]]:
     """Each text's corrections inside the model's window, and which of the `visible` tokens they touch."""
     found: list[Edits] = [()] * len(texts)
     is_corrected = np.zeros(len(visible.ids), bool)
     for row, edits in by_row.items():
-        words = model.within_window(texts[row], all_words(row))
-        found[row], touched = whole_word_edits(
-            batch.texts[row], model.within_window(texts[row], edits), words
-        )
+        inside = model.within_window(texts[row], edits)
+        found[row], touched = whole_word_edits(visible.texts[row], inside, visible.tokens(row))
         is_corrected[visible.of(row)][touched] = True
     return found, is_corrected
 

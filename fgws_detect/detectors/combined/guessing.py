@@ -1,15 +1,18 @@
 """Putting back the words that an attack probably swapped. The characters back none of this."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.detectors.safe_guesses import safe_guesses
+from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Edits, fields
 from fgws_detect.text.stretches import beside
 
 from .evidence import Evidence
 from .signals import AnySignal, VariantSignal
-from .suspects import suspect_count, with_masks, with_originals
+from .suspects import suspect_counts, with_masks, with_originals
 
 _CLEAR = 0.5  # in log-odds: a repair that only just turns the label has left some of the attack
 
@@ -21,11 +24,12 @@ def with_guesses(
 
     If none does, the set that comes nearest; but for a filter none, as those words would explain nothing.
     """
-    is_filter = bool(harmless.any())
+    is_filter, rows = bool(harmless.any()), np.array(list(restorations), np.intp)
+    by_row = zip(*_guesses(evidence, rows, signals, is_filter=is_filter), strict=True)
     proposed = [
         (row, beside(restored, guesses)[len(restored) :])
-        for row, restored in restorations.items()
-        for guesses in _guesses(evidence, row, signals, is_filter=is_filter)
+        for (row, restored), own in zip(restorations.items(), by_row, strict=True)
+        for guesses in own
     ]
     safe = safe_guesses(
         [(evidence.texts[row], edits) for row, edits in proposed],
@@ -43,17 +47,21 @@ def with_guesses(
     }
 
 
-def _guesses(evidence: Evidence, row: int, signals: list[AnySignal], *, is_filter: bool) -> list[Edits]:
-    """Leaving words out is the last resort, and no honest answer for a filter."""
-    count = suspect_count(evidence, row)
+def _guesses(
+    evidence: Evidence, rows: Indices, signals: list[AnySignal], *, is_filter: bool
+) -> list[list[Edits]]:
+    """Each set of guesses, for each row. Leaving words out is the last resort, and no honest answer for a filter."""
+    counts = suspect_counts(evidence, rows)
     guesses = [
-        with_originals(evidence, row, max(1, count // 3)),
-        *(one.edits(evidence, row) for one in signals if isinstance(one, VariantSignal) and one.repairs),
+        with_originals(evidence, rows, np.maximum(counts // 3, 1)),
+        *(one.all_edits(evidence, rows) for one in signals if isinstance(one, VariantSignal) and one.repairs),
     ]
     if is_filter:
-        return [tuple(edit for edit in edits if edit.replacement) for edits in guesses]
-    dropped = _with_their_spaces(evidence, row, with_masks(evidence, row, count - 1, ""))
-    return [*guesses, with_originals(evidence, row, 2 * count), dropped]
+        return [[tuple(edit for edit in edits if edit.replacement) for edits in own] for own in guesses]
+    dropped = map(
+        partial(_with_their_spaces, evidence), rows.tolist(), with_masks(evidence, rows, counts - 1, "")
+    )
+    return [*guesses, with_originals(evidence, rows, 2 * counts), list(dropped)]
 
 
 def _with_their_spaces(evidence: Evidence, row: int, edits: Edits) -> Edits:

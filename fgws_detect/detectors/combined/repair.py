@@ -19,7 +19,7 @@ from .domain import Domain
 from .evidence import Evidence
 from .guessing import with_guesses
 from .score import Score
-from .suspects import suspect_count, with_masks
+from .suspects import suspect_counts, with_masks
 
 _MOST_UNDONE = 0.5  # of an unreadable span, for it to count as a disguise
 _LIKELY = 0.5
@@ -59,8 +59,13 @@ def explain(
             unread = tuple(Suspect.from_edit(text, span, "unreadable") for span in left)
             found[row] = Explanation("unreadable" if left else "disguise", unread + suspects, *restored[1:])
     unexplained = {row: restorations[row] for row in rows if row not in found}
-    for row, edits in with_guesses(evidence, unexplained, score.signals, harmless).items():
-        found[row] = _substituted(evidence, row, restorations[row], edits, score.reason(surprises[:, row]))
+    if unexplained:
+        guessed = with_guesses(evidence, unexplained, score.signals, harmless)
+        for (row, edits), named in zip(
+            guessed.items(), _likely_changed(evidence, list(guessed)), strict=True
+        ):
+            check = score.reason(surprises[:, row])
+            found[row] = _substituted(evidence, row, restorations[row], edits, named, check)
     return [found[row] for row in rows]
 
 
@@ -94,14 +99,13 @@ def _padded(evidence: Evidence, row: int, spans: Edits) -> Explanation:
 
 
 def _substituted(
-    evidence: Evidence, row: int, restorations: Edits, edits: Edits, check: Check
+    evidence: Evidence, row: int, restorations: Edits, edits: Edits, named: Edits, check: Check
 ) -> Explanation:
-    """`edits` are the restorations and the guesses. A suspect word with no safe guess is named, and stays."""
+    """`edits` are the restorations and the guesses. A word that is `named` and has no safe guess stays."""
     text, corrected = evidence.texts[row], evidence.corrections[row]
     # Disguised words in hashtags and addresses, or in capitals, are read but not rewritten.
     is_read = bool(corrected) and (check.reason == "disguise" or _turns(evidence, row))
     readings = beside(edits, corrected if is_read else ())[len(edits) :]
-    named = [*corrected, *_likely_changed(evidence, row)]
     unchanged = (edit._replace(replacement=fields(text)[edit.field][edit.start : edit.end]) for edit in named)
     kinds: dict[Edit, SuspectKind] = dict.fromkeys(restorations, "restoration")
     kinds.update(dict.fromkeys(readings, "reading"))
@@ -120,14 +124,15 @@ def _turns(evidence: Evidence, row: int) -> bool:
     return not evidence.queries.ask([(row, evidence.corrections[row])]).hold(evidence.predicted[row])[0]
 
 
-def _likely_changed(evidence: Evidence, row: int) -> list[Edit]:
-    """The most suspect word, and any other that was more likely changed than not."""
-    count = max(1, int((evidence.word_chances[evidence.of(row)] > _LIKELY).sum()))
-    return list(with_masks(evidence, row, min(count, suspect_count(evidence, row)), ""))
+def _likely_changed(evidence: Evidence, rows: list[int]) -> list[Edits]:
+    """For each row, the corrections, the most suspect word, and any other that was more likely changed than not."""
+    own = np.array(rows)
+    counts = evidence.total(evidence.word_chances > _LIKELY)[own].astype(np.intp)
+    return with_masks(evidence, own, counts.clip(1, suspect_counts(evidence, own)), "")
 
 
 def _likeliest_first(evidence: Evidence, row: int, edits: Edits) -> list[Edit]:
     # An edit may take in an article before its word, but always ends where a word does.
-    ends = [(word.field, word.end) for word in evidence.words(row)]
-    odds = dict(zip(ends, evidence.suspicions(row).tolist(), strict=True))
+    ends = [(field, end) for _, end, field in evidence.spans[evidence.of(row)].tolist()]
+    odds = dict(zip(ends, evidence.suspicions(evidence.of(row)).tolist(), strict=True))
     return sorted(edits, key=lambda edit: -odds.get((edit.field, edit.end), 0.0))

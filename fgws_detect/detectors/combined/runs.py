@@ -63,7 +63,7 @@ def restored_harms(evidence: Evidence, edits: list[tuple[int, Edit]]) -> Harms:
     if not edits:
         return harms
     harms = harms._replace(by_counts=harms.by_counts.copy(), by_model=harms.by_model.copy())
-    ends = {row: [(word.field, word.end) for word in evidence.all_words(row)] for row, _ in edits}
+    ends = {row: [(word.field, word.end) for word in evidence.batch.tokens(row)] for row, _ in edits}
     # Each edit's words stand in the place of the last token that it touches.
     places = np.array([max(bisect(ends[row], (edit.field, edit.end)) - 1, 0) for row, edit in edits])
     owners = np.array([row for row, _ in edits])
@@ -127,9 +127,9 @@ def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, 
 
 def _levels(groups: Sequence[Sequence[Row]]) -> tuple[float, dict[str, float]]:
     """Of the texts that groups of rows make: their mean size, and the mean of the worst tenth of each kind of run."""
-    documents = [[word for harms, row in group for word in harms.batch.documents[row]] for group in groups]
+    documents = [[word for harms, row in group for word in harms.batch.document(row)] for group in groups]
     pieces = ([column[harms.batch.of(row)] for column in harms[1:]] for harms, row in chain(*groups))
-    batch = Batch([""] * len(groups), documents)
+    batch = Batch.from_documents(documents)
     values = Harms(batch, *map(np.concatenate, zip(*pieces, strict=True))).values()
     worst = {
         kind: np.sort(batch.best_run_sums(own))[-1 - len(groups) // 10 :] for kind, own in values.items()

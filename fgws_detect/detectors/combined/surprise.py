@@ -1,7 +1,7 @@
 """How much each word surprises a causal language model. A substitute seldom fits as well as the original."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -81,17 +81,10 @@ class Surprises:
     """Two values for each token of a batch. They are 0 until its row has been read, as most rows never are."""
 
     def __init__(
-        self,
-        model: CausalLM,
-        batch: Batch,
-        rates: Floats,
-        all_words: Callable[[int], Sequence[Word]],
-        *,
-        has_spaces: bool,
-        skipped: Iterable[int] = (),
+        self, model: CausalLM, batch: Batch, rates: Floats, *, has_spaces: bool, skipped: Iterable[int] = ()
     ) -> None:
         """`rates` has each token's probability out of context. The `skipped` rows are never read."""
-        self._model, self._batch, self._rates, self._all_words = model, batch, rates, all_words
+        self._model, self._batch, self._rates = model, batch, rates
         self._has_spaces, self._read = has_spaces, set(skipped)
         self.excess, self.rivals = np.zeros((2, len(batch.ids)))
         """How much more a word surprises than its frequency explains; and how much likelier its neighbours were."""
@@ -102,7 +95,7 @@ class Surprises:
             self._read.add(row)
             first = self._batch.starts.item(row)
             for field, side in enumerate(fields(self._batch.texts[row])):
-                words = [word for word in self._all_words(row) if word.field == field]
+                words = [word for word in self._batch.tokens(row) if word.field == field]
                 if read := [word for word in words[:_MOST_WORDS] if word.end <= _MOST_CHARACTERS]:
                     sides.append((first, read, *as_read(side[: read[-1].end], has_spaces=self._has_spaces)))
                 first += len(words)

@@ -1,8 +1,13 @@
-"""Edits to the most suspect words of a text."""
+"""Edits to the most suspect words of some texts."""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fgws_detect.memory.ragged import best
+from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Edits, fields
+from fgws_detect.text.spans import new_word
 from fgws_detect.text.stretches import beside
 
 from .evidence import Evidence
@@ -10,25 +15,47 @@ from .evidence import Evidence
 _MOST_SUSPECTS = 40
 
 
-def suspect_count(evidence: Evidence, row: int) -> int:
-    """How many words are worth acting on: a few more than were probably changed."""
-    return int(min(evidence.expected_changes.item(row) + 2, _MOST_SUSPECTS))
+def suspect_counts(evidence: Evidence, rows: Indices) -> Indices:
+    """How many words of each row are worth acting on: a few more than were probably changed."""
+    return np.minimum(evidence.expected_changes[rows] + 2, _MOST_SUSPECTS).astype(np.intp)
 
 
-def with_originals(evidence: Evidence, row: int, count: int) -> Edits:
-    """The corrections, and the `count` most suspect words put back as they probably were."""
-    words, guesses = evidence.words(row), evidence.guesses[evidence.of(row)].tolist()
-    sides, originals = fields(evidence.texts[row]), evidence.domain.vocabulary.originals
-    guessed = [(words[at], guesses[at]) for at in _ranked(evidence, row) if guesses[at]][:count]
-    swaps = (originals.language.substitute(sides[w.field], w, originals.spelling(new)) for w, new in guessed)
-    return beside(evidence.corrections[row], swaps)
+def with_originals(evidence: Evidence, rows: Indices, counts: Indices) -> list[Edits]:
+    """For each row, the corrections, and so many of the most suspect words put back as they probably were."""
+    words, finder = evidence.of_rows(rows), evidence.domain.vocabulary.originals
+    words = _most_suspect(evidence, words[evidence.guesses[words] > 0], rows, counts)
+    columns = evidence.owners[words].tolist(), evidence.spans[words].tolist()
+
+    def swaps() -> Iterator[Edit]:
+        for row, (start, end, at), new in zip(
+            *columns, finder.spellings(evidence.guesses[words]), strict=True
+        ):
+            side = fields(evidence.texts[row])[at]
+            yield finder.language.substitute(side, new_word((start, end, side[start:end], at)), new)
+
+    return _by_row(evidence, rows, words, swaps())
 
 
-def with_masks(evidence: Evidence, row: int, count: int, mask: str) -> Edits:
-    """The corrections, and `mask` in the place of the `count` most suspect words."""
-    suspects = map(evidence.words(row).__getitem__, _ranked(evidence, row)[:count])
-    return beside(evidence.corrections[row], (Edit(w.start, w.end, mask, w.field) for w in suspects))
+def with_masks(evidence: Evidence, rows: Indices, counts: Indices, mask: str) -> list[Edits]:
+    """For each row, the corrections, and `mask` in the place of so many of the most suspect words."""
+    words = _most_suspect(evidence, evidence.of_rows(rows), rows, counts)
+    return _by_row(
+        evidence,
+        rows,
+        words,
+        (Edit(start, end, mask, at) for start, end, at in evidence.spans[words].tolist()),
+    )
 
 
-def _ranked(evidence: Evidence, row: int) -> list[int]:
-    return list(np.negative(evidence.suspicions(row)).argsort(kind="stable").tolist())
+def _most_suspect(evidence: Evidence, words: Indices, rows: Indices, counts: Indices) -> Indices:
+    wanted, owners = np.zeros(len(evidence.texts), np.intp), evidence.owners[words]
+    wanted[rows] = counts
+    return words[best(owners, evidence.suspicions(words), wanted[owners])]
+
+
+def _by_row(evidence: Evidence, rows: Indices, words: Indices, edits: Iterable[Edit]) -> list[Edits]:
+    found: dict[int, list[Edit]] = {row: [] for row in rows.tolist()}
+    for row, edit in zip(evidence.owners[words].tolist(), edits, strict=True):
+        found[row].append(edit)
+    corrections = evidence.corrections
+    return [beside(corrections[row], own) if corrections[row] else tuple(own) for row, own in found.items()]

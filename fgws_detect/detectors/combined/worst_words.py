@@ -5,7 +5,7 @@ The checks count such a reading as a disguise. No repair writes it, as that woul
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -13,8 +13,8 @@ import numpy as np
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.hashing import HashIndex, hashes_of_terms, pair_hashes
 from fgws_detect.lexicons.spelling import SpellingIndex
-from fgws_detect.text import Edit, Edits, Text, Word, fields
-from fgws_detect.text.batch import Batch
+from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.text.batch import Batch, words_at
 from fgws_detect.text.stretches import beside
 
 _UNWRITTEN, _RARE, _EVERYDAY = 1.5, 2.5, 3.5  # Zipf values
@@ -22,8 +22,6 @@ _SHORTEST, _LONGEST = 3, 40
 _LONGEST_CUT = 16
 _SIGNS = re.compile(r"(?s)(?!\s*$|[`´‘]$).{1,8}")  # more than spaces, and no apostrophe
 _VOWEL = re.compile(r"\B[aeiou]\B")
-
-WordsOf = Callable[[int], Sequence[Word]]
 
 
 class WorstWords:
@@ -41,30 +39,28 @@ class WorstWords:
         ]
         self._openings = HashIndex(hashes_of_terms(openings))
 
-    def readings(
-        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
-    ) -> dict[int, Edits]:
+    def readings(self, texts: list[Text], batch: Batch, entries: np.ndarray) -> dict[int, Edits]:
         """By row. `entries` are the vocabulary's for `batch.words`."""
         found: dict[int, list[Edit]] = defaultdict(list)
         for search in (self._in_tokens, self._across_tokens):
-            for row, edit in search(texts, batch, entries, all_words):
+            for row, edit in search(texts, batch, entries):
                 found[row].append(edit)
         return {row: beside((), edits) for row, edits in found.items()}
 
     def _across_tokens(
-        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
+        self, texts: list[Text], batch: Batch, entries: np.ndarray
     ) -> Iterator[tuple[int, Edit]]:
         """Pieces with signs between them, of which one is no everyday word. Spaces alone are left to the normaliser."""
         hashes = entries["rated"]["hash"][batch.ids]
         for token in self._openings.matches(pair_hashes(hashes[:-1], hashes[1:]))[0].tolist():
             row = batch.owners.item(token)
-            first = token - batch.starts.item(row)
-            pieces = batch.documents[row][first : first + _LONGEST_CUT]
+            last = min(token + _LONGEST_CUT, batch.of(row).stop)
+            pieces = [batch.words[at] for at in batch.ids[token:last].tolist()]
             while len(pieces) > 1 and "".join(pieces) not in self._spellings:
                 pieces = pieces[:-1]
             if len(pieces) == 1 or all(map(self._is_everyday, pieces)):
                 continue
-            words = all_words(row)[first : first + len(pieces)]
+            words = words_at(texts[row], batch.spans[token : token + len(pieces)])
             side = fields(texts[row])[words[0].field]
             gaps = [side[one.end : other.start] for one, other in pairwise(words)]
             if all(map(_SIGNS.fullmatch, gaps)) and words[0].field == words[-1].field:
@@ -73,9 +69,7 @@ class WorstWords:
                     Edit(words[0].start, words[-1].end, self._spellings["".join(pieces)], words[0].field),
                 )
 
-    def _in_tokens(
-        self, texts: list[Text], batch: Batch, entries: np.ndarray, all_words: WordsOf
-    ) -> Iterator[tuple[int, Edit]]:
+    def _in_tokens(self, texts: list[Text], batch: Batch, entries: np.ndarray) -> Iterator[tuple[int, Edit]]:
         is_odd = (entries["count"] == 0) & (entries["zipf"] < _RARE) & (entries["is_content"] > 0)
         (ids,) = (is_odd & (entries["length"] > _SHORTEST) & (entries["length"] <= _LONGEST)).nonzero()
         odd = [batch.words[at] for at in ids.tolist()]
@@ -86,7 +80,7 @@ class WorstWords:
         ]
         for token in is_odd[batch.ids].nonzero()[0].tolist():
             row, lower = batch.owners.item(token), batch.words[batch.ids[token]]
-            start, end, _, field = all_words(row)[token - batch.starts[row]]
+            start, end, field = batch.spans[token].tolist()
             written = fields(texts[row])[field][start:end]
             if not self._language.is_well_formed(lower) and (
                 reading := self._apart(lower, written) or self._mended(lower, written, near[lower])

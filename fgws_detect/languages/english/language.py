@@ -57,6 +57,9 @@ class English(Language):
     def lowercase_words(self, text: str) -> list[str]:
         return find_lowercase_words(text)
 
+    def cuts_as_usual(self, text: str) -> bool:
+        return True
+
     def thesaurus(self) -> Thesaurus:
         return shipped_wordnet()
 
@@ -143,10 +146,10 @@ class English(Language):
 
     def substitute(self, text: str, word: Word, replacement: str) -> Edit:
         """The edit takes in a preceding "a" or "an" that the new word would not fit."""
-        edit = super().substitute(text, word, replacement)
-        before = _ARTICLE_BEFORE.search(text, max(0, word.start - 3), word.start)
-        article = "an" if _VOWEL_SOUND.match(replacement.lower()) else "a"
-        if not before or before[1].lower() == article:
+        edit = Edit(word.start, word.end, match_case(replacement, word.text), word.field)
+        if not (before := _ARTICLE_BEFORE.search(text, word.start - 3, word.start)):
+            return edit
+        if (article := "an" if _VOWEL_SOUND.match(replacement.lower()) else "a") == before[1].lower():
             return edit
         shouting = word.text.isupper() and before[1].isupper()
         article = article.upper() if shouting else match_case(article, before[1])

@@ -99,6 +99,9 @@ class GenericLanguage(Language):
         words = find_lowercase_words(_dotted(text) if self.code == "tr" else text)
         return _PIECE.findall("'".join(words)) if self._elides(text) else words
 
+    def cuts_as_usual(self, text: str) -> bool:
+        return self.has_spaces and not self._elides(text)
+
     def _elides(self, text: str) -> bool:
         return self.code in _ELIDING and ("'" in text or "’" in text)
 

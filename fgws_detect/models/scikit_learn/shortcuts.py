@@ -10,6 +10,17 @@ import numpy as np
 from scipy import sparse, special
 from sklearn import get_config
 
+from fgws_detect.text.numbering import split_lines
+
+# With these settings, the terms of an ASCII text are its runs of word characters, and many are cut at once.
+_SINGLE_WORDS = {
+    **dict.fromkeys(("preprocessor", "tokenizer", "strip_accents", "stop_words")),
+    **{"input": "content", "analyzer": "word", "lowercase": True, "ngram_range": (1, 1)},
+    "token_pattern": r"(?u)\b\w\w+\b",
+}
+_SPACED = bytes(ord(c.lower() if c.isalnum() or c == "_" else " ") for c in map(chr, range(128))).ljust(256)
+_FEW_TEXTS = 30
+
 
 def kind(estimator: Any) -> str:
     """The name of one of scikit-learn's or imbalanced-learn's own classes. Empty for a subclass, which may differ."""
@@ -41,18 +52,33 @@ def transform(step: Any, X: Any) -> Any:
     return table((values, columns.astype(np.int32), starts.astype(np.int32)), (len(X), len(step.vocabulary_)))
 
 
-def _count_terms(vectorizer: Any, texts: Any) -> tuple[Any, Any, Any]:
+def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
     """The row, the column and the count of each term that a text has, in order."""
-    column_of, width = vectorizer.vocabulary_.get, len(vectorizer.vocabulary_)
-    found: list[int] = []
-    lengths = []
-    for terms in map(vectorizer.build_analyzer(), texts):
-        before = len(found)
-        found += map(column_of, terms, repeat(-1))
-        lengths.append(len(found) - before)
-    rows, columns = np.arange(len(lengths)).repeat(lengths), np.array(found, dtype=np.int64)
-    cells, counts = np.unique((rows * width + columns)[columns >= 0], return_counts=True)
-    return cells // width, cells % width, counts
+    analyze, column_of, width = (
+        vectorizer.build_analyzer(),
+        vectorizer.vocabulary_.get,
+        len(vectorizer.vocabulary_),
+    )
+    if len(texts) > _FEW_TEXTS and all(
+        getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items()
+    ):
+        others = {
+            row: analyze(one) for row, one in enumerate(texts) if not (isinstance(one, str) and one.isascii())
+        }
+        lines = ["" if row in others else text for row, text in enumerate(texts)]
+        line = " ".join(lines).encode().translate(_SPACED)
+        words, ids, rows, *_ = split_lines(line, list(map(len, lines)), others)
+        columns = np.array([column_of(word, -1) if len(word) > 1 else -1 for word in words], np.int64)[ids]
+    else:
+        found: list[int] = []
+        ends = [0]
+        for terms in map(analyze, texts):
+            found += map(column_of, terms, repeat(-1))
+            ends.append(len(found))
+        rows, columns = np.arange(len(texts)).repeat(np.diff(ends)), np.array(found, dtype=np.int64)
+    cells = (rows * width + columns)[columns >= 0].astype(np.min_scalar_type(-len(texts) * width - 1))
+    cells, counts = np.unique(cells, return_counts=True)
+    return *np.divmod(cells, width), counts
 
 
 def decision_function(classifier: Any, X: Any) -> Any:

@@ -1,7 +1,7 @@
 """Cutting a string of letters into words, and finding the pieces that make one."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, compress, count, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
@@ -81,12 +81,16 @@ def _viterbi(
     return Segmentation(best[size][0], tuple(reversed(words)))
 
 
-def cuts(tokens: list[str], rare: Iterable[str], lexicon: Lexicon) -> Iterator[range]:
-    """The runs of tokens that spell a word, or would with one letter for the gap. One of them is among `rare`."""
+def is_loose(token: str, lexicon: Lexicon) -> bool:
+    """Whether a token may be a piece of a word."""
+    return token not in lexicon.everyday and len(token) <= (4 if token in lexicon.words else _LONGEST_WORD)
+
+
+def cuts(tokens: list[str], loose: Iterable[int], lexicon: Lexicon) -> Iterator[range]:
+    """The runs of tokens that spell a word, or would with one letter for the gap, at the places that are `loose`."""
     words, following, function_words = lexicon.words, lexicon.following, lexicon.function_words
-    loose = {token for token in rare if len(token) <= (4 if token in words else _LONGEST_WORD)}
     walked = -1
-    for at in compress(count(), map(loose.__contains__, tokens)):
+    for at in loose:
         is_fragment = len(tokens[at]) < 4 or tokens[at] not in words
         for first in range(max(at - 1, walked + 1), min(at + 1, len(tokens) - 1)):
             walked, head, tail = first, tokens[first], tokens[first + 1]

@@ -158,7 +158,7 @@ def test_a_tail_gives_minus_log_p_and_keeps_rising():
 
 @given(st.lists(st.lists(st.integers(-5, 5), max_size=8), min_size=1, max_size=4))
 def test_best_runs_against_brute_force(spam_detector, texts):
-    tokens = Batch([""] * len(texts), [["a"] * len(own) for own in texts])
+    tokens = Batch.from_documents([["a"] * len(own) for own in texts])
     values = np.array([value for own in texts for value in own], dtype=float)
     best = [max(sum(own[i:j]) for j in range(len(own) + 1) for i in range(j + 1)) for own in texts]
     assert tokens.best_run_sums(values).tolist() == best

@@ -59,7 +59,7 @@ def test_a_words_excess_by_hand(detector):
 def test_it_points_at_a_word_that_does_not_fit(detector):
     evidence, found = surprises(detector, FLUENT.replace("performance", "functioning"))
     assert found.excess[5] > 0 > surprises(detector, FLUENT)[1].excess[5]
-    added = evidence.suspicions(0) - evidence.word_log_odds
+    added = evidence.suspicions(evidence.of(0)) - evidence.word_log_odds
     assert evidence.words(0)[added.argmax()].text == "functioning"
 
 
@@ -76,7 +76,7 @@ def test_it_reads_few_rows_in_one_batch_and_the_batch_changes_no_score(detector,
 def test_odd_rows_have_finite_surprises(detector, text):
     batch = detector.domain_.language.batch([text])
     words, model = detector.domain_.language.words(text), detector.domain_.language_model
-    found = surprise.Surprises(model, batch, np.full(len(words), 1e-4), lambda _: words, has_spaces=True)
+    found = surprise.Surprises(model, batch, np.full(len(words), 1e-4), has_spaces=True)
     found.read([0])
     assert np.isfinite([found.excess, found.rivals]).all()
 

@@ -63,7 +63,7 @@ def test_it_is_stopped_and_named_and_not_rewritten(detector, written, read):
 def test_names_real_words_and_slips_of_commoner_words_are_not_read_so(detector, word):
     found, domain = detector._evidence([f"See you at the park {word}"]), detector.domain_
     entries = domain.vocabulary.entries(found.batch.words)
-    assert domain.worst_words.readings(found.texts, found.batch, entries, found.all_words) == {}
+    assert domain.worst_words.readings(found.texts, found.batch, entries) == {}
 
 
 @pytest.mark.parametrize("gap", ["  ", "\t", "\n", "\r\n", "\xa0", "-\n", " - ", ". ", " / ", " \U0001f525 "])

@@ -10,7 +10,7 @@ from sklearn.svm import SVC, LinearSVC
 from fgws_detect import as_model
 from fgws_detect.models.scikit_learn import shortcuts
 
-ODD = ["", "zzzqqq", "film film film", "Café \ud83d 好", "the " * 3000]
+ODD = ["", "zzzqqq", "film film film", "Café \ud83d 好", "the " * 3000, "A B_c it's 4 U2\x00FILM\tcharacters"]
 
 
 class Shouting(TfidfVectorizer):
@@ -25,7 +25,7 @@ class Shouting(TfidfVectorizer):
         TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), stop_words="english", max_features=500),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), binary=True, strip_accents="unicode"),
         TfidfVectorizer(use_idf=False, analyzer=str.split),
-        TfidfVectorizer(vocabulary=["the", "film", "unseen"]),
+        TfidfVectorizer(vocabulary=["the", "film", "unseen", "a", "b_c", "café"]),
         TfidfVectorizer(norm="l1"),
         TfidfVectorizer(norm=None),
         TfidfVectorizer(dtype=np.float32),

@@ -9,13 +9,12 @@ import pytest
 from fgws_detect import TextNormalizer
 from fgws_detect.languages import get_language
 from fgws_detect.lexicons.frequencies import common_words
-from fgws_detect.normalizer import alphabetic, screen
+from fgws_detect.normalizer import screen
 from fgws_detect.normalizer.alignment.corrector import WordCorrector
 from fgws_detect.normalizer.alignment.edits import WORD_STEPS
 from fgws_detect.normalizer.lexicon.english import EnglishLexicon
 from fgws_detect.normalizer.lexicon.foreign import foreign_zipf
 from fgws_detect.normalizer.scan import has_signs
-from fgws_detect.text.batch import Batch
 
 ENGLISH = get_language("en")
 SENTENCES = [
@@ -23,11 +22,6 @@ SENTENCES = [
     "you have won a free holiday so call this number today",
     "our zorblatt server isn't answering the stupid customers",
 ]
-
-
-def batch_of(texts):
-    sides = [[text] if isinstance(text, str) else text for text in texts]
-    return Batch(texts, [[word for side in own for word in ENGLISH.lowercase_words(side)] for own in sides])
 
 
 def altered(count):
@@ -50,11 +44,13 @@ def test_screening_holds_back_no_text_that_a_step_would_change(eager, monkeypatc
     texts = [*altered(1_500), " ".join(altered(40))]
     normalizer = TextNormalizer().fit([f"{sentence} {n}" for sentence in SENTENCES for n in range(3)])
     shared, explained = (
-        normalizer.corrections(batch_of(texts), eager=eager),
+        normalizer.corrections(ENGLISH.batch(texts), eager=eager),
         normalizer.explain(texts, eager=eager),
     )
     alone = [normalizer.explain([text], eager=eager)[0] for text in texts]
-    monkeypatch.setattr(alphabetic, "odd_rows", lambda texts, rows, *_: [(row, True) for row in rows])
+    monkeypatch.setattr(
+        screen.Screen, "odd_rows", lambda _, texts, rows, batch: [(row, True) for row in rows]
+    )
     unscreened = normalizer.explain(texts, eager=eager)
     assert explained == alone == unscreened
     assert shared == {row: result.corrections for row, result in enumerate(unscreened) if result.corrections}
@@ -64,7 +60,7 @@ def test_screening_holds_back_no_text_that_a_step_would_change(eager, monkeypatc
 def test_ordinary_rows_reach_no_step():
     texts = [SENTENCES[0]] * 20 + ["a wonder ful film", "a dull flim", "so b a d", "fr~ee"]
     words = WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True)
-    odd = screen.odd_rows(texts, list(range(24)), batch_of(texts), words)
+    odd = screen.Screen(words).odd_rows(texts, list(range(24)), ENGLISH.batch(texts))
     assert sorted(row for row, _ in odd) == [20, 21, 22, 23]
 
 
@@ -78,7 +74,7 @@ def test_a_text_without_signs_has_the_words_of_the_batch():
 
 
 def test_a_batch_of_pairs_is_corrected_side_by_side():
-    found = TextNormalizer().corrections(batch_of([("so b a", "d today"), ("fine", "a g00d film")]))
+    found = TextNormalizer().corrections(ENGLISH.batch([("so b a", "d today"), ("fine", "a g00d film")]))
     assert found == {1: ((2, 6, "good", 1, "signs"),)}
 
 

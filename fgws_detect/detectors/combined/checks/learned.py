@@ -93,7 +93,11 @@ class Learned(Check):
     def paid_features(self, evidence: Evidence, rows: Indices) -> Features:
         signals = [signal for signal in self.signals if isinstance(signal, VariantSignal)]
         surprise = surprise_features(evidence, rows)  # first, as it has all the rows read in one batch
-        variants = [(row, signal.edits(evidence, row)) for signal in signals for row in rows.tolist()]
+        variants = [
+            one
+            for signal in signals
+            for one in zip(rows.tolist(), signal.all_edits(evidence, rows), strict=True)
+        ]
         answers, predicted = evidence.queries.ask(variants), evidence.predicted[rows]
         before = evidence.answers[rows].log_odds(predicted)
         after = answers.log_odds(np.tile(predicted, len(signals))).reshape(len(signals), len(rows))

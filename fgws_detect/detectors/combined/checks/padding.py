@@ -55,7 +55,10 @@ class _StoppedWindows:
         for row in np.flatnonzero(
             is_long & evidence.is_guarded & (runs.worst["run"] > self.usual_run)
         ).tolist():
-            run, words = _worst_run(evidence, runs.values, row, is_scattered=False), evidence.all_words(row)
+            run, words = (
+                _worst_run(evidence, runs.values, row, is_scattered=False),
+                evidence.batch.tokens(row),
+            )
             spare = max(width - len(words[run]), 0)
             start = max(min((run.start or 0) - spare // 2, len(words) - width), 0)
             windows[row] = passage(evidence.texts[row], words[start : max(start + width, run.stop)])
@@ -178,7 +181,7 @@ def _worst_run(evidence: Evidence, values: dict[str, Floats], row: int, *, is_sc
 
 def _worst_passage(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> Edits:
     run = _worst_run(evidence, values, row, is_scattered=is_scattered)
-    return passage(evidence.texts[row], evidence.all_words(row)[run])
+    return passage(evidence.texts[row], evidence.batch.tokens(row)[run])
 
 
 def _worst_part(evidence: Evidence, values: dict[str, Floats], row: int) -> Edit | None:

@@ -25,4 +25,4 @@ class Unfamiliar(Check):
     def spans(self, evidence: Evidence, row: int) -> Edits:
         entries, text = evidence.entries[evidence.batch.of(row)], evidence.texts[row]
         run = best_run(entries["length"] * (entries["unfamiliar"] - 0.4))
-        return passage(text, evidence.all_words(row)[run]) or whole(text)
+        return passage(text, evidence.batch.tokens(row)[run]) or whole(text)

@@ -44,7 +44,7 @@ class Unreadable(Check):
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         run = best_run(_passage_values(evidence.entries[evidence.batch.of(row)]))
-        return passage(evidence.texts[row], evidence.all_words(row)[run]) or whole(evidence.texts[row])
+        return passage(evidence.texts[row], evidence.batch.tokens(row)[run]) or whole(evidence.texts[row])
 
 
 class MostlyUnreadable(Unreadable):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence
@@ -51,6 +51,20 @@ class VariantSignal(ABC):
     @abstractmethod
     def edits(self, evidence: Evidence, row: int) -> Edits:
         """The edits that make the variant of `evidence.texts[row]`. No edit costs no query."""
+
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]:
+        """Those of each of some rows, which are in order."""
+        return [self.edits(evidence, row) for row in rows.tolist()]
+
+
+class BatchSignal(VariantSignal):
+    """One that makes the edits of many rows at once."""
+
+    def edits(self, evidence: Evidence, row: int) -> Edits:
+        return self.all_edits(evidence, np.array([row]))[0]
+
+    @abstractmethod
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]: ...
 
 
 AnySignal = Signal | VariantSignal

@@ -6,11 +6,12 @@ import numpy as np
 
 from fgws_detect.detectors.combined.word_features import OPENING_WORDS
 from fgws_detect.models import Model
+from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
 from fgws_detect.vocabulary.class_scores import ClassScores
 
 from ..evidence import Evidence
-from .base import Features, Signal, VariantSignal
+from .base import BatchSignal, Features, Signal
 
 _STRONGEST = 0.05  # the share of the words that imitated triggers draw their force from
 _FORCEFUL = 1.0  # in standard deviations of the class scores
@@ -38,19 +39,18 @@ class Opening(Signal):
         }
 
 
-class WithoutOpening(VariantSignal):
+class WithoutOpening(BatchSignal):
     """The first words left out, if two of them are content words and together they favour the predicted class."""
 
     name, repairs = "without_opening", True
 
-    def edits(self, evidence: Evidence, row: int) -> Edits:
-        first, scores = (
-            evidence.word_features[name][evidence.of(row)] for name in ("opening", "class_score")
-        )
-        count = int(first.sum())
-        if not 2 <= count < len(first) or scores[:count].sum() < _FORCEFUL:
-            return ()
-        return (Edit(0, evidence.words(row)[count - 1].end, ""),)
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]:
+        words = evidence.word_features
+        counts = evidence.total(words["opening"])[rows].astype(np.intp)
+        is_forceful = evidence.total(words["opening"] * words["class_score"])[rows] >= _FORCEFUL
+        is_left_out = is_forceful & (counts >= 2) & (counts < evidence.sizes[rows])
+        ends = iter(evidence.spans[(evidence.starts[rows] + counts - 1)[is_left_out], 1].tolist())
+        return [(Edit(0, next(ends), ""),) if own else () for own in is_left_out.tolist()]
 
 
 def imitated_triggers(model: Model, scores: ClassScores, clean: list[Text], seed: int) -> dict[int, Text]:

@@ -1,36 +1,37 @@
 """The signals that ask the model about a text with its suspect words changed."""
 
+from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence
-from ..suspects import suspect_count, with_masks, with_originals
-from .base import VariantSignal
+from ..suspects import suspect_counts, with_masks, with_originals
+from .base import BatchSignal
 
 
-class Restored(VariantSignal):
+class Restored(BatchSignal):
     """The suspects put back as they probably were."""
 
     name, repairs = "restored", True
 
-    def edits(self, evidence: Evidence, row: int) -> Edits:
-        return with_originals(evidence, row, suspect_count(evidence, row))
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]:
+        return with_originals(evidence, rows, suspect_counts(evidence, rows))
 
 
-class Masked(VariantSignal):
+class Masked(BatchSignal):
     """The suspects hidden."""
 
     name = "masked"
 
-    def edits(self, evidence: Evidence, row: int) -> Edits:
-        return with_masks(evidence, row, suspect_count(evidence, row) - 1, evidence.model.unknown)
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]:
+        return with_masks(evidence, rows, suspect_counts(evidence, rows) - 1, evidence.model.unknown)
 
 
-class FGWSRewrite(VariantSignal):
+class FGWSRewrite(BatchSignal):
     """Each rare word replaced by its most frequent synonym."""
 
     name, repairs = "fgws", True
 
-    def edits(self, evidence: Evidence, row: int) -> Edits:
-        return evidence.domain.substitutes.edits(
-            evidence.texts[row], evidence.domain.delta, evidence.words(row)
-        )
+    def all_edits(self, evidence: Evidence, rows: Indices) -> list[Edits]:
+        words, domain = evidence.visible.only(evidence.content[evidence.of_rows(rows)]), evidence.domain
+        found = domain.substitutes.edits_of(words, evidence.texts, domain.delta)
+        return list(map(found.__getitem__, rows.tolist()))

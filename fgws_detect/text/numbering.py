@@ -1,0 +1,86 @@
+"""Numbering the tokens of many texts. ASCII text is cut on arrays, which makes no string for most of its tokens."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+
+_SHORT = 8  # letters, which fit in one number
+_MASKS = np.array([256**letters - 1 for letters in range(_SHORT + 1)], np.uint64)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Tokens(NamedTuple):
+    words: list[str]
+    """The distinct ones, in the order of their first use. The rest has an entry for each token."""
+    ids: Indices
+    owners: Indices
+    starts: Indices
+    ends: Indices
+
+
+def numbered(tokens: Iterable[str], first: Iterable[str] = ()) -> tuple[list[str], Indices]:
+    """The distinct words `first` and those of `tokens`, and the position of each token among them."""
+    positions = defaultdict(None, zip(first, count()))
+    positions.default_factory = count(len(positions)).__next__
+    ids = np.fromiter(map(positions.__getitem__, tokens), np.intp)
+    return list(positions), ids
+
+
+def first_uses(keys: NDArray[np.uint64]) -> Indices:
+    """For each key, the place of the first that equals it. Only those that share a slot of a table are sorted."""
+    bits, places = len(keys).bit_length() + 1, np.arange(len(keys))
+    slots, table = (keys * _MIXER >> np.uint64(64 - bits)).view(np.int64), np.full(2**bits, len(keys))
+    np.minimum.at(table, slots, places)
+    firsts = table.take(slots)
+    if len(left := (keys.take(firsts) != keys).nonzero()[0]):
+        _, own, inverse = np.unique(keys[left], return_index=True, return_inverse=True)
+        firsts[left] = left[own][inverse]
+    return firsts
+
+
+def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[str]]) -> Tokens:
+    """What stands between the spaces of some ASCII texts, which have these `sizes`, and are one `line` with spaces.
+
+    The texts whose tokens are `given` are blank. Those tokens have no offsets.
+
+    Examples
+    --------
+    >>> tokens = split_lines(b"so so  dull", [5, 0, 4], {1: ["très", "dull"]})
+    >>> tokens.words, tokens.ids.tolist(), tokens.owners.tolist()
+    (['so', 'très', 'dull'], [0, 0, 1, 2, 2], [0, 0, 1, 1, 2])
+    """
+    line = b" " + line + b" " * _SHORT
+    is_space = np.frombuffer(line, np.uint8) == ord(" ")
+    starts, ends = ((is_space[1:] != is_space[:-1]).nonzero()[0] + 1).reshape(-1, 2).T.copy()
+    edges = np.cumsum([0, *sizes]) + np.arange(1, len(sizes) + 2)
+    before = starts.searchsorted(edges)
+    owners, places = np.arange(len(sizes)).repeat(before[1:] - before[:-1]), np.arange(len(starts))
+
+    from_each_byte = np.ndarray(len(line) - _SHORT + 1, "<u8", line, strides=(1,))
+    keys = from_each_byte[starts] & _MASKS.take(ends - starts, mode="clip")
+    is_long = ends - starts > _SHORT
+    firsts = np.where(is_long, places, first_uses(keys * ~is_long))
+    (new,), text = (firsts == places).nonzero(), line.decode()
+    spelt = [text[start:end] for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)]
+
+    counts = list(map(len, given.values()))
+    others = np.array(list(given), np.intp).repeat(counts)
+    if given:
+        order = np.concatenate([owners[new], others]).argsort(kind="stable")
+        spelt = list(map([*spelt, *chain.from_iterable(given.values())].__getitem__, order.tolist()))
+    words, numbers = numbered(spelt)
+    if given:
+        numbers[order] = numbers.copy()
+    places[new] = numbers[: len(new)]
+    offsets = edges[owners]
+    columns = [places[firsts], owners, starts - offsets, ends - offsets]
+    if given:
+        more = numbers[len(new) :], others, 0, 0
+        columns = [np.insert(own, before[others], added) for own, added in zip(columns, more, strict=True)]
+    return Tokens(words, *columns)
