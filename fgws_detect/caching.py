@@ -73,10 +73,8 @@ class RecordCache:
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         size = min(MOST_BYTES // (dtype.itemsize + 8), _SLOTS)
-        self._dtype, self._records = (
-            dtype,
-            np.zeros(size, f"V{dtype.itemsize}"),
-        )  # copied faster than fields are
+        self._dtype = dtype
+        self._records = np.zeros(size, f"V{dtype.itemsize}")  # plain bytes are copied faster than fields
         self._keys, self._rows = np.zeros(size, np.int64), np.zeros(_SLOTS, np.int32)
         self._added, self._lock = 0, Lock()
 
@@ -89,9 +87,9 @@ class RecordCache:
             found[missing] = compute(missing.tolist()).view(found.dtype)
             kept = missing[: len(self._keys)]
             with self._lock:
-                rows = np.arange(self._added, self._added + len(kept)) % len(self._keys)
-                self._records[rows], self._keys[rows] = found[kept], keys[kept]
-                self._rows[keys[kept] & (_SLOTS - 1)] = rows
+                oldest = np.arange(self._added, self._added + len(kept)) % len(self._keys)
+                self._records[oldest], self._keys[oldest] = found[kept], keys[kept]
+                self._rows[keys[kept] & (_SLOTS - 1)] = oldest
                 self._added += len(kept)
         return found.view(self._dtype)
 

@@ -128,11 +128,12 @@ class HashIndex:
         firsts = self._firsts.take((keys >> self._shift).view(np.int64))
         (likely,) = (firsts >= 0).nonzero()
         at, keys = firsts.take(likely).astype(np.intp), keys.take(likely)
-        (behind,) = (self._sorted.take(at) < keys).nonzero()
+        (behind,) = ((listed := self._sorted.take(at)) < keys).nonzero()
         while len(behind):  # few hashes share their leading bits
             at[behind] += 1
-            behind = behind[self._sorted[at[behind]] < keys[behind]]
-        (found,) = (self._sorted.take(at) == keys).nonzero()
+            listed[behind] = later = self._sorted.take(at[behind])
+            behind = behind[later < keys[behind]]
+        (found,) = (listed == keys).nonzero()
         return likely.take(found), self._positions.take(at.take(found))
 
     def rare_matches(self, keys: Hashes) -> tuple[Indices, Indices]:

@@ -79,8 +79,8 @@ class SpellingIndex:
         return self.lines[starts[number] : starts[number + 1] - 1]
 
     def words(self, ids: Indices) -> list[str]:
-        lines, starts, ends = self.lines, self._starts[ids].tolist(), (self._starts[ids + 1] - 1).tolist()
-        return [lines[start:end] for start, end in zip(starts, ends, strict=True)]
+        lines, starts = self.lines, self._starts.data
+        return [lines[starts[number] : starts[number + 1] - 1] for number in ids.tolist()]
 
     def where(self, wanted: NDArray[np.bool_]) -> list[str]:
         """`wanted` has an entry for each id."""

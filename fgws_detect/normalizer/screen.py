@@ -23,7 +23,8 @@ _ROWS_AT_ONCE = 4_096
 _LONG = 11  # letters, which may be a sentence or an encoded word
 _NOTABLE = re.compile(
     r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])|(?<=%)\d) | _   # a sign beside a letter or another sign
-    | \w(?:[!()]|[-.,;:?'"/]{2})\S{0,9}?\w | \w[-.,:/']\w+[-.,:/']\w   # punctuation inside a word
+    | \w(?:[!()]|(?!(?<=[a-z])(?:\.\.\.?|--)[a-z])[-.,;:?'"/]{2})\S{0,9}?\w   # punctuation in a word, but no pause
+    | \w[-.,:/']\w+[-.,:/']\w
     | [-.]\ [-.]{1,6}\ [-./] | \d(?:[\dA-Fa-fx]|,\ |[ :,;-](?=\w)){7}   # Morse code, the codes of characters
     """,
     re.VERBOSE,

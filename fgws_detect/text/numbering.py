@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
 
-_SHORT = 8  # letters, which fit in one number
-_MASKS = np.array([256**letters - 1 for letters in range(_SHORT + 1)], np.uint64)
+_BYTES = 8  # of a number
+_MASKS = np.array([256**letters - 1 for letters in range(_BYTES + 1)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Tokens(NamedTuple):
     words: list[str]
-    """The distinct ones, in the order of their first use. The rest has an entry for each token."""
+    """The distinct ones. The rest has an entry for each token."""
     ids: Indices
     owners: Indices
     starts: Indices
@@ -47,40 +47,39 @@ def first_uses(keys: NDArray[np.uint64]) -> Indices:
 def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[str]]) -> Tokens:
     """What stands between the spaces of some ASCII texts, which have these `sizes`, and are one `line` with spaces.
 
-    The texts whose tokens are `given` are blank. Those tokens have no offsets.
+    The texts whose tokens are `given`, in order, are blank. Those tokens have no offsets.
 
     Examples
     --------
     >>> tokens = split_lines(b"so so  dull", [5, 0, 4], {1: ["très", "dull"]})
     >>> tokens.words, tokens.ids.tolist(), tokens.owners.tolist()
-    (['so', 'très', 'dull'], [0, 0, 1, 2, 2], [0, 0, 1, 1, 2])
+    (['so', 'dull', 'très'], [0, 0, 2, 1, 1], [0, 0, 1, 1, 2])
     """
-    line = b" " + line + b" " * _SHORT
+    line = b" " + line + b" " * 2 * _BYTES
     is_space = np.frombuffer(line, np.uint8) == ord(" ")
     starts, ends = ((is_space[1:] != is_space[:-1]).nonzero()[0] + 1).reshape(-1, 2).T.copy()
     edges = np.cumsum([0, *sizes]) + np.arange(1, len(sizes) + 2)
     before = starts.searchsorted(edges)
     owners, places = np.arange(len(sizes)).repeat(before[1:] - before[:-1]), np.arange(len(starts))
 
-    from_each_byte = np.ndarray(len(line) - _SHORT + 1, "<u8", line, strides=(1,))
-    keys = from_each_byte[starts] & _MASKS.take(ends - starts, mode="clip")
-    is_long = ends - starts > _SHORT
-    firsts = np.where(is_long, places, first_uses(keys * ~is_long))
+    # A word of under 16 letters is two numbers. A longer one, or one whose key another has, counts as new each time.
+    from_each_byte, lengths = np.ndarray(len(line) - _BYTES + 1, "<u8", line, strides=(1,)), ends - starts
+    head = from_each_byte[starts] & _MASKS.take(lengths, mode="clip")
+    tail = from_each_byte[starts + _BYTES] & _MASKS.take(lengths - _BYTES, mode="clip")
+    firsts = first_uses(head + tail * _MIXER)
+    firsts = np.where((tail.take(firsts) == tail) & (lengths < 2 * _BYTES), firsts, places)
     (new,), text = (firsts == places).nonzero(), line.decode()
     spelt = [text[start:end] for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)]
-
-    counts = list(map(len, given.values()))
-    others = np.array(list(given), np.intp).repeat(counts)
-    if given:
-        order = np.concatenate([owners[new], others]).argsort(kind="stable")
-        spelt = list(map([*spelt, *chain.from_iterable(given.values())].__getitem__, order.tolist()))
-    words, numbers = numbered(spelt)
-    if given:
-        numbers[order] = numbers.copy()
-    places[new] = numbers[: len(new)]
-    offsets = edges[owners]
+    words, numbers = numbered(chain(spelt, *given.values()))
+    places[new], offsets = numbers[: len(new)], edges[owners]
     columns = [places[firsts], owners, starts - offsets, ends - offsets]
     if given:
-        more = numbers[len(new) :], others, 0, 0
-        columns = [np.insert(own, before[others], added) for own, added in zip(columns, more, strict=True)]
+        others = np.array(list(given), np.intp).repeat(list(map(len, given.values())))
+        is_given = np.zeros(len(owners) + len(others), bool)
+        is_given[before[others] + np.arange(len(others))] = True
+        table = np.zeros((len(columns), len(is_given)), np.intp)
+        for merged, own in zip(table, columns, strict=True):
+            merged[~is_given] = own
+        table[:2, is_given] = numbers[len(new) :], others
+        columns = list(table)
     return Tokens(words, *columns)

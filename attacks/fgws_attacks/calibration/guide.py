@@ -1,8 +1,8 @@
 """Attacks at a tenth of the queries: the search runs against word scores, and the model only confirms."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
@@ -43,7 +43,7 @@ class Guide:
         uses = csr_array((np.ones(len(batch.ids)), (batch.ids, batch.owners)), shape=shape)
         tables = [ClassScores(batch.words, naive_bayes(uses @ holds.astype(float), model.multi_label))]
         if asks and model.has_scores:
-            counts: Mapping[str, int] = dict(zip(batch.words, uses.sum(axis=1).tolist(), strict=True))
+            counts = Counter(map(batch.words.__getitem__, batch.ids.tolist()))
             tables.append(ClassScores.ask(model, counts, language, pairs=len(fields(texts[0])) > 1))
         return cls(tables)
 

@@ -29,11 +29,14 @@ def altered(count):
     for _ in range(count):
         text = generator.choice(SENTENCES)
         for _ in range(generator.randrange(4)):
-            at, gap = generator.randrange(len(text)), generator.choice("     -.,:?!'/_*@$0(x’")
+            at, gap = (
+                generator.randrange(len(text)),
+                generator.choice([*"     -.,:?!'/_*@$0(x’", "..", "...", "--"]),
+            )
             size = generator.choice([1, 1, 2, 3, 5])
             text = (
                 text[:at]
-                + gap.join(["", *text[at : at + size]])[: 2 * size - generator.randrange(2)]
+                + gap.join(["", *text[at : at + size]])[: (1 + len(gap)) * size - generator.randrange(2)]
                 + text[at + size :]
             )
         yield text

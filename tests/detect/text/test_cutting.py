@@ -14,7 +14,17 @@ from fgws_detect.text.markup.code import code_spans
 from fgws_detect.text.numbering import first_uses
 from fgws_detect.text.plain import are_plain
 
-PROSE = [*"aB     ''!.,-()?", "word", "Absolute", "absolutely", "com", "txt", "www", "eyJ"]
+PROSE = [
+    *"aB     ''!.,-()?",
+    "word",
+    "Absolute",
+    "absolutely",
+    "absolutelyamazin",
+    "com",
+    "txt",
+    "www",
+    "eyJ",
+]
 OTHERS = [*'1_@#:/"\n\0é’İ好\u200b\ud800', "<b>"]
 
 
@@ -32,7 +42,7 @@ def test_a_batch_has_the_words_of_each_text(code, count):
         documents = [[word.text.lower() for word in words] for words in expected]
         assert list(map(batch.tokens, range(count))) == expected
         assert list(map(batch.document, range(count))) == documents
-        assert batch.words == list(dict.fromkeys(word for own in documents for word in own))
+        assert sorted(batch.words) == sorted({word for own in documents for word in own})
 
 
 def test_a_run_of_apostrophes_is_read_once():
