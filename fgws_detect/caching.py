@@ -5,7 +5,7 @@ A full cache starts afresh. That keeps a hit as quick as a dictionary's, which a
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, wraps
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from sys import getsizeof
 from threading import Lock
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -22,7 +22,7 @@ MOST_BYTES = 24 * 2**20
 """Of each cache."""
 _SLOT = 60  # of a dictionary
 _SLOTS = 2**19  # of a `RecordCache`
-_CONTAINERS = (tuple, list, set, frozenset)
+_CONTAINERS = (tuple, list, set, frozenset, dict)
 
 
 def bounded_cache(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
@@ -101,10 +101,7 @@ def keys_of(words: Sequence[str]) -> Keys:
 
 def _size(value: Any) -> int:
     """With all that its containers hold. Any other object is taken to be shared, but for its own shell."""
-    if type(value) is str:
+    if type(value) is str or not isinstance(value, _CONTAINERS):
         return getsizeof(value)
-    if isinstance(value, dict):
-        return getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))
-    if isinstance(value, _CONTAINERS):
-        return getsizeof(value) + sum(map(_size, value))
-    return getsizeof(value)
+    inner = chain(value, value.values()) if isinstance(value, dict) else value
+    return getsizeof(value) + sum(map(_size, inner))

@@ -14,7 +14,7 @@ from fgws_detect.memory.fingerprints import Fingerprints
 from fgws_detect.models import Answers, RowFailure
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Text, as_rows, as_texts, row_problem
-from fgws_detect.text.samples import characters_in
+from fgws_detect.text.samples import lengths_of
 
 from .conformal import Languages
 from .rates import RatesMixin
@@ -141,7 +141,7 @@ class ScoringMixin(RatesMixin, ABC):
 
 def _batches(texts: list[Text]) -> Iterator[slice]:
     start, characters = 0, 0
-    for end, length in enumerate(map(characters_in, texts), start=1):
+    for end, length in enumerate(lengths_of(texts), start=1):
         characters += length
         if end - start == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
             yield slice(start, end)

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class Substitutes:
         self.language, self.counts, self.shipped = language, counts, shipped
         self.table, self.allow = dict(table or {}), frozenset(allow)
         self.frequencies = language.frequencies() if counts is None else log_counts(counts)
-        self._best: BatchCache[str, str | None] = BatchCache()
+        self._swaps: BatchCache[str, tuple[float, str] | None] = BatchCache()
 
     @classmethod
     def build(
@@ -96,35 +96,36 @@ class Substitutes:
     def edits_of(self, batch: Batch, texts: list[Text], delta: float) -> list[Edits]:
         """The same for the tokens of a batch, whose offsets are those of `texts`."""
         (used,), words = np.bincount(batch.ids).nonzero(), batch.words
-        rarities = np.full(len(words), np.inf)
-        rarities[used] = [self.frequencies.get(words[at], 0.0) for at in used.tolist()]
-        (rare,) = (rarities < delta).nonzero()
-        spelt = list(map(words.__getitem__, rare.tolist()))
-        best = self._best.covering(spelt, self._look_up)
-        has_best = np.zeros(len(words), bool)
-        has_best[rare] = [best[word] is not None for word in spelt]
-        (tokens,) = has_best[batch.ids].nonzero()
+        spelt = list(map(words.__getitem__, used.tolist()))
+        swaps = list(map(self._swaps.covering(spelt, self._look_up).__getitem__, spelt))
+        best, rarities = (
+            dict(zip(compress(used.tolist(), swaps), filter(None, swaps), strict=True)),
+            np.full(len(words), np.inf),
+        )
+        rarities[list(best)] = [rarity for rarity, _ in best.values()]
+        (tokens,) = (rarities < delta)[batch.ids].nonzero()
         tokens = tokens[np.lexsort((batch.spans[tokens, 0], rarities[batch.ids[tokens]]))]
         found: list[list[Edit]] = [[] for _ in texts]
         columns = batch.owners[tokens].tolist(), batch.ids[tokens].tolist(), batch.spans[tokens].tolist()
         for row, word, (start, end, at) in zip(*columns, strict=True):
             side = fields(texts[row])[at]
             written = new_word((start, end, side[start:end], at))
-            found[row].append(self.language.substitute(side, written, best[words[word]] or ""))
+            found[row].append(self.language.substitute(side, written, best[word][1]))
         return list(map(tuple, found))
 
-    def _look_up(self, words: list[str]) -> list[str | None]:
-        """For lower-case words."""
-        stop_words, commonest = (
-            self.language.stop_words,
+    def _look_up(self, words: list[str]) -> list[tuple[float, str] | None]:
+        """The frequency and the substitute of each lower-case word that has one."""
+        commonest, stop_words = (
             self._commonest_synonyms(words) if self.shipped else {},
+            self.language.stop_words,
         )
-        return [
-            None
-            if word in self.allow or word in stop_words or len(word) > _LONGEST_WORD
-            else self._choose(word, commonest.get(at, ()))
-            for at, word in enumerate(words)
-        ]
+        swaps: list[tuple[float, str] | None] = [None] * len(words)
+        for at in range(len(words)) if self.table else commonest:
+            word = words[at]
+            is_kept = word in self.allow or word in stop_words or len(word) > _LONGEST_WORD
+            if not is_kept and (best := self._choose(word, commonest.get(at, ()))):
+                swaps[at] = self.frequencies.get(word, 0.0), best
+        return swaps
 
     def _commonest_synonyms(self, words: list[str]) -> dict[int, tuple[str]]:
         """By position, for the words that have one which was counted."""
@@ -139,8 +140,6 @@ class Substitutes:
 
     def _choose(self, word: str, candidates: Collection[str]) -> str | None:
         # The word itself comes first, so that it wins a tie.
-        if not (candidates or word in self.table):
-            return None
         best = max(
             [word, self.table.get(word, word), *candidates], key=lambda one: self.frequencies.get(one, 0.0)
         )

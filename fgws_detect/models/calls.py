@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text, fields
-from fgws_detect.text.samples import characters_in, with_text
+from fgws_detect.text.samples import characters_in, lengths_of, with_text
 
 from . import failures
 from .answers import Answers
@@ -129,7 +129,7 @@ class Caller:
                 return RowFailure(error)
         if not is_canary:
             self._canary, self._refusals_in_a_row = batch[0], 0
-            self._largest_call = max(self._largest_call, sum(map(characters_in, batch)))
+            self._largest_call = max(self._largest_call, sum(lengths_of(batch)))
         return answers
 
     def _recover(self, part: list[Text], exact: bool, first: RowFailure, whole: list[Text]) -> Answers:
@@ -234,7 +234,7 @@ def _cut(texts: list[Text], most_rows: int) -> Iterator[list[Text]]:
     start = 0
     while start < len(texts):
         batch = texts[start : start + most_rows]
-        while len(batch) > 1 and sum(map(characters_in, batch)) > _BATCH_CHARACTERS:
+        while len(batch) > 1 and sum(lengths_of(batch)) > _BATCH_CHARACTERS:
             batch = batch[: len(batch) // 2]
         yield batch
         start += len(batch)

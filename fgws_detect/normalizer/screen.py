@@ -1,10 +1,11 @@
 """Ruling out, for many texts at once, those that no step would change. Most have only known words and punctuation."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import chain, compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fgws_detect.caching import RecordCache, keys_of
 from fgws_detect.text.batch import Batch, Floats
@@ -16,7 +17,7 @@ from .alignment.corrector import WordCorrector
 from .decoding.ciphers import is_enciphered_alone
 from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS
 from .lexicon.base import Lexicon, is_spelt
-from .lexicon.segmentation import cuts, is_loose
+from .lexicon.segmentation import LONGEST_PIECES, cuts
 from .scan import has_signs
 
 _ROWS_AT_ONCE = 4_096
@@ -103,10 +104,9 @@ class Screen:
 
     def _new_marks(self, tokens: list[str]) -> np.ndarray:
         lexicon, marks = self.lexicon, np.zeros(len(tokens), _MARKS)
-        is_rare = np.array([token not in lexicon.everyday for token in tokens])
-        unknown = {
-            token: at for at, token in enumerate(tokens) if not (token in lexicon.words or token.isdigit())
-        }
+        is_rare, is_word = ~_are_in(lexicon.everyday, tokens), _are_in(lexicon.words, tokens)
+        lengths = np.fromiter(map(len, tokens), np.intp)
+        unknown = {tokens[at]: at for at in (~is_word).nonzero()[0].tolist() if not tokens[at].isdigit()}
         options = self._words.options(list(unknown))
         for token, at in unknown.items():
             is_strange = marks["is_strange"][at] = not lexicon.is_attested(token)
@@ -114,12 +114,16 @@ class Screen:
                 marks["weight"][at] = _DECODE
             elif options[token]:
                 marks["weight"][at] = max(_weight(token, one, self._words) for one in options[token])
-        is_single = np.array([len(token) == 1 for token in tokens])
+        is_single = lengths == 1
         marks["is_odd_letter"] = is_rare & (is_single | [token[1:2] == "'" for token in tokens])
         marks["is_letter"] = marks["is_odd_letter"] | (is_single & ~is_rare)
-        marks["is_spelling"] = list(map(SPELLING_WORDS.__contains__, tokens))
-        marks["is_loose"] = [is_loose(token, lexicon) for token in tokens]
+        marks["is_spelling"] = _are_in(SPELLING_WORDS, tokens)
+        marks["is_loose"] = is_rare & (lengths <= np.where(is_word, *LONGEST_PIECES))
         return marks
+
+
+def _are_in(words: Container[str], tokens: list[str]) -> NDArray[np.bool_]:
+    return np.fromiter(map(words.__contains__, tokens), bool, len(tokens))
 
 
 def _may_be_disguise(text: str, lexicon: Lexicon) -> bool:

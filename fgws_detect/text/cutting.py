@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .batch import Batch
-from .numbering import split_lines
+from .numbering import numbered, split_lines
 from .plain import are_plain
 from .samples import Text, fields
 from .spans import Word, protected_spans
@@ -30,11 +30,11 @@ def cut(texts: list[Text], segment: Callable[[str], list[Word]], is_usual: Calla
     line = _OUTER_APOSTROPHES.sub(lambda run: b" " * len(run[0]), " ".join(sides).encode().translate(_SPACED))
     given = {at: [word.text.lower() for word in own] for at, own in others.items()}
     words, ids, owners, starts, ends = split_lines(line, list(map(len, sides)), given)
+    words, numbers = numbered(words)
     if others:
         (places,) = is_other[owners].nonzero()
         starts[places] = [word.start for own in others.values() for word in own]
         ends[places] = [word.end for own in others.values() for word in own]
     rows = np.arange(len(texts)).repeat(counts)[owners]
-    return Batch(
-        texts, words, ids, rows, np.array([starts, ends, owners - (counts.cumsum() - counts)[rows]]).T
-    )
+    spans = np.array([starts, ends, owners - (counts.cumsum() - counts)[rows]]).T
+    return Batch(texts, words, numbers[ids], rows, spans)

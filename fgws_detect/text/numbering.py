@@ -12,12 +12,13 @@ Indices = NDArray[np.intp]
 
 _BYTES = 8  # of a number
 _MASKS = np.array([256**letters - 1 for letters in range(_BYTES + 1)], np.uint64)
+_ZERO_AS_SPACE = bytes.maketrans(b"\0", b" ")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Tokens(NamedTuple):
     words: list[str]
-    """The distinct ones. The rest has an entry for each token."""
+    """A few may stand twice. The rest has an entry for each token."""
     ids: Indices
     owners: Indices
     starts: Indices
@@ -52,8 +53,8 @@ def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[
     Examples
     --------
     >>> tokens = split_lines(b"so so  dull", [5, 0, 4], {1: ["très", "dull"]})
-    >>> tokens.words, tokens.ids.tolist(), tokens.owners.tolist()
-    (['so', 'dull', 'très'], [0, 0, 2, 1, 1], [0, 0, 1, 1, 2])
+    >>> [tokens.words[at] for at in tokens.ids], tokens.owners.tolist()
+    (['so', 'so', 'très', 'dull', 'dull'], [0, 0, 1, 1, 2])
     """
     line = b" " + line + b" " * 2 * _BYTES
     is_space = np.frombuffer(line, np.uint8) == ord(" ")
@@ -68,10 +69,13 @@ def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[
     tail = from_each_byte[starts + _BYTES] & _MASKS.take(lengths - _BYTES, mode="clip")
     firsts = first_uses(head + tail * _MIXER)
     firsts = np.where((tail.take(firsts) == tail) & (lengths < 2 * _BYTES), firsts, places)
-    (new,), text = (firsts == places).nonzero(), line.decode()
-    spelt = [text[start:end] for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)]
-    words, numbers = numbered(chain(spelt, *given.values()))
-    places[new], offsets = numbers[: len(new)], edges[owners]
+    (new,) = (firsts == places).nonzero()
+    padded = np.array([head[new], tail[new], np.zeros_like(new, np.uint64)], "<u8").T
+    words = padded.tobytes().translate(_ZERO_AS_SPACE).decode().split()
+    for at in (lengths[new] > 2 * _BYTES).nonzero()[0].tolist():
+        words[at] = line[starts[new[at]] : ends[new[at]]].decode()
+    words += chain.from_iterable(given.values())
+    places[new], offsets = np.arange(len(new)), edges[owners]
     columns = [places[firsts], owners, starts - offsets, ends - offsets]
     if given:
         others = np.array(list(given), np.intp).repeat(list(map(len, given.values())))
@@ -80,6 +84,6 @@ def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[
         table = np.zeros((len(columns), len(is_given)), np.intp)
         for merged, own in zip(table, columns, strict=True):
             merged[~is_given] = own
-        table[:2, is_given] = numbers[len(new) :], others
+        table[:2, is_given] = np.arange(len(new), len(words)), others
         columns = list(table)
     return Tokens(words, *columns)

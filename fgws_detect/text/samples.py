@@ -1,7 +1,7 @@
 """From whatever container the user has to a list of texts."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from fgws_detect.errors import InputError
@@ -83,6 +83,11 @@ def characters_in(text: Any) -> int:
     if isinstance(text, str):
         return len(text)
     return sum(map(characters_in, text)) if isinstance(text, tuple) else 0
+
+
+def lengths_of(texts: Sequence[Any]) -> list[int]:
+    """The same for many."""
+    return list(map(len if set(map(type, texts)) == {str} else characters_in, texts))
 
 
 def encodable(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 from fgws_detect.text import Edit, Edits, Text, fields
 from fgws_detect.text.batch import Batch
-from fgws_detect.text.samples import characters_in
+from fgws_detect.text.samples import lengths_of
 
 from .domain import Domain
 
@@ -14,7 +14,7 @@ _PIECES = re.compile(rf"(?s).{{{_PIECE // 2},{_PIECE}}}(?:\s|\Z)|.{{1,{_PIECE}}}
 
 def corrections(domain: Domain, batch: Batch) -> dict[int, Edits]:
     """By row, for the texts that have any. Of a very long one, only the least readable pieces are normalised."""
-    long = [row for row, size in enumerate(map(characters_in, batch.texts)) if size > _MOST_PIECES * _PIECE]
+    long = [row for row, size in enumerate(lengths_of(batch.texts)) if size > _MOST_PIECES * _PIECE]
     if not long:
         return _of_whole(domain, batch)
     short = ["" if row in long else text for row, text in enumerate(batch.texts)]

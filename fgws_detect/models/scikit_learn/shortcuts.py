@@ -3,6 +3,7 @@
 Each function gives what the step's own method gives, and calls that for a class or a setting that it does not know.
 """
 
+import re
 from itertools import repeat
 from typing import Any
 
@@ -12,13 +13,14 @@ from sklearn import get_config
 
 from fgws_detect.text.numbering import split_lines
 
-# With these settings, the terms of an ASCII text are its runs of word characters, and many are cut at once.
+# With these settings, the terms of a text are its runs of word characters. ASCII ones are cut in many texts at once.
 _SINGLE_WORDS = {
     **dict.fromkeys(("preprocessor", "tokenizer", "strip_accents", "stop_words")),
     **{"input": "content", "analyzer": "word", "lowercase": True, "ngram_range": (1, 1)},
     "token_pattern": r"(?u)\b\w\w+\b",
 }
 _SPACED = bytes(ord(c.lower() if c.isalnum() or c == "_" else " ") for c in map(chr, range(128))).ljust(256)
+_OTHER_LETTER = re.compile(r"[^\0-\x7f\W]")
 _FEW_TEXTS = 30
 
 
@@ -63,12 +65,15 @@ def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
         getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items()
     ):
         others = {
-            row: analyze(one) for row, one in enumerate(texts) if not (isinstance(one, str) and one.isascii())
+            row: analyze(one)
+            for row, one in enumerate(texts)
+            if not (isinstance(one, str) and (one.isascii() or not _OTHER_LETTER.search(one)))
         }
         lines = ["" if row in others else text for row, text in enumerate(texts)]
-        line = " ".join(lines).encode().translate(_SPACED)
-        words, ids, rows, *_ = split_lines(line, list(map(len, lines)), others)
-        columns = np.array([column_of(word, -1) if len(word) > 1 else -1 for word in words], np.int64)[ids]
+        line = " ".join(lines).encode("ascii", "replace").translate(_SPACED)
+        words, ids, rows, starts, stops = split_lines(line, list(map(len, lines)), others)
+        columns = np.fromiter(map(column_of, words, repeat(-1)), np.int64, len(words))[ids]
+        columns[stops - starts == 1] = -1
     else:
         found: list[int] = []
         ends = [0]

@@ -54,13 +54,13 @@ class Aligner:
 
     def __init__(self, steps: Collection[str], lexicon: Lexicon, costs: Weights, least_gain: float) -> None:
         self.lexicon, self.least_gain, self._steps, self._costs = lexicon, least_gain, steps, costs
-        self._known: BatchCache[str, list[Option]] = BatchCache()
+        self._known: BatchCache[str, Sequence[Option]] = BatchCache()
 
-    def options(self, strings: list[str]) -> dict[str, list[Option]]:
+    def options(self, strings: list[str]) -> dict[str, Sequence[Option]]:
         """What each of some odd strings may stand for, out of context. The dictionary has others too."""
         return self._known.covering(strings, self._find_options)
 
-    def _find_options(self, strings: list[str]) -> list[list[Option]]:
+    def _find_options(self, strings: list[str]) -> list[Sequence[Option]]:
         lexicon, found = self.lexicon, {}
         cores = [_core(one, lexicon) for one in strings]
         odd = {one for one in cores if 1 < len(one) <= candidates.LONGEST and one not in lexicon.words}
@@ -71,8 +71,9 @@ class Aligner:
             words = candidates.of_letters(one, near[one], lexicon) if one in near else []
             if one not in near or ("'" in one and not lexicon.is_attested(one)):
                 words += [] if _is_for_folding(one, lexicon) else candidates.of_signs(one, lexicon)
-            found[one] = self._aligned(one, words) if words else []
-        return [found.get(core, []) for core in cores]
+            if words:
+                found[one] = self._aligned(one, words)
+        return [found.get(core) or () for core in cores]
 
     def _aligned(self, written: str, words: list[str]) -> list[Option]:
         lexicon, costs, found = self.lexicon, self._costs, []
@@ -147,7 +148,7 @@ def _core(written: str, lexicon: Lexicon) -> str:
     """Without its clitic and the parts of emoji. Four of a character say as much as more."""
     core = written[slice(*lexicon.core(written))]
     core = core if core.isascii() else _EMOJI_PARTS.sub("", unicodedata.normalize("NFC", core))
-    return _LONG_RUN.sub(r"\1\1\1\1", core)
+    return _LONG_RUN.sub(lambda run: 4 * run[1], core)
 
 
 def _is_for_folding(written: str, lexicon: Lexicon) -> bool:
