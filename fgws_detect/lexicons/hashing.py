@@ -108,24 +108,16 @@ class HashIndex:
         self._sorted = np.append(hashes[order], np.uint64(2**64 - 1))
         self._positions = np.append(order, -1)
         self._shift = np.uint64(62 - len(self._sorted).bit_length())
+        self._spare_searches = len(hashes) // 8  # which cost about what building the tables does
 
     def find(self, keys: Hashes) -> Indices:
         """The position of each key, or -1."""
-        if len(keys) <= _FEW_KEYS:
+        self._spare_searches -= len(keys)
+        if len(keys) <= _FEW_KEYS or self._spare_searches > 0:
             at = self._sorted.searchsorted(keys)
             at[self._sorted[at] != keys] = -1
             return self._positions[at]
-        positions = np.full(len(keys), -1)
-        found, positions[found] = self.matches(keys)
-        return positions
-
-    def find_one(self, key: int) -> int:
-        at = bisect_left(keys := self._sorted.data, key)
-        return self._positions.data[at] if keys[at] == key else -1
-
-    def matches(self, keys: Hashes) -> tuple[Indices, Indices]:
-        """Which keys are there, and their positions."""
-        firsts = self._firsts.take((keys >> self._shift).view(np.int64))
+        positions, firsts = np.full(len(keys), -1), self._firsts.take((keys >> self._shift).view(np.int64))
         (likely,) = (firsts >= 0).nonzero()
         at, keys = firsts.take(likely).astype(np.intp), keys.take(likely)
         (behind,) = ((listed := self._sorted.take(at)) < keys).nonzero()
@@ -134,15 +126,23 @@ class HashIndex:
             listed[behind] = later = self._sorted.take(at[behind])
             behind = behind[later < keys[behind]]
         (found,) = (listed == keys).nonzero()
-        return likely.take(found), self._positions.take(at.take(found))
+        positions[likely.take(found)] = self._positions.take(at.take(found))
+        return positions
 
-    def rare_matches(self, keys: Hashes) -> tuple[Indices, Indices]:
-        """The same, and twice as quick where hardly any key is there. A bit tells that, and bits fit in the cache."""
-        slots = keys >> self._shift - _FINER
-        bits = self._bits.take((slots >> np.uint64(3)).view(np.int64)) >> (slots.astype(np.uint8) & 7)
-        (likely,) = (bits & 1).view(bool).nonzero()
-        found, positions = self.matches(keys.take(likely))
-        return likely.take(found), positions
+    def find_one(self, key: int) -> int:
+        at = bisect_left(keys := self._sorted.data, key)
+        return self._positions.data[at] if keys[at] == key else -1
+
+    def matches(self, keys: Hashes) -> tuple[Indices, Indices]:
+        """Which keys are there, and their positions. For where few are: a table of bits rules out most."""
+        if len(keys) < max(_FEW_KEYS, self._spare_searches):
+            likely = np.arange(len(keys))
+        else:
+            slots = keys >> self._shift - _FINER
+            bits = self._bits.take((slots >> np.uint64(3)).view(np.int64)) >> (slots.astype(np.uint8) & 7)
+            (likely,) = (bits & 1).view(bool).nonzero()
+        (found,) = ((positions := self.find(keys.take(likely))) >= 0).nonzero()
+        return likely.take(found), positions.take(found)
 
     @cached_property
     def _bits(self) -> NDArray[np.uint8]:

@@ -14,6 +14,7 @@ from .hashing import BASE, LONGEST, POWERS, Characters, Hashes, HashIndex, Indic
 _BASE, _INVERSE = np.uint64(BASE), np.uint64(pow(BASE, -1, 2**64))
 _MOST_PROBES = 60_000  # at once, so that they stay in the processor's cache
 _REPEAT = re.compile(r"(.)(?=\1)")
+_BLOCK = re.compile(r"(?s).{0,30000}\n")  # of lines, whose arrays stay in the processor's cache
 _END = 4  # letters
 
 
@@ -60,10 +61,13 @@ class SpellingIndex:
 
     def __init__(self, lines: str) -> None:
         """`lines` has one word on each line, and no word twice."""
-        characters = Characters.of_lines(lines)
-        self.lines, self.hashes = lines, characters.hashes()
-        self.ids = HashIndex(self.hashes)
-        self._starts = np.append(characters.starts, len(lines) + 1)
+        hashes, starts = [], []
+        for block in _BLOCK.finditer(f"{lines}\n"):
+            characters = Characters.of_lines(block[0][:-1])
+            hashes.append(characters.hashes())
+            starts.append(characters.starts + block.start())
+        self.lines, self.hashes = lines, np.concatenate(hashes)
+        self.ids, self._starts = HashIndex(self.hashes), np.concatenate([*starts, [len(lines) + 1]])
 
     @classmethod
     def of(cls, words: Iterable[str], lines: str = "") -> "SpellingIndex":
@@ -84,9 +88,9 @@ class SpellingIndex:
 
     def where(self, wanted: NDArray[np.bool_]) -> list[str]:
         """`wanted` has an entry for each id."""
-        raw = np.frombuffer(f"{self.lines}\n".encode(), np.uint8)
-        sizes = np.diff(np.flatnonzero(raw == ord("\n")), prepend=-1)
-        return raw[wanted.repeat(sizes)].tobytes().decode().split("\n")[:-1]
+        edges = self._starts[np.flatnonzero(np.diff(wanted, prepend=False, append=False))].tolist()
+        runs = (self.lines[start : end - 1] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return "\n".join(runs).split("\n") if edges else []
 
     def first(self, count: int) -> list[str]:
         return self.lines[: self._starts[count] - 1].split("\n") if count else []
@@ -118,7 +122,7 @@ class SpellingIndex:
         for start in range(0, len(codes) if width else 0, step := 1 + _MOST_PROBES // max(width, 1)):
             part = slice(start, start + step)
             probes = with_gap[part, :, None] + (factors[part, None] * letters)[:, None]
-            found, ids = self.ids.rare_matches(probes.ravel())
+            found, ids = self.ids.matches(probes.ravel())
             matches.append(owners[start + found // width] * len(self) + ids)
         ordered = np.sort(np.concatenate(matches))
         return np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], len(self))
