@@ -34,8 +34,20 @@ def test_a_hash_is_the_same_alone_and_in_a_batch():
 def test_an_index_finds_its_own_keys_and_no_others(size, asked):
     keys = hashes_of([f"word{number}" for number in range(6000)])
     index, expected = HashIndex(keys[:size]), np.where(np.arange(asked) < size, np.arange(asked), -1)
-    assert index.find(keys[:asked]).tolist() == expected.tolist()
+    for _ in range(3):  # the first searches bisect, and later ones use tables
+        found, positions = index.matches(keys[:asked])
+        assert found.tolist() == positions.tolist() == expected[:size].tolist()
+        assert index.find(keys[:asked]).tolist() == expected.tolist()
     assert list(map(index.find_one, keys[:asked].tolist())) == expected.tolist()
+
+
+def test_a_long_list_keeps_its_words():
+    words = [f"wörd{number}" for number in range(20_000)]
+    index, wanted = SpellingIndex.of(words), np.random.default_rng(0).random(len(words)) < 0.5
+    assert index.ids.find(hashes_of(words)).tolist() == list(range(len(words)))
+    assert index.words(np.arange(len(words))) == index.where(wanted | True) == words
+    assert index.where(wanted) == index.words(wanted.nonzero()[0])
+    assert index.where(wanted & False) == []
 
 
 def test_the_shipped_english_is_that_of_its_sources():

@@ -1,5 +1,7 @@
 """A text pipeline that is run without scikit-learn's input checks gives scikit-learn's own numbers."""
 
+import unicodedata
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -51,6 +53,13 @@ def test_features(vectorizer, review_sample):
             theirs.indices.dtype,
         )
         np.testing.assert_allclose(ours.toarray(), theirs.toarray(), rtol=1e-12)
+
+
+def test_each_character_parts_or_joins_words_as_for_scikit_learn():
+    characters = [char for char in map(chr, range(0x20000)) if unicodedata.category(char) not in ("Cn", "Lo")]
+    texts = [f"Good{char}film {char} incomprehensibilities{char}" for char in characters]
+    vectorizer = CountVectorizer().fit(texts)
+    assert (shortcuts.transform(vectorizer, texts) != vectorizer.transform(texts)).nnz == 0
 
 
 @pytest.mark.parametrize("classes", [2, 3])
