@@ -9,9 +9,10 @@ import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import filterfalse, islice, product
 
+from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.frequencies import has_long_list
 from fgws_detect.lexicons.lookalikes import CYRILLIC_SIGNS, SIGNS, TWINS, resemblances
@@ -55,7 +56,6 @@ LEAST_PLAIN = 2.0
 # The user's counts are read as if their text had at least this many words, so a few rows cannot dominate.
 _LEAST_SAMPLE = 100_000
 _MOST_READINGS = 64
-_RECENT = 2**16  # beginnings of words, and characters
 
 
 def unaccented(text: str) -> str:
@@ -105,7 +105,7 @@ class Lexicon:
         self.language, self.alphabet = language, frozenset(language.alphabet)
         self.function_words = {word for word in language.stop_words if len(word) > 1}
         self.sensitive = None if sensitive is None else frozenset(map(language.fold, sensitive))
-        self.following, self.letters_for = map(lru_cache(_RECENT), (self._following, self._letters_for))
+        self.following, self.letters_for = bounded_cache(self._following), bounded_cache(self._letters_for)
         self.fold, self._without_vowels = language.fold, str.maketrans("", "", self.vowels)
         counts = vocabulary or {}
         sample = max(sum(count for key, count in counts.items() if " " not in key), _LEAST_SAMPLE)
@@ -197,14 +197,11 @@ class Lexicon:
 
     def _following(self, prefix: str) -> str:
         """The letters that come after `prefix` in the words of the `index`."""
-        words, letters, size = self._sorted, "", len(prefix)
+        words, letters = self._sorted, ""
         at = bisect_left(words, prefix + "\0")
-        end = bisect_left(words, prefix + "\U0010ffff", at, min(at + 32, len(words)))
-        if end == at + 32:
-            end = bisect_left(words, prefix + "\U0010ffff", end)
-        while at < end:
-            letters += words[at][size]
-            at = bisect_left(words, prefix + chr(ord(letters[-1]) + 1), at, end)
+        while at < len(words) and words[at].startswith(prefix):
+            letters += words[at][len(prefix)]
+            at = bisect_left(words, prefix + chr(ord(letters[-1]) + 1), at)
         return letters
 
     @cached_property
