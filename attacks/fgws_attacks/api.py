@@ -152,6 +152,8 @@ def attack_rows(
     """The streaming form of `attack`. A row's randomness depends on the seed and its number alone."""
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
     if settings.substitutes == "fitting" and chosen.family == "words":
-        build, judge = chosen.build, resources.causal_lm(settings, DEFAULT_LANGUAGE_MODEL)
+        # Half precision moves a passage's log-probability by as much as a substitute may lose.
+        exact = replace(settings, precision="float32")
+        build, judge = chosen.build, resources.causal_lm(exact, DEFAULT_LANGUAGE_MODEL)
         chosen = replace(chosen, build=lambda victim, own: fitting(build(victim, own), judge))
     return Campaign(model, chosen, settings, rows).results(check_labels=check_labels)

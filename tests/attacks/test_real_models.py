@@ -84,13 +84,15 @@ def test_the_semantic_score_tells_a_paraphrase_from_word_salad():
 
 
 @pytest.mark.parametrize(("word", "outcome"), [("movie", "success"), ("membrane", "failure")])
-def test_a_fitting_substitute_is_kept_and_one_of_another_sense_is_not(word, outcome):
+@pytest.mark.parametrize("precision", ["auto", "bfloat16"])
+def test_a_fitting_substitute_is_kept_and_one_of_another_sense_is_not(word, outcome, precision):
     def search(example):
         (trial,) = yield from example.evaluate([(Edit(15, 19, word),)])
         return trial
 
     recipe = Recipe("swap", "One swap", lambda model, settings: search)
     options = {"substitutes": "fitting", "causal_lm": "distilbert/distilgpt2", "task": "other"}
+    options["precision"] = precision
     text = "We watched the film at the cinema last night."
     (result,) = attack(
         lambda texts: [0.9 - 0.8 * ("film" not in t) for t in texts], [text], recipe=recipe, **options
