@@ -165,7 +165,7 @@ class SpellingIndex:
 
     @cached_property
     def _alphabet(self) -> str:
-        return "".join(map(chr, np.flatnonzero(np.bincount(self._codes)))).replace("\n", "")
+        return "".join(sorted(set(self.lines) - {"\n"}))
 
     @cached_property
     def _letter_sets(self) -> Hashes:

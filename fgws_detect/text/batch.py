@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from .edits import Edit, Edits
 from .numbering import Indices, numbered
 from .samples import Text, fields
 from .spans import Word, new_word
@@ -69,6 +70,15 @@ class Batch:
     def tokens(self, row: int) -> list[Word]:
         """A text's tokens as they are written, with their spans."""
         return words_at(self.texts[row], self.spans[self.of(row)])
+
+    def passage(self, row: int, run: slice, text: Text) -> Edits:
+        """The stretch of `text` that a run of the row's tokens covers, on each side of a pair."""
+        spans, found = self.spans[self.of(row)][run], []
+        for at, side in enumerate(fields(text)):
+            if len(own := spans[spans[:, 2] == at]):
+                start, end = own.item(0, 0), own.item(-1, 1)
+                found.append(Edit(start, end, side[start:end], at))
+        return tuple(found)
 
     def of(self, row: int) -> slice:
         """A text's tokens."""

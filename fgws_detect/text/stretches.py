@@ -26,16 +26,6 @@ def whole(text: Text) -> Edits:
     return tuple(Edit(0, len(side), side, field) for field, side in enumerate(fields(text)))
 
 
-def passage(text: Text, words: Sequence[Word]) -> Edits:
-    """The stretch from the first of some words to the last, on each side of a pair."""
-    by_side = ((side, [word for word in words if word.field == at]) for at, side in enumerate(fields(text)))
-    return tuple(
-        Edit(own[0].start, own[-1].end, side[own[0].start : own[-1].end], own[0].field)
-        for side, own in by_side
-        if own
-    )
-
-
 def only(text: Text, stretches: Edits) -> Edits:
     """The edits that leave just these stretches. A side of a pair that has none stays whole."""
     kept = (

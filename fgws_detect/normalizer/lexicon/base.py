@@ -7,10 +7,13 @@ import math
 import re
 import unicodedata
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
-from itertools import filterfalse, islice, product
+from itertools import filterfalse, islice, product, repeat
+from typing import Any
+
+import numpy as np
 
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages import Language
@@ -65,6 +68,11 @@ def unaccented(text: str) -> str:
 def is_spelt(token: str) -> bool:
     """Whether a token has only letters, their marks and apostrophes."""
     return token.isalpha() or bool(_SPELT.fullmatch(token))
+
+
+def _trigram(first: Any, second: Any, third: Any) -> Any:
+    """One number for three code points, or for three arrays of them."""
+    return first << 42 | second << 21 | third
 
 
 def _split(text: str) -> list[str]:
@@ -272,15 +280,16 @@ class Lexicon:
         return dict(table)
 
     @cached_property
-    def _trigrams(self) -> Counter[tuple[str, str, str]]:
+    def _trigrams(self) -> dict[int, int]:
         text = f" {' '.join(self._general.commonest(3.2))} "
-        return Counter(zip(text, text[1:], text[2:], strict=False))
+        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.int64)
+        keys, counts = np.unique(_trigram(codes[:-2], codes[1:-1], codes[2:]), return_counts=True)
+        return dict(zip(keys.tolist(), counts.tolist(), strict=True))
 
     def rarest_trigram(self, token: str) -> int:
         """In how many common words the most unusual three letters of a string occur."""
-        return min(
-            map(self._at_large._trigrams.__getitem__, zip(f" {token}", token, f"{token[1:]} ", strict=False))
-        )
+        codes = list(map(ord, f" {token} "))
+        return min(map(self._at_large._trigrams.get, map(_trigram, codes, codes[1:], codes[2:]), repeat(0)))
 
     def wordiness(self, word: str) -> float:
         """How much likelier a string is as a word than as chance letters, or 0."""

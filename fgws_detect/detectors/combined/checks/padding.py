@@ -13,7 +13,7 @@ from fgws_detect.detectors.splitting import Examples
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, Text, fields
 from fgws_detect.text.batch import best_run
-from fgws_detect.text.stretches import only, passage
+from fgws_detect.text.stretches import only
 
 from ..evidence import Evidence
 from ..runs import fit_growth, harms_of, sizes_of
@@ -55,13 +55,11 @@ class _StoppedWindows:
         for row in np.flatnonzero(
             is_long & evidence.is_guarded & (runs.worst["run"] > self.usual_run)
         ).tolist():
-            run, words = (
-                _worst_run(evidence, runs.values, row, is_scattered=False),
-                evidence.batch.tokens(row),
-            )
-            spare = max(width - len(words[run]), 0)
-            start = max(min((run.start or 0) - spare // 2, len(words) - width), 0)
-            windows[row] = passage(evidence.texts[row], words[start : max(start + width, run.stop)])
+            run, size = _worst_run(evidence, runs.values, row, is_scattered=False), evidence.batch.sizes[row]
+            spare = max(width - len(range(size)[run]), 0)
+            start = max(min((run.start or 0) - spare // 2, size - width), 0)
+            window = slice(start, max(start + width, run.stop))
+            windows[row] = evidence.batch.passage(row, window, evidence.texts[row])
         answers = evidence.queries.ask(
             [(row, only(evidence.texts[row], own)) for row, own in windows.items()]
         )
@@ -181,7 +179,7 @@ def _worst_run(evidence: Evidence, values: dict[str, Floats], row: int, *, is_sc
 
 def _worst_passage(evidence: Evidence, values: dict[str, Floats], row: int, *, is_scattered: bool) -> Edits:
     run = _worst_run(evidence, values, row, is_scattered=is_scattered)
-    return passage(evidence.texts[row], evidence.batch.tokens(row)[run])
+    return evidence.batch.passage(row, run, evidence.texts[row])
 
 
 def _worst_part(evidence: Evidence, values: dict[str, Floats], row: int) -> Edit | None:

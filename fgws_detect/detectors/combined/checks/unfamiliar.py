@@ -2,7 +2,7 @@
 
 from fgws_detect.text import Edits
 from fgws_detect.text.batch import best_run
-from fgws_detect.text.stretches import passage, whole
+from fgws_detect.text.stretches import whole
 
 from ..evidence import Evidence
 from ..signals.base import Features
@@ -25,4 +25,4 @@ class Unfamiliar(Check):
     def spans(self, evidence: Evidence, row: int) -> Edits:
         entries, text = evidence.entries[evidence.batch.of(row)], evidence.texts[row]
         run = best_run(entries["length"] * (entries["unfamiliar"] - 0.4))
-        return passage(text, evidence.batch.tokens(row)[run]) or whole(text)
+        return evidence.batch.passage(row, run, text) or whole(text)

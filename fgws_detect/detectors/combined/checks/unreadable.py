@@ -7,7 +7,7 @@ import numpy as np
 from fgws_detect.models.base import Floats
 from fgws_detect.text import Edits, fields
 from fgws_detect.text.batch import best_run
-from fgws_detect.text.stretches import passage, whole
+from fgws_detect.text.stretches import whole
 
 from ..evidence import Evidence
 from ..signals.base import Features
@@ -44,7 +44,7 @@ class Unreadable(Check):
 
     def spans(self, evidence: Evidence, row: int) -> Edits:
         run = best_run(_passage_values(evidence.entries[evidence.batch.of(row)]))
-        return passage(evidence.texts[row], evidence.batch.tokens(row)[run]) or whole(evidence.texts[row])
+        return evidence.batch.passage(row, run, evidence.texts[row]) or whole(evidence.texts[row])
 
 
 class MostlyUnreadable(Unreadable):
