@@ -88,6 +88,9 @@ class AutoLanguage(Language):
     def lowercase_words(self, text: str) -> list[str]:
         return self._segmenter(text).lowercase_words(text)
 
+    def lowered(self, text: str, words: Sequence[Word]) -> list[str]:
+        return self._segmenter(text).lowered(text, words)
+
     def cuts_as_usual(self, text: str) -> bool:
         return self._segmenter(text).cuts_as_usual(text)
 

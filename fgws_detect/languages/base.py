@@ -163,14 +163,18 @@ class Language(ABC):
         return [word for field, side in enumerate(fields(text)) for word in self.segment(side, field)]
 
     def lowercase_words(self, text: str) -> list[str]:
-        return [word.text.lower() for word in self.segment(text)]
+        return self.lowered(text, self.segment(text))
+
+    def lowered(self, text: str, words: Sequence[Word]) -> list[str]:
+        """Some words of `text` in lower case."""
+        return [word.text.lower() for word in words]
 
     def batch(self, texts: list[Text]) -> Batch:
         """The lower-case words of many texts, as arrays."""
-        return cut(texts, self.segment, self.cuts_as_usual)
+        return cut(texts, self.segment, self.lowered, self.cuts_as_usual)
 
     def cuts_as_usual(self, text: str) -> bool:
-        """Whether `segment` gives `find_words` of an ASCII string, which `batch` then cuts far more quickly."""
+        """Whether an ASCII string has the words of `find_words` and `str.lower`. `batch` is then far quicker."""
         return False
 
     def is_negation(self, word: str) -> bool:

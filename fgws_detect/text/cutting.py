@@ -15,8 +15,13 @@ _SPACED = bytes(ord(c.lower() if c.isalnum() or c == "'" else " ") for c in map(
 _OUTER_APOSTROPHES = re.compile(rb"'(?<!'')(?:(?<!\w')'*+|'*+(?!\w))")
 
 
-def cut(texts: list[Text], segment: Callable[[str], list[Word]], is_usual: Callable[[str], bool]) -> Batch:
-    """`segment` gives a string's words. `is_usual` says of an ASCII string that they are those of `find_words`."""
+def cut(
+    texts: list[Text],
+    segment: Callable[[str], list[Word]],
+    lowered: Callable[[str, list[Word]], list[str]],
+    is_usual: Callable[[str], bool],
+) -> Batch:
+    """`segment` and `lowered` give a string's words, unless it is ASCII and `is_usual`."""
     by_row = list(map(fields, texts))
     sides, counts = [side for own in by_row for side in own], np.fromiter(map(len, by_row), np.intp)
     others = {
@@ -24,11 +29,11 @@ def cut(texts: list[Text], segment: Callable[[str], list[Word]], is_usual: Calla
         for at, (side, is_plain) in enumerate(zip(sides, are_plain(sides).tolist(), strict=True))
         if not ((is_plain or (side.isascii() and not protected_spans(side))) and is_usual(side))
     }
+    given = {at: lowered(sides[at], own) for at, own in others.items()}
     is_other = np.zeros(len(sides), bool)
     for at in others:
         sides[at], is_other[at] = "", True
     line = _OUTER_APOSTROPHES.sub(lambda run: b" " * len(run[0]), " ".join(sides).encode().translate(_SPACED))
-    given = {at: [word.text.lower() for word in own] for at, own in others.items()}
     words, ids, owners, starts, ends = split_lines(line, list(map(len, sides)), given)
     words, numbers = numbered(words)
     if others:

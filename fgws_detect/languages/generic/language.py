@@ -99,8 +99,15 @@ class GenericLanguage(Language):
         words = find_lowercase_words(_dotted(text) if self.code == "tr" else text)
         return _PIECE.findall("'".join(words)) if self._elides(text) else words
 
+    def lowered(self, text: str, words: Sequence[Word]) -> list[str]:
+        return (
+            [_dotted(word.text).lower() for word in words]
+            if self.code == "tr"
+            else super().lowered(text, words)
+        )
+
     def cuts_as_usual(self, text: str) -> bool:
-        return self.has_spaces and not self._elides(text)
+        return self.has_spaces and not self._elides(text) and not (self.code == "tr" and "I" in text)
 
     def _elides(self, text: str) -> bool:
         return self.code in _ELIDING and ("'" in text or "’" in text)

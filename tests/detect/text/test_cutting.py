@@ -45,6 +45,13 @@ def test_a_batch_has_the_words_of_each_text(code, count):
         assert sorted(batch.words) == sorted({word for own in documents for word in own})
 
 
+@pytest.mark.parametrize("code", ["tr", "auto:en,tr"])
+def test_turkish_capitals_keep_or_lack_their_dot(code):
+    batch = get_language(code).batch(["IŞIK İyi bir film değil", "Bu ILIK bir film ve biraz da uzun"])
+    assert batch.document(0)[:2] == ["ışık", "iyi"]
+    assert batch.document(1)[1] == "ılık"
+
+
 def test_a_run_of_apostrophes_is_read_once():
     assert get_language("en").batch(["a" + "'" * 1_000_000 + "b ''c'"]).words[1] == "c"
 
