@@ -19,9 +19,8 @@ from fgws_detect.lexicons.neighbors import ListedNeighbors, load_neighbors
 from fgws_detect.lexicons.thesaurus import Thesaurus, as_thesaurus
 from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.memory import ragged
-from fgws_detect.text import Edit, Edits, Text, as_texts, fields
+from fgws_detect.text import Edit, Edits, Text, as_texts
 from fgws_detect.text.batch import Batch
-from fgws_detect.text.spans import new_word
 
 from .rare_terms import WordCounts, common_terms, kept_counts, sides_of
 
@@ -98,31 +97,24 @@ class Substitutes:
         (used,), words = np.bincount(batch.ids).nonzero(), batch.words
         spelt = list(map(words.__getitem__, used.tolist()))
         swaps = list(map(self._swaps.covering(spelt, self._look_up).__getitem__, spelt))
-        best, rarities = (
-            dict(zip(compress(used.tolist(), swaps), filter(None, swaps), strict=True)),
-            np.full(len(words), np.inf),
-        )
+        best = dict(zip(compress(used.tolist(), swaps), filter(None, swaps), strict=True))
+        rarities = np.full(len(words), np.inf)
         rarities[list(best)] = [rarity for rarity, _ in best.values()]
         (tokens,) = (rarities < delta)[batch.ids].nonzero()
-        tokens = tokens[np.lexsort((batch.spans[tokens, 0], rarities[batch.ids[tokens]]))]
+        rare = batch.only(tokens[np.lexsort((batch.spans[tokens, 0], rarities[batch.ids[tokens]]))])
+        edits = self.language.substitute_all(texts, rare, [best[word][1] for word in rare.ids.tolist()])
         found: list[list[Edit]] = [[] for _ in texts]
-        columns = batch.owners[tokens].tolist(), batch.ids[tokens].tolist(), batch.spans[tokens].tolist()
-        for row, word, (start, end, at) in zip(*columns, strict=True):
-            side = fields(texts[row])[at]
-            written = new_word((start, end, side[start:end], at))
-            found[row].append(self.language.substitute(side, written, best[word][1]))
+        for row, edit in zip(rare.owners.tolist(), edits, strict=True):
+            found[row].append(edit)
         return list(map(tuple, found))
 
     def _look_up(self, words: list[str]) -> list[tuple[float, str] | None]:
         """The frequency and the substitute of each lower-case word that has one."""
-        commonest, stop_words = (
-            self._commonest_synonyms(words) if self.shipped else {},
-            self.language.stop_words,
-        )
+        commonest = self._commonest_synonyms(words) if self.shipped else {}
         swaps: list[tuple[float, str] | None] = [None] * len(words)
         for at in range(len(words)) if self.table else commonest:
             word = words[at]
-            is_kept = word in self.allow or word in stop_words or len(word) > _LONGEST_WORD
+            is_kept = word in self.allow or word in self.language.stop_words or len(word) > _LONGEST_WORD
             if not is_kept and (best := self._choose(word, commonest.get(at, ()))):
                 swaps[at] = self.frequencies.get(word, 0.0), best
         return swaps

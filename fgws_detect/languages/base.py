@@ -1,7 +1,7 @@
 """What the rest of the package needs to know about a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from fgws_detect.lexicons.word_list import PairCounts, WordList
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.cutting import cut
+from fgws_detect.text.spans import new_word
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -218,6 +219,13 @@ class Language(ABC):
     def substitute(self, text: str, word: Word, replacement: str) -> Edit:
         """The edit that swaps a word of `text` and keeps the grammar around it."""
         return Edit(word.start, word.end, match_case(replacement, word.text), word.field)
+
+    def substitute_all(self, texts: list[Text], tokens: Batch, replacements: Iterable[str]) -> Iterator[Edit]:
+        """The same for each token of a batch, whose offsets are those of `texts`."""
+        places = zip(tokens.owners.tolist(), tokens.spans.tolist(), replacements, strict=True)
+        for row, (start, end, at), replacement in places:
+            side = fields(texts[row])[at]
+            yield self.substitute(side, new_word((start, end, side[start:end], at)), replacement)
 
     def __reduce__(self) -> tuple[Any, ...]:
         from . import get_language

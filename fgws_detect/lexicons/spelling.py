@@ -88,9 +88,7 @@ class SpellingIndex:
 
     def where(self, wanted: NDArray[np.bool_]) -> list[str]:
         """`wanted` has an entry for each id."""
-        edges = self._starts[np.flatnonzero(np.diff(wanted, prepend=False, append=False))].tolist()
-        runs = (self.lines[start : end - 1] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        return "\n".join(runs).split("\n") if edges else []
+        return self.words(wanted.nonzero()[0])
 
     def first(self, count: int) -> list[str]:
         return self.lines[: self._starts[count] - 1].split("\n") if count else []

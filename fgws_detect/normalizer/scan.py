@@ -9,7 +9,7 @@ from fgws_detect.text import protected_spans
 
 from .lexicon.base import ASCII_TOKEN, TOKEN, Lexicon, is_spelt
 from .lexicon.foreign import is_foreign
-from .lexicon.segmentation import cuts, is_loose
+from .lexicon.segmentation import cuts, loose_places
 from .untouched import Spans
 
 # Wider than `protected_spans`, since missing a typo here costs nothing.
@@ -72,11 +72,7 @@ class Scan:
 
     @cached_property
     def cuts(self) -> list[range]:
-        lexicon, tokens = self.lexicon, self.folded
-        loose = [
-            at for at, one in enumerate(tokens) if one not in lexicon.everyday and is_loose(one, lexicon)
-        ]
-        return list(cuts(tokens, loose, lexicon))
+        return list(cuts(self.folded, loose_places(self.folded, self.lexicon), self.lexicon))
 
     @cached_property
     def protected(self) -> Spans:

@@ -17,7 +17,7 @@ from .alignment.corrector import WordCorrector
 from .decoding.ciphers import is_enciphered_alone
 from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS
 from .lexicon.base import Lexicon, is_spelt
-from .lexicon.segmentation import LONGEST_PIECES, cuts
+from .lexicon.segmentation import cuts, loose_places
 from .scan import has_signs
 
 _ROWS_AT_ONCE = 4_096
@@ -105,7 +105,6 @@ class Screen:
     def _new_marks(self, tokens: list[str]) -> np.ndarray:
         lexicon, marks = self.lexicon, np.zeros(len(tokens), _MARKS)
         is_rare, is_word = ~_are_in(lexicon.everyday, tokens), _are_in(lexicon.words, tokens)
-        lengths = np.fromiter(map(len, tokens), np.intp)
         unknown = {tokens[at]: at for at in (~is_word).nonzero()[0].tolist() if not tokens[at].isdigit()}
         options = self._words.options(list(unknown))
         for token, at in unknown.items():
@@ -114,11 +113,11 @@ class Screen:
                 marks["weight"][at] = _DECODE
             elif options[token]:
                 marks["weight"][at] = max(_weight(token, one, self._words) for one in options[token])
-        is_single = lengths == 1
+        is_single = np.fromiter(map(len, tokens), np.intp) == 1
         marks["is_odd_letter"] = is_rare & (is_single | [token[1:2] == "'" for token in tokens])
         marks["is_letter"] = marks["is_odd_letter"] | (is_single & ~is_rare)
         marks["is_spelling"] = _are_in(SPELLING_WORDS, tokens)
-        marks["is_loose"] = is_rare & (lengths <= np.where(is_word, *LONGEST_PIECES))
+        marks["is_loose"][loose_places(tokens, lexicon)] = True
         return marks
 
 

@@ -16,7 +16,7 @@ _ZERO_AS_SPACE = bytes.maketrans(b"\0", b" ")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Tokens(NamedTuple):
+class Numbered(NamedTuple):
     words: list[str]
     """A few may stand twice. The rest has an entry for each token."""
     ids: Indices
@@ -45,7 +45,7 @@ def first_uses(keys: NDArray[np.uint64]) -> Indices:
     return firsts
 
 
-def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[str]]) -> Tokens:
+def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[str]]) -> Numbered:
     """What stands between the spaces of some ASCII texts, which have these `sizes`, and are one `line` with spaces.
 
     The texts whose tokens are `given`, in order, are blank. Those tokens have no offsets.
@@ -86,4 +86,4 @@ def split_lines(line: bytes, sizes: Sequence[int], given: Mapping[int, Sequence[
             merged[~is_given] = own
         table[:2, is_given] = np.arange(len(new), len(words)), others
         columns = list(table)
-    return Tokens(words, *columns)
+    return Numbered(words, *columns)

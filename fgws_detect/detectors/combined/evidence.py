@@ -117,10 +117,8 @@ class Evidence:
         rows, tokens = self.owners[words], self.content[words]
         self.surprises.read(rows.tolist())
         # A word that does not fit also makes the next one a surprise.
-        excess, has_next = (
-            self.surprises.excess,
-            tokens + 1 < (self.visible.starts + self.visible.sizes)[rows],
-        )
+        excess = self.surprises.excess
+        has_next = tokens + 1 < (self.visible.starts + self.visible.sizes)[rows]
         misfit = self.surprises.rivals[tokens] + (excess[tokens] + has_next * excess[tokens + has_next])
         return np.asarray(self.word_log_odds[words] + _BY_MISFIT * misfit)
 

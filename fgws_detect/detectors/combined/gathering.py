@@ -25,8 +25,7 @@ _MOST_CONTENT_WORDS = 2_000
 
 
 def gather(originals: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:
-    odd = np.flatnonzero(~are_plain(originals)).tolist()
-    marked = odd if domain.reads_markup else []
+    marked = np.flatnonzero(~are_plain(originals)).tolist() if domain.reads_markup else []
     by_page = {row: found for row in marked if (found := pages_of(originals[row]))}
     pages = Pages(originals, model.decide(originals), by_page)
     texts, answers = pages.words_alone(model)

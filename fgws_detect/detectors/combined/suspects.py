@@ -1,13 +1,12 @@
 """Edits to the most suspect words of some texts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from fgws_detect.memory.ragged import best
 from fgws_detect.models.answers import Indices
-from fgws_detect.text import Edit, Edits, fields
-from fgws_detect.text.spans import new_word
+from fgws_detect.text import Edit, Edits
 from fgws_detect.text.stretches import beside
 
 from .evidence import Evidence
@@ -24,27 +23,18 @@ def with_originals(evidence: Evidence, rows: Indices, counts: Indices) -> list[E
     """For each row, the corrections, and so many of the most suspect words put back as they probably were."""
     words, finder = evidence.of_rows(rows), evidence.domain.vocabulary.originals
     words = _most_suspect(evidence, words[evidence.guesses[words] > 0], rows, counts)
-    columns = evidence.owners[words].tolist(), evidence.spans[words].tolist()
-
-    def swaps() -> Iterator[Edit]:
-        for row, (start, end, at), new in zip(
-            *columns, finder.spellings(evidence.guesses[words]), strict=True
-        ):
-            side = fields(evidence.texts[row])[at]
-            yield finder.language.substitute(side, new_word((start, end, side[start:end], at)), new)
-
-    return _by_row(evidence, rows, words, swaps())
+    tokens, originals = (
+        evidence.visible.only(evidence.content[words]),
+        finder.spellings(evidence.guesses[words]),
+    )
+    return _by_row(evidence, rows, words, finder.language.substitute_all(evidence.texts, tokens, originals))
 
 
 def with_masks(evidence: Evidence, rows: Indices, counts: Indices, mask: str) -> list[Edits]:
     """For each row, the corrections, and `mask` in the place of so many of the most suspect words."""
     words = _most_suspect(evidence, evidence.of_rows(rows), rows, counts)
-    return _by_row(
-        evidence,
-        rows,
-        words,
-        (Edit(start, end, mask, at) for start, end, at in evidence.spans[words].tolist()),
-    )
+    masks = (Edit(start, end, mask, at) for start, end, at in evidence.spans[words].tolist())
+    return _by_row(evidence, rows, words, masks)
 
 
 def _most_suspect(evidence: Evidence, words: Indices, rows: Indices, counts: Indices) -> Indices:

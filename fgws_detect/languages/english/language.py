@@ -146,7 +146,7 @@ class English(Language):
 
     def substitute(self, text: str, word: Word, replacement: str) -> Edit:
         """The edit takes in a preceding "a" or "an" that the new word would not fit."""
-        edit = Edit(word.start, word.end, match_case(replacement, word.text), word.field)
+        edit = super().substitute(text, word, replacement)
         if not (before := _ARTICLE_BEFORE.search(text, word.start - 3, word.start)):
             return edit
         if (article := "an" if _VOWEL_SOUND.match(replacement.lower()) else "a") == before[1].lower():

@@ -11,8 +11,6 @@ from fgws_detect.text.patterns import lazy_regex
 from .base import ONE_BILLION, Lexicon, is_spelt
 
 _LONGEST_WORD = 18
-LONGEST_PIECES = (4, _LONGEST_WORD)
-"""Of a word that was cut: a piece that is a rare word itself, and any other."""
 _MOST_PIECES = 8
 # What it costs to open a stretch that is no word, such as a name, and what each of its letters costs.
 _UNKNOWN_WORD, _UNKNOWN_LETTER = 3.0, 1.7
@@ -83,9 +81,14 @@ def _viterbi(
     return Segmentation(best[size][0], tuple(reversed(words)))
 
 
-def is_loose(token: str, lexicon: Lexicon) -> bool:
-    """Whether a token may be a piece of a word."""
-    return token not in lexicon.everyday and len(token) <= LONGEST_PIECES[token not in lexicon.words]
+def loose_places(tokens: list[str], lexicon: Lexicon) -> list[int]:
+    """Those of the tokens that may be a piece of a word."""
+    everyday, words = lexicon.everyday, lexicon.words
+    return [
+        at
+        for at, token in enumerate(tokens)
+        if token not in everyday and len(token) <= (4 if token in words else _LONGEST_WORD)
+    ]
 
 
 def cuts(tokens: list[str], loose: Iterable[int], lexicon: Lexicon) -> Iterator[range]:
