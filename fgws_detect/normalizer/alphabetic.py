@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.corrections import Correction, Pass, settle
@@ -45,7 +45,10 @@ class AlphabeticCorrector:
     """Characters are folded first, then whole passages are decoded, and single words are aligned last."""
 
     def __init__(self, steps: Collection[str], lexicon: Lexicon, *, eager: bool) -> None:
-        self._lexicon, self._words = lexicon, WordCorrector(steps, lexicon, eager=eager)
+        self._lexicon, self._words = (
+            lexicon,
+            WordCorrector(set(steps) & set(WORD_STEPS), lexicon, eager=eager),
+        )
         self._screen = Screen(self._words)
         of_characters: list[tuple[str, Pass]] = [
             ("styled", outside_addresses(find_regional)),  # first, as zero-width spaces tell it from flags
@@ -67,7 +70,6 @@ class AlphabeticCorrector:
             (["signs"], find_signs),
             (["split"], find_cut_words),
             (["run-together"], find_unspaced),
-            (WORD_STEPS, self._words),
         ]
         self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
 
@@ -81,9 +83,10 @@ class AlphabeticCorrector:
             odd += odd_stretches(texts, self._screen)
         found: dict[int, list[Correction]] = defaultdict(list)
         read = partial(Scan, lexicon=self._lexicon)
+        align = lru_cache(1)(self._words)  # so that a text which it lets in is not aligned twice
         for row, start, text, needs_all in odd:
             scan = read(text)
-            if needs_all or self._words(scan):
-                own = settle(scan, self._passes, read)
+            if needs_all or align(scan):
+                own = settle(scan, [*self._passes, align], read)
                 found[row] += (one._replace(start=start + one.start, end=start + one.end) for one in own)
         return found

@@ -53,7 +53,7 @@ class Scan:
         self.text, self.lexicon, self.tokens = text, lexicon, lexicon.tokens(text)
         self.unknown = [t for t in filterfalse(lexicon.words.__contains__, self.tokens) if not t.isdigit()]
         self.has_signs = has_signs(text)
-        self.is_ordinary = not self.has_signs or lexicon.is_ordinary(text)
+        self.is_ordinary = not (self.has_signs and lexicon.unusual_characters(text))
 
     def __str__(self) -> str:
         return self.text

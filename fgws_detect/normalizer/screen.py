@@ -14,8 +14,9 @@ from fgws_detect.text.plain import are_plain
 
 from .alignment.aligner import Option
 from .alignment.corrector import WordCorrector
+from .alignment.edits import kind_of
 from .decoding.ciphers import is_enciphered_alone
-from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS
+from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS, has_codes
 from .lexicon.base import Lexicon, is_spelt
 from .lexicon.segmentation import cuts, loose_places
 from .scan import has_signs
@@ -23,13 +24,13 @@ from .scan import has_signs
 _ROWS_AT_ONCE = 4_096
 _LONG = 11  # letters, which may be a sentence or an encoded word
 _NOTABLE = re.compile(
-    r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])|(?<=%)\d) | _   # a sign beside a letter or another sign
+    r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])) | _              # a sign beside a letter or another sign
     | \w(?:[!()]|(?!(?<=[a-z])(?:\.\.\.?|--)[a-z])[-.,;:?'"/]{2})\S{0,9}?\w   # punctuation in a word, but no pause
     | \w[-.,:/']\w+[-.,:/']\w
-    | [-.]\ [-.]{1,6}\ [-./] | \d(?:[\dA-Fa-fx]|,\ |[ :,;-](?=\w)){7}   # Morse code, the codes of characters
     """,
     re.VERBOSE,
 )
+_PUNCTUATED = re.compile(r"""(?:[^\W_]|[-.,;:!?'’"“”()\[\]/*…])++""")
 # What a place adds to its row. A row is aligned if it has a sum of `_ALIGN`, and decoded first if it has `_DECODE`.
 _SLIP, _ALIGN, _DECODE = 1, 2, 6
 _FLAGS = ("is_strange", "is_letter", "is_odd_letter", "is_spelling", "is_loose")
@@ -62,7 +63,7 @@ class Screen:
     def _sums(self, texts: list[str], rows: Indices, batch: Batch | None) -> Floats:
         lexicon, sums = self.lexicon, np.zeros(len(texts))
         with_signs = [at for at in (~are_plain(texts)).nonzero()[0].tolist() if has_signs(texts[at])]
-        sums[[at for at in with_signs if _may_be_disguise(texts[at], lexicon)]] = _DECODE
+        sums[with_signs] = [_weight_of_signs(texts[at], lexicon) for at in with_signs]
         shared = batch if lexicon.shares_words else None
         apart = with_signs if shared else list(range(len(texts)))
         documents = [lexicon.tokens(texts[at]) for at in apart]
@@ -125,10 +126,24 @@ def _are_in(words: Container[str], tokens: list[str]) -> NDArray[np.bool_]:
     return np.fromiter(map(words.__contains__, tokens), bool, len(tokens))
 
 
-def _may_be_disguise(text: str, lexicon: Lexicon) -> bool:
-    """Amounts, abbreviations and slashes between words are none, or their tokens show it."""
+def _weight_of_signs(text: str, lexicon: Lexicon) -> int:
+    """Amounts, abbreviations and slashes between words have none, or their tokens show it."""
+    unusual = lexicon.unusual_characters(text)
     is_in_other_script = "a" not in lexicon.alphabet and re.search("[A-Za-z]", text)
-    return bool(_NOTABLE.search(text) or is_in_other_script) or not lexicon.is_ordinary(text)
+    if is_in_other_script or any(kind_of(char, lexicon) != "accent" for char in unusual) or has_codes(text):
+        return _DECODE
+    chunks = filter(_NOTABLE.search, text.split()) if _NOTABLE.search(text) else ()
+    return _SLIP * len(unusual) + _ALIGN * sum(not _are_words(chunk, lexicon) for chunk in chunks)
+
+
+def _are_words(chunk: str, lexicon: Lexicon) -> bool:
+    """Whether it is only words and punctuation, as "*very*" and "movie(i" are, and not "in…crease"."""
+    pieces = lexicon.tokens(chunk)
+    if not _PUNCTUATED.fullmatch(chunk) or (len(pieces) > 1 and "".join(pieces) in lexicon.words):
+        return False
+    if len(pieces) <= 2 and any(len(piece) > 4 and piece in lexicon.words for piece in pieces):
+        return True
+    return all(map(str.isdigit, pieces)) or all(len(one) > 2 and one in lexicon.everyday for one in pieces)
 
 
 def _weight(token: str, option: Option, words: WordCorrector) -> int:

@@ -115,6 +115,11 @@ _HINTS = (
 )
 
 
+def has_codes(text: str) -> bool:
+    """Whether a text may have escapes, the codes of characters, Morse code or Braille."""
+    return any(hint.search(text) for hint, _ in _HINTS)
+
+
 def find_encoded(scan: Scan) -> list[Correction]:
     """Decode Base64, hex, percent signs, entities and the like, where they hide words. Hashes and attachments stay."""
     text, lexicon = scan.text, scan.lexicon

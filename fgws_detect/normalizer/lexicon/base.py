@@ -125,9 +125,9 @@ class Lexicon:
         """The folded tokens of a text."""
         return _split(self.fold(text))
 
-    def is_ordinary(self, text: str) -> bool:
-        """Whether a text has only printable ASCII, the language's own letters and common punctuation."""
-        return (text.isascii() and text.isprintable()) or not self._unusual.search(text)
+    def unusual_characters(self, text: str) -> list[str]:
+        """All but printable ASCII, the language's own letters and common punctuation."""
+        return [] if text.isascii() and text.isprintable() else self._unusual.findall(text)
 
     @cached_property
     def _unusual(self) -> re.Pattern[str]:
