@@ -52,8 +52,6 @@ class Language(ABC):
         The lower-case letters that typos are made of. Empty for a script without an alphabet.
     calibration_recipes : tuple of str
         The names of the attacks that calibration runs by default. They need no resource from the user.
-    sentence_encoder : str or None
-        The Hugging Face encoder that judges meaning by default, if the language has one.
 
     Examples
     --------
@@ -68,7 +66,6 @@ class Language(ABC):
     has_spaces: bool = True
     has_compounds: bool = False
     calibration_recipes: tuple[str, ...] = ("deepwordbug",)
-    sentence_encoder: str | None = None
 
     @cached_property
     def alphabet(self) -> str:
@@ -126,10 +123,6 @@ class Language(ABC):
     def is_well_formed(self, word: str) -> bool:
         """Whether a lower-case word is spelt as a careful or a hurried writer would: a compound, an inflection."""
         return word in self.dictionary()
-
-    def is_known(self, word: str) -> bool:
-        """Whether a lower-case word is well formed, or at least one that people are known to write."""
-        return word in self.frequencies() or self.is_well_formed(word)
 
     def is_offensive(self, word: str) -> bool:
         """Whether a word or phrase, in any letter case, is mostly a slur, an obscenity or an insult."""

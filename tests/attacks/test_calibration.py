@@ -183,7 +183,8 @@ def test_fluent_substitutes_are_ordinary_words(review_model, review_sample):
         results = attack(review_model, review_sample.texts[:6], recipe=recipe, max_edits=0.5)
         assert sum(result.outcome == "success" for result in results) >= 2
         new = [edit.replacement.lower().split()[-1] for result in results for edit in result.edits]
-        assert all(map(get_language("en").is_known, new))
+        english = get_language("en")
+        assert all(word in english.frequencies() or english.is_well_formed(word) for word in new)
 
 
 def test_padded_known_attacks_are_tested_and_never_fitted_on():

@@ -47,7 +47,6 @@ class English(Language):
     code = "en"
     alphabet = "abcdefghijklmnopqrstuvwxyz"
     calibration_recipes = ("pwws", "frequent", "deepwordbug")
-    sentence_encoder = "sentence-transformers/all-MiniLM-L6-v2"
     negations = frozenset(_NEGATIONS.split())
     stop_words = frozenset(_FUNCTION_WORDS.split()) | negations
 
@@ -84,10 +83,6 @@ class English(Language):
 
     def is_well_formed(self, word: str) -> bool:
         return _CLITIC.sub("", word) in english_words().ordinary
-
-    def is_known(self, word: str) -> bool:
-        zipfs = self.frequencies()
-        return word in zipfs or _CLITIC.sub("", self.fold(word)) in zipfs or self.is_well_formed(word)
 
     def is_offensive(self, word: str) -> bool:
         return offensive.is_offensive(word)

@@ -5,7 +5,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from fgws_detect.lexicons.thesaurus import as_thesaurus, portable  # noqa: F401
 from fgws_detect.lexicons.wordnet_table import WordNet
 
 
