@@ -17,7 +17,7 @@ from fgws_detect.lexicons.word_list import PairCounts, WordList
 from fgws_detect.text import Edit, Text, Word, fields, match_case
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.cutting import cut
-from fgws_detect.text.spans import new_word
+from fgws_detect.text.spans import find_lowercase_words, new_word
 
 UNKNOWN = "und"
 """What `Language.identify` calls a language that it was not fitted to."""
@@ -157,10 +157,12 @@ class Language(ABC):
         return [word for field, side in enumerate(fields(text)) for word in self.segment(side, field)]
 
     def lowercase_words(self, text: str) -> list[str]:
+        if self.cuts_as_usual(text):
+            return find_lowercase_words(text)
         return self.lowered(text, self.segment(text))
 
     def lowered(self, text: str, words: Sequence[Word]) -> list[str]:
-        """Some words of `text` in lower case."""
+        """The lower-case forms of `words`, which are words of `text`."""
         return [word.text.lower() for word in words]
 
     def batch(self, texts: list[Text]) -> Batch:
@@ -168,7 +170,7 @@ class Language(ABC):
         return cut(texts, self.segment, self.lowered, self.cuts_as_usual)
 
     def cuts_as_usual(self, text: str) -> bool:
-        """Whether an ASCII string has the words of `find_words` and `str.lower`. `batch` is then far quicker."""
+        """Whether `find_words` and `str.lower` give this string's words, so that faster code may split it."""
         return False
 
     def is_negation(self, word: str) -> bool:

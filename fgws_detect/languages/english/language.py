@@ -12,7 +12,6 @@ from fgws_detect.lexicons.hashing import Hashes, Indices
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import PairCounts
 from fgws_detect.text import Edit, Word, find_words, match_case
-from fgws_detect.text.spans import find_lowercase_words
 
 from . import offensive
 from .arrays import EnglishWords, english_words
@@ -52,9 +51,6 @@ class English(Language):
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         return find_words(text, field)
-
-    def lowercase_words(self, text: str) -> list[str]:
-        return find_lowercase_words(text)
 
     def cuts_as_usual(self, text: str) -> bool:
         return True

@@ -76,7 +76,7 @@ class GenericLanguage(Language):
     def fold(self, text: str) -> str:
         if not text.isascii():
             text = unicodedata.normalize("NFC", text)
-        return (_dotted(text) if self.code == "tr" else text).lower().replace("’", "'")
+        return (_turkish_lower(text) if self.code == "tr" else text.lower()).replace("’", "'")
 
     def is_well_formed(self, word: str) -> bool:
         return self._is_well_formed(self.fold(word))
@@ -96,18 +96,18 @@ class GenericLanguage(Language):
         ]
 
     def lowercase_words(self, text: str) -> list[str]:
-        words = find_lowercase_words(_dotted(text) if self.code == "tr" else text)
-        return _PIECE.findall("'".join(words)) if self._elides(text) else words
+        if self._elides(text):  # several times faster than `segment`
+            return _PIECE.findall("'".join(find_lowercase_words(text)))
+        return super().lowercase_words(text)
 
     def lowered(self, text: str, words: Sequence[Word]) -> list[str]:
-        return (
-            [_dotted(word.text).lower() for word in words]
-            if self.code == "tr"
-            else super().lowered(text, words)
-        )
+        if self.code == "tr":
+            return [_turkish_lower(word.text) for word in words]
+        return super().lowered(text, words)
 
     def cuts_as_usual(self, text: str) -> bool:
-        return self.has_spaces and not self._elides(text) and not (self.code == "tr" and "I" in text)
+        has_turkish_capital = self.code == "tr" and ("I" in text or "İ" in text)
+        return self.has_spaces and not self._elides(text) and not has_turkish_capital
 
     def _elides(self, text: str) -> bool:
         return self.code in _ELIDING and ("'" in text or "’" in text)
@@ -123,9 +123,9 @@ class GenericLanguage(Language):
         return [] if tag == "function" else [Analysis(word, pos, "content") for pos in PARTS_OF_SPEECH]
 
 
-def _dotted(text: str) -> str:
-    """Turkish keeps or lacks the dot of an i in both cases."""
-    return text.replace("İ", "i").replace("I", "ı")
+def _turkish_lower(text: str) -> str:
+    """In Turkish, the capital of i is İ, and that of ı is I."""
+    return text.replace("İ", "i").replace("I", "ı").lower()
 
 
 class MecabLanguage(GenericLanguage):
@@ -148,6 +148,3 @@ class MecabLanguage(GenericLanguage):
                     if token[0].isalnum():
                         words.append(Word(start, position, text[start:position], field))
         return words
-
-    def lowercase_words(self, text: str) -> list[str]:
-        return [word.text.lower() for word in self.segment(text)]

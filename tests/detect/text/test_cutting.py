@@ -52,6 +52,14 @@ def test_turkish_capitals_keep_or_lack_their_dot(code):
     assert batch.document(1)[1] == "ılık"
 
 
+@pytest.mark.parametrize("code", ["en", "fr", "tr", "zh", "auto:en,tr"])
+def test_one_text_has_the_same_lowercase_words_as_in_a_batch(code):
+    texts = ["ILIK bir film, bak: https://example.com/Izle", "İyi bir film &Icirc; l'Eau {ISIM}", "READ_IT"]
+    language = get_language(code)
+    batch = language.batch(texts)
+    assert list(map(language.lowercase_words, texts)) == list(map(batch.document, range(len(texts))))
+
+
 def test_a_run_of_apostrophes_is_read_once():
     assert get_language("en").batch(["a" + "'" * 1_000_000 + "b ''c'"]).words[1] == "c"
 
