@@ -49,14 +49,12 @@ class EnglishWords(WordList):
         return _array("synonym_counts").cumsum(dtype=np.intp)
 
     def synonyms(self, word: str) -> list[str]:
-        """Those in WordNet that are one word, inflected as `word` is."""
-        if (number := self.id_of(word)) < 0:
-            return []
-        end = self._synonym_ends.data[number]
-        return self.index.words(_array("synonyms")[end - _array("synonym_counts").data[number] : end])
+        """WordNet's one-word synonyms, inflected as `word` is."""
+        _, ids = self.synonym_ids(np.array([self.id_of(word)]))
+        return self.index.words(ids)
 
     def synonym_ids(self, ids: Indices) -> tuple[Indices, Indices]:
-        """The same for many words: the position in `ids`, and the id, of each synonym."""
+        """For each synonym of many words, its word's position in `ids` and its own id. An id of -1 has none."""
         counts = _array("synonym_counts")[ids] * (ids >= 0)
         owners = np.arange(len(ids)).repeat(counts)
         places = np.arange(len(owners)) + (self._synonym_ends[ids] - counts.cumsum())[owners]

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.base import Analysis, Language
 from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import PairCounts
 from fgws_detect.text import Edit, Word, find_words, match_case
 
-from . import offensive
 from .arrays import EnglishWords, english_words
-from .keyboard import keyboard_neighbours
 from .wordnet import shipped_wordnet
 
 _NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely"
@@ -40,6 +39,20 @@ _ARTICLE_BEFORE = re.compile(r"(?<![\w'’-])(an?) $", re.IGNORECASE)
 _VOWEL_SOUND = re.compile(
     r"(?!eu|ew|one\b|once|u[bcfkrstv][aeiou]|uni[^mnd]|unan)[aeiou]|hour|hon[eo][sr]|heir"
 )
+# People coin new words from these every day.
+_OFFENSIVE_ROOTS = re.compile(
+    r"fuck|(?<!mi)shit(?!ak)|(?<!s)cunt|bitch|whore|slut|faggot|a(?:ss|rse)hole|(?<!s)nigg(?:er|a(?!rd))"
+)
+_PART = re.compile(r"[^\W_]+")
+
+_QWERTY = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_KEYS = {key: (row, column) for row, keys in enumerate(_QWERTY) for column, key in enumerate(keys)}
+# Offsets of row and column. Each row sits a little to the right of the one above it.
+_TOUCHING = {(0, -1), (0, 1), (-1, 0), (-1, 1), (1, -1), (1, 0)}
+_NEIGHBORING_KEYS = {
+    letter: "".join(key for key, (r, c) in _KEYS.items() if (r - row, c - column) in _TOUCHING)
+    for letter, (row, column) in _KEYS.items()
+}
 
 
 class English(Language):
@@ -81,13 +94,13 @@ class English(Language):
         return _CLITIC.sub("", word) in english_words().ordinary
 
     def is_offensive(self, word: str) -> bool:
-        return offensive.is_offensive(word)
+        return _offends(word, offensive_words("en").narrow)
 
     def may_offend(self, word: str) -> bool:
-        return offensive.may_offend(word)
+        return _offends(word, offensive_words("en").wide)
 
     def keyboard_neighbors(self, letter: str) -> str:
-        return keyboard_neighbours(letter)
+        return _NEIGHBORING_KEYS.get(letter, "")
 
     def is_negation(self, word: str) -> bool:
         return super().is_negation(word) or word.lower().endswith(("n't", "n’t"))
@@ -145,6 +158,14 @@ class English(Language):
         shouting = word.text.isupper() and before[1].isupper()
         article = article.upper() if shouting else match_case(article, before[1])
         return edit._replace(start=before.start(), replacement=f"{article} {edit.replacement}")
+
+
+def _offends(word: str, listed: frozenset[str]) -> bool:
+    """Whether a word or phrase is listed, whole or in part, or has an offensive root."""
+    word = word.lower()
+    parts = _PART.findall(word)
+    forms = (word, " ".join(parts), word.replace("-", "").replace(" ", ""), *parts)
+    return not listed.isdisjoint(forms) or bool(_OFFENSIVE_ROOTS.search(word))
 
 
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
