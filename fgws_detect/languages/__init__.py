@@ -39,7 +39,7 @@ def get_language(code: str) -> Language:
     if code.partition(":")[0] == "auto":
         from .auto import AutoLanguage
 
-        return AutoLanguage(code, get_language)
+        return AutoLanguage(code)
     plugins = entry_points(group="fgws.languages")
     if code in plugins.names:
         return plugins[code].load()()

@@ -1,7 +1,7 @@
 """Mixed traffic: one `Language` that treats each text by the language that it is in."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +12,9 @@ from fgws_detect.lexicons.thesaurus import PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import WordList
 from fgws_detect.text import Edit, Text, Word, fields
 
+from . import get_language
 from .base import UNKNOWN, Analysis, Language
-from .identification import evident_language, identify, languages_in
-
-_MOST_CHARACTERS = 1000
+from .identification import MOST_CHARACTERS, evident_language, identify, languages_in
 
 
 class AutoLanguage(Language):
@@ -26,12 +25,6 @@ class AutoLanguage(Language):
 
     A tag is the code of a language, a colon, and that language's tag.
 
-    Parameters
-    ----------
-    code : str
-    get_language : callable
-        Gives the language of a code.
-
     Attributes
     ----------
     members : list of Language
@@ -39,14 +32,12 @@ class AutoLanguage(Language):
 
     Examples
     --------
-    >>> from fgws_detect.languages import get_language
     >>> get_language("auto:de,en").identify(["Vielen Dank", "Thank you", "Спасибо вам большое"])
     ['de', 'en', 'und']
     """
 
-    def __init__(self, code: str, get_language: Callable[[str], Language]) -> None:
+    def __init__(self, code: str) -> None:
         self.code = code
-        self._get = get_language
         self._expected = code.partition(":")[2].split(",") if ":" in code else []
         if strange := set(self._expected) - counted_languages():
             raise InputError(f"auto tells apart the languages of wordfreq, and not {min(strange)!r}")
@@ -60,12 +51,11 @@ class AutoLanguage(Language):
     def fitted_to(self, texts: Sequence[Text]) -> Language:
         if self._expected:
             return self
-        return self._get(
-            "auto:" + ",".join(languages_in([" ".join(fields(text)) for text in texts]) or ["en"])
-        )
+        codes = languages_in([" ".join(fields(text)) for text in texts]) or ["en"]
+        return get_language("auto:" + ",".join(codes))
 
     def identify(self, texts: Sequence[Text]) -> list[str]:
-        return [self._identify(" ".join(fields(text))[:_MOST_CHARACTERS]) for text in texts]
+        return [self._identify(" ".join(fields(text))[:MOST_CHARACTERS]) for text in texts]
 
     def _identify_start(self, text: str) -> str:
         if self._expected:
@@ -75,7 +65,9 @@ class AutoLanguage(Language):
     def language_of(self, text: Text) -> Language:
         """A text in an unknown language is cut into words as the commonest language with spaces would cut it."""
         (code,) = self.identify([text])
-        return max(self.members, key=lambda member: member.has_spaces) if code == UNKNOWN else self._get(code)
+        if code == UNKNOWN:
+            return max(self.members, key=lambda member: member.has_spaces)
+        return get_language(code)
 
     def segment(self, text: str, field: int = 0) -> list[Word]:
         return self._segmenter(text).segment(text, field)
@@ -112,7 +104,7 @@ class AutoLanguage(Language):
 
     def _untagged(self, tag: str) -> tuple[Language, str]:
         code, _, own = tag.partition(":")
-        return self._get(code), own
+        return get_language(code), own
 
     def _likeliest(self, word: str) -> Language:
         return max(self.members, key=lambda member: member.frequencies().get(word, 0.0))
@@ -157,7 +149,11 @@ class AutoLanguage(Language):
         return [one for member in self.members for one in member.word_lists]
 
     def dictionary(self) -> Collection[str]:
-        return _Union([member.dictionary() for member in self.members])
+        return self._dictionary
+
+    @cached_property
+    def _dictionary(self) -> frozenset[str]:
+        return frozenset().union(*(member.dictionary() for member in self.members))
 
     def is_well_formed(self, word: str) -> bool:
         return any(member.is_well_formed(word) for member in self._writing(word))
@@ -167,22 +163,6 @@ class AutoLanguage(Language):
 
     def may_offend(self, word: str) -> bool:
         return any(member.may_offend(word) for member in self.members)
-
-
-class _Union(Collection[str]):
-    """Several lists of words as one, without a copy of them."""
-
-    def __init__(self, lists: Sequence[Collection[str]]) -> None:
-        self._lists = lists
-
-    def __contains__(self, word: object) -> bool:
-        return any(word in words for words in self._lists)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(set().union(*self._lists))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
 
 
 class _Highest(Mapping[str, float]):

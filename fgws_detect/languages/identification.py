@@ -30,7 +30,7 @@ _COUNTED_AS = {
     "tl": "fil",
     "pcm": "en",
 }
-_MOST_CHARACTERS = 1000
+MOST_CHARACTERS = 1000
 _IN_WORD = r"[\p{L}\p{M}\p{N}@$*']"
 # Two letters or more of one kind of script. A disguised word would only mislead the identifier.
 _PLAIN_WORD = regex.compile(
@@ -117,7 +117,7 @@ def _is_uncounted(words: list[str], probabilities: dict[str, float], rival: str)
 
 def _plain_words(text: str) -> list[str]:
     """The undisguised words at the start of a text, in lower case and without addresses or mentions."""
-    text = text[:_MOST_CHARACTERS]
+    text = text[:MOST_CHARACTERS]
     for step in (find_invisible, find_styled):
         if corrections := step(text):
             text = apply_edits(text, [correction.edit for correction in corrections])

@@ -1,5 +1,6 @@
 """`wordfreq`'s list of a language, under every spelling that it counts as the same word."""
 
+from functools import cache
 from itertools import chain, product
 
 import numpy as np
@@ -34,6 +35,9 @@ class Frequencies(WordList):
         if not (word.isascii() or self._letters.issuperset(word)):
             word = preprocess_text(word.replace("’", "'"), self._code)  # type: ignore[arg-type]
         return super()._search(word)
+
+
+frequencies_of = cache(Frequencies)
 
 
 def _spellings(word: str, folded: str, letter: str) -> set[str]:

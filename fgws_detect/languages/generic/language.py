@@ -15,7 +15,7 @@ from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech
 from fgws_detect.text import Word, encodable, find_words
 from fgws_detect.text.spans import find_lowercase_words, open_spans
 
-from .frequencies import Frequencies
+from .frequencies import Frequencies, frequencies_of
 from .word_forms import COMPOUND_LINKS, WordForms
 
 _FUNCTION_WORDS = 80
@@ -30,11 +30,6 @@ class GenericLanguage(Language):
 
     It has no tagger, so a word's tag is "function" or "content", and a content word may be of any class.
 
-    Parameters
-    ----------
-    code : str
-        A code that `wordfreq` has.
-
     Examples
     --------
     >>> GenericLanguage("de").is_well_formed("kaffeetassenhalter")
@@ -46,28 +41,21 @@ class GenericLanguage(Language):
     def __init__(self, code: str) -> None:
         self.code = code
         self.has_compounds = code in COMPOUND_LINKS
-        self._is_well_formed = bounded_cache(lambda word: self._forms.is_well_formed(word))
-
-    @cached_property
-    def _frequencies(self) -> Frequencies:
-        return Frequencies(self.code)
-
-    @cached_property
-    def _forms(self) -> WordForms:
-        return WordForms(self.code, self._frequencies)
+        self._forms = WordForms(code)
+        self._is_well_formed = bounded_cache(self._forms.is_well_formed)
 
     @cached_property
     def stop_words(self) -> frozenset[str]:  # type: ignore[override]
-        words = (word for word in self._frequencies if word[0].isalpha())
+        words = (word for word in self.frequencies() if word[0].isalpha())
         return frozenset(islice(words, _FUNCTION_WORDS)) - offensive_words(self.code).wide
 
     @cached_property
     def alphabet(self) -> str:
         # Case folding has made "ss" of every ß in the list.
-        return common_letters(self._frequencies.common) + ("ß" if self.code == "de" else "")
+        return common_letters(self.frequencies().common) + ("ß" if self.code == "de" else "")
 
     def frequencies(self) -> Frequencies:
-        return self._frequencies
+        return frequencies_of(self.code)
 
     def dictionary(self) -> frozenset[str]:
         """Only the common words. `is_well_formed` knows the rest."""

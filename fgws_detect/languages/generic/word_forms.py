@@ -8,7 +8,7 @@ from functools import cached_property
 
 from simplemma.strategies import StreamDictionaryFactory
 
-from .frequencies import Frequencies
+from .frequencies import frequencies_of
 
 _SIMPLEMMA_CODES = {"fil": "tl", "sh": "hbs"}
 # The languages that write a compound as one word, with what may link its parts.
@@ -40,9 +40,8 @@ _SPELT_OUT = (("ae", "ä"), ("oe", "ö"), ("ue", "ü"))
 class WordForms:
     """`simplemma`'s list of inflected forms, where it has one, and the ways in which writers depart from it."""
 
-    def __init__(self, code: str, frequencies: Frequencies) -> None:
+    def __init__(self, code: str) -> None:
         self._code = code
-        self._frequencies = frequencies
 
     @cached_property
     def _lemmas(self) -> Mapping[str, str]:
@@ -61,7 +60,7 @@ class WordForms:
         """The common words that are spelt rightly, as far as can be told."""
         return frozenset(
             word
-            for word, zipf in self._frequencies.common.items()
+            for word, zipf in frequencies_of(self._code).common.items()
             if not any(map(str.isdigit, word)) and (zipf >= _EVERYDAY or not self._lemmas or self.lemma(word))
         )
 
@@ -73,7 +72,7 @@ class WordForms:
             return (
                 self._is_listed(word)
                 or any(len(part) > 2 and self.is_well_formed(part) for part in parts)
-                or all(self._frequencies.get(part, 0.0) > _ELIDED for part in parts)
+                or all(frequencies_of(self._code).get(part, 0.0) > _ELIDED for part in parts)
             )
         return (
             self._is_listed(word)
@@ -105,7 +104,7 @@ class WordForms:
 
     @cached_property
     def _running_text(self) -> str:
-        return f" {' '.join(self._frequencies.common)} "
+        return f" {' '.join(frequencies_of(self._code).common)} "
 
     def _has_usual_affixes(self, word: str) -> bool:
         """Whether a long word has no run of letters that the common words lack. A typo nearly always makes one."""
@@ -128,7 +127,11 @@ class WordForms:
 
     def _is_part(self, word: str) -> bool:
         word = word.replace("ß", "ss")
-        return len(word) >= _SHORTEST_PART and word in self.common and self._frequencies[word] < _FUNCTIONAL
+        return (
+            len(word) >= _SHORTEST_PART
+            and word in self.common
+            and frequencies_of(self._code)[word] < _FUNCTIONAL
+        )
 
 
 def _unaccented(word: str) -> str:
