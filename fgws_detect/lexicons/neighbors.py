@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,21 +29,6 @@ _BLOCK = 256
 _FILE_SUFFIXES = (".json", ".txt", ".vec", ".gz")
 
 
-class Neighbors(Protocol):
-    def nearest(
-        self,
-        words: Iterable[str],
-        *,
-        count: int,
-        vocabulary: Collection[str] | None = None,
-        min_similarity: float = 0.0,
-    ) -> dict[str, list[str]]:
-        """For each lower-case word, the `count` nearest other words of `vocabulary`, the nearest first.
-
-        A word that the source does not know gets an empty list. `min_similarity` is a cosine.
-        """
-
-
 class ListedNeighbors:
     """Ready-made lists, the nearest first. They have no distances, so `min_similarity` does not apply."""
 
@@ -59,12 +44,11 @@ class ListedNeighbors:
         min_similarity: float = 0.0,
     ) -> dict[str, list[str]]:
         allowed = None if vocabulary is None else set(vocabulary)
-        return {
-            word: [n for n in self._lists.get(word, ()) if n != word and (allowed is None or n in allowed)][
-                :count
-            ]
-            for word in words
-        }
+        found = {}
+        for word in words:
+            others = [one for one in self._lists.get(word, ()) if one != word]
+            found[word] = [one for one in others if allowed is None or one in allowed][:count]
+        return found
 
 
 class _Space:
@@ -85,6 +69,10 @@ class _Space:
         vocabulary: Collection[str] | None = None,
         min_similarity: float = 0.0,
     ) -> dict[str, list[str]]:
+        """For each lower-case word, the `count` nearest other words of `vocabulary`, the nearest first.
+
+        A word that the source does not know gets an empty list. `min_similarity` is a cosine.
+        """
         if vocabulary is None:
             known, matrix = self._own_vocabulary()
         else:
@@ -98,6 +86,9 @@ class _Space:
                 best = _highest(cosines, count + 1, min_similarity)
                 found[word] = [known[i] for i in best if known[i] != word][:count]
         return found
+
+
+Neighbors = ListedNeighbors | _Space
 
 
 def _highest(cosines: Vectors, count: int, floor: float) -> list[int]:

@@ -1,11 +1,12 @@
 """Where a text has code, logs, data or hashes. That is told from the characters, and never from a fence or a tag."""
 
+import base64
 import re
 from collections.abc import Iterator
 
 from fgws_detect.text.patterns import lazy_re
 
-from .data import data_in, without_data
+from .encodings import MOST_VOWELS, PRINTABLE, as_text, from_base64
 from .excerpt import Span
 
 _MAY_HAVE_CODE = re.compile(
@@ -39,6 +40,23 @@ _WORDY = lazy_re(r"[^\W\d]{2}|\d-\d")
 _CHUNK = lazy_re(r'[^\s"]++|"')
 _RANDOM = lazy_re(r"(?<![^\W_])(?=[A-Za-z]{0,63}+\d)[A-Za-z\d]{7,64}+(?![^\W_])")
 _NAME_PART = lazy_re(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]++")
+# Hashes, keys, addresses and dumps. `_is_data` rules out the matches that may hold text.
+_DATA = lazy_re(
+    r"""(?<![^\W_])(?:
+        [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} | 0x[0-9a-f]{1,64}+              # a UUID, an address in memory
+      | (?:[0-9a-f]{4,16}+:?\ ++(?=(?:[0-9a-f]{2,4}+\ ++){6}))?                      # a dump's offset
+        (?P<bytes>(?:[0-9a-f]{2}){1,2}+(?:[ :-]{1,2}+(?:[0-9a-f]{2}){1,2}+(?![^\W_])){5,63}+)  # or a network address
+        (?:\ \ ++\|?(?P<shown>.{6,32}?)\|?(?![^\r\n]))?                              # the same bytes as characters
+      | (?=[0-9a-f]{0,127}?\d)(?=[0-9a-f]{0,127}?[a-f])(?:[0-9a-f]{7,64}+|[0-9a-f]{128}|[0-9a-f]{96})  # a hash
+      | (?:\d{1,3}\.){3}\d{1,3} | (?<![._-])eyJ[\w-]++\.[\w-]++\.[\w-]++             # IPv4, a web token
+      | (?P<key>(?a:                              # 64, 32 or 16 bytes in the Base64 of URLs, or plain Base64
+            (?=[\w-]{0,42}?\d)(?=(?:[\w-]{0,20}?(?-i:[a-z][A-Z])){2})(?:[\w-]{86}|[\w-]{43}|[\w-]{22})(?![\w-])
+          | (?<![+/])(?=[a-z+/]{0,99}+\d)(?=[a-z\d+/]{0,99}?(?-i:[a-z][A-Z]))[a-z\d+/]{20,99}+={0,2} ))
+      | (?P<id>(?a:(?=(?:[a-z]{0,99}+\d){3})(?=(?:\d{0,99}+[a-z]){8})[a-z\d]{24,99}+))  # in one letter case
+    )(?![^\W_])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FOR_URLS = str.maketrans("-_", "+/")
 
 
 def code_spans(text: str) -> list[Span]:
@@ -55,7 +73,8 @@ def code_spans(text: str) -> list[Span]:
 
 def words_in_code(code: str) -> list[str]:
     """Those that its names are made of, in lower case. Hashes and generated ids have none."""
-    return [word.lower() for word in _NAME_PART.findall(_RANDOM.sub(" ", without_data(code)))]
+    code = _DATA.sub(lambda found: " " if _is_data(found) else found[0], code)
+    return [word.lower() for word in _NAME_PART.findall(_RANDOM.sub(" ", code))]
 
 
 def _code_spans(text: str) -> Iterator[Span]:
@@ -63,7 +82,7 @@ def _code_spans(text: str) -> Iterator[Span]:
         position, end = line.span()
         for start, stop in _sentences(text, position, end):
             yield from (chunk.span() for chunk in _CHUNK.finditer(text, position, start))
-            yield from (data.span() for data in data_in(text, start, stop))
+            yield from (data.span() for data in _data_in(text, start, stop))
             position = stop
         yield from (chunk.span() for chunk in _CHUNK.finditer(text, position, end))
 
@@ -72,6 +91,39 @@ def _sentences(text: str, start: int, end: int) -> list[Span]:
     """The prose of a line."""
     if _PYTHON_TRACE.fullmatch(text, start, end):
         return []
-    if not _SYNTAX.search(text, start, end) or any(data["shown"] for data in data_in(text, start, end)):
+    if not _SYNTAX.search(text, start, end) or any(data["shown"] for data in _data_in(text, start, end)):
         return [(start, end)]
     return [one.span() for one in _PROSE.finditer(text, start, end) if _WORDY.search(one[0])]
+
+
+def _data_in(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """A match has the group `shown` if it is a line of a dump with its bytes again as characters."""
+    return filter(_is_data, _DATA.finditer(text, start, end))
+
+
+def _is_data(found: re.Match[str]) -> bool:
+    if found["bytes"]:
+        return _is_binary(re.sub("[ :-]", "", found["bytes"]), found["shown"] or "")
+    if found["id"]:
+        return _is_random_id(found["id"].upper())
+    return not found["key"] or _is_random_key(found["key"])
+
+
+def _is_binary(digits: str, shown: str) -> bool:
+    """Numbers alone may be a code for letters. A dump shows a dot for each byte that is no character."""
+    data, letters = bytes.fromhex(digits), sum(map(str.isalpha, digits))
+    characters = len(data) - len(data.translate(None, PRINTABLE))
+    has_letters = 8 * letters >= len(digits.replace("0", ""))
+    return has_letters and len(shown.replace(".", "")) <= characters and not as_text(data)
+
+
+def _is_random_id(capitals: str) -> bool:
+    """Words that are run together have more vowels, if only as digits."""
+    is_base32 = set(capitals).isdisjoint("0189")
+    is_text = is_base32 and as_text(base64.b32decode(capitals[: len(capitals) // 8 * 8]))
+    return sum(map(capitals.count, "AEIOU0134")) < MOST_VOWELS * len(capitals) and not is_text
+
+
+def _is_random_key(key: str) -> bool:
+    capitals, small = sum(map(str.isupper, key)), sum(map(str.islower, key))
+    return 3 * min(capitals, small) > max(capitals, small) and not from_base64(key.translate(_FOR_URLS))
