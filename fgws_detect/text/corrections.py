@@ -99,13 +99,12 @@ def settle(
     original = text = str(view)
     corrections: list[Correction] = []
     quiet = 0
-    count = len(passes)
-    for find in islice(cycle(passes), _MAX_ROUNDS * count):
+    for find in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
         if found := find(view):
             corrections = compose(corrections, found, text)
             text = apply_edits(text, (correction.edit for correction in found))
             view, quiet = read(text), 0
-        elif (quiet := quiet + 1) == count:
+        elif (quiet := quiet + 1) == len(passes):
             break
     return corrections and [c for c in corrections if original[c.start : c.end] != c.replacement]
 
@@ -124,18 +123,16 @@ def compose(earlier: list[Correction], later: list[Correction], between: str) ->
     if not earlier:
         return later
     composed = []
-    shift = 0
+    shift = 0  # by how much `between` is ahead of the original
     for group in _overlapping(sorted([*_place(earlier), *(_Placed(c.start, c.end, True, c) for c in later)])):
         start, end = group[0].start, max(placed.end for placed in group)
         old = [placed.correction for placed in group if not placed.is_later]
         new = [placed.correction for placed in group if placed.is_later]
         growth = sum(map(_growth, old))
         inner = (Edit(c.start - start, c.end - start, c.replacement) for c in new)
-        replacement = apply_edits(between[start:end], inner)
+        merged = apply_edits(between[start:end], inner)
         cause = max(old + new, key=lambda correction: correction.is_evidence)
-        composed.append(
-            cause._replace(start=start - shift, end=end - shift - growth, replacement=replacement)
-        )
+        composed.append(cause._replace(start=start - shift, end=end - shift - growth, replacement=merged))
         shift += growth
     return composed
 

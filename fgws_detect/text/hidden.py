@@ -78,10 +78,8 @@ def _bytes(text: str, strays: list[int]) -> list[int]:
 def _bits(text: str, strays: list[int], invisible: list[int]) -> list[int]:
     presentation = [at for at in strays if text[at] in _PRESENTATION]
     in_runs = [at for run in runs(strays) if len(run) >= _SHORTEST_RUN for at in run]
-    if (
-        len(presentation) >= _FEWEST_BITS // 2
-        and min(map(_symbols(text, presentation).count, _PRESENTATION)) > 1
-    ):
+    mixes_both = min(map(_symbols(text, presentation).count, _PRESENTATION)) > 1
+    if len(presentation) >= _FEWEST_BITS // 2 and mixes_both:
         bits = presentation
     elif len(in_runs) >= _FEWEST_BITS and not _is_periodic(_symbols(text, in_runs)):
         bits = in_runs

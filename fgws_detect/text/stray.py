@@ -40,24 +40,15 @@ def find_invisible(text: str) -> list[Correction]:
         return []
     if text[0] == "\ufeff" and not _ANY.search(text, 1):  # the mark that an editor puts at a file's start
         return []
-    found = [
-        fix(own.span(), (own["reversed"] or "")[::-1], "invisible") for own in _CONTROLLED.finditer(text)
-    ]
+    controlled = _CONTROLLED.finditer(text)
+    found = [fix(own.span(), (own["reversed"] or "")[::-1], "invisible") for own in controlled]
     strays, hidden = stray_characters(text), hidden_characters(text)
-    spans = [(run[0], run[-1] + 1) for run in runs(strays)]
-    if not (
-        found
-        or hidden
-        or any((text[start - 1 : start] + text[end : end + 1]).strip() for start, end in spans)
-    ):
+    around = (text[run[0] - 1 : run[0]] + text[run[-1] + 1 : run[-1] + 2] for run in runs(strays))
+    if not (found or hidden or any(map(str.strip, around))):
         return []
     typeset = _TYPESET.findall(text) if "\xad" in text else []
     is_typeset = len(typeset) > 1 and "".join(typeset).count("\xad") == len(strays) and not hidden
-    unwanted = {*strays, *hidden} - {
-        at for correction in found for at in range(correction.start, correction.end)
-    }
-    removed = (
-        fix((run[0], run[-1] + 1), "", "invisible", is_evidence=not is_typeset)
-        for run in runs(sorted(unwanted))
-    )
-    return sorted([*found, *removed])
+    taken = {at for correction in found for at in range(correction.start, correction.end)}
+    for run in runs(sorted({*strays, *hidden} - taken)):
+        found.append(fix((run[0], run[-1] + 1), "", "invisible", is_evidence=not is_typeset))
+    return sorted(found)

@@ -28,11 +28,11 @@ def whole(text: Text) -> Edits:
 
 def only(text: Text, stretches: Edits) -> Edits:
     """The edits that leave just these stretches. A side of a pair that has none stays whole."""
-    kept = (
-        (all_of, [one.replacement for one in stretches if one.field == all_of.field])
-        for all_of in whole(text)
-    )
-    return tuple(all_of._replace(replacement=" ".join(own)) for all_of, own in kept if own)
+    edits = []
+    for side in whole(text):
+        if kept := [one.replacement for one in stretches if one.field == side.field]:
+            edits.append(side._replace(replacement=" ".join(kept)))
+    return tuple(edits)
 
 
 def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[Edits, list[int]]:

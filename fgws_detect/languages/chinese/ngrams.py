@@ -41,9 +41,8 @@ def chinese_ngrams() -> Ngrams:
             codes = np.ascontiguousarray(arrays[f"codes{order}"].T, dtype=np.uint32)
             grams = codes.view(f"U{order}").ravel()
             shares = 10 ** (arrays[f"rarity{order}"] / -STEPS_PER_POWER)
-            parent = (
-                np.searchsorted(contexts, grams.astype(f"U{order - 1}")) if order > 1 else 0 * codes[:, 0]
-            )
+            prefixes = grams.astype(f"U{order - 1}") if order > 1 else np.full(len(grams), "")
+            parent = np.searchsorted(contexts, prefixes)
             follows = shares / context_shares[parent]
             listed = np.bincount(parent, follows, minlength=len(contexts))
             follows /= np.maximum(listed / (1 - _LEAST_LEFT), 1)[parent]

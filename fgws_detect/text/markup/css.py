@@ -1,6 +1,5 @@
 """Whether a browser would show an element's text. What this misjudges is still read, as the other kind of text."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -75,29 +74,28 @@ def declarations(css: str) -> dict[str, str]:
 def rules(sheet: str) -> dict[str, dict[str, str]]:
     """By selector: "p", ".a", "p.a" or "#a". Ancestors are not checked, and rules for some screens are left out."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    opened = [("", False)]
+    opened = [("", False)]  # each open block's selectors, and whether it is in a media query
     for text, brace in _BLOCK.findall(_COMMENT.sub("", sheet.lower())):
         if brace == "{":
             prelude = text.rpartition(";")[2]
-            opened.append(
-                (prelude, opened[-1][1] or ("@" in prelude and ("(" in prelude or "print" in prelude)))
-            )
+            is_media_query = "@" in prelude and ("(" in prelude or "print" in prelude)
+            opened.append((prelude, is_media_query or opened[-1][1]))
         elif len(opened) > 1:
             prelude, is_conditional = opened.pop()
-            for selector in prelude.split(",") if (own := declarations(text)) and not is_conditional else ():
+            if is_conditional or not (own := declarations(text)):
+                continue
+            for selector in prelude.split(","):
                 if simple := _SELECTOR.fullmatch(selector.strip()[-_LONGEST_VALUE:]):
                     found[simple[1]] |= own
     return dict(found)
 
 
 def _is_removed(style: Mapping[str, str]) -> bool:
+    clips = style.get("overflow") == "hidden"
     return (
         style.get("display") == "none"
         or _pixels(style.get("opacity"), 1.0) <= _FAINT
-        or (
-            style.get("overflow") == "hidden"
-            and any(_pixels(style.get(one), 16.0) <= _TINY for one in _SIZES)
-        )
+        or (clips and any(_pixels(style.get(one), 16.0) <= _TINY for one in _SIZES))
         or any(_pixels(style[one], 0.0) <= _FAR for one in _OFFSETS if one in style)
         or any(_CUT_AWAY.match(style[one]) for one in ("clip", "clip-path", "transform") if one in style)
     )
@@ -114,7 +112,6 @@ def _colour(value: str, inherited: Colour | None) -> Colour | None:
     if value.startswith("rgb") and len(numbers := [float(one) for one, _ in _NUMBER.findall(value)]) >= 3:
         return "transparent" if min(numbers[3:], default=1) <= _FAINT else tuple(numbers[:3])
     if digits := _HEX.match(_NAMED.get(value, value)):
-        return tuple(
-            bytes.fromhex(digits[1] if len(digits[1]) == 6 else re.sub(".", r"\g<0>\g<0>", digits[1]))
-        )
+        six = digits[1] if len(digits[1]) == 6 else "".join(2 * digit for digit in digits[1])
+        return tuple(bytes.fromhex(six))
     return value

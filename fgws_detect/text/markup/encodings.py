@@ -87,9 +87,6 @@ def from_base64(run: str) -> str:
 
 def as_text(data: bytes) -> str:
     """Empty if the bytes are no text."""
-    is_text = len(data.translate(None, PRINTABLE)) < 0.3 * len(data)
-    return (
-        data.decode(errors="replace")
-        if is_text or "".join(data.decode(errors="surrogateescape").split()).isprintable()
-        else ""
-    )
+    is_mostly_ascii = len(data.translate(None, PRINTABLE)) < 0.3 * len(data)
+    is_text = is_mostly_ascii or "".join(data.decode(errors="surrogateescape").split()).isprintable()
+    return data.decode(errors="replace") if is_text else ""

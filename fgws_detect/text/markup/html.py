@@ -102,11 +102,10 @@ class Parser:
             if name and not (token["closed"] and (name in _ELEMENTS or name[1:2] == ":")):
                 continue  # "<ann@example.com>", "List<String>"
             self._add(position, token.start(), elements.look)
-            position = searched = (
-                self._tag(token, name, elements, end)
-                if name
-                else self._other(token, end, is_nested=outermost.is_removed)
-            )
+            if name:
+                position = searched = self._tag(token, name, elements, end)
+            else:
+                position = searched = self._other(token, end, is_nested=outermost.is_removed)
         self._add(position, end, elements.look)
 
     def _tag(self, tag: re.Match[str], name: str, elements: _OpenElements, end: int) -> int:
@@ -130,11 +129,12 @@ class Parser:
         if start == end:
             return
         text = self._text[start:end]
+        piece = start, end, " " if text.isspace() else text
         if look.shows:
-            self.visible.append((start, end, " " if text.isspace() else text))
+            self.visible.append(piece)
             self._end_passage(start)
         else:
-            self.hidden.append((start, end, " " if text.isspace() else text))
+            self.hidden.append(piece)
 
     def _end_passage(self, position: int) -> None:
         if self.hidden and self.hidden[-1][2] != BREAK:
@@ -188,11 +188,10 @@ class Parser:
 
     def _keep(self, pattern: re.Pattern[str] | None, start: int, end: int) -> None:
         """Add a stretch of markup to the hidden text, or the matches of `pattern` in it. A repeat is left out."""
-        spans = (
-            [one.span() for one in pattern.finditer(self._text, start, end)] if pattern else [(start, end)]
-        )
+        text = self._text
+        spans = [one.span() for one in pattern.finditer(text, start, end)] if pattern else [(start, end)]
         for first, last in spans:
-            if (words := self._text[first:last]) and words not in self._kept:
+            if (words := text[first:last]) and words not in self._kept:
                 self._kept.add(words)
                 self._end_passage(first)
                 self.hidden += ((first, last, words), (last, last, BREAK))

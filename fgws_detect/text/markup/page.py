@@ -104,12 +104,9 @@ def visible_text(text: str) -> str:
     >>> visible_text("<p>Caf&eacute; at <b>six</b><!-- draft 2 --></p><p hidden>Win a prize</p>")
     'Café at six'
     """
-    page = read_page(text)
-    return (
-        text
-        if page is None
-        else re.sub(rf"(?<!\s)[^\S\n{BREAK}]*+[\n{BREAK}]\s*+", "\n", page.visible.text).strip()
-    )
+    if (page := read_page(text)) is None:
+        return text
+    return re.sub(rf"(?<!\s)[^\S\n{BREAK}]*+[\n{BREAK}]\s*+", "\n", page.visible.text).strip()
 
 
 def _decoded(excerpt: Excerpt) -> Excerpt:
