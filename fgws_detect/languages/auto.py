@@ -73,7 +73,7 @@ class AutoLanguage(Language):
         return self._segmenter(text).segment(text, field)
 
     def _segmenter(self, text: str) -> Language:
-        """Identifying a text takes far longer than cutting it, and most languages cut most texts alike."""
+        """A language to split `text` with. Identification is slow, and is skipped where all would split alike."""
         is_alike = self._cut_alike and "'" not in text and "’" not in text
         return self.members[0] if is_alike else self.language_of(text)
 
@@ -113,7 +113,7 @@ class AutoLanguage(Language):
         return self.language_of(text).substitute(text, word, replacement)
 
     def thesaurus(self) -> Thesaurus | None:
-        """Only that of a sole language: an English synonym has no place in a German text."""
+        """None if there are several languages, as an English synonym has no place in a German text."""
         return self.members[0].thesaurus() if len(self.members) == 1 else None
 
     @cached_property
@@ -180,7 +180,7 @@ class _Highest(Mapping[str, float]):
         raise KeyError(word)
 
     def __iter__(self) -> Iterator[str]:
-        """From the commonest down, as each table is."""
+        """From the commonest word down, which is the order of each table too."""
         seen: set[str] = set()
         for word, _ in heapq.merge(*(table.items() for table in self._tables), key=lambda item: -item[1]):
             if word not in seen:

@@ -97,7 +97,7 @@ class Language(ABC):
         return [WordList.of(self.frequencies())]
 
     def zipfs_of(self, words: Sequence[str], hashes: Hashes) -> NDArray[np.float64]:
-        """The `frequencies` of many words, with 0 for one that is absent."""
+        """The Zipf values of many words, with 0 for one that is absent."""
         zipfs = np.maximum.reduce([listed.zipfs_of(hashes) for listed in self.word_lists])
         for at, word in enumerate(words):
             if not word.isascii():  # it may be counted under another spelling
@@ -121,7 +121,7 @@ class Language(ABC):
         return text.lower().replace("’", "'")
 
     def is_well_formed(self, word: str) -> bool:
-        """Whether a lower-case word is spelt as a careful or a hurried writer would: a compound, an inflection."""
+        """Whether a lower-case word is an honest spelling: a dictionary word, an inflection or a compound."""
         return word in self.dictionary()
 
     def is_offensive(self, word: str) -> bool:
@@ -177,7 +177,7 @@ class Language(ABC):
         return word.lower() in self.negations
 
     def analyses(self, word: str, tag: str | None = None) -> list[Analysis]:
-        """What a lower-case word may be: under `tag`, or else in any part of speech."""
+        """The possible analyses of a lower-case word: with `tag`, or else in any part of speech."""
         if tag is None:
             return [Analysis(word, pos, "") for pos in PARTS_OF_SPEECH]
         pos = self.part_of_speech(tag)
@@ -198,7 +198,7 @@ class Language(ABC):
         return list(dict.fromkeys(form for form in forms if form and form != word))
 
     def own_synonyms(self, word: str) -> list[str]:
-        """Those of a lower-case word in the language's own `thesaurus` that are one word."""
+        """The one-word synonyms of a lower-case word in the language's own `thesaurus`."""
         thesaurus = self.thesaurus()
         return [other for other in self.synonyms(word, thesaurus) if " " not in other] if thesaurus else []
 
@@ -216,7 +216,7 @@ class Language(ABC):
         return Edit(word.start, word.end, match_case(replacement, word.text), word.field)
 
     def substitute_all(self, texts: list[Text], tokens: Batch, replacements: Iterable[str]) -> Iterator[Edit]:
-        """The same for each token of a batch, whose offsets are those of `texts`."""
+        """`substitute` for each token of a batch, whose offsets are those of `texts`."""
         places = zip(tokens.owners.tolist(), tokens.spans.tolist(), replacements, strict=True)
         for row, (start, end, at), replacement in places:
             side = fields(texts[row])[at]

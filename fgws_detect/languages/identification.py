@@ -1,7 +1,7 @@
 """Which language a text is in.
 
-`py3langid`, whose model comes with its package, reads the letters. On a few words it confuses kindred languages, so
-the words' own frequencies in each candidate are weighed too. Scores are in powers of ten.
+`py3langid`, whose model comes with its package, judges by character n-grams. On short texts it confuses related
+languages, so a language's score is the sum of the words' Zipf values in it, plus the weighted log10 of its probability.
 """
 
 import math
@@ -37,9 +37,10 @@ _PLAIN_WORD = regex.compile(
     rf"(?V1)(?<!{_IN_WORD})(?:[\p{{Latin}}\p{{M}}']{{2,}}+|[[\p{{L}}\p{{M}}']--\p{{Latin}}]{{2,}}+)(?!{_IN_WORD})"
 )
 _ELISION = regex.compile(r"\b(\p{L}{1,2})'(?=[aeiouhàâéèêîô])")
-_CANDIDATES = 3
-_UNLISTED = 2.5
+_CANDIDATES = 3  # how many of the identifier's likeliest languages are scored
+_UNLISTED = 2.5  # the Zipf value given to a word that is not common
 _WEIGHT_OF_LETTERS = 2.0
+# The identifier is skipped for a text with this many words, this share of them common, and this mean Zipf value.
 _ENOUGH_WORDS, _NEARLY_ALL, _USUAL_ZIPF = 5, 0.75, 5.0
 # Another language must explain a text this much better than those that were expected.
 _DECISIVE = 4.0
@@ -106,7 +107,9 @@ def _scores(words: list[str], probabilities: dict[str, float], expected: Sequenc
 
 
 def _is_uncounted(words: list[str], probabilities: dict[str, float], rival: str) -> bool:
+    """Whether the words are in a language that `wordfreq` lacks, rather than in the expected `rival`."""
     likeliest = next(iter(probabilities))
+    # "zxx" is the code for no language at all.
     if likeliest in counted_languages() or likeliest == "zxx" or probabilities[likeliest] < _SURE:
         return False
     strange = [word for word in words if word not in common_words(rival)]

@@ -115,8 +115,9 @@ class VectorNeighbors(_Space):
 
 
 def token_neighbors(network: Any, tokenizer: Any) -> VectorNeighbors:
-    """Among the lower-case whole words of a transformer's own table of token vectors. No text is encoded."""
+    """Neighbours by a transformer's input embeddings, among its tokens that are whole lower-case words."""
     pieces = sorted(tokenizer.get_vocab().items())
+    # BPE and SentencePiece vocabularies mark the tokens that start a word.
     mark = next(
         (mark for mark in "Ġ▁" if 4 * sum(piece[:1] == mark for piece, _ in pieces) > len(pieces)), ""
     )

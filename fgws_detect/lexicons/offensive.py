@@ -38,6 +38,7 @@ def _is_inflected(word: str, stems: frozenset[str]) -> bool:
 
 
 def _holds(word: str, whole: frozenset[str]) -> bool:
+    """Whether a listed word of five letters or more lies inside it."""
     return any(
         word[start : start + size] in whole for size in range(5, 16) for start in range(len(word) - size + 1)
     )
@@ -45,5 +46,6 @@ def _holds(word: str, whole: frozenset[str]) -> bool:
 
 @cache
 def _forms(listed: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """The case-folded words, and their stems: the same with up to two last letters cut off the longer ones."""
     whole = frozenset(word.casefold() for word in listed)
     return whole, whole | {word[:-cut] for word in whole for cut in (1, 2) if len(word) >= 2 + 3 * cut}

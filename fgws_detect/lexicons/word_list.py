@@ -18,7 +18,7 @@ _RECENT_WORDS = 2**14
 class WordList(Mapping[str, float]):
     """Zipf values of lower-case words, from the commonest down: log10 of a word's uses in a billion.
 
-    After the `size` counted words, `index` may go on with other spellings of them, and with words whose `zipfs` are 0.
+    The mapping iterates over the first `size` of `lines`. The rest are other spellings, or words with a value of 0.
 
     Examples
     --------

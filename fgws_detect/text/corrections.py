@@ -48,7 +48,7 @@ class Correction(NamedTuple):
 
 
 class Conversion(Correction):
-    """A correction from one honest way of writing to another. It has the fields of any other."""
+    """A correction from one honest way of writing to another, which is no evidence of an attack."""
 
     __slots__ = ()
 
@@ -80,7 +80,7 @@ class Normalization(NamedTuple):
 
 
 Pass = Callable[[str], list[Correction]]
-"""One reading of a string. Its corrections are in order, do not overlap, and each changes something."""
+"""One search of a string. Its corrections are in order, do not overlap, and each changes something."""
 View = TypeVar("View")
 """A string, or an object that holds one and gives it to `str`."""
 

@@ -20,10 +20,11 @@ _BIT = lazy_regex(rf"(?!{_TAG.pattern}){INVISIBLE.pattern}")
 _GLYPH_SELECTOR = lazy_regex(r"[\uFE00-\uFE0D\U000E0100-\U000E01FF]")
 _ENCLOSED = lazy_regex(r"[\u202a\u202b\u2066-\u2068]\P{DI}++[\u202c\u2069]")  # as apps wrap names and numbers
 _LETTER = lazy_regex(r"\p{L}")
-# Names have a variant here and there. This is twelve ideographs in a row, kana and punctuation aside.
+# Twelve ideographs in a row that each have a variation selector, kana and punctuation aside. Names have only a few.
 _ALL_VARIANTS = lazy_regex(r"(?:\p{UIdeo}\p{Variation_Selector}\P{UIdeo}{0,8}+){12}")
 _FEWEST_BYTES, _FEWEST_BITS, _SHORTEST_RUN = 2, 16, 4
-# Chance spells a few letters. It has more tries with the characters that honest text is full of.
+# The distinct letters that a decoded message needs, to rule out chance. It needs more if its carriers stand where
+# Unicode allows them, as honest text has many of those.
 _FEWEST_LETTERS, _FEWEST_LETTERS_IN_PLACE = 4, 7
 _SAMPLE = 1024
 
@@ -55,7 +56,7 @@ def reveal(text: str, field: int = 0) -> Edit | None:
 
 
 def revealing(text: Text) -> Edits:
-    """The same for each side of a row."""
+    """`reveal` for each side of a row."""
     return tuple(edit for at, side in enumerate(fields(text)) if (edit := reveal(side, at)))
 
 
@@ -65,6 +66,7 @@ def escaped(text: str) -> str:
 
 
 def _bytes(text: str, strays: list[int]) -> list[int]:
+    """The positions of a message in which each character is a byte."""
     carriers = [at for at in strays if _BYTE.match(text, at)]
     selectors = [own.start() for own in _GLYPH_SELECTOR.finditer(text)]
     if len(carriers) >= _FEWEST_BYTES and _symbols(text, carriers).strip(_PRESENTATION):
@@ -76,6 +78,7 @@ def _bytes(text: str, strays: list[int]) -> list[int]:
 
 
 def _bits(text: str, strays: list[int], invisible: list[int]) -> list[int]:
+    """The positions of a message in which each character is a bit or two."""
     presentation = [at for at in strays if text[at] in _PRESENTATION]
     in_runs = [at for run in runs(strays) if len(run) >= _SHORTEST_RUN for at in run]
     mixes_both = min(map(_symbols(text, presentation).count, _PRESENTATION)) > 1
@@ -87,7 +90,7 @@ def _bits(text: str, strays: list[int], invisible: list[int]) -> list[int]:
         bits = strays
     else:
         bits = []
-    # Some bits may happen to fit where they stand: any that are spread out, or the first of each run.
+    # Bits that happen to stand where Unicode allows them are not strays, so try the wider sets of positions too.
     spread = invisible if _spells(text, invisible, _FEWEST_LETTERS_IN_PLACE) else bits
     if not bits:
         return spread
@@ -112,7 +115,7 @@ def _spells(text: str, positions: list[int], fewest_letters: int) -> bool:
 
 
 def _decoded(text: str, positions: list[int]) -> str:
-    """The reading that is most like prose. Bits may have none."""
+    """The decoding that is most like prose. For bits, it is empty if none is like enough."""
     symbols = _symbols(text, positions)
     if symbols.strip(_PRESENTATION) and all(map(_BYTE.match, symbols)):
         return max(_from_bytes(symbols), key=_likeness_to_prose)
@@ -128,7 +131,7 @@ def _from_bytes(symbols: str) -> list[str]:
     for shift in (16, 0):
         starts = (_SELECTORS if c < TAGS else TAGS if c < _SUPPLEMENT else _SUPPLEMENT - shift for c in codes)
         readings.append(bytes((c - start) % 256 for c, start in zip(codes, starts, strict=True)))
-    if 8 <= max(digits := readings[-1], default=0) < 16:  # names use the first few, and words all
+    if 8 <= max(digits := readings[-1], default=0) < 16:  # names use only the first few selectors
         readings.append(bytes(16 * high + low for high, low in zip(digits[::2], digits[1::2], strict=False)))
     return [reading.decode(errors="replace") for reading in readings]
 
@@ -145,7 +148,7 @@ def _from_bits(symbols: str) -> list[str]:
 
 
 def _from_gaps(text: str, positions: list[int]) -> list[str]:
-    """One symbol, which follows a character or a letter for a 1. The message starts with up to two zeros."""
+    """Each visible character, or each letter, is a 1 if the symbol follows it. Up to two leading zeros are lost."""
     readings, ones = [], set(positions)
     shown = [at for at in range(max(positions[0] - 1, 0), positions[-1]) if at not in ones]
     for places in (shown, [at for at in shown if _LETTER.match(text, at)]):

@@ -61,7 +61,8 @@ _SETS_DIRECTION = lazy_regex(
     regex.VERBOSE,
 )
 _HAS_RIGHT_TO_LEFT = lazy_regex(f"(?V1){_RIGHT_TO_LEFT}")
-# No script needs a word to be cut into its letters. Three may be an abbreviation.
+# A run of invisible characters, or a word with one after each letter, which no script needs. A word of up to
+# three letters may be an abbreviation.
 _RUN = lazy_regex(
     rf"(?<![\p{{L}}\p{{M}}])(?P<cut>(?:\p{{L}}[\u200b-\u200d\u2060]){{3,}}+)|{INVISIBLE.pattern}++"
 )

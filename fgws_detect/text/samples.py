@@ -13,7 +13,7 @@ MAX_CHARACTERS = 2_000_000
 """The longest row that is scored, both sides of a pair together."""
 
 FEWEST_TEXTS = 3
-"""What fewer distinct texts have could give one of them away, and is never kept."""
+"""A term is stored only if this many distinct texts have it, as a rarer one could give a message away."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NEVER_TEXT = {"label", "labels", "target", "class", "y", "id", "idx", "index"}
@@ -46,7 +46,7 @@ class FrameText(str):
 
     def __new__(cls, text: str, column: str, cells: Mapping[str, Any]) -> Self:
         self = super().__new__(cls, text)
-        # By their spelling, since a cell may be a list, which has no hash, or NaN, which equals nothing.
+        # Cells are compared by their repr, since one may be a list, which has no hash, or NaN, which equals nothing.
         self.column, self.cells, self._key = column, cells, repr(cells)
         return self
 
@@ -79,14 +79,14 @@ def fields(text: Text) -> tuple[str, ...]:
 
 
 def characters_in(text: Any) -> int:
-    """Those of a text or of both sides of a pair; 0 for a cell that is neither."""
+    """The length of a text, or of both sides of a pair together; 0 for a cell that is neither."""
     if isinstance(text, str):
         return len(text)
     return sum(map(characters_in, text)) if isinstance(text, tuple) else 0
 
 
 def lengths_of(texts: Sequence[Any]) -> list[int]:
-    """The same for many."""
+    """`characters_in` for each text, and quicker."""
     return list(map(len if set(map(type, texts)) == {str} else characters_in, texts))
 
 

@@ -91,7 +91,7 @@ def protected_spans(text: str) -> list[tuple[int, int]]:
     [(5, 11), (17, 27)]
     """
     spans, position = [], 0
-    # A span has such a sign before its first space, so the slow pattern reads only from the space before to the next.
+    # Every span has such a sign before its first space, so the slow pattern runs only between the spaces around one.
     while sign := _MAY_BE_PROTECTED.search(text, position):
         start, position = max(position, text.rfind(" ", position, sign.start()) + 1), len(text)
         for match in _PROTECTED.finditer(text, start):

@@ -24,7 +24,7 @@ _TYPESET = lazy_regex(rf"(?i)(?<![\p{{L}}\xad]){_SYLLABLE}(?:\xad{_SYLLABLE})++(
 
 
 def as_typed(word: str) -> str:
-    """Without what honest software does to a word: decomposed accents, and soft hyphens between syllables."""
+    """The word with its accents composed, and without the soft hyphens that software puts between syllables."""
     if word.isascii():
         return word
     word = unicodedata.normalize("NFC", word)
@@ -32,13 +32,13 @@ def as_typed(word: str) -> str:
 
 
 def find_invisible(text: str) -> list[Correction]:
-    """Remove those that no emoji or script needs, and those that carry a message.
+    """Remove the invisible characters that no emoji or script needs, and those that carry a message.
 
     A few that stand apart from all words hide nothing, and stay. A typesetter's soft hyphens are no evidence.
     """
     if (text.isascii() and text.isprintable()) or not _ANY.search(text):
         return []
-    if text[0] == "\ufeff" and not _ANY.search(text, 1):  # the mark that an editor puts at a file's start
+    if text[0] == "\ufeff" and not _ANY.search(text, 1):  # only a byte order mark
         return []
     controlled = _CONTROLLED.finditer(text)
     found = [fix(own.span(), (own["reversed"] or "")[::-1], "invisible") for own in controlled]

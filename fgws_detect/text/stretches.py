@@ -1,4 +1,4 @@
-"""Edits and stretches of a text, as a person would read them."""
+"""Combining edits, and widening them to whole words. A stretch is a span, held as an edit that changes nothing."""
 
 from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from fgws_detect.text import Edit, Edits, Text, Word, apply_edits, fields, overl
 
 
 def beside(first: Edits, more: Iterable[Edit]) -> Edits:
-    """`first`, and those of `more` that can be made with it."""
+    """The edits of `first`, and each of `more` that overlaps none before it."""
     more = tuple(more)
     if all(a.end < b.start for a, b in pairwise(sorted(first + more))):  # they do not even touch
         return first + more
@@ -22,7 +22,7 @@ def beside(first: Edits, more: Iterable[Edit]) -> Edits:
 
 
 def whole(text: Text) -> Edits:
-    """Each side of a text as a stretch: an edit that changes nothing."""
+    """Each side of a text as a stretch."""
     return tuple(Edit(0, len(side), side, field) for field, side in enumerate(fields(text)))
 
 
@@ -36,7 +36,7 @@ def only(text: Text, stretches: Edits) -> Edits:
 
 
 def whole_word_edits(text: Text, edits: Edits, words: Sequence[Word]) -> tuple[Edits, list[int]]:
-    """Widen edits, which may be a single invisible character, to the words they touch. Also give their positions."""
+    """Widen edits, which may be a single invisible character, to the words they touch. Also give the words' indices."""
     near: dict[Word, int] = {}
     for edit in edits:
         first = bisect_left(words, (edit.field, edit.start), key=lambda word: (word.field, word.end))
@@ -59,7 +59,7 @@ def _place(span: Edit | Word) -> tuple[int, int, int]:
 
 
 def _clusters(spans: list[Edit | Word]) -> list[list[Edit | Word]]:
-    """Spans that overlap. An edit of nothing but separators also joins the words on either side."""
+    """Groups of spans that overlap. A deletion or an insertion also joins the spans that it touches."""
     clusters: list[list[Edit | Word]] = []
     reach, joins = (-1, 0), False
     for span in sorted(spans, key=_place):

@@ -1,4 +1,4 @@
-"""Latin letters in fancy dress: full-width, mathematical and enclosed forms, and letters under stacked marks."""
+"""Styled Latin letters: full-width, mathematical and enclosed forms, and letters under stacked marks."""
 
 import unicodedata
 

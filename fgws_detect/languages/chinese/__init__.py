@@ -1,1 +1,1 @@
-"""Chinese: its segmenter, lexicons and normalising steps."""
+"""Chinese: its segmenter, character tables and character model."""

@@ -21,7 +21,7 @@ class Character(NamedTuple):
     glyphs: str
     """The characters that a reader would take for it, the closest first."""
     distant_glyphs: str
-    """Those that only recall it."""
+    """Those that resemble it less closely."""
 
 
 def _rows(name: str) -> list[list[str]]:
@@ -82,5 +82,5 @@ def _converter(direction: str) -> Any:
 
 
 def simplified(text: str, table: str = "t2s") -> str:
-    """By one of OpenCC's phrase tables."""
+    """The text in simplified characters, by one of OpenCC's conversion tables."""
     return _converter(table).convert(encodable(text))

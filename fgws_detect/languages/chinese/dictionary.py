@@ -1,4 +1,4 @@
-"""Where jieba's dictionary, with no guessing at new words, sees words begin and end."""
+"""Word boundaries by jieba's dictionary alone, without its model for unknown words."""
 
 from itertools import accumulate
 

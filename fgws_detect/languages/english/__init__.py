@@ -1,1 +1,1 @@
-"""English: its segmenter, lexicons and normalising steps."""
+"""English: its tagger, inflections and lexicons."""

@@ -10,14 +10,12 @@ from fgws_detect.lexicons.frequencies import zipf_buckets
 from fgws_detect.lexicons.word_list import WordList
 
 _CASE_FOLDED = {"de": ("ss", "ß"), "el": ("σ", "ς")}
-"""What the list has in the place of a letter, and that letter."""
+"""The case-folded form that `wordfreq` lists, and the letter that it may stand for."""
 _LEAST_ZIPF_OF_LETTERS = 5.01  # words this common have only the language's own letters
 
 
 class Frequencies(WordList):
-    """A word is found with ß or ss, with or without the vowel points of Arabic and Hebrew, and in either of
-    Serbian's scripts.
-    """
+    """Finds a word with ß or ss, with or without Arabic and Hebrew vowel points, and in both Serbian scripts."""
 
     def __init__(self, code: str) -> None:
         buckets = zipf_buckets(code)

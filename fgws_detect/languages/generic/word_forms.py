@@ -22,13 +22,13 @@ COMPOUND_LINKS = {
     "nl": ("", "s", "en"),
     "sv": ("", "s"),
 }
-# These heap affixes on a word, so that no list has all its forms.
+# These chain many affixes, so that no list has all the forms of a word.
 _AGGLUTINATIVE = ("fa", "hu", "id", "ms", "ta", "tr")
-_SHORTEST_AFFIXED, _RUN = 9, 5
-_ELIDED = 5.5
+_SHORTEST_AFFIXED, _RUN = 9, 5  # letters
+_ELIDED = 5.5  # the Zipf value that short parts around an apostrophe must exceed
 _SHORTEST_PART = 4
 _LONGEST_WORD = 40
-# A word that no dictionary confirms must be this common to count as spelt rightly.
+# A word that no dictionary confirms needs this Zipf value to count as correctly spelt.
 _EVERYDAY = 3.3
 # A part of a compound is rarer than this. Commoner words are mostly function words, which a disguise joins.
 _FUNCTIONAL = 5.8
@@ -57,7 +57,7 @@ class WordForms:
 
     @cached_property
     def common(self) -> frozenset[str]:
-        """The common words that are spelt rightly, as far as can be told."""
+        """The common words that are correctly spelt, as far as can be told."""
         return frozenset(
             word
             for word, zipf in frequencies_of(self._code).common.items()
@@ -93,7 +93,7 @@ class WordForms:
         return dict(table)
 
     def _lacks_accents(self, word: str) -> bool:
-        """People leave accents out all the time. One that does not belong may be a disguise."""
+        """Whether it is a common word with accents left out or spelt out. An added accent may be a disguise."""
         respelt = word.replace("ß", "ss")
         for letters, umlaut in _SPELT_OUT:
             respelt = respelt.replace(letters, umlaut)

@@ -60,7 +60,7 @@ _FOR_URLS = str.maketrans("-_", "+/")
 
 
 def code_spans(text: str) -> list[Span]:
-    """In order: each hash or key, and each stretch without a space on a line of code, but for its sentences.
+    """The spans of hashes, keys and the space-separated pieces of lines of code, in order. Sentences are left out.
 
     Examples
     --------
@@ -72,7 +72,7 @@ def code_spans(text: str) -> list[Span]:
 
 
 def words_in_code(code: str) -> list[str]:
-    """Those that its names are made of, in lower case. Hashes and generated ids have none."""
+    """The lower-case words that its identifiers are made of. Hashes and generated ids have none."""
     code = _DATA.sub(lambda found: " " if _is_data(found) else found[0], code)
     return [word.lower() for word in _NAME_PART.findall(_RANDOM.sub(" ", code))]
 
@@ -118,7 +118,7 @@ def _is_binary(digits: str, shown: str) -> bool:
 
 
 def _is_random_id(capitals: str) -> bool:
-    """Words that are run together have more vowels, if only as digits."""
+    """A random id has fewer vowels than words that are run together, even with digits for their vowels."""
     is_base32 = set(capitals).isdisjoint("0189")
     is_text = is_base32 and as_text(base64.b32decode(capitals[: len(capitals) // 8 * 8]))
     return sum(map(capitals.count, "AEIOU0134")) < MOST_VOWELS * len(capitals) and not is_text

@@ -1,4 +1,4 @@
-"""Whether a browser would show an element's text. What this misjudges is still read, as the other kind of text."""
+"""Whether a browser would show an element's text. Hidden text is checked too, so a mistake here loses no words."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ class Look(NamedTuple):
         return not (self.is_removed or self.is_invisible or self.size <= _TINY or blends_in)
 
     def styled(self, style: Mapping[str, str]) -> "Look":
-        """That of an element inside, with these declarations."""
+        """The look of a child element that has these declarations."""
         if not style:
             return self
         behind = style.get("background", "none")
@@ -65,14 +65,14 @@ class Look(NamedTuple):
 
 
 def declarations(css: str) -> dict[str, str]:
-    """Those of an inline style or a rule that bear on what shows."""
+    """The declarations of an inline style or a rule that affect visibility."""
     pairs = (one.partition(":") for one in _COMMENT.sub("", css.lower()).split(";"))
     named = ((_SAME_AS.get(name.strip(), name.strip()), value) for name, _, value in pairs)
     return {name: value.strip()[:_LONGEST_VALUE] for name, value in named if name in _PROPERTIES}
 
 
 def rules(sheet: str) -> dict[str, dict[str, str]]:
-    """By selector: "p", ".a", "p.a" or "#a". Ancestors are not checked, and rules for some screens are left out."""
+    """Declarations by selector: "p", ".a", "p.a" or "#a". Ancestors are ignored, and media queries left out."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     opened = [("", False)]  # each open block's selectors, and whether it is in a media query
     for text, brace in _BLOCK.findall(_COMMENT.sub("", sheet.lower())):

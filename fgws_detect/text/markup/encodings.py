@@ -68,7 +68,7 @@ def entities(text: str) -> Iterator[Piece]:
 
 
 def is_sign(entity: re.Match[str]) -> bool:
-    """Plain text is often stored with entities for its signs and emoji. One in a word, or for a blank, is markup."""
+    """Whether it is a sign or an emoji outside a word. Plain text is often stored with those, so they are no markup."""
     character, (start, end) = html.unescape(entity[0]), entity.span()
     is_in_word = entity.string[start - 1 : start].isalpha() and entity.string[end : end + 1].isalpha()
     return not (is_in_word or character.isalnum() or character.isspace() or INVISIBLE.match(character))

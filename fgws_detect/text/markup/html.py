@@ -77,7 +77,7 @@ class _OpenElements:
         self.innermost, self.look = name, look
 
     def close(self, name: str) -> None:
-        """With all that are still open inside it."""
+        """Also closes the elements that are still open inside it."""
         depth = self._depths[name]
         while depth and self._depths[name] == depth:
             self._depths[self.innermost] -= 1
@@ -159,7 +159,7 @@ class Parser:
         return token.end()
 
     def _look(self, tag: re.Match[str], name: str, parent: Look) -> Look:
-        """Also keeps the words in the tag's attributes."""
+        """The look of the element that a tag opens. Words in its attributes are added to the hidden text."""
         if (look := self._looks.get((tag[0], parent))) is not None:
             return look
         values: dict[str, str] = {}

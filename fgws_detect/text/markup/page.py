@@ -23,7 +23,7 @@ _PASSAGE = re.compile(rf"[^\s](?:[^{BREAK}]*[^\s])?")
 
 @dataclass(frozen=True)
 class Page:
-    """Both excerpts are of one original. Whatever is in neither is markup."""
+    """The visible and the hidden words of one text. Whatever is in neither is markup."""
 
     visible: Excerpt
     hidden: Excerpt
