@@ -18,7 +18,7 @@ from .batching import PADDING_PROBES, Batcher, Encoded, Result
 from .devices import choose_device, choose_precision, computing_in, is_quantized, private_copy
 from .positions import default_window, network_config
 from .pretrained import quiet_transformers
-from .tokenized import TokenizedModel, tokenizer_input
+from .tokenized import WindowedModel, tokenizer_input
 from .word_cache import WordCache
 
 _CPU_PART, _GPU_PART = 4096, 1024
@@ -26,7 +26,7 @@ _CPU_PART, _GPU_PART = 4096, 1024
 _NO_PAD_TOKEN = -1
 
 
-class HuggingFaceModel(TokenizedModel):
+class HuggingFaceModel(WindowedModel):
     """A network of transformers or PEFT, with its tokenizer. `device` and `precision` are as for `as_model`.
 
     Attributes
@@ -40,7 +40,7 @@ class HuggingFaceModel(TokenizedModel):
 
     tolerance = 0.03  # bfloat16's typical error in a logit
     truncation: bool | str = True
-    _cached = (*TokenizedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer")
+    _cached = (*WindowedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer")
 
     def __init__(
         self, network: Any, tokenizer: Any, *, device: str = "auto", precision: str = "auto"

@@ -18,21 +18,21 @@ from fgws_detect.text import Text
 from ..answers import Floats
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .positions import NO_WINDOW, USUAL_WINDOW, default_window, position_limit
-from .tokenized import TokenizedModel, tokenizer_input
+from .tokenized import WindowedModel, tokenizer_input
 
 _INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 _TORCH_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-class OnnxModel(TokenizedModel):
+class OnnxModel(WindowedModel):
     """`graph` is the path or the content of the `.onnx` file, and `tokenizer_json` the content of `tokenizer.json`.
 
     `config` has what `config.json` and `tokenizer_config.json` say, where there are such files.
     """
 
     tolerance = 1e-3
-    _cached = (*TokenizedModel._cached, "_session", "_tokenizer", "_whole_tokenizer", "_batcher")
+    _cached = (*WindowedModel._cached, "_session", "_tokenizer", "_whole_tokenizer", "_batcher")
 
     def __init__(
         self, graph: str | bytes, tokenizer_json: str, config: Mapping[str, Any], device: str

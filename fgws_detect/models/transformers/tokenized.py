@@ -23,55 +23,11 @@ _MOST_UNCUT_TOKENS = 8192
 
 
 class WindowedModel(Adapter):
-    """Reads a limited number of tokens. Only counting tells what fits: a normaliser can make one character eighteen."""
+    """A transformer classifier: it reads a limited number of tokens, and gives logits.
 
-    _takes_threads = False
-
-    @abstractmethod
-    def count_tokens(self, texts: list[str]) -> list[int]:
-        """Without the special tokens, and however long a text is."""
-
-    @abstractmethod
-    def room(self, is_pair: bool) -> int:
-        """The tokens of the window that are left for the text."""
-
-    def overlong(self, texts: Sequence[Text]) -> list[int]:
-        room = self.room(True)
-        most = _LONGEST_TOKEN * room
-        heads = [side[:most] for text in texts for side in fields(text)]
-        counts = iter(self.count_tokens(heads) if heads else ())
-        return [
-            row
-            for row, sides in enumerate(map(fields, texts))
-            if (sum(next(counts) for _ in sides) >= room or max(map(len, sides)) > most)
-            and (
-                self.visible(texts[row]) != tuple(map(len, sides))
-                or any(len(self.windows(side)) > 1 for side in sides)
-            )
-        ]
-
-    def windows(self, text: str) -> list[tuple[int, int]]:
-        """They overlap by a quarter."""
-        room, count = self.room(False), self.count_tokens
-        head = text[: _LONGEST_TOKEN * room]
-        if count([head])[0] <= room and (head == text or count([text])[0] <= room):
-            return [(0, len(text))]
-        spans: list[tuple[int, int]] = []
-        start, size = 0, _CHARACTERS_A_TOKEN * room
-        while True:
-            end = _word_boundary(text, start, start + size)
-            [tokens] = count([text[start:end]])
-            size = max(1, min(2 * size, int(0.93 * (end - start) * room / max(1, tokens))))
-            if tokens > room and end > start + 1:
-                continue
-            spans.append((start, end))
-            if end == len(text):
-                return spans
-            start = _word_boundary(text, start, end - (end - start) // 4)
-
-
-class TokenizedModel(WindowedModel):
-    """A network with a classification head. A head with one logit has two classes, of which that is the second's."""
+    A single logit stands for two classes, and is the log-odds of the second. What fits in the window is always
+    found by tokenising, since Unicode normalisation can turn one character into eighteen.
+    """
 
     window: int
     """The most tokens that it reads. The rest of a text is cut off."""
@@ -86,10 +42,15 @@ class TokenizedModel(WindowedModel):
     _fixed_length: int | None = None
     _options: Mapping[str, Any] = {}
     """Those that were given to `as_model` and change the answers."""
+    _takes_threads = False
 
     @abstractmethod
     def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
         """The head's output for each text, not counted as queries."""
+
+    @abstractmethod
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        """Without the special tokens, and without truncation."""
 
     @abstractmethod
     def _encoding(self, text: Text) -> Any:
@@ -147,6 +108,7 @@ class TokenizedModel(WindowedModel):
         return lengths
 
     def room(self, is_pair: bool) -> int:
+        """The tokens of the window that are left for the text."""
         return self.window - int(self._whole_tokenizer.num_special_tokens_to_add(is_pair))
 
     def visible(self, text: Text) -> tuple[int, ...]:
@@ -154,6 +116,40 @@ class TokenizedModel(WindowedModel):
             return super().visible(text)
         ends = {field: end for field, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)}
         return tuple(ends.get(field, 0) for field in range(len(fields(text))))
+
+    def overlong(self, texts: Sequence[Text]) -> list[int]:
+        room = self.room(True)
+        most = _LONGEST_TOKEN * room
+        heads = [side[:most] for text in texts for side in fields(text)]
+        counts = iter(self.count_tokens(heads) if heads else ())
+        return [
+            row
+            for row, sides in enumerate(map(fields, texts))
+            if (sum(next(counts) for _ in sides) >= room or max(map(len, sides)) > most)
+            and (
+                self.visible(texts[row]) != tuple(map(len, sides))
+                or any(len(self.windows(side)) > 1 for side in sides)
+            )
+        ]
+
+    def windows(self, text: str) -> list[tuple[int, int]]:
+        """They overlap by a quarter."""
+        room, count = self.room(False), self.count_tokens
+        head = text[: _LONGEST_TOKEN * room]
+        if count([head])[0] <= room and (head == text or count([text])[0] <= room):
+            return [(0, len(text))]
+        spans: list[tuple[int, int]] = []
+        start, size = 0, _CHARACTERS_A_TOKEN * room
+        while True:
+            end = _word_boundary(text, start, start + size)
+            [tokens] = count([text[start:end]])
+            size = max(1, min(2 * size, int(0.93 * (end - start) * room / max(1, tokens))))
+            if tokens > room and end > start + 1:
+                continue
+            spans.append((start, end))
+            if end == len(text):
+                return spans
+            start = _word_boundary(text, start, end - (end - start) // 4)
 
 
 def tokenizer_input(texts: Sequence[Text]) -> list[Any]:

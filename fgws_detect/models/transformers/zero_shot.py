@@ -1,14 +1,14 @@
 """An inference model that classifies by how far a text entails a sentence about each class."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
-from ..answers import Floats, normalize_logits
+from ..answers import Floats
 from ..labels import Label
 from .huggingface import HuggingFaceModel
 from .tokenized import WindowedModel
@@ -31,7 +31,9 @@ class ZeroShotModel(WindowedModel):
             raise InputError(f"the hypothesis_template {template!r} has no {{}} for the label")
         names = [str(label).lower() for label in inference.classes]
         self._entailment = next((i for i, name in enumerate(names) if name.startswith("entail")), -1)
-        self._classes, self.template, self.inference = classes, template, inference
+        self.inference, self.window = inference, inference.window
+        self._labels = self._class_names = classes  # a single label is one class here, and not two
+        self._options = {"hypothesis_template": template}
         self._hypotheses = [template.format(label) for label in classes]
         self.multi_label = len(classes) == 1
         self.unknown, self.precision = inference.unknown, inference.precision
@@ -42,36 +44,28 @@ class ZeroShotModel(WindowedModel):
         if "max_length" in options:
             self.inference = copy.copy(self.inference)
             self.inference._configure({"max_length": options["max_length"]})
-
-    def saved_options(self) -> dict[str, Any]:
-        own = super().saved_options() | {"hypothesis_template": self.template}
-        return self.inference.saved_options() | own
+            self.window, self._options = self.inference.window, {**self._options, **self.inference._options}
 
     def _arguments(self) -> tuple[Any, dict[str, Any]]:
         pair, options = self.inference._arguments()
-        return pair, options | {"classes": self._classes}
+        return pair, options | {"classes": self.classes}
 
     def bundle(self, folder: Path) -> str:
         return self.inference.bundle(folder)
 
     @property
-    def classes(self) -> tuple[Label, ...]:
-        return self._classes
-
-    @property
     def _runs_in_half_precision(self) -> bool:
         return self.inference._runs_in_half_precision
 
-    def _log_probs(self, texts: list[Text], exact: bool) -> Floats:
+    def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
         premises = [text for text in texts if isinstance(text, str)]
         if len(premises) < len(texts):
             raise InputError("a zero-shot model takes single texts, and not sentence pairs")
         pairs = [(text, hypothesis) for text in premises for hypothesis in self._hypotheses]
-        logits = self.inference.logits(pairs, exact).reshape(len(texts), len(self._classes), -1)
+        logits = self.inference.logits(pairs, exact).reshape(len(texts), len(self.classes), -1)
         entailment = logits[..., self._entailment]
-        if self.multi_label:
-            entailment = entailment - logits[..., -1 if self._entailment == 0 else 0]
-        return normalize_logits(entailment, self.multi_label)
+        contradiction = logits[..., -1 if self._entailment == 0 else 0]
+        return entailment - contradiction if self.multi_label else entailment
 
     def count_tokens(self, texts: list[str]) -> list[int]:
         return self.inference.count_tokens(texts)
@@ -79,7 +73,6 @@ class ZeroShotModel(WindowedModel):
     def room(self, is_pair: bool) -> int:
         return self.inference.room(True) - max(self.count_tokens(self._hypotheses))
 
-    def visible(self, text: Text) -> tuple[int, ...]:
-        if not isinstance(text, str):
-            return super().visible(text)
-        return self.inference.visible((text, min(self._hypotheses, key=len)))[:1]
+    def _encoding(self, text: Text) -> Any:
+        shortest = min(self._hypotheses, key=len)
+        return self.inference._encoding((text, shortest)) if isinstance(text, str) else None
