@@ -71,8 +71,7 @@ class Model(ABC):
     _batch_size: ClassVar[int] = sys.maxsize
     _takes_threads: ClassVar[bool] = True
     _is_remote: ClassVar[bool] = False
-    _cached: ClassVar[tuple[str, ...]] = ("_caller", "_rule")
-    """The cached properties, which are neither pickled nor copied."""
+    _has_half_weights = False
 
     @property
     @abstractmethod
@@ -175,23 +174,17 @@ class Model(ABC):
 
     def answers_of(self, log_probs: Floats) -> Answers:
         """What the model decides when it gives these log-probabilities."""
-        return (
-            Answers.likeliest(log_probs, self.multi_label)
-            if self.threshold is None
-            else self._rule(log_probs)
-        )
+        if self.threshold is None:
+            return Answers.likeliest(log_probs, self.multi_label)
+        return self._rule(log_probs)
 
     def exact(self) -> Self:
         """The same model, always at full precision."""
-        if not self._runs_in_half_precision:
+        if not (self.is_approximate or self._has_half_weights):
             return self
         twin = copy.copy(self)
         twin.precision, twin.is_always_exact = "float32", True
         return twin
-
-    @property
-    def _runs_in_half_precision(self) -> bool:
-        return self.is_approximate
 
     def predictions(self, answers: Answers) -> list[Any]:
         """Each row's class or, for a multi-label model, the list of its labels."""
@@ -276,7 +269,12 @@ class Model(ABC):
             raise UnusableModelError(str(error)) from None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in self._cached}
+        """Cached properties are neither pickled nor copied."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

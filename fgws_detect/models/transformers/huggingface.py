@@ -40,7 +40,6 @@ class HuggingFaceModel(WindowedModel):
 
     tolerance = 0.03  # bfloat16's typical error in a logit
     truncation: bool | str = True
-    _cached = (*WindowedModel._cached, "_fast_network", "_word_cache", "_whole_tokenizer")
 
     def __init__(
         self, network: Any, tokenizer: Any, *, device: str = "auto", precision: str = "auto"
@@ -55,8 +54,8 @@ class HuggingFaceModel(WindowedModel):
         self.device = str(next(network.parameters()).device) if is_fixed else choose_device(device)
         self.precision = choose_precision(self.device, precision)
         own = None if is_fixed else half_precision.weight_precision(network)
-        is_half = own in ("bfloat16", "float16") and precision in ("auto", own)
-        if own is None or is_half:
+        self._has_half_weights = own in ("bfloat16", "float16") and precision in ("auto", own)
+        if own is None or self._has_half_weights:
             self.precision = "full"
         # The network that holds the weights. Where they are in half precision, `network` is a float32 view of it.
         self._weights = private_copy(network, self.device, None if self.precision == "full" else "float32")
@@ -68,7 +67,7 @@ class HuggingFaceModel(WindowedModel):
             config.pad_token_id = _NO_PAD_TOKEN
         if padding_is_unknown := own is None or not half_precision.is_plain_encoder(network):
             config.use_cache = False
-        self.network = half_precision.float32_view(self._weights) if is_half else self._weights
+        self.network = half_precision.float32_view(self._weights) if self._has_half_weights else self._weights
         self._exact_precision = None if own is None else "float32"
         self.batcher = Batcher(self.device, max(0, config.pad_token_id), "right")
         if padding_is_unknown:
@@ -88,10 +87,6 @@ class HuggingFaceModel(WindowedModel):
         )
         with torch.inference_mode(), computing_in(self._exact_precision, self.device):
             self.batcher.learn_padding(dict(self.encode(PADDING_PROBES)), logits, 0.02 if is_half else 1e-4)
-
-    @property
-    def _runs_in_half_precision(self) -> bool:
-        return self._weights is not self.network or self.is_approximate
 
     @cached_property
     def _fast_network(self) -> Any:

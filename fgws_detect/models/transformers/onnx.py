@@ -32,7 +32,6 @@ class OnnxModel(WindowedModel):
     """
 
     tolerance = 1e-3
-    _cached = (*WindowedModel._cached, "_session", "_tokenizer", "_whole_tokenizer", "_batcher")
 
     def __init__(
         self, graph: str | bytes, tokenizer_json: str, config: Mapping[str, Any], device: str

@@ -37,6 +37,7 @@ class ZeroShotModel(WindowedModel):
         self._hypotheses = [template.format(label) for label in classes]
         self.multi_label = len(classes) == 1
         self.unknown, self.precision = inference.unknown, inference.precision
+        self._has_half_weights = inference._has_half_weights
         inference.truncation = "only_first"
 
     def _configure(self, options: Mapping[str, Any]) -> None:
@@ -52,10 +53,6 @@ class ZeroShotModel(WindowedModel):
 
     def bundle(self, folder: Path) -> str:
         return self.inference.bundle(folder)
-
-    @property
-    def _runs_in_half_precision(self) -> bool:
-        return self.inference._runs_in_half_precision
 
     def logits(self, texts: Sequence[Text], exact: bool) -> Floats:
         premises = [text for text in texts if isinstance(text, str)]
