@@ -1,5 +1,6 @@
 """Length-sorted batches under a token budget, for every transformer in the package."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ _CPU_TOKENS = 1536  # activations stay in cache
 _GPU_TOKENS = 65_536
 _MOST_PADDING = 0.1
 _FEWEST_TOKENS = 0.15  # of the budget; a smaller batch costs more in overhead than padding would
+_NO_MEMORY = re.compile("out of memory|allocate memory|bad_alloc")
+"""Torch and ONNX Runtime tell it only in their messages, which cannot quote a row: a forward pass sees no text."""
 
 PADDING_PROBES = ["It is good.", "The film that we saw on Monday was long, and not as good as the book was."]
 
@@ -33,13 +36,10 @@ class Batcher:
         False if only inputs of one length may share a batch.
     """
 
-    pad_id: int | None = None
-    side: str | None = None
-    pads = True
-
     def __init__(self, device: str, pad_id: int | None = None, side: str | None = None) -> None:
         self.device, self.pad_id, self.side = device, pad_id, side
         self.tokens = _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
+        self.pads = True
 
     def map(
         self,
@@ -73,11 +73,10 @@ class Batcher:
                     done.append((rows, forward(rows)))
                     del waiting[: len(rows)]
                 except Exception as error:  # each runtime has a kind of its own for memory that runs out
-                    if len(rows) > 1 and _is_out_of_memory(error):
+                    lacks_memory = isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))
+                    if lacks_memory and len(rows) > 1:
                         self.tokens = max(1, len(rows) * lengths[rows[0]] // 2)
-                    elif _is_out_of_memory(error) or (
-                        isinstance(error, RuntimeError) and "CUDA error" in str(error)
-                    ):
+                    elif lacks_memory or (isinstance(error, RuntimeError) and "CUDA error" in str(error)):
                         message = f"the model cannot run on {self.device} ({summarize(error)})"
                         raise ModelUnavailableError(message) from error
                     else:
@@ -138,10 +137,3 @@ class Batcher:
             except Exception:  # such as an export that takes one text at a time
                 continue
         self.tokens = 1
-
-
-def _is_out_of_memory(error: BaseException) -> bool:
-    """Torch and ONNX Runtime tell it only in their messages, which cannot quote a row: a forward pass sees no text."""
-    return isinstance(error, MemoryError) or any(
-        words in str(error) for words in ("out of memory", "allocate memory", "bad_alloc")
-    )

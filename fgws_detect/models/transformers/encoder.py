@@ -16,14 +16,14 @@ from .auxiliary import AuxiliaryModel
 
 Vectors = NDArray[np.float32]
 
-DEFAULT_ENCODERS = {"en": "sentence-transformers/all-MiniLM-L6-v2"}
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _PAIRS_AT_ONCE = 4096
 
 
 def default_encoder(language: str) -> str:
-    return DEFAULT_ENCODERS.get(language, MULTILINGUAL_ENCODER)
+    return ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
 
 
 class SentenceEncoder(AuxiliaryModel):

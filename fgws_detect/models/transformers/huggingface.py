@@ -4,11 +4,13 @@ import copy
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fgws_detect.caching import BatchCache
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
@@ -19,11 +21,49 @@ from .devices import choose_device, choose_precision, computing_in, is_quantized
 from .positions import default_window, network_config
 from .pretrained import quiet_transformers
 from .tokenized import WindowedModel, tokenizer_input
-from .word_cache import WordCache
 
 _CPU_PART, _GPU_PART = 4096, 1024
 """Texts that are tokenised at once."""
 _NO_PAD_TOKEN = -1
+
+
+class WordCache:
+    """Token ids a word at a time. An attack's variants share nearly all their words, which are tokenised only once."""
+
+    def __init__(self, tokenizer: Any, window: int) -> None:
+        self.tokenizer, self.window = tokenizer, window
+        self._first, self._last = tokenizer.cls_token_id, tokenizer.sep_token_id
+        self._ids: BatchCache[str, list[int]] = BatchCache()
+
+    @classmethod
+    def of(cls, tokenizer: Any, window: int) -> "WordCache | None":
+        """None unless it is exact, as for BERT's kind of tokenizer, in which no token reaches across a space."""
+        if not tokenizer.is_fast or tokenizer.truncation_side != "right":
+            return None
+        backend = tokenizer.backend_tokenizer
+        parts = [type(part).__name__ for part in (backend.normalizer, backend.pre_tokenizer, backend.model)]
+        empty = tokenizer("", truncation=True, max_length=window)
+        is_exact = (
+            parts == ["BertNormalizer", "BertPreTokenizer", "WordPiece"]
+            and all(token.split() == [token] for token in tokenizer.get_added_vocab())
+            and empty["input_ids"] == [tokenizer.cls_token_id, tokenizer.sep_token_id]
+            and not any(empty.get("token_type_ids", ()))
+        )
+        return cls(tokenizer, window) if is_exact else None
+
+    def _tokenize(self, words: list[str]) -> Any:
+        options = {"add_special_tokens": False, "truncation": True, "max_length": self.window}
+        return self.tokenizer(tokenizer_input(words), **options)["input_ids"]
+
+    def encode(self, texts: list[str]) -> dict[str, list[list[int]]]:
+        split = [text.split(" ") for text in texts]
+        known, room = self._ids.covering(chain.from_iterable(split), self._tokenize), self.window - 2
+        bodies = (list(chain.from_iterable(map(known.__getitem__, words)))[:room] for words in split)
+        ids = [[self._first, *body, self._last] for body in bodies]
+        encoded = {"input_ids": ids, "attention_mask": [[1] * len(row) for row in ids]}
+        if "token_type_ids" in self.tokenizer.model_input_names:
+            encoded["token_type_ids"] = [[0] * len(row) for row in ids]
+        return encoded
 
 
 class HuggingFaceModel(WindowedModel):
@@ -177,7 +217,13 @@ class HuggingFaceModel(WindowedModel):
         if (config := network.config.get_text_config()).pad_token_id == _NO_PAD_TOKEN:
             config.pad_token_id = None
         with quiet_transformers():
-            _merged(network).save_pretrained(folder / "model")
+            if hasattr(network, "peft_config"):  # alone it saves only its adapter, and not the base
+                if not hasattr(network, "merge_and_unload"):
+                    raise InputError(
+                        "this PEFT model cannot be merged into its base, so it cannot be bundled"
+                    )
+                network = copy.deepcopy(network).merge_and_unload()  # merging writes into the weights
+            network.save_pretrained(folder / "model")
             self.tokenizer.save_pretrained(folder / "model")
         return "model"
 
@@ -187,23 +233,10 @@ class HuggingFaceModel(WindowedModel):
         return pair, self._portable_options | {"precision": self._wanted_precision}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        from transformers import PreTrainedModel
+
         super().__setstate__(state)
-        _register(self._weights)
-
-
-def _register(network: Any) -> None:
-    """transformers gives hidden states and attention only for classes whose constructor has run in this process."""
-    from transformers import PreTrainedModel
-
-    for part in network.modules():
-        if isinstance(part, PreTrainedModel):
-            PreTrainedModel.__init__(object.__new__(type(part)), copy.deepcopy(part.config))
-
-
-def _merged(network: Any) -> Any:
-    """A PEFT model saves only its adapter, which is of no use without the base."""
-    if not hasattr(network, "peft_config"):
-        return network
-    if not hasattr(network, "merge_and_unload"):
-        raise InputError("this PEFT model cannot be merged into its base, so it cannot be bundled")
-    return copy.deepcopy(network).merge_and_unload()  # merging writes into the weights
+        # transformers gives hidden states and attention only for classes whose constructor has run in this process.
+        for part in self._weights.modules():
+            if isinstance(part, PreTrainedModel):
+                PreTrainedModel.__init__(object.__new__(type(part)), copy.deepcopy(part.config))

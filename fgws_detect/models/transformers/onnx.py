@@ -68,9 +68,8 @@ class OnnxModel(WindowedModel):
         runtime = require("onnxruntime", "onnx")
         # Its own fallback would print among our output, and move to the CPU in the middle of a run.
         start = partial(runtime.InferenceSession, self.graph, enable_fallback=False)
-        if (
-            device := self._wanted_device.partition(",")[0]
-        ) == "cpu" or _CUDA not in runtime.get_available_providers():
+        device = self._wanted_device.partition(",")[0]
+        if device == "cpu" or _CUDA not in runtime.get_available_providers():
             return start(providers=[_CPU])
         options = {"device_id": int(device.partition(":")[2] or 0), "use_tf32": 0}
         try:

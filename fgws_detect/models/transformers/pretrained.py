@@ -76,9 +76,8 @@ def _network(candidate: Any) -> Any:
     if type(candidate).__name__ == "OptimizedModule":  # each new shape of batch would compile it again
         candidate = next(candidate.children())
     is_peft = "peft" in sys.modules and isinstance(candidate, sys.modules["peft"].PeftModel)
-    return (
-        candidate if is_peft or isinstance(candidate, sys.modules["transformers"].PreTrainedModel) else None
-    )
+    is_pretrained = isinstance(candidate, sys.modules["transformers"].PreTrainedModel)
+    return candidate if is_peft or is_pretrained else None
 
 
 def _pipeline_options(pipeline: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fgws_detect.models.transformers.word_cache import WordCache
+from fgws_detect.models.transformers.huggingface import WordCache
 from fgws_detect.text import encodable
 
 PIECES = [
