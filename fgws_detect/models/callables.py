@@ -22,6 +22,11 @@ _EXPECTED = (
     "the model must return for each text a row of probabilities or logits, a dict of them by label, "
     'the probability of the second of two classes, or a label; for a single logit, say outputs="logits"'
 )
+_UNCLEAR = (
+    "the model's scores lie between 0 and 1 but do not add up to 1; say --multi-label (multi_label=True) "
+    'if each is the probability of a label of its own, or --outputs logits (outputs="logits") if they '
+    "are logits, or divide them by their sum"
+)
 _CONVINCING_ROWS = 32
 """A few rows of logits can look like probabilities by chance. This many cannot."""
 _TEXTS_TO_FIND_CLASSES = 500
@@ -30,7 +35,7 @@ _OVERSHOOT = 1e-3
 
 
 class _UnclearScoresError(UnusableModelError):
-    """Scores that may be logits, a probability for each label, or some of a softmax, which all decide differently."""
+    """Scores that may be logits, a probability for each label, or part of a softmax, which all decide differently."""
 
 
 class CallableModel(Adapter):
@@ -97,16 +102,12 @@ class CallableModel(Adapter):
             return
         # The classes of a model that gives only labels are those that it is seen to give.
         seen: set[Label] = set()
-        unclear: list[Exception] = []
 
         def note(batch: list[Text], exact: bool) -> Answers:
             output = self._call(batch)
             self.queries += len(batch)
             if (given := self._labels_in(output)) is None:
-                try:
-                    self._of_scores(output)
-                except _UnclearScoresError as error:  # another batch may settle it
-                    unclear.append(error)
+                self._scores_in(output)  # if they are unclear, another batch may settle them
             seen.update(label for row in given or () for label in row)
             return Answers.of_labels(np.ones((len(batch), 1), dtype=bool), False)
 
@@ -114,8 +115,8 @@ class CallableModel(Adapter):
         for part in (sample[:1], sample[1:]):
             if part and not self._is_settled:
                 list(in_halves(lambda some: caller.run(some, False), part))  # a row that fails is passed over
-        if unclear and self.outputs is None:
-            raise unclear[0]
+        if self.outputs is None:
+            raise _UnclearScoresError(_UNCLEAR)
         self.has_seen_sample = True
         if not self._classes:
             self._settle_classes(seen)
@@ -127,7 +128,7 @@ class CallableModel(Adapter):
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
         output = self._call(texts)
         if (given := self._labels_in(output)) is None:
-            return self._of_scores(output)
+            return self._of_scores(self._scores_in(output))
         if not self._classes:
             self._settle_classes({label for row in given for label in row})
         position = cache(LabelMap(self._classes).position)
@@ -204,29 +205,17 @@ class CallableModel(Adapter):
             )
         self._classes = tuple(sorted(seen, key=lambda label: (isinstance(label, str), label)))
 
-    def _of_scores(self, output: Any) -> Answers:
-        scores = self._table(output)
-        is_single = scores.shape[1] == 1 and not self.multi_label
-        width = 2 if is_single else scores.shape[1]
-        if width != len(self._classes or range(width)):
-            raise InputError(f"the model gave {width} scores a text for {len(self._classes)} classes")
-        if not np.isfinite(scores).all():
-            raise InputError("the model returned a score that is not a finite number")
-        self._settle_outputs(scores, is_single)
-        self._classes = self._classes or tuple(range(width))
+    def _of_scores(self, scores: Floats) -> Answers:
         if self.outputs is None:
-            raise _UnclearScoresError(
-                "the model's scores lie between 0 and 1 but do not add up to 1; say --multi-label (multi_label=True) "
-                'if each is the probability of a label of its own, or --outputs logits (outputs="logits") if they '
-                "are logits, or divide them by their sum"
-            )
+            raise _UnclearScoresError(_UNCLEAR)
         if self.outputs == "logits":
             return Answers.likeliest(normalize_logits(scores, self.multi_label), self.multi_label)
         scores = scores.clip(0, 1)
-        logs = log_of(np.hstack([1 - scores, scores]) if is_single or self.multi_label else scores)
+        logs = log_of(np.hstack([1 - scores, scores]) if self.multi_label or scores.shape[1] == 1 else scores)
         return Answers.likeliest(logs if self.multi_label else normalize_logits(logs), self.multi_label)
 
-    def _table(self, output: Any) -> Floats:
+    def _scores_in(self, output: Any) -> Floats:
+        """A checked row for each text. The model's classes and kind of `outputs` are learned from them."""
         try:
             if rows := _by_label(output):
                 self._classes = self._classes or tuple(sorted(rows[0]))
@@ -236,7 +225,16 @@ class CallableModel(Adapter):
             raise InputError(_EXPECTED) from error
         if scores.ndim > 2 or not scores.size:
             raise InputError(_EXPECTED)
-        return scores.reshape(len(scores), -1)
+        scores = scores.reshape(len(scores), -1)
+        is_single = scores.shape[1] == 1 and not self.multi_label
+        width = 2 if is_single else scores.shape[1]
+        if self._classes and width != len(self._classes):
+            raise InputError(f"the model gave {width} scores a text for {len(self._classes)} classes")
+        if not np.isfinite(scores).all():
+            raise InputError("the model returned a score that is not a finite number")
+        self._settle_outputs(scores, is_single)
+        self._classes = self._classes or tuple(range(width))
+        return scores
 
     def _settle_outputs(self, scores: Floats, is_single: bool) -> None:
         if self.outputs == "logits":
