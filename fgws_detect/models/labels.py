@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
+from fgws_detect.text.samples import is_null
 
 from .answers import Answers
 
@@ -142,7 +143,7 @@ def given_outcomes(model: "Model", labels: Sequence[Any]) -> NDArray[np.bool_]:
         positions = [-1 if index is None else index for index in map(mapping.index, labels)]
         return np.asarray(np.array(positions, dtype=int)[:, None] == np.arange(len(model.classes)))
     # An empty cell or list is a text with no label. Only a null is a text that nobody has labelled.
-    rows = [None if _is_null(label) else label for label in labels]
+    rows = [None if is_null(label) or label_key(label) == "<na>" else label for label in labels]
     marks, known = mapping.indicators(rows), np.array([row is not None for row in rows], dtype=bool)
     return np.hstack([~marks, marks]) & known[:, None]
 
@@ -162,7 +163,3 @@ def check_labels(answers: Answers, holds: NDArray[np.bool_]) -> None:
     given, true = answers.holds[:, count:], holds[:, count:]
     if 0 < true.sum() < 0.75 * true.size:
         check_better_than_chance(int((given & true).sum()), int(given.sum()), 1 / true.mean())
-
-
-def _is_null(label: Any) -> bool:
-    return label is None or label_key(label) == "<na>" or (isinstance(label, float) and math.isnan(label))

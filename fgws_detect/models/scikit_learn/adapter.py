@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from fgws_detect.errors import InputError, summarize
@@ -45,7 +46,7 @@ class EstimatorModel(Adapter):
         return self.estimator, {"classes": self._label_names or None}
 
     def _configure(self, options: Mapping[str, Any]) -> None:
-        if options.get("multi_label") and not self.multi_label:
+        if options.get("multi_label"):
             self.multi_label = True  # not every estimator tells; one that is not fails on its first text
         if self.multi_label and (names := options.get("classes")):
             if len(names) != len(self.estimator.classes_):
@@ -109,13 +110,16 @@ def _frame_input(first: Any) -> FrameInput | None:
         return None
     if not hasattr(first, "transformers_"):
         return FrameInput("text" if "text" in names and len(names) > 2 else None, tuple(names))
+    import pandas as pd
+
+    header = pd.DataFrame([names], columns=names)
     read: set[str] = set()
     texts: list[str] = []
     strings: set[str] = set()
     for _, transformer, selection in first.transformers_:
-        chosen = _selected(names, selection)
         if isinstance(transformer, str) and transformer == "drop":
             continue
+        chosen = np.ravel(_safe_indexing(header, selection, axis=1)).tolist()
         read.update(chosen)
         if isinstance(selection, str | int):  # only a vectoriser wants its column as a Series
             texts += chosen
@@ -127,13 +131,3 @@ def _frame_input(first: Any) -> FrameInput | None:
         return None
     text_column = texts[0] if len(texts) == 1 else "text" if "text" in texts else None
     return FrameInput(text_column, tuple(name for name in names if name in read), strings | set(texts))
-
-
-def _selected(names: Any, selection: Any) -> list[str]:
-    """The columns that one of a ColumnTransformer's selections means."""
-    import pandas as pd
-
-    series = pd.Series(names, index=names)
-    parts = [selection.start, selection.stop] if isinstance(selection, slice) else np.ravel(selection)
-    by_name = any(isinstance(part, str) for part in parts)
-    return np.ravel((series.loc if by_name else series.iloc)[selection]).tolist()

@@ -56,14 +56,10 @@ def transform(step: Any, X: Any) -> Any:
 
 def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
     """The row, the column and the count of each term that a text has, in order."""
-    analyze, column_of, width = (
-        vectorizer.build_analyzer(),
-        vectorizer.vocabulary_.get,
-        len(vectorizer.vocabulary_),
-    )
-    if len(texts) > _FEW_TEXTS and all(
-        getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items()
-    ):
+    analyze = vectorizer.build_analyzer()
+    column_of, width = vectorizer.vocabulary_.get, len(vectorizer.vocabulary_)
+    is_default = (getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items())
+    if len(texts) > _FEW_TEXTS and all(is_default):
         others = {
             row: analyze(one)
             for row, one in enumerate(texts)
