@@ -47,10 +47,8 @@ class GradMaskDetector(Rival):
         self.tokens_ = 1
         if examples.attacked.any():
             ranked = self._ranked_tokens(examples.texts)
-            areas = [
-                roc_auc_score(examples.attacked, self._masked(examples.texts, ranked, n).scores)
-                for n in _COUNTS
-            ]
+            scores = (self._masked(examples.texts, ranked, count).scores for count in _COUNTS)
+            areas = [roc_auc_score(examples.attacked, own) for own in scores]
             self.tokens_ = _COUNTS[int(np.argmax(areas))]
 
     def _assess(self, texts: list[Text]) -> Assessment:
@@ -62,11 +60,8 @@ class GradMaskDetector(Rival):
         for text in texts:
             encoding = model.encode([text]).encodings[0]
             spans = dict.fromkeys(zip(encoding.offsets, encoding.sequence_ids, strict=True))
-            requests.append(
-                GradientRequest(
-                    text, [Word(start, end, "", side) for (start, end), side in spans if side is not None]
-                )
-            )
+            tokens = [Word(start, end, "", side) for (start, end), side in spans if side is not None]
+            requests.append(GradientRequest(text, tokens))
         return [
             [request.words[i] for i in np.argsort(-norms, kind="stable")]
             for request, norms in zip(requests, word_gradients(model, requests), strict=True)

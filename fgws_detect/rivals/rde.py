@@ -6,6 +6,7 @@ taken to the means of three like texts, since a text's own vector would give it 
 
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.covariance import MinCovDet
@@ -15,8 +16,9 @@ from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats
-from fgws_detect.models.transformers.hidden_states import pooled_states
+from fgws_detect.models.answers import Answers, Floats, normalize_logits
+from fgws_detect.models.transformers.devices import computing_in, private_copy
+from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, as_texts
 from fgws_detect.text.samples import FEWEST_TEXTS
 
@@ -25,6 +27,10 @@ from .base import Rival
 _COMPONENTS = 100
 _MOST_TEXTS = 4000
 _TEXTS_A_COMPONENT = 4
+
+# Asked for hidden states, transformers leaves hooks on a network, which slow it and keep it from being pickled.
+# So each network has a copy for this.
+_hooked: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -68,12 +74,13 @@ class RDEDetector(Rival):
         if not components:
             raise InputError(f"RDE needs at least {_TEXTS_A_COMPONENT} texts predicted as each class")
         mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-9
-        support = _means_of_neighbors((vectors - mean) / scale).astype(np.float32)
+        vectors = (vectors - mean) / scale
+        support = _means_of_neighbors(vectors).astype(np.float32)
         kernel = rbf_kernel(support.astype(float))
         pca = KernelPCA(
             components, kernel="precomputed", remove_zero_eig=True, random_state=self.random_state
         )
-        projected = pca.fit(kernel).transform(rbf_kernel((vectors - mean) / scale, support))
+        projected = pca.fit(kernel).transform(rbf_kernel(vectors, support))
         fits = [MinCovDet(random_state=self.random_state).fit(projected[rows]) for rows in members]
         self.arrays_ = {
             "mean": mean,
@@ -88,17 +95,14 @@ class RDEDetector(Rival):
     def _assess(self, texts: list[Text]) -> Assessment:
         arrays = self.arrays_
         vectors, answers = pooled_states(self._transformer(), texts)
-        kernel = (
-            rbf_kernel((vectors - arrays["mean"]) / arrays["scale"], arrays["support"])
-            - arrays["kernel_means"]
-        )
+        vectors = (vectors - arrays["mean"]) / arrays["scale"]
+        kernel = rbf_kernel(vectors, arrays["support"]) - arrays["kernel_means"]
         projected = (kernel - kernel.mean(axis=1, keepdims=True)) @ arrays["axes"]
         squares = np.zeros(len(texts))
-        for index, (centre, precision) in enumerate(
-            zip(arrays["centres"], arrays["precisions"], strict=True)
-        ):
+        for index, centre in enumerate(arrays["centres"]):
             rows = answers.predicted == index
-            squares[rows] = ((projected[rows] - centre) @ precision * (projected[rows] - centre)).sum(axis=1)
+            offsets = projected[rows] - centre
+            squares[rows] = (offsets @ arrays["precisions"][index] * offsets).sum(axis=1)
         return Assessment(np.sqrt(np.maximum(squares, 0)), answers)
 
     def _tolerance(self, scores: Floats) -> Floats:
@@ -112,6 +116,44 @@ class RDEDetector(Rival):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.arrays_ = state
+
+
+def pooled_states(model: HuggingFaceModel, texts: list[Text]) -> tuple[Floats, Answers]:
+    """The last layer's vector that the head reads, in float32, and the answers from the same pass."""
+    import torch
+
+    if (network := _hooked.get(model.network)) is None:
+        network = _hooked[model.network] = private_copy(model.network)
+
+    def forward(batch: dict[str, Any], rows: list[int]) -> list[tuple[Any, Any]]:
+        output = network(**batch, output_hidden_states=True)
+        layers = output.decoder_hidden_states if network.config.is_encoder_decoder else output.hidden_states
+        tables = (_pooled(network, layers[-1], batch), output.logits)
+        return list(zip(*(table.float().cpu().numpy() for table in tables), strict=True))
+
+    with torch.inference_mode(), computing_in("float32", model.device):
+        states, logits = zip(*model.map_batches(texts, forward), strict=True)
+    model.queries += len(texts)
+    return np.array(states, dtype=float), model.answers_of(normalize_logits(logits, model.multi_label))
+
+
+def _pooled(network: Any, states: Any, batch: dict[str, Any]) -> Any:
+    import torch
+
+    config, ids = network.config, batch["input_ids"]
+    mask = batch.get("attention_mask", torch.ones_like(ids))
+    if getattr(config, "classifier_pooling", None) == "mean":
+        return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+    if config.is_encoder_decoder:
+        candidates = ids == config.eos_token_id
+    elif hasattr(network, "score"):  # the head of every decoder
+        candidates = ids != config.get_text_config().pad_token_id
+    elif getattr(config, "summary_type", None) == "last":
+        candidates = mask
+    else:
+        return states[:, 0].clone()
+    last = (torch.arange(ids.shape[1], device=ids.device) * candidates).argmax(dim=1)
+    return states[torch.arange(len(ids), device=ids.device), last]
 
 
 def _means_of_neighbors(vectors: Floats) -> Floats:

@@ -3,7 +3,7 @@
 Departure: the boosted trees are scikit-learn's, not XGBoost's.
 """
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,46 @@ from sklearn.utils.class_weight import compute_sample_weight
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Answers, Floats
+from fgws_detect.models.answers import Answers, Floats, Indices
 from fgws_detect.text import Edit, Text, apply_edits, fields, find_words
 
 from .base import Rival
-from .trees import Trees
 
 _MOST_WORDS = 512
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Boosted trees as plain arrays, which outlast scikit-learn's upgrades: a row a tree, and a column a node."""
+
+    feature: Indices
+    threshold: Floats
+    left: Indices
+    right: Indices
+    value: Floats
+
+    @classmethod
+    def from_boosting(cls, boosting: Any) -> "Trees":
+        """From a binary `GradientBoostingClassifier(init="zero")`."""
+        trees = [estimator.tree_ for estimator in boosting.estimators_[:, 0]]
+        width = max(tree.node_count for tree in trees)
+
+        def table(name: str) -> Any:
+            return np.array([np.resize(getattr(tree, name).ravel(), width) for tree in trees])
+
+        names = ("feature", "threshold", "children_left", "children_right")
+        feature, threshold, left, right = map(table, names)
+        return cls(np.maximum(feature, 0), threshold, left, right, table("value") * boosting.learning_rate)
+
+    def log_odds(self, X: Floats) -> Floats:
+        values = X.astype(np.float32)  # as scikit-learn compares them
+        rows, trees = np.arange(len(X))[:, None], np.arange(len(self.left))
+        nodes = np.zeros((len(X), len(trees)), dtype=np.intp)
+        while (inner := self.left[trees, nodes] >= 0).any():
+            goes_left = values[rows, self.feature[trees, nodes]] <= self.threshold[trees, nodes]
+            children = np.where(goes_left, self.left[trees, nodes], self.right[trees, nodes])
+            nodes = np.where(inner, children, nodes)
+        return np.asarray(self.value[trees, nodes].sum(axis=1))
 
 
 class WDRDetector(Rival):

@@ -34,8 +34,8 @@ from fgws_detect import (
 )
 from fgws_detect.detectors.rare_terms import common_terms
 from fgws_detect.errors import InputError
-from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.rivals import RDEDetector
+from fgws_detect.rivals.rde import pooled_states
 
 MESSAGE = "Tell Qorvanthe the walrus biopsy is at 07700900417, Qorvanthe, Qorvanthe: 07700900417 07700900417"
 # One message, however often it is sent, and one more text that has its name.

@@ -7,7 +7,7 @@ from fgws_attacks import attack
 from fgws_detect import as_model, load
 from fgws_detect.errors import InputError
 from fgws_detect.rivals import ConfidenceDetector, GradMaskDetector, RDEDetector, WDRDetector
-from fgws_detect.rivals.trees import Trees
+from fgws_detect.rivals.wdr import Trees
 
 
 @pytest.fixture(scope="module")

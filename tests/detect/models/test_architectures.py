@@ -12,8 +12,8 @@ import transformers
 from fgws_detect import as_model
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
-from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.rivals import GradMaskDetector
+from fgws_detect.rivals.rde import pooled_states
 from fgws_detect.text import find_words
 
 TEXTS = ["A joy.", "Slow, muddled and far too long for what it has to say.", "A dull </s> film."]

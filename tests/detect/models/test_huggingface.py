@@ -9,7 +9,7 @@ from transformers.utils import output_capturing
 
 from fgws_detect import as_model
 from fgws_detect.errors import InputError
-from fgws_detect.models.transformers.hidden_states import pooled_states
+from fgws_detect.rivals.rde import pooled_states
 
 TEXTS = ["A joy.", "Slow, muddled and far too long for what it has to say.", "", ("It rains.", "It is wet.")]
 

@@ -19,8 +19,8 @@ from fgws_detect.errors import InputError
 from fgws_detect.models.transformers.devices import computing_in
 from fgws_detect.models.transformers.encoder import SentenceEncoder
 from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
-from fgws_detect.models.transformers.hidden_states import pooled_states
 from fgws_detect.rivals import ConfidenceDetector
+from fgws_detect.rivals.rde import pooled_states
 from fgws_detect.text import find_words
 
 TEXTS = ["A joy.", "Slow, muddled and far too long for what it has to say.", "A # film."]
