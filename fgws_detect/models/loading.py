@@ -158,10 +158,8 @@ def _adapt(model: Any, options: dict[str, Any], device: str, precision: str) -> 
             network, tokenizer, implied = parts
             options.update(implied | options)
             adapted = HuggingFaceModel(network, tokenizer, device=device, precision=precision)
-            template = options.get("hypothesis_template")
-            return (
-                adapted if template is None else ZeroShotModel(adapted, options.get("classes", ()), template)
-            )
+            is_zero_shot = "hypothesis_template" in options
+            return ZeroShotModel(adapted, options.get("classes", ())) if is_zero_shot else adapted
     has_scores = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
     if has_scores or (hasattr(model, "predict") and hasattr(model, "classes_") and not callable(model)):
         from .scikit_learn.adapter import EstimatorModel
@@ -179,13 +177,13 @@ def _adapt(model: Any, options: dict[str, Any], device: str, precision: str) -> 
 
 
 def _configured(model: Model, options: dict[str, Any], limits: dict[str, Any]) -> Model:
+    model.limits = dataclasses.replace(model.limits, **limits)
+    model.threshold = options.get("threshold", model.threshold)
+    model._configure(options)
     if "hypothesis_template" in options and "hypothesis_template" not in model.saved_options():
         raise InputError(
             "a hypothesis_template needs the name, folder or pipeline of a Hugging Face inference model"
         )
-    model.limits = dataclasses.replace(model.limits, **limits)
-    model.threshold = options.get("threshold", model.threshold)
-    model._configure(options)
     model._check_threshold()
     return model
 

@@ -17,24 +17,20 @@ from .tokenized import WindowedModel
 class ZeroShotModel(WindowedModel):
     """Scores as transformers' zero-shot pipeline does. One query is a forward pass for each class.
 
-    The `template` of the hypothesis has `{}` for the label.
+    `as_model` gives it the `hypothesis_template`, which has `{}` for the label.
     """
 
     tolerance = HuggingFaceModel.tolerance
 
-    def __init__(self, inference: HuggingFaceModel, classes: tuple[Label, ...], template: str) -> None:
+    def __init__(self, inference: HuggingFaceModel, classes: tuple[Label, ...]) -> None:
         if not classes:
             raise InputError(
                 "a zero-shot model needs its candidate labels: --classes, or as_model(classes=...)"
             )
-        if template.format(classes[0]) == template:
-            raise InputError(f"the hypothesis_template {template!r} has no {{}} for the label")
         names = [str(label).lower() for label in inference.classes]
         self._entailment = next((i for i, name in enumerate(names) if name.startswith("entail")), -1)
         self.inference, self.window = inference, inference.window
         self._labels = self._class_names = classes  # a single label is one class here, and not two
-        self._options = {"hypothesis_template": template}
-        self._hypotheses = [template.format(label) for label in classes]
         self.multi_label = len(classes) == 1
         self.unknown, self.precision = inference.unknown, inference.precision
         self._has_half_weights = inference._has_half_weights
@@ -42,6 +38,11 @@ class ZeroShotModel(WindowedModel):
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         self.multi_label = options.get("multi_label", self.multi_label)
+        if (template := options.get("hypothesis_template")) is not None:
+            self._hypotheses = [template.format(label) for label in self.classes]
+            self._options = {**self._options, "hypothesis_template": template}
+            if self._hypotheses[0] == template:
+                raise InputError(f"the hypothesis_template {template!r} has no {{}} for the label")
         if "max_length" in options:
             self.inference = copy.copy(self.inference)
             self.inference._configure({"max_length": options["max_length"]})

@@ -67,3 +67,19 @@ def test_an_unpickled_network_gives_hidden_states_where_none_was_ever_built(tiny
     expected, stored = pooled_states(model, TEXTS[:2])[0], pickle.dumps(model)
     with mock.patch.dict(output_capturing._CAN_RECORD_REGISTRY, clear=True):
         assert pooled_states(pickle.loads(stored), TEXTS[:2])[0] == pytest.approx(expected)
+
+
+def test_a_zero_shot_adapter_takes_another_template(make_network, make_tokenizer):
+    pair, texts = (make_network("bert"), make_tokenizer()), TEXTS[:2]
+    options = {"classes": ["dull", "warm"], "precision": "float32", "max_length": 30}
+    first, second = (as_model(pair, hypothesis_template=one, **options) for one in ("{}", "So {}."))
+    before = first.log_probs(texts)
+    changed = as_model(first, hypothesis_template="So {}.")
+    assert changed.saved_options() == {"hypothesis_template": "So {}.", "max_length": 30}
+    assert changed.log_probs(texts) == pytest.approx(second.log_probs(texts))
+    assert first.log_probs(texts) == pytest.approx(before) != changed.log_probs(texts)
+    assert as_model(first, hypothesis_template="{}") is first
+    with pytest.raises(InputError, match="has no {} for the label"):
+        as_model(first, hypothesis_template="So.")
+    with pytest.raises(InputError, match="Hugging Face inference model"):
+        as_model(len, hypothesis_template="{}")
