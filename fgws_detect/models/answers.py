@@ -39,7 +39,7 @@ class Answers:
 
     @classmethod
     def likeliest(cls, log_probs: Floats, multi_label: bool = False) -> "Answers":
-        """Those of a model that decides for its likeliest class, or for each label that is at least even odds."""
+        """The answers of a model that decides for its likeliest class, or for each label that is at least even odds."""
         width = log_probs.shape[1]
         if not multi_label:
             return cls(log_probs, log_probs, np.arange(width) == log_probs.argmax(axis=1)[:, None])
@@ -48,7 +48,7 @@ class Answers:
 
     @classmethod
     def of_labels(cls, marks: NDArray[np.bool_], multi_label: bool) -> "Answers":
-        """Those of a model that gives no scores. `marks` has a column for each class, true where it is given."""
+        """The answers of a model that gives no scores. `marks` has a column for each class, true where it is given."""
         holds = np.hstack([~marks, marks]) if multi_label else marks
         rivals = 1 if multi_label else max(1, marks.shape[1] - 1)
         log_probs = np.log(np.where(holds, _NOMINAL_PROBABILITY, (1 - _NOMINAL_PROBABILITY) / rivals))
@@ -146,5 +146,5 @@ def normalize_logits(logits: Any, multi_label: bool = False) -> Floats:
 
 
 def log_of(probabilities: Any) -> Floats:
-    """Trees and neighbours give exact zeros, which get a floor."""
+    """The logarithm with a floor, since trees and nearest neighbours give probabilities of exactly 0."""
     return np.asarray(np.log(np.maximum(np.asarray(probabilities, dtype=float), 1e-30)))

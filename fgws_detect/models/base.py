@@ -87,7 +87,7 @@ class Model(ABC):
         raise NotImplementedError
 
     def _answers(self, texts: list[Text], exact: bool) -> Answers:
-        """The answers for one batch. A model that tells its own decision writes this instead."""
+        """The answers for one batch. Override it for a model whose decision is not always its likeliest class."""
         return Answers.likeliest(self._log_probs(texts, exact), self.multi_label)
 
     @property
@@ -106,7 +106,7 @@ class Model(ABC):
         return len(self.classes) * (2 if self.multi_label else 1)
 
     def guarded_outcome(self, label: Any) -> int:
-        """The column that a guard on `label` watches: that class or, with several labels a text, "without" it."""
+        """The column of `Answers` that a guard on `label` protects: that class or, if multi-label, "without" it."""
         return LabelMap(self.classes).position(label)
 
     def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:
@@ -142,7 +142,7 @@ class Model(ABC):
         return answers
 
     def log_probs(self, texts: Sequence[Text], *, exact: bool = False) -> Floats:
-        """Those of `ask`: a row for each text and a column for each outcome."""
+        """The log-probabilities from `ask`: a row for each text and a column for each outcome."""
         return self.ask(texts, exact=exact).log_probs
 
     def try_each(
@@ -230,7 +230,7 @@ class Model(ABC):
         return [self.frame.probe(text) for text in texts] if self.frame else list(texts)
 
     def saved_options(self) -> dict[str, Any]:
-        """The arguments of `as_model`, beside `classes`, that make this adapter of its source, as JSON values."""
+        """The arguments of `as_model`, beside `classes`, that rebuild this adapter from its source, as JSON values."""
         options = {"threshold": self.threshold, "multi_label": self.multi_label or None}
         options |= self.frame.saved_options() if self.frame else {}
         return {name: value for name, value in options.items() if value is not None}

@@ -44,7 +44,7 @@ class CallableModel(Adapter):
     tolerance = 1e-4  # there may well be a float32 network behind it
     outputs: str | None = None
     rows_to_doubt = 0
-    """For so many more rows, what looked like probabilities may still turn out to be logits."""
+    """How many more rows must look like probabilities before logits are ruled out."""
     may_be_scores = False
     """Whether it is taken to give labels only because each number so far was the integer 0 or 1."""
     has_seen_sample = False
@@ -89,11 +89,11 @@ class CallableModel(Adapter):
     def _probe(self) -> None:
         try:
             self.ask(self.probe_texts(["text"]))
-        except _UnclearScoresError:  # it has shown its classes, and real texts may yet show the rest
+        except _UnclearScoresError:  # the classes are known now, and real texts may yet settle `outputs`
             return
         except ModelUnavailableError:
             raise
-        except Exception:  # it does answer, but not for a single text
+        except Exception:  # it is up but refuses a single text, so it may take pairs
             self.ask([("text", "text")])
 
     def learn_outputs(self, texts: Sequence[Text], labels: Sequence[Any] | None = None) -> None:

@@ -29,7 +29,7 @@ _REFUSALS_KEPT = 256
 _REFUSAL_SECONDS = 60.0
 _WAITS: dict[str, Any] = {"wait_initial": 0.1, "wait_exp_base": 2.5, "wait_jitter": 0.1, "wait_max": 30.0}
 _LONG_TEXT = 10_000
-"""A text of more characters, and longer than any call that was answered, may itself be too much for a quota."""
+"""A text longer than this, and than any call answered so far, is itself blamed when a quota or memory runs out."""
 
 # Otherwise Python prints the bare name of stamina's event for every retry.
 logging.getLogger("stamina").addHandler(logging.NullHandler())
@@ -60,9 +60,9 @@ class _CallFailedError(Exception):
 class Caller:
     """Gets a model's answers for any number of texts, from a function that answers one batch.
 
-    When a call fails, a canary tells an outage from a bad row: a text that the model is known to answer. If the
-    canary fails too, and goes on failing, the model is down. If not, the batch is halved until the row at fault
-    stands alone, and the model's own exception is raised.
+    When a call keeps failing, the model is asked about a canary: a text that it is known to answer. If that fails
+    several times too, the model is down. Otherwise the batch is halved until the row at fault stands alone, and the
+    model's own exception is raised.
     """
 
     def __init__(self, model: "Model", answer: Callable[[list[Text], bool], Answers]) -> None:
@@ -146,7 +146,7 @@ class Caller:
         raise outcome.error
 
     def _retried(self, batch: list[Text], exact: bool, first: RowFailure | None) -> Answers | RowFailure:
-        """`first` is the failure of a call that was already made for this batch. None for half of a batch."""
+        """Call until it works or the retries are spent. `first` is the failed first try, if one was made already."""
         import stamina
 
         def wait(raised: BaseException) -> bool | float:
@@ -162,7 +162,7 @@ class Caller:
                 return False
             if not self._is_up(batch):
                 return True
-            return 0.0 if len(batch) == 1 else False  # for a batch, asking its halves is the next try
+            return 0.0 if len(batch) == 1 else False  # a larger batch is tried again in halves
 
         with suppress(_CallFailedError):
             for attempt in stamina.retry_context(wait, self._limits.retries + 1, timeout=None, **_WAITS):
@@ -206,7 +206,7 @@ class Caller:
         outage = ModelUnavailableError(f"the model is not answering ({said})")
         if isinstance(failure.error, InputError) and self._canary is None:
             outage = failures.UnusableModelError(said)
-        outage.__cause__ = cause  # which also hides any context
+        outage.__cause__ = cause  # setting it also hides `__context__`, which may quote a row
         return outage
 
     def _remember_refusal(self, text: Text, error: Exception) -> None:
@@ -226,7 +226,7 @@ def close_pool(pool: ThreadPoolExecutor) -> None:
 
 
 def _quotes(message: str, texts: list[Text]) -> bool:
-    """Whether it quotes one of the texts. A server may join the requests of several calls, or repeat an error."""
+    """Even the error for a text of ours can quote a row: a server may merge requests, or repeat an earlier error."""
     return any(len(side) > 4 and side[:20] in message for text in texts for side in fields(text))
 
 

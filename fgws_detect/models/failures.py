@@ -1,6 +1,6 @@
 """What a model's exception means, and which row is at fault.
 
-An exception is judged by its type and its status alone. Its message may quote the row, whose writer chose those words.
+An exception is judged by its type and its status alone. Its message may quote the row, which an attacker wrote.
 """
 
 import re
@@ -51,7 +51,7 @@ class UnusableModelError(InputError, ModelUnavailableError):
 
 @dataclass(frozen=True)
 class RowFailure:
-    """Stands in the place of a row's result."""
+    """The exception that a row raised, given in place of its result."""
 
     error: Exception
 
@@ -69,7 +69,7 @@ class RowFailure:
 
     @property
     def kind(self) -> str:
-        """What a log may say of it."""
+        """The part of `message` that cannot quote the row, and so may be logged."""
         return kind_of(self.message)
 
 
@@ -144,7 +144,7 @@ def naming_rows(rows: Iterable[tuple[int, Any]]) -> Iterator[None]:
 
 
 def refusal_line(error: BaseException) -> str | None:
-    """What to print in the place of a model's exception, or None if this is another."""
+    """One line to print for an exception that `mark_refusal` marked. None for any other."""
     for one in [error] if isinstance(error, FGWSError) else _causes(error):
         if isinstance(one, Exception) and _REFUSED_TEXT in vars(one):
             place = "a text" if (row := vars(one)[_REFUSED_ROW]) is None else f"row {row}"
@@ -161,7 +161,7 @@ class _Status(NamedTuple):
 
 
 def _status(error: BaseException) -> _Status | None:
-    """That of a client's exception, or of one behind it. Clients share no base class, and none is imported."""
+    """The status in a client's exception or in its causes. Clients are known by their attributes, not imported."""
     for one in _causes(error):
         response = getattr(one, "response", None)
         if isinstance(response, Mapping) and isinstance(fault := response.get("Error"), Mapping):  # boto3
@@ -174,7 +174,7 @@ def _status(error: BaseException) -> _Status | None:
             name = one.code().name
             code = next((code for code, names in _GRPC_AS_HTTP.items() if name in names), 500)
             return _Status(code, name, dict(iter(one.trailing_metadata() or ())))
-        # requests and httpx attach the response. urllib's and aiohttp's errors stand for it.
+        # requests and httpx attach the response. urllib's and aiohttp's errors have the status themselves.
         for holder in (response, one):
             for number in (getattr(holder, "status_code", None), getattr(holder, "status", None)):
                 if isinstance(number, int) and 400 <= number < 600:

@@ -21,7 +21,7 @@ class FrameInput:
     """What a model reads of a frame."""
 
     text_column: str | None = None
-    """None until the model or a row has told."""
+    """None until it is learned from the model or from a row."""
     columns: tuple[str, ...] = ()
     """All that the model is known to read, in its order. Where there are none, it gets every cell of a row."""
     string_columns: Collection[str] = ()
@@ -44,7 +44,7 @@ class FrameInput:
             }
 
     def blur(self, texts: Sequence[Text]) -> None:
-        """Make the example typical of these rows, with nothing that is one person's."""
+        """Replace an example that is a real row by typical values of these rows, so that it can be saved."""
         rows = [text.cells for text in dict.fromkeys(texts) if isinstance(text, FrameText)]
         if self.is_real_row and rows:
             self.example = {name: _typical([row.get(name) for row in rows]) for name in self.example}

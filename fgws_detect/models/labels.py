@@ -78,7 +78,7 @@ class LabelMap:
         return table
 
     def spelling(self, label: Any) -> tuple[Label, ...]:
-        """The classes as someone who wrote `label` names them."""
+        """The classes in the form that `label` has: their positions if it is one, and otherwise their names."""
         return tuple(range(len(self.classes))) if label_key(label) in self._by_position else self.classes
 
     def _listed(self, row: Any) -> list[Any]:
@@ -95,7 +95,7 @@ class LabelMap:
 
 
 def label_key(label: Any) -> str | float:
-    """What two spellings of one label have in common."""
+    """The label in lower case, or as a number, so that different spellings of it are equal."""
     name = str(label).strip().casefold()
     try:
         return float({"true": "1", "false": "0"}.get(name, name))
@@ -149,7 +149,7 @@ def given_outcomes(model: "Model", labels: Sequence[Any]) -> NDArray[np.bool_]:
 
 
 def are_ample(holds: NDArray[np.bool_]) -> bool:
-    """Whether most rows have a label. A few are those that someone chose to review, and no test of the model."""
+    """Whether at least half the rows have a label. Fewer were probably picked for review, and are a biased sample."""
     return bool(2 * holds.any(axis=1).sum() >= len(holds))
 
 
@@ -158,7 +158,7 @@ def check_labels(answers: Answers, holds: NDArray[np.bool_]) -> None:
     if not answers.multi_label:
         check_better_than_chance(int((answers.holds & holds).sum()), len(holds), holds.shape[1])
         return
-    # Of the labels that the model gives, the share that is true is compared with the share of all labels that is.
+    # The model's precision is compared with the base rate of the labels.
     count = holds.shape[1] // 2
     given, true = answers.holds[:, count:], holds[:, count:]
     if 0 < true.sum() < 0.75 * true.size:

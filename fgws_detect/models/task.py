@@ -1,4 +1,4 @@
-"""What a model is for. That decides what an attack must keep of a text, and what a guard may change unseen."""
+"""A model's task, which decides what an attack must keep of a text, and what a guard may repair without review."""
 
 # ruff: noqa: E501
 
@@ -23,7 +23,7 @@ _NAMES_OF_HARM = re.compile(
     "spam|phish|toxic|offensi|abusi|abuse|hate|harass|insult|obscen|profan|nsfw|unsafe|injection|jailbreak|malicious",
     re.IGNORECASE,
 )
-_CLEAR_SHIFT, _LEAST_SHIFT = 0.7, 0.2  # in probability, between praise and blame
+_CLEAR_SHIFT, _LEAST_SHIFT = 0.7, 0.2  # how far a class's probability falls from praise to blame
 _MOST_SPOILT = 0.4  # the share of that shift which swearing may undo
 _MOST_CLASSES_OF_ANY_FILTER = 3
 _FEWEST_TOPICS = 3
@@ -131,7 +131,7 @@ def _asked(model: Model, like: Text, language: str) -> TaskName:
 
 
 def _judges_sentiment(praise: Answers, blame: Answers, swearing: Answers, *, has_scores: bool) -> bool:
-    """An abuse filter may dislike blame too, but it dislikes swearing more, whatever praise comes with it."""
+    """An abuse filter may also tell praise from blame. Unlike a sentiment model, it rejects praise with swearing."""
     praised, blamed, sworn = (np.exp(own.log_probs).mean(axis=0) for own in (praise, blame, swearing))
     shift = praised - blamed
     is_unanimous = praise.holds.all(axis=0) & ~blame.holds.any(axis=0) & (shift >= _LEAST_SHIFT)

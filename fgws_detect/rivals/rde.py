@@ -1,7 +1,7 @@
 """Robust density estimation (Yoo, Kim, Jang and Kwak, Findings of ACL 2022).
 
-Departures: the classes of the fitting texts are the model's predictions, so no labels are needed. The kernel is
-taken to the means of three like texts, since a text's own vector would give it away.
+Departures: the classes of the fitting texts are the model's predictions, so no labels are needed. The kernel's
+support vectors are the means of three similar texts, since a text's own vector would give the text away.
 """
 
 from dataclasses import dataclass
@@ -157,7 +157,7 @@ def _pooled(network: Any, states: Any, batch: dict[str, Any]) -> Any:
 
 
 def _means_of_neighbors(vectors: Floats) -> Floats:
-    """Of groups that share no vector. Those that are the same, as for another letter case, count as one."""
+    """The means of disjoint groups of near vectors. Equal ones, as of a text in two letter cases, count once."""
     vectors = vectors[np.unique(vectors.round(2), axis=0, return_index=True)[1]]
     distances, means = euclidean_distances(vectors), []
     free = np.ones(len(vectors), dtype=bool)

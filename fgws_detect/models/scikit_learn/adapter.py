@@ -22,7 +22,7 @@ from . import predictors, shortcuts
 class EstimatorModel(Adapter):
     """Its decision is whatever the estimator's `predict` says, unless `as_model` was given a threshold."""
 
-    # A sign, since a vectoriser would take the letters of "[UNK]" for a word or for character n-grams.
+    # A symbol, since a vectoriser would take the letters of "[UNK]" for a word or for character n-grams.
     unknown = "□"
     _label_names: tuple[Label, ...] = ()
     _batch_size = 8192
@@ -47,7 +47,7 @@ class EstimatorModel(Adapter):
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         if options.get("multi_label"):
-            self.multi_label = True  # not every estimator tells; one that is not fails on its first text
+            self.multi_label = True  # it cannot always be detected; a wrong claim fails on the first text
         if self.multi_label and (names := options.get("classes")):
             if len(names) != len(self.estimator.classes_):
                 raise InputError(f"there are {len(names)} names for {len(self.estimator.classes_)} labels")

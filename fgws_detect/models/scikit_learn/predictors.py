@@ -102,7 +102,7 @@ def _scores(classifier: Any, X: Any, log_probs: Floats) -> Floats:
     middle = 0.5 if by_probability else 0.0
     if threshold == "auto":
         threshold = middle
-    # Which class the threshold is for is private to a tuned classifier. Its decision at even odds shows it.
+    # A tuned classifier does not expose which class its threshold is for. Its decision at even odds shows it.
     undecided = LogisticRegression()
     undecided.classes_, undecided.coef_, undecided.intercept_ = classifier.classes_, np.zeros((1, 1)), 0.0
     at_even_odds = _same_threshold(classifier, undecided).predict([[0.0]])[0]

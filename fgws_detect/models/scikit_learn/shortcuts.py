@@ -58,8 +58,9 @@ def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
     """The row, the column and the count of each term that a text has, in order."""
     analyze = vectorizer.build_analyzer()
     column_of, width = vectorizer.vocabulary_.get, len(vectorizer.vocabulary_)
-    is_default = (getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items())
-    if len(texts) > _FEW_TEXTS and all(is_default):
+    settings_match = (getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items())
+    if len(texts) > _FEW_TEXTS and all(settings_match):
+        # Texts with letters beyond ASCII go through the vectoriser's own analyser.
         others = {
             row: analyze(one)
             for row, one in enumerate(texts)
@@ -69,7 +70,7 @@ def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
         line = " ".join(lines).encode("ascii", "replace").translate(_SPACED)
         words, ids, rows, starts, stops = split_lines(line, list(map(len, lines)), others)
         columns = np.fromiter(map(column_of, words, repeat(-1)), np.int64, len(words))[ids]
-        columns[stops - starts == 1] = -1
+        columns[stops - starts == 1] = -1  # the token pattern takes two characters or more
     else:
         found: list[int] = []
         ends = [0]

@@ -30,13 +30,13 @@ class Likelihood(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """Those of one text."""
+    """An entry for each token of one text."""
 
     ends: Indices
     surprises: Floats
     """-ln of each one's probability after those before it."""
     rivals: Floats
-    """How much likelier it was there to be one of its nearest neighbours in meaning, in log-odds."""
+    """The log of how much likelier its nearest neighbours in meaning, taken together, were in its place."""
 
 
 class CausalLM(AuxiliaryModel):

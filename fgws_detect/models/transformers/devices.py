@@ -84,7 +84,7 @@ _exact_kernels = _ExactKernels()
 
 
 def is_quantized(network: Any) -> bool:
-    """Whether its weights are of a kind that can be neither moved nor cast. So is one spread over devices."""
+    """Whether its weights are of a kind that can be neither moved nor cast, or are spread over devices."""
     import torch
 
     weights = list(network.parameters())

@@ -12,7 +12,7 @@ _PLAIN_ENCODERS = (
 
 
 def is_plain_encoder(network: Any) -> bool:
-    """Whether it is known to read a masked batch from the left, and to have no module that needs float32."""
+    """Whether it is known to take padding on the right, and to have no module that needs float32."""
     kind = type(network)
     return (
         kind.__name__ in _PLAIN_ENCODERS
@@ -22,7 +22,7 @@ def is_plain_encoder(network: Any) -> bool:
 
 
 def half_precision_copy(full: Any, precision: str) -> Any:
-    """Of a plain encoder, with its head in float32. It is faster than autocast, which any other network gets."""
+    """A plain encoder in half precision, with its head in float32. Faster than autocast, which other networks get."""
     half = private_copy(full, precision=precision)
     # bfloat16 has only eight bits, so logits near 4 would come in steps of 0.03 and tie all the time.
     half.classifier = private_copy(full.classifier)

@@ -103,7 +103,7 @@ class HuggingFaceModel(WindowedModel):
             half_precision.without_flash_attention(self._weights)
         config = self._weights.config.get_text_config()
         if getattr(config, "pad_token_id", None) is None:
-            # A decoder then refuses every batch. With an id that no token has, it pools the last one, as it does alone.
+            # Without a pad id a decoder refuses batches. Given one that no token has, it pools the last token as usual.
             config.pad_token_id = _NO_PAD_TOKEN
         if padding_is_unknown := own is None or not half_precision.is_plain_encoder(network):
             config.use_cache = False
@@ -140,7 +140,7 @@ class HuggingFaceModel(WindowedModel):
 
     @cached_property
     def _whole_tokenizer(self) -> Any:
-        """A fast tokenizer keeps the truncation of its last call, which another thread's call must not switch off."""
+        """A copy, since a fast tokenizer stores its truncation: counting would switch it off for other threads."""
         return copy.deepcopy(self.tokenizer)
 
     def encode(self, texts: Sequence[Text], **options: Any) -> Any:

@@ -15,7 +15,7 @@ from .positions import NO_WINDOW, position_limit, stated_positions
 
 _CHARACTERS_A_TOKEN = 4
 _LONGEST_TOKEN = 32
-"""In characters. Only so much of a long text is counted at first, for each token of the window."""
+"""In characters. To see whether a long text fits, only this many for each token of the window are tokenised first."""
 _LAST_SPACE = re.compile(r"\s(?=\S*\Z)")
 _LONGEST_WORD = 40
 _MOST_UNCUT_TOKENS = 8192
@@ -133,7 +133,7 @@ class WindowedModel(Adapter):
         ]
 
     def windows(self, text: str) -> list[tuple[int, int]]:
-        """They overlap by a quarter."""
+        """Each window overlaps the next by a quarter."""
         room, count = self.room(False), self.count_tokens
         head = text[: _LONGEST_TOKEN * room]
         if count([head])[0] <= room and (head == text or count([text])[0] <= room):
