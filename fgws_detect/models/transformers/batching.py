@@ -36,10 +36,14 @@ class Batcher:
         False if only inputs of one length may share a batch.
     """
 
+    # A stored batcher may lack these attributes.
+    pad_id: int | None = None
+    side: str | None = None
+    pads = True
+
     def __init__(self, device: str, pad_id: int | None = None, side: str | None = None) -> None:
         self.device, self.pad_id, self.side = device, pad_id, side
         self.tokens = _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
-        self.pads = True
 
     def map(
         self,
