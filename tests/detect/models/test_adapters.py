@@ -48,6 +48,17 @@ def test_scikit_learn_pairs(columns):
 
 
 @pytest.mark.parametrize(
+    "selection",
+    [["links"], ("links",), [1], slice(1, 2), slice("links", "links"), pd.Series([False, True, False])],
+)
+def test_every_way_to_select_a_frames_columns(selection):
+    frame = pd.DataFrame({"body": TEXTS, "links": range(6), "unread": 0})
+    columns = make_column_transformer((TfidfVectorizer(), "body"), ("passthrough", selection))
+    model = as_model(make_pipeline(columns, LogisticRegression()).fit(frame, COLOURS))
+    assert (model.text_column, model.other_columns) == ("body", ("links",))
+
+
+@pytest.mark.parametrize(
     "answer", [[0.2, 0.8], np.log([0.2, 0.8]), [3.0, 3 + np.log(4)], 0.8, {"no": 0.2, "yes": 0.8}]
 )
 def test_callables(answer):

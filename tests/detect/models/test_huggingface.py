@@ -79,7 +79,7 @@ def test_a_zero_shot_adapter_takes_another_template(make_network, make_tokenizer
     assert changed.log_probs(texts) == pytest.approx(second.log_probs(texts))
     assert first.log_probs(texts) == pytest.approx(before) != changed.log_probs(texts)
     assert as_model(first, hypothesis_template="{}") is first
-    with pytest.raises(InputError, match="has no {} for the label"):
+    with pytest.raises(InputError, match=r"has no \{\} for the label"):
         as_model(first, hypothesis_template="So.")
     with pytest.raises(InputError, match="Hugging Face inference model"):
         as_model(len, hypothesis_template="{}")
