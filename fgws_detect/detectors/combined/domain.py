@@ -57,10 +57,15 @@ class Domain:
     def language(self) -> Language:
         return self.substitutes.language
 
+    @property
+    def is_filter(self) -> bool:
+        """Whether some outcomes are guarded, which makes the others the harmful ones."""
+        return bool(self.guarded.any() and not self.guarded.all())
+
     @cached_property
     def worst_words(self) -> WorstWords | None:
         """Only a filter has them."""
-        if self.normalizer.sensitive is None or self.guarded.all() or not self.guarded.any():
+        if self.normalizer.sensitive is None or not self.is_filter:
             return None
         scores = self.vocabulary.class_scores
         ranked = sorted(

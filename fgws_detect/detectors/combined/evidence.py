@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress, count
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -66,12 +67,18 @@ class Evidence:
     """For each word, that an attack put it there."""
     queries: Queries
     """Asks the model about edited texts."""
-    _shared: dict[Callable[["Evidence"], Any], Any] = field(default_factory=dict)
+    _shared: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
     def is_guarded(self) -> NDArray[np.bool_]:
         """Whether each text is of a guarded class. With no guard, all are."""
         return self.domain.guarded[self.predicted] | (not self.domain.guarded.any())
+
+    @cached_property
+    def guarded_corrections(self) -> dict[int, Edits]:
+        """By row, for the guarded texts that have any."""
+        rows = compress(count(), self.corrections)
+        return {row: self.corrections[row] for row in rows if self.is_guarded[row]}
 
     @cached_property
     def owners(self) -> Indices:
@@ -122,11 +129,11 @@ class Evidence:
         misfit = self.surprises.rivals[tokens] + (excess[tokens] + has_next * excess[tokens + has_next])
         return np.asarray(self.word_log_odds[words] + _BY_MISFIT * misfit)
 
-    def shared(self, compute: Callable[["Evidence"], Result]) -> Result:
-        """What several checks need is computed once."""
-        if compute not in self._shared:
-            self._shared[compute] = compute(self)
-        return cast("Result", self._shared[compute])
+    def shared(self, compute: Callable[..., Result], *arguments: Any) -> Result:
+        """`compute(self, *arguments)`, which runs once however many checks need it."""
+        if (key := (compute, arguments)) not in self._shared:
+            self._shared[key] = compute(self, *arguments)
+        return cast("Result", self._shared[key])
 
     def words(self, row: int) -> list[Word]:
         """The content words of a text as they were written, with their spans."""

@@ -12,7 +12,7 @@ from fgws_detect.models.base import Floats
 from fgws_detect.text import Edit, Text, apply_edits, fields
 from fgws_detect.text.stretches import beside, whole
 
-from .checks.markup import falls
+from .checks.hidden import falls
 from .evidence import Evidence
 from .repair import explain, restorations_of
 from .score import Score

@@ -1,20 +1,14 @@
-"""The checks. To add one, write a file here and list its class in `CHECKS`."""
+"""The checks, in a file for each kind of evasion. To add one, write its class and list it in `CHECKS`."""
 
 from ..evidence import Evidence
 from ..signals import AnySignal
 from .base import Check
-from .disguise import Disguise
-from .disguised_harm import DisguisedHarm
-from .hidden import Hidden
+from .disguise import Disguise, DisguisedHarm
+from .hidden import Hidden, Markup
 from .learned import Learned
-from .markup import Markup
-from .other_language import OtherLanguage
-from .padding import LightPadding, Padding, ScatteredPadding
-from .stored_padding import StoredLightPadding, StoredPadding
-from .unfamiliar import Unfamiliar
-from .unreadable import MostlyUnreadable, Unreadable, UnreadablePassage
+from .padding import LightPadding, Padding, ScatteredPadding, StoredLightPadding, StoredPadding, WordSalad
+from .unreadable import MostlyUnreadable, OtherLanguage, Unfamiliar, Unreadable, UnreadablePassage
 from .windows import Windows
-from .word_salad import WordSalad
 
 __all__ = ["CHECKS", "Check", "Learned", "new_checks"]
 

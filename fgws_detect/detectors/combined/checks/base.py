@@ -27,9 +27,9 @@ class Check(ABC):
     weight = 0.0
     """Added to its surprise: -0.7 halves its share of the false alarms."""
     typical_scale = 1.0
-    """How far a clean text that stands out does so, for a sample that has few such texts."""
+    """The scale of its features' exponential tails, for a sample that has too few high values to fit one."""
     grows_with_length = False
-    """Whether it finds the oddest place of a text, of which a longer honest text has an odder one."""
+    """Whether it is a maximum over the places of a text, and so is higher for a longer honest text."""
 
     @classmethod
     def applies(cls, evidence: Evidence) -> bool:
@@ -41,7 +41,7 @@ class Check(ABC):
         """Features that are each higher for more suspicious text."""
 
     def multiples(self, evidence: Evidence, longest: float) -> Floats:
-        """How many times as many places each text has for it as one of `longest` words."""
+        """Each text's number of such places, divided by that of a text of `longest` words."""
         return evidence.batch.sizes / longest
 
     def spans(self, evidence: Evidence, row: int) -> Edits:

@@ -1,10 +1,12 @@
-"""Text that the model cannot read is suspect, whatever was done to it."""
+"""The checks for text that the model cannot read, which is suspect whatever was done to it."""
 
 import re
 
 import numpy as np
 
-from fgws_detect.models.base import Floats
+from fgws_detect.languages import UNKNOWN
+from fgws_detect.languages.auto import AutoLanguage
+from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edits, fields
 from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import whole
@@ -14,6 +16,7 @@ from ..signals.base import Features
 from .base import Check
 
 _SHORT_TEXT = 15  # characters added to every length, so that one odd word is not the whole of a short text
+_SHORT_NEW_TEXT = 30  # the same for unfamiliar words, as a short honest text can be all new words
 _SIGN = 0.5  # a sign counts as this much of an unreadable letter
 _USUAL_SIGNS = 0.08  # of a text's length
 _READABLE = 0.7  # what a readable letter takes off a passage
@@ -69,6 +72,41 @@ class UnreadablePassage(Unreadable):
 
     def measure(self, evidence: Evidence) -> Features:
         return {"length": np.log(4 + evidence.batch.best_run_sums(_passage_values(evidence.entries)))}
+
+
+class Unfamiliar(Check):
+    """The share of a text's letters that are in words which the domain never had. Real words can carry a code too."""
+
+    name, reason = "unfamiliar", "unreadable"
+    typical_scale, weight = 0.06, -1.0
+
+    def measure(self, evidence: Evidence) -> Features:
+        batch = evidence.batch
+        lengths, unfamiliar = evidence.entries["length"], evidence.entries["unfamiliar"]
+        return {"share": batch.total(lengths * unfamiliar) / (batch.total(lengths) + _SHORT_NEW_TEXT)}
+
+    def spans(self, evidence: Evidence, row: int) -> Edits:
+        entries, text = evidence.entries[evidence.batch.of(row)], evidence.texts[row]
+        run = best_run(entries["length"] * (entries["unfamiliar"] - 0.4))
+        return evidence.batch.passage(row, run, text) or whole(text)
+
+
+class OtherLanguage(Check):
+    """How long a text is, if it is in a language that the filter's traffic never had."""
+
+    name, reason = "other_language", "unreadable"
+    typical_scale, weight = 0.1, 2.0
+
+    @classmethod
+    def applies(cls, evidence: Evidence) -> bool:
+        return bool(evidence.domain.guarded.any()) and isinstance(evidence.domain.language, AutoLanguage)
+
+    def measure(self, evidence: Evidence) -> Features:
+        unknown = np.array(evidence.domain.language.identify(evidence.texts)) == UNKNOWN
+        return {"words": unknown * np.log1p(evidence.batch.sizes + 1)}
+
+    def spans(self, evidence: Evidence, row: int) -> Edits:
+        return whole(evidence.texts[row])
 
 
 def _printed_length(text: str) -> int:

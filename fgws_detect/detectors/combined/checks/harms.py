@@ -1,19 +1,22 @@
-"""The runs of harmful words in a text, and how the worst of them grows with the length of honest text."""
+"""Each word's harm, which is how far it speaks against a guarded class, and how runs of it grow with a text's length.
+
+A run is a stretch of words. Its value is the sum of their harms, and the worst run is the one with the highest sum.
+"""
 
 from bisect import bisect
-from collections.abc import Sequence
-from itertools import chain, compress, count
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edit
+from fgws_detect.text import Edits
 from fgws_detect.text.batch import Batch
 
-from .evidence import Evidence
+from ..evidence import Evidence
 
-_MODEL_TOLL, _SCATTERED_TOLL, _CODE_TOLL = 0.5, 0.55, 0.4
+_MODEL_PENALTY, _SCATTERED_PENALTY, _CODE_PENALTY = 0.5, 0.55, 0.4
 """Taken off each word, so that a run ends where words say little."""
 _BY_MODEL = 0.15  # the class score's share in a scattered word's harm
 _COMMON = 2e-4  # of the domain's words
@@ -38,32 +41,25 @@ class Harms(NamedTuple):
 
     def values(self) -> dict[str, Floats]:
         """For each kind of run, what each token adds. In a scattered one, common words and repeats take nothing off."""
-        blend = self.by_counts + _BY_MODEL * (self.by_model - self.by_counts) - _SCATTERED_TOLL
+        blend = self.by_counts + _BY_MODEL * (self.by_model - self.by_counts) - _SCATTERED_PENALTY
         scattered = np.maximum(blend, (self.rates > _COMMON) - 1.0) * (self.batch.since_last_use > _RECENT)
-        return {"run": self.by_counts, "model_run": self.by_model - _MODEL_TOLL, "scattered_run": scattered}
+        return {
+            "run": self.by_counts,
+            "model_run": self.by_model - _MODEL_PENALTY,
+            "scattered_run": scattered,
+        }
 
 
 Row = tuple[Harms, int]
 
 
-def harms_of(evidence: Evidence) -> Harms:
-    """A disguised word counts as what it stands for, or padding and a disguise would each hide the other."""
-    return restored_harms(evidence, guarded_corrections(evidence))
-
-
-def guarded_corrections(evidence: Evidence) -> list[tuple[int, Edit]]:
-    """Each with its row."""
-    rows = compress(count(), evidence.corrections)
-    return [(row, edit) for row in rows if evidence.is_guarded[row] for edit in evidence.corrections[row]]
-
-
-def restored_harms(evidence: Evidence, edits: list[tuple[int, Edit]]) -> Harms:
-    """Of the words once these edits are made."""
+def restored_harms(evidence: Evidence, corrections: Mapping[int, Edits]) -> Harms:
+    """A corrected word counts as what it stands for, or padding and a disguise would each hide the other."""
     harms = evidence.shared(written_harms)
-    if not edits:
+    if not (edits := [(row, edit) for row, own in corrections.items() for edit in own]):
         return harms
     harms = harms._replace(by_counts=harms.by_counts.copy(), by_model=harms.by_model.copy())
-    ends = {row: [(word.field, word.end) for word in evidence.batch.tokens(row)] for row, _ in edits}
+    ends = {row: [(word.field, word.end) for word in evidence.batch.tokens(row)] for row in corrections}
     # Each edit's words stand in the place of the last token that it touches.
     places = np.array([max(bisect(ends[row], (edit.field, edit.end)) - 1, 0) for row, edit in edits])
     owners = np.array([row for row, _ in edits])
@@ -98,7 +94,7 @@ def written_harms(evidence: Evidence) -> Harms:
     if evidence.code:  # code says the same few names over and over
         is_code = entries["length"] == 0
         counts = ~is_code | (batch.since_last_use == np.inf)
-        by_counts, by_model = by_counts * counts - _CODE_TOLL * is_code, by_model * counts
+        by_counts, by_model = by_counts * counts - _CODE_PENALTY * is_code, by_model * counts
     return Harms(batch, by_counts, by_model, entries["rated"]["domain_rate"])
 
 
@@ -108,7 +104,7 @@ def sizes_of(batch: Batch) -> Floats:
 
 
 def fit_growth(rows: Sequence[Row], seed: int) -> tuple[float, float, dict[str, float], dict[str, float]]:
-    """The usual size of honest `rows`, their worst tenth's run, and each kind's gain a unit of size: near, and far.
+    """From honest `rows`, the fields of `Padding`: the usual size and run, and the two rates of growth.
 
     The worst of n runs rises with ln n, and rows are joined to find how fast. They cannot show a worse run than
     any of theirs, so there is a least growth. It is greater for few rows, and for long ones, which keep to a topic.
