@@ -5,6 +5,7 @@ import re
 from fgws_detect.text import Edit, Edits, Text, fields
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.samples import lengths_of
+from fgws_detect.text.stretches import whole_word_edits
 
 from .domain import Domain
 
@@ -20,6 +21,15 @@ def corrections(domain: Domain, batch: Batch) -> dict[int, Edits]:
     short = ["" if row in long else text for row, text in enumerate(batch.texts)]
     found = {row: edits for row in long if (edits := _of_pieces(domain, batch.texts[row]))}
     return _of_whole(domain, domain.language.batch(short)) | found
+
+
+def restorations_of(texts: list[Text], domain: Domain) -> list[Edits]:
+    """Of texts as they were written, where capitals and addresses tell the normaliser what to leave alone."""
+    restorations: list[Edits] = [()] * len(texts)
+    for row, edits in corrections(domain, domain.language.batch(texts)).items():
+        words = domain.language.words(*domain.flattened([texts[row]]))
+        restorations[row], _ = whole_word_edits(texts[row], edits, words)
+    return restorations
 
 
 def _of_whole(domain: Domain, batch: Batch) -> dict[int, Edits]:

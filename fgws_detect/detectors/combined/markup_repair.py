@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.base import Explanation
-from fgws_detect.inspection import Suspect, SuspectKind
-from fgws_detect.models.base import Floats
+from fgws_detect.detectors.scoring import Explanation
+from fgws_detect.inspection import Suspect
+from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Text, apply_edits, fields
 from fgws_detect.text.stretches import beside, whole
 
 from .checks.hidden import falls
+from .corrections import restorations_of
 from .evidence import Evidence
-from .repair import explain, restorations_of
+from .repair import as_suspects, explain
 from .score import Score
 
 _MOST_PASSAGES = 20
@@ -25,21 +26,21 @@ def explain_originals(
 ) -> list[Explanation]:
     """As `explain`, with offsets into the rows as they came."""
     marked = [row for row in rows if row in evidence.pages.by_row]
-    turns = zip(marked, falls(evidence, marked).T > 0, strict=True) if marked else ()
-    found = {row: _turned(evidence, row, is_visible=own[0]) for row, own in turns if own.any()}
+    flips = zip(marked, falls(evidence, marked).T > 0, strict=True) if marked else ()
+    found = {row: _flipped(evidence, row, is_visible=own[0]) for row, own in flips if own.any()}
     others = [row for row in rows if row not in found]
     for row, one in zip(others, explain(evidence, others, score, surprises, harmless), strict=True):
         found[row] = _relocated(evidence, row, one) if row in evidence.pages.by_row else one
     return [found[row] for row in rows]
 
 
-def _turned(evidence: Evidence, row: int, *, is_visible: bool) -> Explanation:
+def _flipped(evidence: Evidence, row: int, *, is_visible: bool) -> Explanation:
     """The model decides otherwise on the row's visible words, or else on all its words."""
     pages, text = evidence.pages, evidence.texts[row]
     original, outcome = pages.originals[row], pages.answers[[row]].weakest(evidence.domain.guarded)
     (edits,) = restorations_of([original], evidence.domain)
     if edits and not (answer := evidence.model.ask([apply_edits(original, edits)])).hold(outcome)[0]:
-        suspects = tuple(Suspect.from_edit(original, edit, "restoration") for edit in edits)
+        suspects = as_suspects(original, edits, "restoration")
         return Explanation("disguise", suspects, apply_edits(original, edits), answer)
     edits = pages.without_hidden_words(row) if is_visible else ()
     repair = apply_edits(text, edits), evidence.queries.ask([(row, edits)])
@@ -55,8 +56,8 @@ def _turned(evidence: Evidence, row: int, *, is_visible: bool) -> Explanation:
     # The hidden words are to blame, and not the tags alone.
     if hidden and (not is_visible or words - visible >= min(given - words, -visible)):
         longest = sorted(hidden, key=lambda span: span.start - span.end)[:_MOST_PASSAGES]
-        return Explanation("hidden text", _named(original, longest, "hidden"), *repair)
-    payload = [_located(evidence, row, Suspect.from_edit(text, span, "payload")) for span in whole(repair[0])]
+        return Explanation("hidden text", _as_hidden(original, longest), *repair)
+    payload = [_located(evidence, row, one) for one in as_suspects(text, whole(repair[0]), "payload")]
     return Explanation("padding", tuple(one for one in payload if one.word), *repair)
 
 
@@ -65,11 +66,8 @@ def _relocated(evidence: Evidence, row: int, found: Explanation) -> Explanation:
     suspects = [_located(evidence, row, one) for one in found.suspects]
     if any(one.kind == "payload" for one in suspects):
         if all(pages[one.field].is_hidden(one.start) for one in found.suspects):
-            return replace(
-                found,
-                reason="hidden text",
-                suspects=_named(original, [one.edit for one in suspects], "hidden"),
-            )
+            hidden = _as_hidden(original, [one.edit for one in suspects])
+            return replace(found, reason="hidden text", suspects=hidden)
         return replace(found, suspects=tuple(suspects))
     apart = set(beside((), (one.edit for one in suspects)))
     suspects = [one for one in dict.fromkeys(suspects) if one.edit in apart]
@@ -87,6 +85,6 @@ def _located(evidence: Evidence, row: int, suspect: Suspect) -> Suspect:
     )
 
 
-def _named(original: Text, spans: Sequence[Edit], kind: SuspectKind) -> tuple[Suspect, ...]:
+def _as_hidden(original: Text, spans: Sequence[Edit]) -> tuple[Suspect, ...]:
     """With nothing replaced, so that a guard leaves the row to a person."""
-    return tuple(Suspect.from_edit(original, span, kind, is_made=False) for span in spans)
+    return as_suspects(original, spans, "hidden", is_made=False)
