@@ -33,17 +33,18 @@ from fgws_attacks.calibration.memory import RememberingModel
 from fgws_attacks.calibration.suite import default_suite, suite_of
 from fgws_attacks.models.masked_lm import MaskedLM
 from fgws_attacks.settings import Settings
-from fgws_detect import AdversarialDetector, as_model
+from fgws_detect import as_model
 from fgws_detect.detectors.combined import prior
 from fgws_detect.detectors.combined.checks import Learned
 from fgws_detect.detectors.combined.domain import Domain
 from fgws_detect.detectors.combined.evidence import Evidence
-from fgws_detect.detectors.combined.fitting import changed_words
 from fgws_detect.detectors.combined.gathering import gather
 from fgws_detect.detectors.combined.signals import get_signals
 from fgws_detect.detectors.combined.signals.base import Features, joined
 from fgws_detect.detectors.combined.signals.opening import imitated_triggers
+from fgws_detect.detectors.combined.training import changed_words
 from fgws_detect.detectors.combined.word_model import FEATURES, WordModel
+from fgws_detect.detectors.options import WordOptions
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
 from fgws_detect.models.labels import given_outcomes
@@ -149,16 +150,9 @@ def evidence_of(task: Task, data: Path, cache: Path) -> tuple[Evidence, list[str
     model.keep_in(cache / f"{name}.answers", clean)
     known = slice(None if task.has_train else SMALL_SAMPLE)
     texts, holds = texts[known], given_outcomes(model, labels[known])
-    options = {name: getattr(AdversarialDetector(model), name) for name in ("synonyms", "neighbors", "allow")}
     unguarded = np.zeros(model.outcome_count, dtype=bool)
     domain = Domain.learn(
-        model,
-        texts,
-        holds,
-        language,
-        guarded=unguarded,
-        is_training_text=task.has_train,
-        **options,
+        model, texts, holds, language, WordOptions(), guarded=unguarded, is_training_text=task.has_train
     )
     if not (kept := cache / f"{name}.joblib").exists():
         joblib.dump(

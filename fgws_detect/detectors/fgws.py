@@ -37,11 +37,12 @@ class SubstitutesMixin(WordOptions, SavedStateMixin):
     delta_: float
 
     def _build_substitutes(self, language: Language, train: Any) -> Substitutes:
-        counts = training_counts(train, language)
-        built = Substitutes.build(
-            language, counts, synonyms=self.synonyms, neighbors=self.neighbors, allow=self.allow
-        )
-        built.require_candidates()
+        built = Substitutes.build(language, training_counts(train, language), self)
+        if built.shipped and not built.table and language.thesaurus() is None:
+            raise InputError(
+                f"FGWS needs synonyms, and none ship for the language {language.code}: "
+                "give a LibreOffice thesaurus (--thesaurus), HowNet (--hownet) or embedding neighbours (--neighbors)"
+            )
         return built
 
     def _state(self) -> dict[str, Any]:

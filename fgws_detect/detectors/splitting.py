@@ -46,11 +46,6 @@ class Examples(NamedTuple):
         rows = zip(self.texts, self.attacked, self.groups, strict=True)
         return [sole.get(group) if attacked else text for text, attacked, group in rows]
 
-    @property
-    def with_originals(self) -> NDArray[np.bool_]:
-        """Whether each row is an attack whose original is known."""
-        return self.attacked & [original is not None for original in self.originals]
-
 
 def as_examples(texts: list[Text], y: Any, groups: Any, labels: Any) -> Examples:
     marks = [0] * len(texts) if y is None else as_rows(y)

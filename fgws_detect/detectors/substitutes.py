@@ -22,6 +22,7 @@ from fgws_detect.memory import ragged
 from fgws_detect.text import Edit, Edits, Text, as_texts
 from fgws_detect.text.batch import Batch
 
+from .options import WordOptions
 from .rare_terms import WordCounts, common_terms, kept_counts, sides_of
 
 _TEXTS_AT_ONCE, _LONGEST_WORD = 2_048, 40
@@ -51,21 +52,10 @@ class Substitutes:
         self._swaps: BatchCache[str, tuple[float, str] | None] = BatchCache()
 
     @classmethod
-    def build(
-        cls,
-        language: Language,
-        counts: dict[str, int] | None,
-        *,
-        synonyms: Any = None,
-        neighbors: Any = None,
-        allow: Iterable[str] = (),
-    ) -> "Substitutes":
-        thesaurus = as_thesaurus(synonyms)
-        allowed = [
-            word
-            for term in ([allow] if isinstance(allow, str) else allow)
-            for word in language.lowercase_words(term)
-        ]
+    def build(cls, language: Language, counts: dict[str, int] | None, options: WordOptions) -> "Substitutes":
+        thesaurus, neighbors = as_thesaurus(options.synonyms), options.neighbors
+        terms = [options.allow] if isinstance(options.allow, str) else options.allow
+        allowed = [word for term in terms for word in language.lowercase_words(term)]
         built = cls(language, counts, shipped=thesaurus is None, allow=allowed)
         if thesaurus is not None:
             words = dict.fromkeys(chain(language.frequencies(), counts or ()))
@@ -73,13 +63,6 @@ class Substitutes:
         if neighbors is not None:
             built._tabulate(built._neighbor_lists(neighbors, thesaurus or language.thesaurus()).items())
         return built
-
-    def require_candidates(self) -> None:
-        if self.shipped and not self.table and self.language.thesaurus() is None:
-            raise InputError(
-                f"FGWS needs synonyms, and none ship for the language {self.language.code}: "
-                "give a LibreOffice thesaurus (--thesaurus), HowNet (--hownet) or embedding neighbours (--neighbors)"
-            )
 
     def delta(self, percentile: float) -> float:
         """The frequency at a percentile of the vocabulary's word types."""

@@ -11,7 +11,7 @@ import numpy as np
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.combined import AdversarialDetector
-from fgws_detect.detectors.combined.surprise import open_language_model
+from fgws_detect.detectors.combined.language_model import open_language_model
 from fgws_detect.detectors.conformal import Rate, check_enough, check_rate, class_rates
 from fgws_detect.detectors.fgws import FGWSDetector
 from fgws_detect.errors import InputError

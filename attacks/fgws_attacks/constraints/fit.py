@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import log
 
-from fgws_detect.detectors.combined.surprise import as_read
+from fgws_detect.detectors.combined.language_model import as_read
 from fgws_detect.models.transformers.causal_lm import CausalLM
 from fgws_detect.text import Edit
 

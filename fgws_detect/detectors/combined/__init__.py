@@ -6,7 +6,8 @@
     score.py       features -> the score, which `detectors/scoring.py` compares with the threshold
     repair.py      for a flagged text: the reason, the suspects and the repaired text
 
-`domain.py` is what clean text teaches, and `fitting.py` what attacks teach. `signals/` has the learned check's inputs.
+`domain.py` is what clean text teaches, `training.py` what attacks teach, and `lessons/` what reviewers teach.
+`signals/` has the learned check's inputs.
 """
 
 from .detector import AdversarialDetector

@@ -24,18 +24,17 @@ from fgws_detect.text import Text, as_rows
 from .checks import new_checks
 from .domain import Domain
 from .evidence import Evidence
-from .fitting import fit_word_model, gather_as_unseen, with_triggers
-from .folding import folded_words
 from .gathering import gather
+from .language_model import open_language_model
 from .lessons.learning import Learner
 from .lessons.scoring import LessonsMixin
 from .markup_repair import explain_originals
+from .memory_words import folded_words
 from .pages import pages_of, text_of
-from .pairing import with_likely_originals
 from .score import Score
 from .signals import AnySignal, get_signals
 from .signals.opening import Opening
-from .surprise import open_language_model
+from .training import fit_word_model, gather_as_unseen, with_likely_originals, with_triggers
 from .word_model import WordModel
 
 _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model has to label the latter
@@ -163,16 +162,9 @@ class AdversarialDetector(WordOptions, LessonsMixin):
 
     def _learn_domain(self, texts: list[Text], holds: NDArray[np.bool_], language: Language) -> Domain:
         language_model = open_language_model(self.language_model, self.device)  # before any query is spent
+        guarded, has_train = self.guarded_outcomes(), self.train is not None
         domain = Domain.learn(
-            self.model_,
-            texts,
-            holds,
-            language,
-            guarded=self.guarded_outcomes(),
-            is_training_text=self.train is not None,
-            synonyms=self.synonyms,
-            neighbors=self.neighbors,
-            allow=self.allow,
+            self.model_, texts, holds, language, self, guarded=guarded, is_training_text=has_train
         )
         return replace(domain, language_model=language_model)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from fgws_detect.detectors.fgws import DEFAULT_PERCENTILE, DEFAULT_ZIPF
+from fgws_detect.detectors.options import WordOptions
 from fgws_detect.detectors.rare_terms import common_terms, kept_counts, sides_of
 from fgws_detect.detectors.substitutes import Substitutes
 from fgws_detect.languages import Language
@@ -20,14 +21,15 @@ from fgws_detect.models import Model
 from fgws_detect.models.transformers.causal_lm import CausalLM
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, fields
+from fgws_detect.text.batch import Batch
 from fgws_detect.text.samples import FEWEST_TEXTS
 from fgws_detect.vocabulary import Vocabulary
 from fgws_detect.vocabulary.class_scores import ClassScores
 from fgws_detect.vocabulary.originals import OriginalFinder
 from fgws_detect.vocabulary.surrogate import Surrogate, terms_of
 
-from . import surprise
 from .flattening import all_flattened, flattened
+from .language_model import language_model_state, restored_language_model
 from .stored_spotter import Spotter
 from .worst_words import WorstWords
 
@@ -77,6 +79,10 @@ class Domain:
         """The texts as the checks read them."""
         return all_flattened(texts) if self.flattens else texts
 
+    def batch(self, texts: list[Text]) -> Batch:
+        """The words of the flattened texts."""
+        return self.language.batch(self.flattened(texts))
+
     @classmethod
     def learn(
         cls,
@@ -84,31 +90,28 @@ class Domain:
         texts: list[Text],
         holds: NDArray[np.bool_],
         language: Language,
+        options: WordOptions,
         *,
         guarded: NDArray[np.bool_],
         is_training_text: bool,
-        synonyms: Any,
-        neighbors: Any,
-        allow: Sequence[str],
     ) -> "Domain":
         """From `texts` and the outcomes that hold for each."""
         terms = _Terms.of(texts, holds, language, model.multi_label)
         counts = terms.counts if is_training_text and terms.counts else None
-        substitutes = Substitutes.build(language, counts, synonyms=synonyms, neighbors=neighbors, allow=allow)
+        substitutes = Substitutes.build(language, counts, options)
         class_scores = (
             ClassScores.ask(model, terms.counts, language, pairs=len(fields(texts[0])) > 1).rounded()
             if model.has_scores
             else ClassScores.of_surrogate(terms.surrogate)
         )
-        return cls(
-            Vocabulary(*terms, class_scores, OriginalFinder(language, substitutes.table), substitutes.allow),
-            TextNormalizer(language.code, allow=allow, sensitive=_worth_hiding(class_scores, guarded)).fit(
-                texts
-            ),
-            substitutes,
-            DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE),
-            guarded,
+        originals, sensitive = (
+            OriginalFinder(language, substitutes.table),
+            _worth_hiding(class_scores, guarded),
         )
+        vocabulary = Vocabulary(*terms, class_scores, originals, substitutes.allow)
+        normalizer = TextNormalizer(language.code, allow=options.allow, sensitive=sensitive).fit(texts)
+        delta = DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE)
+        return cls(vocabulary, normalizer, substitutes, delta, guarded)
 
     def of_only(self, texts: list[Text], holds: NDArray[np.bool_]) -> "Domain":
         """The same, had the clean text been just these."""
@@ -153,34 +156,30 @@ class Domain:
             "spotter": self.spotter and self.spotter.state(),
             "flattens": self.flattens,
             "reads_markup": self.reads_markup,
-            "language_model": surprise.state_of(self.language_model),
+            "language_model": language_model_state(self.language_model),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], *, allow: Sequence[str], device: str) -> "Domain":
         substitutes = Substitutes.from_state(state["substitutes"])
+        language, known, sensitive = substitutes.language, state["vocabulary"], state["sensitive"]
         return cls(
             Vocabulary(
                 state["counts"],
                 state["pair_counts"],
                 Surrogate(**state["surrogate"]),
                 ClassScores(**state["class_scores"]),
-                OriginalFinder(substitutes.language, substitutes.table, **state["originals"]),
+                OriginalFinder(language, substitutes.table, **state["originals"]),
                 substitutes.allow,
             ),
-            TextNormalizer(
-                substitutes.language.code,
-                allow=allow,
-                vocabulary=state["vocabulary"],
-                sensitive=state["sensitive"],
-            ).fit([]),
+            TextNormalizer(language.code, allow=allow, vocabulary=known, sensitive=sensitive).fit([]),
             substitutes,
             state["delta"],
             state["guarded"],
             state["spotter"] and Spotter.from_state(state["spotter"], device),
             state["flattens"],
             state["reads_markup"],
-            surprise.from_state(state.get("language_model"), device),
+            restored_language_model(state.get("language_model"), device),
         )
 
 

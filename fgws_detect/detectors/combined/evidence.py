@@ -1,6 +1,6 @@
 """Everything that is known of a batch of texts after one query each. Checks and signals read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, count
@@ -14,17 +14,34 @@ from fgws_detect.lexicons.hashing import Hashes
 from fgws_detect.memory.ragged import ranges
 from fgws_detect.models import Answers, Model
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edits, Text, Word
+from fgws_detect.text import Edits, Text, Word, apply_edits
 from fgws_detect.text.batch import Batch, words_at
 
 from .domain import Domain
+from .language_model import Surprises
 from .pages import Pages
-from .queries import Queries
-from .surprise import Surprises
 
-_BY_MISFIT = 0.15
+_BY_MISFIT = 0.15  # the weight of a language model's surprise in a word's log-odds
 
 Result = TypeVar("Result")
+
+
+class Queries:
+    """Asks the model about edited texts. It keeps the answers, so that checks and repairs pay once for each variant."""
+
+    def __init__(self, model: Model, texts: list[Text], answers: Answers) -> None:
+        """`answers` are the model's to `texts`."""
+        self._model, self._texts, self._answers = model, texts, answers
+        self._places: dict[tuple[int, Edits], int] = {}
+
+    def ask(self, variants: Iterable[tuple[int, Edits]]) -> Answers:
+        """The answer to each row with its edits made. A row with no edit costs no query."""
+        variants = [(row, tuple(edits)) for row, edits in variants]
+        if new := [one for one in dict.fromkeys(variants) if one[1] and one not in self._places]:
+            answers = self._model.ask([apply_edits(self._texts[row], edits) for row, edits in new])
+            self._places.update(zip(new, count(len(self._answers))))
+            self._answers = Answers.join([self._answers, answers])
+        return self._answers[np.array([self._places[one] if one[1] else one[0] for one in variants], np.intp)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +83,6 @@ class Evidence:
     word_log_odds: Floats
     """For each word, that an attack put it there."""
     queries: Queries
-    """Asks the model about edited texts."""
     _shared: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property

@@ -7,35 +7,39 @@ from numpy.typing import NDArray
 
 from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats, Indices
-from fgws_detect.text import Edits, Text, Word
-from fgws_detect.text.batch import Batch
+from fgws_detect.text import Edits, Text, Word, fields
+from fgws_detect.text.batch import Batch, words_at
+from fgws_detect.text.markup.code import code_spans, words_in_code
 from fgws_detect.text.plain import are_plain
 from fgws_detect.text.stretches import beside, whole_word_edits
+from fgws_detect.vocabulary import Vocabulary
 
-from .code import code_in, in_code
 from .corrections import corrections
 from .domain import Domain
-from .evidence import Evidence
+from .evidence import Evidence, Queries
 from .pages import Pages, pages_of
-from .queries import Queries
 from .word_features import word_features
 from .word_model import WordModel
 
 _MOST_CONTENT_WORDS = 2_000
+_SPARE_LETTERS = (
+    8  # by so many, code may have more unreadable letters than readable ones: it has names like "i" and "df"
+)
+_SHORTEST_JUDGED = 24  # characters of one stretch of code, from which it must be readable by itself
 
 
 def gather(originals: list[Text], model: Model, domain: Domain, word_model: WordModel) -> Evidence:
-    marked = np.flatnonzero(~are_plain(originals)).tolist() if domain.reads_markup else []
-    by_page = {row: found for row in marked if (found := pages_of(originals[row]))}
+    not_plain = np.flatnonzero(~are_plain(originals)).tolist() if domain.reads_markup else []
+    by_page = {row: found for row in not_plain if (found := pages_of(originals[row]))}
     pages = Pages(originals, model.decide(originals), by_page)
     texts, answers = pages.words_alone(model)
     overlong, predicted = model.overlong(texts), answers.weakest(domain.guarded)
 
-    vocabulary, batch = domain.vocabulary, domain.language.batch(domain.flattened(texts))
+    vocabulary, batch = domain.vocabulary, domain.batch(texts)
     of_words = vocabulary.entries(batch.words)
     visible, entries = batch, of_words.take(batch.ids)
     readings = domain.worst_words.readings(texts, batch, of_words) if domain.worst_words else {}
-    code = {row: own for row in marked if (own := code_in(texts[row], vocabulary))}
+    code = {row: own for row in not_plain if (own := _code_in(texts[row], vocabulary))}
     _leave_out(code, entries, batch)
     visible_entries = entries
     if overlong:
@@ -48,21 +52,57 @@ def gather(originals: list[Text], model: Model, domain: Domain, word_model: Word
     content = _content(visible, visible_entries, is_corrected)
     features, guesses = word_features(vocabulary, visible, of_words, content, predicted)
     features |= {"corrected": is_corrected[content].astype(float), "spotted": np.zeros(len(content))}
-
-    evidence = Evidence(
-        *(texts, pages, model, domain, answers, predicted, overlong, batch, entries, code),
-        *(visible, visible_entries, edits, content, features, guesses, np.empty(len(content))),
-        Queries(model, texts, answers),
+    if domain.spotter or "capital" in word_model.inputs:
+        features |= _stored_features(texts, visible.only(content), domain, word_model)
+    return Evidence(
+        texts=texts,
+        pages=pages,
+        model=model,
+        domain=domain,
+        answers=answers,
+        predicted=predicted,
+        overlong=overlong,
+        batch=batch,
+        entries=entries,
+        code=code,
+        visible=visible,
+        visible_entries=visible_entries,
+        corrections=edits,
+        content=content,
+        word_features=features,
+        guesses=guesses,
+        word_log_odds=word_model.log_odds(features),
+        queries=Queries(model, texts, answers),
     )
-    features |= _stored_features(evidence, word_model)
-    evidence.word_log_odds[:] = word_model.log_odds(features)
-    return evidence
+
+
+def _code_in(text: Text, vocabulary: Vocabulary) -> list[Word]:
+    """The stretches of code, logs and hashes, in order. What only poses as code is mostly unreadable, and is prose."""
+    found = [
+        Word(start, end, side[start:end], at)
+        for at, side in enumerate(fields(text))
+        for start, end in code_spans(side)
+    ]
+    if not found:
+        return found
+    words = {code: words_in_code(code) for code in dict.fromkeys(one.text for one in found)}
+    distinct = list(dict.fromkeys(chain.from_iterable(words.values())))
+    entries = vocabulary.entries(distinct)
+    of_word = dict(zip(distinct, (entries["length"] * (2 * entries["unreadable"] - 1)).tolist(), strict=True))
+    excess = {code: sum(map(of_word.__getitem__, own)) for code, own in words.items()}
+    found = [one for one in found if len(one.text) < _SHORTEST_JUDGED or excess[one.text] <= _SPARE_LETTERS]
+    return found if sum(excess[one.text] for one in found) <= _SPARE_LETTERS else []
 
 
 def _leave_out(code: dict[int, list[Word]], entries: np.ndarray, batch: Batch) -> None:
-    """Changes the `entries` of the tokens in code."""
+    """Changes the `entries` of the tokens in code, whose signs, numbers and odd names are no evidence.
+
+    Its words still count as a payload and as a disguise.
+    """
     for row, stretches in code.items():
-        own, is_code = entries[batch.of(row)], in_code(batch.spans[batch.of(row)], stretches)
+        own, (starts, _, sides) = entries[batch.of(row)], batch.spans[batch.of(row)].T
+        edges = np.array([one.field << 32 | edge for one in stretches for edge in (one.start, one.end)])
+        is_code = edges.searchsorted(sides << 32 | starts, "right") % 2 == 1
         own["length"][is_code] = own["is_content"][is_code] = 0
         is_number = is_code & [word[0].isdigit() for word in batch.document(row)]
         own["surrogate_row"][is_number] = own["class_scores_row"][is_number] = -1
@@ -99,12 +139,14 @@ def _content(batch: Batch, entries: np.ndarray, is_corrected: NDArray[np.bool_])
     return is_content.nonzero()[0]
 
 
-def _stored_features(evidence: Evidence, word_model: WordModel) -> dict[str, Floats]:
+def _stored_features(
+    texts: list[Text], content: Batch, domain: Domain, word_model: WordModel
+) -> dict[str, Floats]:
     """Word features that no new detector is fitted on, for a stored one that has them."""
-    features, rows = {}, range(len(evidence.texts))
-    if spotter := evidence.domain.spotter:
-        features["spotted"] = spotter.log_odds(evidence.batch.texts, list(map(evidence.words, rows)))
+    features, words = {}, [words_at(text, content.spans[content.of(row)]) for row, text in enumerate(texts)]
+    if domain.spotter:
+        features["spotted"] = domain.spotter.log_odds(content.texts, words)
     if "capital" in word_model.inputs:
-        words = chain.from_iterable(map(evidence.words, rows))
-        features["capital"] = np.array([word.start > 0 and word.text[0].isupper() for word in words], float)
+        capitals = [word.start > 0 and word.text[0].isupper() for word in chain.from_iterable(words)]
+        features["capital"] = np.array(capitals, float)
     return features

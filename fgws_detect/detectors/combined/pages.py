@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fgws_detect.models import Answers, Model
-from fgws_detect.text import Edit, Edits, Text, fields
+from fgws_detect.text import Edit, Edits, Text
 from fgws_detect.text.markup import Page, read_page
 from fgws_detect.text.samples import with_text
 
@@ -41,9 +41,9 @@ def pages_of(text: Text) -> tuple[Page, ...]:
     if isinstance(text, str):
         return (page,) if (page := read_page(text)) else ()
     pages = list(map(read_page, text))
-    return tuple(page or Page.plain(side) for page, side in zip(pages, fields(text), strict=True)) * any(
-        pages
-    )
+    if not any(pages):
+        return ()
+    return tuple(page or Page.plain(side) for page, side in zip(pages, text, strict=True))
 
 
 def text_of(original: Text, pages: tuple[Page, ...]) -> Text:

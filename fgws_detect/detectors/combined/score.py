@@ -1,4 +1,4 @@
-"""From the checks to one score: the greatest surprise that any of them shows."""
+"""From the checks to one score: each feature becomes a surprise, and the score is that of the most surprised check."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -18,17 +18,55 @@ from .checks import CHECKS, Check, Learned
 from .evidence import Evidence
 from .signals import AnySignal
 from .signals.base import Features
-from .tails import Tail
 
+_LEVELS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9)
+_FAR = 2.0**60  # in scales: the last point of a tail, so that interpolation covers any value
+_PRIOR_TEXTS = 3  # a sample with few values in its tail counts the typical scale as this many more
 _ORDINARY = 2.0
 """Surprises under this are set to 0, and those up to twice as much are ramped up, except the learned check's. Any
 clean text has a few mild surprises, which would otherwise outrank that check's mild attacks."""
 _UNGUARDED = -2.5
 """Added to the other checks' weights where no class is guarded. Their blunt evasions stand out all the same."""
-_CLOSE = 1.5
-_LONG = 0.95  # the share of the honest rows that are not long
+_CLOSE = 1.5  # by how much the learned check must lead to give the reason
+_LONG = 0.95  # the quantile of the honest rows' lengths from which a row is long
 _RARE = 7.0
 """Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
+
+
+@dataclass(frozen=True)
+class Tail:
+    """How surprising a value is among those of clean texts, as -ln p.
+
+    It is interpolated up to their 90th percentile, and exponential beyond, so that it keeps rising.
+    """
+
+    values: Floats
+    surprises: Floats
+    scale: float
+
+    @classmethod
+    def fit(cls, clean: Floats, typical_scale: float) -> "Tail":
+        """`typical_scale` is the prior for the scale: the mean excess of a value over the 90th percentile."""
+        clean = np.sort(clean) if len(clean) else np.zeros(1)
+        values = np.unique(np.quantile(clean, _LEVELS, method="lower"))
+        excess = clean[clean > values[-1]] - values[-1]
+        # A few wild values must not flatten the tail for all the others.
+        bounded = np.minimum(excess, 6 * np.median(excess)) if len(excess) else excess
+        scale = float((bounded.sum() + _PRIOR_TEXTS * typical_scale) / (len(excess) + _PRIOR_TEXTS))
+        at_least = np.r_[len(clean) - clean.searchsorted(values), len(excess)]
+        # Many clean texts can tie at the last value. The step from there is a slope, or rounding could climb it.
+        surprises = -np.log((1 + at_least) / (1 + len(clean)))
+        return cls(
+            np.r_[values, values[-1] + scale / 2], surprises + np.r_[np.zeros(len(values)), 0.5], scale
+        )
+
+    def surprise(self, values: Floats) -> Floats:
+        return np.asarray(np.interp(values, *self._line))
+
+    @cached_property
+    def _line(self) -> tuple[Floats, Floats]:
+        last_value, last_surprise = self.values[-1] + _FAR * self.scale, self.surprises[-1] + _FAR
+        return np.append(self.values, last_value), np.append(self.surprises, last_surprise)
 
 
 @dataclass(frozen=True)
@@ -52,9 +90,8 @@ class ScaledCheck:
         own = self.mean.surprise(self._mean(features)) if self.mean else self._mean(features)
         if not self.longest:
             return own
-        return np.asarray(
-            np.maximum(own - np.log(np.maximum(self.check.multiples(evidence, self.longest), 1)), 0)
-        )
+        multiples = np.maximum(self.check.multiples(evidence, self.longest), 1)
+        return np.asarray(np.maximum(own - np.log(multiples), 0))
 
     def _mean(self, features: Features) -> Floats:
         first, *others = (tail.surprise(features[name]) for name, tail in self.features.items())
@@ -89,7 +126,7 @@ class Score:
         """A row for each check and a column for each text. A text's score is the highest in its column."""
         measured = [one.check.measure(evidence) for one in self.scaled]
         leading = np.array([next(iter(features.values())) for features in measured])
-        if not self.scaled[0].features:
+        if not self.scaled[0].features:  # format 1
             return leading
         surprises = np.array(list(map(ScaledCheck.surprise, self.scaled, measured, repeat(evidence))))
         weights, is_learned = self._columns

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fgws_attacks.evasions import FAMILIES, evade
 from fgws_detect import AdversarialDetector, as_model, load
 from fgws_detect.detectors.combined.flattening import flattened
-from fgws_detect.detectors.combined.tails import Tail
+from fgws_detect.detectors.combined.score import Tail
 from fgws_detect.text.batch import Batch, best_run
 from fgws_detect.text.hidden import hidden_characters, reveal
 

@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 from fgws_attacks import attack, calibrate
 from fgws_detect import AdversarialDetector, RecallCollapseError, load
-from fgws_detect.detectors.combined.pairing import with_likely_originals
 from fgws_detect.detectors.combined.signals import Signal
+from fgws_detect.detectors.combined.training import with_likely_originals
 from fgws_detect.detectors.splitting import as_examples
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, apply_edits

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from fgws_attacks import calibrate
 from fgws_detect import AdversarialDetector, load
-from fgws_detect.detectors.combined import surprise
-from fgws_detect.detectors.combined.surprise import as_read
+from fgws_detect.detectors.combined.language_model import Surprises, as_read, open_language_model
 from fgws_detect.errors import InputError
 from fgws_detect.models.transformers.causal_lm import CausalLM
 
@@ -76,7 +75,7 @@ def test_it_reads_few_rows_in_one_batch_and_the_batch_changes_no_score(detector,
 def test_odd_rows_have_finite_surprises(detector, text):
     batch = detector.domain_.language.batch([text])
     words, model = detector.domain_.language.words(text), detector.domain_.language_model
-    found = surprise.Surprises(model, batch, np.full(len(words), 1e-4), has_spaces=True)
+    found = Surprises(model, batch, np.full(len(words), 1e-4), has_spaces=True)
     found.read([0])
     assert np.isfinite([found.excess, found.rivals]).all()
 
@@ -124,6 +123,6 @@ def test_a_device_reads_a_batch_as_a_cpu_reads_each_text(device, tiny_encoder, t
     config = transformers.GPT2Config(vocab_size=len(tokenizer), n_embd=32, n_layer=1, n_head=2)
     for part in (tokenizer, transformers.GPT2LMHeadModel(config)):
         part.save_pretrained(tmp_path)
-    texts, cpu = ["a good film", FLUENT.lower()], surprise.open_language_model(tmp_path, "cpu")
-    for text, found in zip(texts, surprise.open_language_model(tmp_path, device).tokens(texts), strict=True):
+    texts, cpu = ["a good film", FLUENT.lower()], open_language_model(tmp_path, "cpu")
+    for text, found in zip(texts, open_language_model(tmp_path, device).tokens(texts), strict=True):
         assert np.array(found) == pytest.approx(np.array(cpu.tokens([text])[0]), abs=1e-3)

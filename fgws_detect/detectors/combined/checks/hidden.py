@@ -59,5 +59,5 @@ def falls(evidence: Evidence, rows: list[int]) -> Floats:
 
 def _has_broken_words(evidence: Evidence, row: int) -> bool:
     """Whether tags or escapes kept any of a row's words from the model."""
-    given = evidence.domain.language.batch(evidence.domain.flattened([evidence.pages.originals[row]])).words
+    given = evidence.domain.batch([evidence.pages.originals[row]]).words
     return not set(given).issuperset(evidence.batch.document(row))

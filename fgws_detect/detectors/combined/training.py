@@ -1,16 +1,18 @@
-"""Fitting the word model and the score, once the domain is known."""
+"""From labelled examples to what the word model and the checks are fitted on."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
 from fgws_detect.models.answers import Floats
-from fgws_detect.text import Text
+from fgws_detect.text import Text, fields
 
 from .domain import Domain
 from .evidence import Evidence
@@ -20,13 +22,29 @@ from .signals.base import joined
 from .signals.opening import imitated_triggers
 from .word_model import WordModel
 
+_CHARACTERS = 300  # of an attack and its likely original, that are compared
+_LEAST_RATIO = 62  # of 100. The nearest of many unrelated sentences has about 50
 _FOLDS = 4
-_TRIGGERS_AN_ATTACK = 0.1
+_TRIGGERS_PER_ATTACK = 0.1
+
+
+def with_likely_originals(examples: Examples) -> Examples:
+    """If no attack shares a group with its original, each joins the clean text that is much like it, if any."""
+    originals = list(compress(examples.originals, examples.attacked))
+    if not originals or any(one is not None for one in originals):
+        return examples
+    starts = [" ".join(fields(text))[:_CHARACTERS] for text in examples.texts]
+    clean = {row: starts[row] for row in np.flatnonzero(~examples.attacked).tolist()}
+    groups, sizes = examples.groups.copy(), np.bincount(examples.groups)
+    for row in np.flatnonzero(examples.attacked & (sizes[groups] == 1)):
+        if match := process.extractOne(starts[row], clean, scorer=fuzz.ratio, score_cutoff=_LEAST_RATIO):
+            groups[row] = groups[match[2]]
+    return examples._replace(groups=groups)
 
 
 def with_triggers(examples: Examples, model: Model, domain: Domain, seed: int) -> Examples:
-    """Real triggers take gradients to find, so the calibration attacks have none."""
-    clean, count = examples.subset(~examples.attacked), int(_TRIGGERS_AN_ATTACK * examples.attacked.sum())
+    """With imitated triggers among the attacks. Real ones take gradients to find, so calibration makes none."""
+    clean, count = examples.subset(~examples.attacked), int(_TRIGGERS_PER_ATTACK * examples.attacked.sum())
     if not count:
         return examples
     made = imitated_triggers(model, domain.vocabulary.class_scores, clean.texts[: 3 * count], seed)
@@ -37,9 +55,9 @@ def with_triggers(examples: Examples, model: Model, domain: Domain, seed: int) -
 def gather_as_unseen(
     examples: Examples, holds: NDArray[np.bool_], model: Model, domain: Domain
 ) -> tuple[Examples, list[Evidence]]:
-    """For a domain that was learned from the clean `examples`, whose outcomes are `holds`.
+    """The `examples` in the order of their folds, and the evidence of each fold by a domain of the other folds.
 
-    Each text is read with what the other groups teach. Otherwise no clean word would ever look unseen.
+    `domain` was learned from the clean examples, whose outcomes are `holds`, so none of their words is new to it.
     """
     clean, folds, parts = examples.subset(~examples.attacked), examples.groups % _FOLDS, []
     if len(np.unique(clean.groups % _FOLDS)) < 2:
@@ -52,7 +70,7 @@ def gather_as_unseen(
 
 
 def fit_word_model(parts: list[Evidence], examples: Examples, seed: int) -> tuple[WordModel, list[Evidence]]:
-    """Also `parts`, the evidence of `examples`, with the log-odds of word models that never saw each text."""
+    """`parts` is the evidence of `examples`. It is given back with the words' out-of-fold log-odds."""
     originals = iter(examples.originals)
     changed = [changed_words(part, row, next(originals)) for part in parts for row in range(len(part.texts))]
     features = joined([part.word_features for part in parts])
@@ -66,8 +84,7 @@ def changed_words(evidence: Evidence, row: int, original: Text | None) -> Floats
     """1 for each content word of a text that its `original` lacks in that place. NaN without an original."""
     if original is None:
         return np.full(evidence.sizes[row], np.nan)
-    words_alone = text_of(original, pages_of(original))
-    before = evidence.domain.language.batch(evidence.domain.flattened([words_alone])).document(0)
+    before = evidence.domain.batch([text_of(original, pages_of(original))]).document(0)
     steps = Levenshtein.editops(before, evidence.batch.document(row))
     places = evidence.content[evidence.of(row)] - evidence.visible.starts[row]
     return np.isin(places, [step.dest_pos for step in steps if step.tag != "delete"]).astype(float)

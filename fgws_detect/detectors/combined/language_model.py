@@ -53,11 +53,11 @@ def open_language_model(option: Any, device: str) -> CausalLM | None:
     return _opened(os.path.abspath(name) if os.path.isdir(name) else name, device)
 
 
-def state_of(model: CausalLM | None) -> dict[str, Any] | None:
+def language_model_state(model: CausalLM | None) -> dict[str, Any] | None:
     return {"name": model.name, "probe": model.tokens([_PROBE])[0].surprises} if model else None
 
 
-def from_state(state: dict[str, Any] | None, device: str) -> CausalLM | None:
+def restored_language_model(state: dict[str, Any] | None, device: str) -> CausalLM | None:
     if not (state and (model := open_language_model(state["name"], device))):
         return None
     now, saved = model.tokens([_PROBE])[0].surprises, state["probe"]
