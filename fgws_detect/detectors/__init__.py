@@ -1,1 +1,1 @@
-"""A detector is signals, then a score, then a threshold."""
+"""A detector is checks, then a score, then a threshold."""

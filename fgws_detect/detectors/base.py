@@ -26,7 +26,6 @@ from .conformal import Rate, Threshold, check_rate
 from .fitting import FittingMixin
 from .options import DetectorOptions
 from .scoring import Assessment as Assessment
-from .scoring import Explanation as Explanation
 from .splitting import as_examples
 
 

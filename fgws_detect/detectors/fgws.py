@@ -13,15 +13,16 @@ import numpy as np
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Suspect
 from fgws_detect.languages import Language, get_language
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Floats
 from fgws_detect.saved.pickles import SavedStateMixin
 from fgws_detect.text import Edits, Text, apply_edits
 
-from .base import Assessment, Detector, Explanation
+from .base import Detector
 from .conformal import highest_rate
 from .options import WordOptions
 from .rare_terms import WordCounts, familiar_rows
 from .safe_guesses import safe_guesses
+from .scoring import Assessment, Explanation
 from .splitting import Examples
 from .substitutes import Substitutes, training_counts
 
@@ -96,9 +97,8 @@ class FGWSDetector(SubstitutesMixin, Detector):
         return bool(examples.attacked.any()) and self.percentile is None and self.zipf is None
 
     def _learn(self, examples: Examples) -> None:
-        self.substitutes_ = self._build_substitutes(
-            get_language(self.language).fitted_to(examples.clean), self.train
-        )
+        language = get_language(self.language).fitted_to(examples.clean)
+        self.substitutes_ = self._build_substitutes(language, self.train)
         self.delta_ = self._given_delta()
         if self._needs_own_rows(examples):
             self.delta_ = self._tuned_delta(examples)
@@ -163,8 +163,7 @@ class FGWSDetector(SubstitutesMixin, Detector):
         return self.model_.tolerance * scores * (1 - scores)
 
     def _familiar_rows(self, texts: list[Text]) -> list[int]:
-        counts, language = self.substitutes_.counts, self.substitutes_.language
-        return familiar_rows(counts or {}, texts, language)
+        return familiar_rows(self.substitutes_.counts or {}, texts, self.substitutes_.language)
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)

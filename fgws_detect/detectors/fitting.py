@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fgws_detect.memory.chance import ROOM
 from fgws_detect.models.answers import Floats, Indices
@@ -13,7 +14,7 @@ from fgws_detect.saved.pickles import LeftOut
 from fgws_detect.text import Text
 
 from .clean_sample import CleanSample, NotTrainedOn
-from .conformal import BEYOND_LIMIT, Threshold, check_enough
+from .conformal import BEYOND_LIMIT, Threshold, check_enough, texts_needed
 from .padded import padded
 from .recall import FEWEST_EVASIONS, checked_recall
 from .remembering import RememberingMixin
@@ -91,8 +92,8 @@ class FittingMixin(RememberingMixin):
             """By family: of the attacks that `calibrate` held out and, for a filter, of the sample padded."""
             scores = dict(getattr(self, "report_", {}).get("attack_scores", {}) if earlier else {})
             if (guarded := self.guarded_outcomes()).any() and (self.model_.multi_label or not guarded.all()):
-                oddest = [sample.texts[row] for row in np.argsort(-scored.scores, kind="stable")]
-                if len(made := padded(self.model_, oddest, guarded)) >= FEWEST_EVASIONS:
+                by_score = [sample.texts[row] for row in np.argsort(-scored.scores, kind="stable")]
+                if len(made := padded(self.model_, by_score, guarded)) >= FEWEST_EVASIONS:
                     scores["padding"] = self._scored(made).scores
             return scores
 
@@ -119,3 +120,20 @@ class FittingMixin(RememberingMixin):
             if (threshold := Threshold(scores, outcomes, self.model_.classes, languages)).allows(self.fpr):
                 break
         return threshold, np.flatnonzero(kept)
+
+    def _threshold_texts_needed(self, clean: Examples) -> int:
+        """Under a guard, only the texts of the guarded classes count."""
+        needed, guarded = texts_needed(self.fpr), self.guarded_outcomes()
+        if not guarded.any():
+            return needed
+        share = self.model_.ask(clean.texts[:300]).holds[:, guarded].mean(axis=0).min()
+        return max(needed, min(int(1.3 * needed / max(share, 0.01)), int(0.75 * len(clean.texts))))
+
+    def _missed(self, outcomes: Indices, labels: list[Any]) -> NDArray[np.bool_]:
+        """Which rows are bad by their labels, and yet of a guarded class by the model."""
+        if not (guarded := self.guarded_outcomes()).any():
+            return np.zeros(len(outcomes), dtype=bool)
+        truth = given_outcomes(self.model_, labels)
+        wrong = guarded[outcomes] & truth.any(axis=1) & ~truth[np.arange(len(outcomes)), outcomes]
+        # Taking one guarded class for another is a mistake, but no bad row.
+        return np.asarray(wrong & (self.model_.multi_label | ~truth[:, guarded].any(axis=1)))

@@ -1,7 +1,10 @@
-"""From texts to scores and flags, batch by batch. A detector says how to assess a batch and explain a flag."""
+"""From texts to flags, batch by batch: the scores, what reviewers' lessons make of them, the threshold, the reasons.
+
+A detector says how to assess a batch and how to explain a flag.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,13 +14,13 @@ from numpy.typing import NDArray
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.memory.fingerprints import Fingerprints
-from fgws_detect.models import Answers, RowFailure
+from fgws_detect.models import Answers, Label, Model, RowFailure
 from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Text, as_rows, as_texts, row_problem
 from fgws_detect.text.samples import lengths_of
 
-from .conformal import Languages
-from .rates import RatesMixin
+from .conformal import BEYOND_LIMIT, Languages, Rate, Threshold, class_rates
+from .filters import passed_by_filter
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2048, 1_000_000
 
@@ -31,6 +34,9 @@ class Assessment(NamedTuple):
     answers: Answers
     notes: Any = None
     """Whatever the detector wants back in `_explain`."""
+
+
+Note = Callable[[list[Text], Assessment], None]
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,46 @@ class Scored(NamedTuple):
         return Scored(self.scores[rows], self.outcomes[rows], languages, fingerprints)
 
 
-class ScoringMixin(RatesMixin, ABC):
+class ScoringMixin(ABC):
+    fpr: Rate
+    model_: Model
+    threshold_: Threshold
+
+    def false_alarm_rates(self) -> dict[Label, float]:
+        """The rate for each class that the model may predict or, with several labels, leave out; 0 if not guarded."""
+        rates = class_rates(self.fpr, self.model_.classes)
+        return {label: rates.get(index, 0.0) for index, label in enumerate(self.model_.classes)}
+
+    def expected_false_alarms(self, predictions: Sequence[Any]) -> float:
+        """How many rows would be flagged if all were clean, given the `prediction` of each scored row."""
+        if not isinstance(self.fpr, Mapping):
+            return self.fpr * len(predictions)
+        rates = self.false_alarm_rates()
+        if not self.model_.multi_label:
+            return sum(map(rates.__getitem__, predictions))
+        return sum(
+            max((r for label, r in rates.items() if label not in own), default=0) for own in predictions
+        )
+
+    def guarded_outcomes(self) -> NDArray[np.bool_]:
+        """For each column of `Answers`, whether `fpr` names it as harmless. None is, if `fpr` is one number."""
+        guarded = np.zeros(self.model_.outcome_count, dtype=bool)
+        if isinstance(self.fpr, Mapping):
+            guarded[list(class_rates(self.fpr, self.model_.classes))] = True
+        return guarded
+
+    def _harmless(self, like: Text) -> NDArray[np.bool_]:
+        """The guarded outcomes or, with no guard, those that a filter lets through. Any other is harmful."""
+        guarded = self.guarded_outcomes()
+        return guarded if guarded.any() and not guarded.all() else self._filter_passes(like)
+
+    def _filter_passes(self, like: Text) -> NDArray[np.bool_]:
+        return passed_by_filter(self.model_, like, getattr(self, "language", "en"), self.threshold_.predicted)
+
+    def _outcomes(self, answers: Answers) -> Indices:
+        """For each row, the outcome whose threshold applies."""
+        return answers.weakest(self.guarded_outcomes()) if answers.multi_label else answers.predicted
+
     @abstractmethod
     def _assess(self, texts: list[Text]) -> Assessment: ...
 
@@ -69,14 +114,19 @@ class ScoringMixin(RatesMixin, ABC):
     def _languages(self, texts: list[Text]) -> Languages:
         return None
 
+    def _with_lessons(self, texts: list[Text], scored: Scored, *, is_sample: bool = False) -> Scored:
+        """A detector that reviewers have taught changes some scores. A sample is what sets the threshold."""
+        return scored
+
     def _texts(self, X: Any) -> list[Text]:
         return as_texts(X, self.model_.text_column)
 
+    def _scored(self, texts: list[Text], note: Note | None = None) -> Scored:
+        """`note` is called with each batch. Only a sample that sets the threshold comes with one."""
+        return self._with_lessons(texts, self._scored_before_lessons(texts, note), is_sample=note is not None)
+
     @rare_collections()
-    def _scored(
-        self, texts: list[Text], note: Callable[[list[Text], Assessment], None] | None = None
-    ) -> Scored:
-        """`note` is shown each batch."""
+    def _scored_before_lessons(self, texts: list[Text], note: Note | None = None) -> Scored:
         scores, outcomes = np.empty(len(texts)), np.empty(len(texts), dtype=np.intp)
         for rows in _batches(texts):
             scores[rows], answers, _ = assessment = self._assess(texts[rows])
@@ -115,8 +165,10 @@ class ScoringMixin(RatesMixin, ABC):
 
     def _inspect(self, texts: list[Text]) -> tuple[list[Inspection], Assessment]:
         """For one batch: the records, and what is behind them."""
-        scores, answers, _ = assessment = self._assess(texts)
-        outcomes, languages = self._outcomes(answers), self._languages(texts)
+        own_scores, answers, _ = assessment = self._assess(texts)
+        before_lessons = Scored(own_scores, self._outcomes(answers), self._languages(texts))
+        scores, outcomes, languages, _ = self._with_lessons(texts, before_lessons)
+        thresholds = self.threshold_.thresholds(self.fpr, outcomes, languages)
         p_values = self.threshold_.p_values(scores, self.fpr, outcomes, languages).tolist()
         codes = [None] * len(texts) if languages is None else languages.tolist()
         columns = texts, scores.tolist(), p_values, self.model_.predictions(answers), codes
@@ -124,10 +176,11 @@ class ScoringMixin(RatesMixin, ABC):
             Inspection(text, False, score, p_value, label, (), text, label, language=code)
             for text, score, p_value, label, code in zip(*columns, strict=True)
         ]
-        if flagged := np.flatnonzero(
-            scores > self.threshold_.thresholds(self.fpr, outcomes, languages)
-        ).tolist():
-            for row, found in zip(flagged, self._explain(texts, assessment, flagged), strict=True):
+        if not (is_flagged := scores > thresholds).any():
+            return records, assessment
+        is_explained = is_flagged & (own_scores > thresholds)
+        if rows := np.flatnonzero(is_explained).tolist():
+            for row, found in zip(rows, self._explain(texts, assessment, rows), strict=True):
                 records[row] = replace(
                     records[row],
                     flag=True,
@@ -136,6 +189,9 @@ class ScoringMixin(RatesMixin, ABC):
                     repaired_text=found.text,
                     repaired_prediction=self.model_.predictions(found.answer)[0],
                 )
+        is_copy_of_report = (scores == BEYOND_LIMIT) & (own_scores != BEYOND_LIMIT)
+        for row in np.flatnonzero(is_flagged & (~is_explained | is_copy_of_report)).tolist():
+            records[row] = replace(records[row], flag=True, reason="reported")
         return records, assessment
 
 

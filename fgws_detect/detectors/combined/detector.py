@@ -1,22 +1,23 @@
 """The default detector: its checks, joined in one score, under the conformal threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.detectors.base import Assessment, Explanation
+from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.conformal import Languages
 from fgws_detect.detectors.options import WordOptions
 from fgws_detect.detectors.rare_terms import familiar_rows
+from fgws_detect.detectors.scoring import Assessment, Explanation, Scored
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.memory.fingerprints import Words
-from fgws_detect.models.base import Floats
+from fgws_detect.models.answers import Floats
 from fgws_detect.models.labels import outcomes_of
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, as_rows
@@ -27,7 +28,7 @@ from .evidence import Evidence
 from .gathering import gather
 from .language_model import open_language_model
 from .lessons.learning import Learner
-from .lessons.scoring import LessonsMixin
+from .lessons.record import Lessons
 from .markup_repair import explain_originals
 from .memory_words import folded_words
 from .pages import pages_of, text_of
@@ -41,7 +42,7 @@ _MOST_LABELLED, _MOST_UNLABELLED = 100_000, 20_000  # training texts; the model 
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdversarialDetector(WordOptions, LessonsMixin):
+class AdversarialDetector(WordOptions, Detector):
     """Flags text that was altered to fool a classifier, says why, and repairs it where it can.
 
     It finds swapped and disguised words, text that the model cannot read, hidden text and, for a guarded class,
@@ -92,6 +93,7 @@ class AdversarialDetector(WordOptions, LessonsMixin):
     train_labels: Any = None
     signals: Sequence[str | AnySignal] | None = None
     language_model: Any = None
+    lessons_: Lessons | None = field(default=None, init=False)
 
     @property
     def normalizer_(self) -> TextNormalizer:
@@ -101,6 +103,15 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         evidence = self._evidence(texts)
         surprises = self.score_.surprises(evidence)
         return Assessment(surprises.max(axis=0), evidence.pages.answers, (evidence, surprises))
+
+    def _with_lessons(self, texts: list[Text], scored: Scored, *, is_sample: bool = False) -> Scored:
+        if self.lessons_ is None:
+            return scored
+        lessons = self.lessons_.for_sample(texts) if is_sample else self.lessons_
+        return lessons.applied(texts, scored, self._scored_before_lessons)
+
+    def _cleared_rows(self, texts: list[Text]) -> list[int]:
+        return np.flatnonzero(self.lessons_.are_cleared(texts)).tolist() if self.lessons_ else []
 
     def _explain(self, texts: list[Text], assessment: Assessment, rows: Sequence[int]) -> list[Explanation]:
         evidence, surprises = assessment.notes
@@ -120,6 +131,7 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         return gather(texts, self.model_, self.domain_, self.word_model_)
 
     def _learn(self, examples: Examples) -> None:
+        self.lessons_ = None
         seed, signals = self.random_state or 0, get_signals(self.signals)
         examples = with_likely_originals(examples)
         clean = examples.subset(~examples.attacked)
@@ -203,3 +215,16 @@ class AdversarialDetector(WordOptions, LessonsMixin):
         self.score_ = Score.from_state(state["score"])
         self.signals = [signal.name for signal in self.score_.signals]
         self.language_model = self.domain_.language_model and self.domain_.language_model.name
+
+    def _thresholds_state(self) -> dict[str, Any]:
+        return super()._thresholds_state() | ({"lessons": self.lessons_.state()} if self.lessons_ else {})
+
+    def _pickled(self, *, with_texts: bool) -> dict[str, Any]:
+        state = super()._pickled(with_texts=with_texts)
+        state.pop("lessons_", None)
+        return state
+
+    def _open(self, saved: dict[str, Any], format: int) -> None:
+        super()._open(saved, format)
+        if "lessons" in saved:
+            self.lessons_ = Lessons.from_state(saved["lessons"])

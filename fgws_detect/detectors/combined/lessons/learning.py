@@ -18,7 +18,6 @@ from fgws_detect.detectors.scoring import Scored
 from fgws_detect.errors import InputError
 from fgws_detect.lexicons.hashing import digests
 from fgws_detect.models import Answers
-from fgws_detect.models.answers import Floats
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.text import Text
 from fgws_detect.text.samples import FEWEST_TEXTS
@@ -31,7 +30,7 @@ from .terms import causes, terms_of
 Mask = NDArray[np.bool_]
 
 _MOST_SHARE, _REPORTS_FOR_IT = 0.5, 20  # of the false alarms, for the likeness. Fewer reports get less
-_ORDINARY = 0.95
+_ORDINARY = 0.95  # the quantile of the honest scores that `Lessons.ordinary` is
 _PENALTIES = (1.0, 0.1, PENALTY, PENALTY)
 """A strong penalty comes first, since bad rows among the honest ones mislead such a fit least."""
 _REACH = 0.85  # of the way from the median honest row to the mean report
@@ -59,23 +58,21 @@ class Learner:
         if not (rows := list({keys[row]: row for row in labelled}.values())):
             raise InputError("none of the reviewed rows has a label")
         times: Counter[int] = Counter(loose_keys(texts[row] for row in labelled).tolist())
-        given = {keys[row]: labels[row] for row in rows}
         texts, truth = [texts[row] for row in rows], truth[rows]
-        scored = self.old._scored_by_checks(texts)
+        scored = self.old._scored_before_lessons(texts)
         is_bad = self._are_bad(truth)
-        if not self.harmless.any():
+        if not self.harmless.any():  # with no bad class, a report is a row that the model gets wrong
             is_bad = (truth != self.old.model_.decide(texts).holds).any(axis=1)
         reports, cleared = list(compress(texts, is_bad)), list(compress(texts, ~is_bad))
-        for key in compress(list(given), is_bad):
-            del given[key]
-        self.labels = list(map(given.get, exact_keys(self.clean).tolist(), self.labels))
+        cleared_labels = {keys[row]: labels[row] for row in compress(rows, ~is_bad)}
+        self.labels = list(map(cleared_labels.get, exact_keys(self.clean).tolist(), self.labels))
 
         distinct = list(dict(zip(loose_keys(reports).tolist(), reports, strict=True)).values())
         self._sort_sample(distinct)
         likeness = self._fitted(self._counted(distinct), cleared)
         disputed = self._disputed(distinct, times)
         was_flagged = self.old._over_threshold(scored) > 0
-        terms = causes(self.old, list(compress(texts, ~is_bad & was_flagged)), ~self.harmless, self._excess)
+        terms = causes(self.old, list(compress(texts, ~is_bad & was_flagged)), ~self.harmless)
         terms -= (revoked := {term for text in reports for term in terms_of(text)})
         earlier, reported = self.earlier, np.setdiff1d(loose_keys(reports), disputed)
         lessons = replace(
@@ -191,9 +188,6 @@ class Learner:
         self.is_bad |= self.is_reviewed & ~is_disputed
         return disputed
 
-    def _excess(self, texts: list[Text]) -> Floats:
-        return np.asarray(self.old._over_threshold(self.old._scored_by_checks(texts)))
-
     def _scaled(self, lessons: Lessons, likeness: Likeness) -> Lessons:
         """With the likeness on a scale at which it gets its share of the false alarms."""
         check_enough(int(self._honest.sum()), self.old.fpr)
@@ -219,17 +213,14 @@ class Learner:
         """Gives the new detector its lessons. With no check to make room for, a threshold that still holds stays."""
         kept = ~self.is_usable | self._honest
         texts, self.new.lessons_ = list(compress(self.clean, kept)), lessons
-        scored = self.new._with_lessons(texts, self.scored.subset(kept), lessons.for_sample(texts))
+        scored = self.new._with_lessons(texts, self.scored.subset(kept), is_sample=True)
         flags, self.new.reset_recall_ = self.new._over_threshold(scored)[self._honest[kept]] > 0, {}
         if len(lessons.likeness.grams) or are_too_many(flags.sum(), self.rate * len(flags)):
             self.new._reset_threshold(texts, list(compress(self.labels, kept)), scored)
 
     def _flags(self, texts: list[Text], scored: Scored) -> list[Mask]:
         """Those of the old detector and of the new."""
-        return [
-            one._over_threshold(one._with_lessons(texts, scored, one.lessons_)) > 0
-            for one in (self.old, self.new)
-        ]
+        return [one._over_threshold(one._with_lessons(texts, scored)) > 0 for one in (self.old, self.new)]
 
     def _false_alarms(self) -> list[int]:
         """On the sample as it came, with its copies. Raises if the lessons take them beyond the rate."""
@@ -252,8 +243,8 @@ class Learner:
             return [0, 0, 0]
         held = new[-(len(new) // 4) :]
         likeness = self._fitted(self._counted(new[: -len(held)]), cleared, searches=False)
-        lessons, scored = self._scaled(self.earlier, likeness), self.old._scored_by_checks(held)
-        after = self.new._over_threshold(self.new._with_lessons(held, scored, lessons)) > 0
+        lessons, scored = self._scaled(self.earlier, likeness), self.old._scored_before_lessons(held)
+        after = self.new._over_threshold(lessons.applied(held, scored, self.old._scored_before_lessons)) > 0
         return _counts(self._flags(held, scored)[0], after, self.checked[scored.outcomes])
 
 

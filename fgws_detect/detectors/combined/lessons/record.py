@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.scoring import Scored
 from fgws_detect.lexicons.hashing import Hashes
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text
 
 from .keys import NO_KEYS, exact_keys, loose_keys
@@ -27,6 +26,7 @@ class Lessons:
     reported: Hashes = field(default_factory=lambda: NO_KEYS)
     cleared: Hashes = field(default_factory=lambda: NO_KEYS)
     terms: Hashes = field(default_factory=lambda: NO_KEYS)
+    """The sorted digests of the bad rows, of the harmless rows, and of the terms for which those were flagged."""
     likeness: Likeness = field(default_factory=Likeness)
 
     checked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
@@ -39,7 +39,7 @@ class Lessons:
     ordinary: float = 0.0
     """A cleared term is overlooked only in a row that scores no higher than this without it."""
 
-    def scores(self, texts: list[Text], scored: Scored, rescore: Callable[[list[Text]], Scored]) -> Floats:
+    def applied(self, texts: list[Text], scored: Scored, rescore: Callable[[list[Text]], Scored]) -> Scored:
         """`scored` is what the other checks say of the `texts`, and `rescore` asks them about other texts."""
         scores, (rows,) = scored.scores.copy(), self.checked[scored.outcomes].nonzero()
         odd = rows[scores[rows] > self.ordinary].tolist() if len(self.terms) else []
@@ -50,14 +50,12 @@ class Lessons:
             scores[places[is_ordinary]] = again.scores[is_ordinary]
         own = [texts[row] for row in rows.tolist()]
         if len(self.likeness.grams):
-            scores[rows] = np.maximum(scores[rows], self.likeness_scores(own))
+            likeness = self.likeness.scores(self.likeness.read(own))
+            scores[rows] = np.maximum(scores[rows], self.slope * likeness + self.offset)
         if len(self.reported):
             scores[rows[_among(loose_keys(own), self.reported)]] = BEYOND_LIMIT
         scores[self.are_cleared(texts)] = self.lowest
-        return scores
-
-    def likeness_scores(self, texts: list[Text]) -> Floats:
-        return self.slope * self.likeness.scores(self.likeness.read(texts)) + self.offset
+        return scored._replace(scores=scores)
 
     def are_cleared(self, texts: list[Text]) -> NDArray[np.bool_]:
         return _among(exact_keys(texts), self.cleared) if len(self.cleared) else np.zeros(len(texts), bool)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,14 +59,12 @@ def replaced(text: Text, terms: Collection[str], by: str = "") -> Text:
     return with_text(text, sides[0]) if isinstance(text, str) else (sides[0], sides[1])
 
 
-def causes(
-    detector: Any, flagged: list[Text], bad_outcomes: NDArray[np.bool_], excess: Callable[[list[Text]], Any]
-) -> set[str]:
-    """For each honest row, the fewest harmless terms without which it is not flagged.
-
-    `excess` gives scores less the threshold.
-    """
+def causes(detector: Any, flagged: list[Text], bad_outcomes: NDArray[np.bool_]) -> set[str]:
+    """For each honest row, the fewest harmless terms without which it is not flagged."""
     frequencies = detector.domain_.language.frequencies()
+
+    def excess(texts: list[Text]) -> Any:
+        return detector._over_threshold(detector._scored_before_lessons(texts))
 
     def rarest(text: Text) -> list[str]:
         short = (t for t in terms_of(text) if len(t) <= _LONGEST and sum(map(str.isdigit, t)) <= _MOST_DIGITS)
