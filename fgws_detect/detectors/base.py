@@ -22,6 +22,7 @@ from fgws_detect.models import as_model
 from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, as_rows
 
+from .clean_sample import labels_for
 from .conformal import Rate, Threshold, check_rate
 from .fitting import FittingMixin
 from .options import DetectorOptions
@@ -126,11 +127,8 @@ class Detector(
             If the result would break the false-alarm rate. `RecallCollapseError` is as for `reset_threshold`.
         """
         self._check_fitted()
-        texts, labels, clean = self._texts(texts), as_rows(labels), self._texts(clean)
-        clean_labels = [None] * len(clean) if clean_labels is None else as_rows(clean_labels)
-        for own, marks in ((texts, labels), (clean, clean_labels)):
-            if len(own) != len(marks):
-                raise InputError(f"there are {len(own)} texts but {len(marks)} labels")
+        texts, clean = self._texts(texts), self._texts(clean)
+        labels, clean_labels = labels_for(texts, as_rows(labels)), labels_for(clean, clean_labels)
         taught: Self = self._learner(clean, clean_labels).learn(texts, labels)
         return taught
 

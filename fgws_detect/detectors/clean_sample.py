@@ -33,6 +33,7 @@ class CleanSample(NamedTuple):
     kept: NDArray[np.bool_]
     """Of the rows that were given."""
     seen: int
+    """How many copy a text that something was fitted on."""
 
     @classmethod
     def of(
@@ -43,9 +44,7 @@ class CleanSample(NamedTuple):
         Those look more familiar than new text will, to the model and to the detector, and so lower the threshold.
         A text with no label gets that of a copy.
         """
-        truth = [None] * len(texts) if labels is None else as_rows(labels)
-        if len(truth) != len(texts):
-            raise InputError(f"there are {len(texts)} texts but {len(truth)} labels")
+        truth = labels_for(texts, labels)
         firsts = first_copies([*learned, *texts], train)[len(learned) :] - len(learned)
         for row, first in enumerate(firsts.tolist()):
             if first >= 0 and (truth[first] is None or str(truth[first]) in ("nan", "<NA>")):
@@ -78,7 +77,15 @@ class CleanSample(NamedTuple):
         except TooFewTextsError as error:
             if not self.left_out:
                 raise
-            or_else = " or, if the model never saw these, calibrate with a train that lacks them" * (
-                self.seen > 0
-            )
-            raise InputError(f"{error}. {self.left_out} Give other texts{or_else}") from None
+            advice = "Give other texts"
+            if self.seen:
+                advice += " or, if the model never saw these, calibrate with a train that lacks them"
+            raise InputError(f"{error}. {self.left_out} {advice}") from None
+
+
+def labels_for(texts: Sequence[Text], labels: Any) -> list[Any]:
+    """A label for each text; None for all if there are none."""
+    truth = [None] * len(texts) if labels is None else as_rows(labels)
+    if len(truth) != len(texts):
+        raise InputError(f"there are {len(texts)} texts but {len(truth)} labels")
+    return truth

@@ -40,7 +40,7 @@ class Reference:
         return (1 + at_least) / (len(self.scores) + 1)
 
     def alarms(self, fpr: float) -> int:
-        """How many of the lowest p-values are at most `fpr`."""
+        """The greatest k for which k / (n + 1) is at most `fpr`. Rounding may put it one off the product."""
         count = len(self.scores)
         near = int(fpr * (count + 1))
         return min(count, max(k for k in (0, near - 1, near, near + 1) if k / (count + 1) <= fpr))
@@ -76,10 +76,8 @@ class Threshold:
     @classmethod
     def join(cls, parts: Sequence["Threshold"]) -> "Threshold":
         """The clean texts of all the `parts`."""
-        scores, predicted = (
-            np.hstack([one.scores for one in parts]),
-            np.hstack([one.predicted for one in parts]),
-        )
+        scores = np.hstack([one.scores for one in parts])
+        predicted = np.hstack([one.predicted for one in parts])
         languages = [one.languages for one in parts if one.languages is not None]
         return cls(scores, predicted, parts[0].classes, np.hstack(languages) if languages else None)
 

@@ -1,4 +1,4 @@
-"""Which rows a detector learns from, and setting its threshold on the others."""
+"""Fitting any detector: it learns from some rows, and its threshold is set on the others."""
 
 from abc import abstractmethod
 from collections.abc import Mapping

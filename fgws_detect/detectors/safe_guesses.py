@@ -53,13 +53,10 @@ def safe_guesses(
     words = list(dict.fromkeys(edit.replacement for edits in kept for edit in edits if edit.replacement))
     if not words or not harmless.any():
         return kept
-    answers = model.ask(_alone(model, [model.unknown, *words], guesses[0][0]))
+    alone = [word if isinstance(guesses[0][0], str) else (word, word) for word in (model.unknown, *words)]
+    answers = model.ask(model.probe_texts(alone))
     margins = np.array([answers.margins(outcome) for outcome in np.flatnonzero(harmless).tolist()])
     margins = margins if model.multi_label else margins.max(axis=0, keepdims=True)
     harmful = np.asarray(((margins < 0) | (margins < margins[:, :1] - _STRONG)).any(axis=0))
     refused = {word for word, is_harmful in zip(words, harmful[1:], strict=True) if is_harmful}
     return [tuple(edit for edit in edits if edit.replacement not in refused) for edits in kept]
-
-
-def _alone(model: Model, words: list[str], like: Text) -> list[Text]:
-    return model.probe_texts(words if isinstance(like, str) else [(word, word) for word in words])

@@ -1,4 +1,4 @@
-"""Which rows a detector learns from, and which set its threshold."""
+"""The labelled rows that a detector is fitted on, and holding out whole groups of them for its threshold."""
 
 from collections import Counter
 from typing import Any, NamedTuple

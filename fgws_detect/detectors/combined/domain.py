@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,10 @@ from .stored_spotter import Spotter
 from .worst_words import WorstWords
 
 _MOST_PAIRS = 500_000
-_TELLING, _WORST = 1.0, 4.0  # standard deviations of the class scores
+_HARMFUL, _WORST = (
+    1.0,
+    4.0,
+)  # class scores, in standard deviations, from which a word is harmful, or among the worst
 _PROBE_LENGTHS = (1, 2, 3, 4, 7, 12)
 
 
@@ -66,7 +69,7 @@ class Domain:
 
     @cached_property
     def worst_words(self) -> WorstWords | None:
-        """Only a filter has them."""
+        """Finds disguises of the words that speak most against the guarded classes. Only a filter has them."""
         if self.normalizer.sensitive is None or not self.is_filter:
             return None
         scores = self.vocabulary.class_scores
@@ -96,27 +99,25 @@ class Domain:
         is_training_text: bool,
     ) -> "Domain":
         """From `texts` and the outcomes that hold for each."""
-        terms = _Terms.of(texts, holds, language, model.multi_label)
-        counts = terms.counts if is_training_text and terms.counts else None
-        substitutes = Substitutes.build(language, counts, options)
+        counts, pair_counts, surrogate = _kept_terms(texts, holds, language, model.multi_label)
+        training_counts = counts if is_training_text and counts else None
+        substitutes = Substitutes.build(language, training_counts, options)
         class_scores = (
-            ClassScores.ask(model, terms.counts, language, pairs=len(fields(texts[0])) > 1).rounded()
+            ClassScores.ask(model, counts, language, pairs=len(fields(texts[0])) > 1).rounded()
             if model.has_scores
-            else ClassScores.of_surrogate(terms.surrogate)
+            else ClassScores.of_surrogate(surrogate)
         )
-        originals, sensitive = (
-            OriginalFinder(language, substitutes.table),
-            _worth_hiding(class_scores, guarded),
-        )
-        vocabulary = Vocabulary(*terms, class_scores, originals, substitutes.allow)
+        originals = OriginalFinder(language, substitutes.table)
+        sensitive = _harmful_words(class_scores, guarded)
+        vocabulary = Vocabulary(counts, pair_counts, surrogate, class_scores, originals, substitutes.allow)
         normalizer = TextNormalizer(language.code, allow=options.allow, sensitive=sensitive).fit(texts)
-        delta = DEFAULT_ZIPF if counts is None else substitutes.delta(DEFAULT_PERCENTILE)
+        delta = DEFAULT_ZIPF if training_counts is None else substitutes.delta(DEFAULT_PERCENTILE)
         return cls(vocabulary, normalizer, substitutes, delta, guarded)
 
     def of_only(self, texts: list[Text], holds: NDArray[np.bool_]) -> "Domain":
-        """The same, had the clean text been just these."""
+        """With the word counts and the normaliser of these texts alone, and the same class scores."""
         old = self.vocabulary
-        terms = _Terms.of(texts, holds, self.language, old.surrogate.multi_label)
+        terms = _kept_terms(texts, holds, self.language, old.surrogate.multi_label)
         return replace(
             self,
             vocabulary=Vocabulary(*terms, old.class_scores, old.originals, old.allowed),
@@ -183,36 +184,25 @@ class Domain:
         )
 
 
-def _worth_hiding(scores: ClassScores, guarded: NDArray[np.bool_]) -> list[str] | None:
+def _harmful_words(scores: ClassScores, guarded: NDArray[np.bool_]) -> list[str] | None:
     """The words that speak clearly for an outcome that is not guarded. None if the model says nothing of words."""
     harmful = scores.values if guarded.all() else scores.values[:, ~guarded]
-    return sorted(compress(scores.words, harmful.max(axis=1) > _TELLING)) or None
+    return sorted(compress(scores.words, harmful.max(axis=1) > _HARMFUL)) or None
 
 
-class _Terms(NamedTuple):
-    """What is kept of the words and word pairs of some texts."""
-
-    counts: dict[str, int]
-    pair_counts: dict[str, int]
-    surrogate: Surrogate
-
-    @classmethod
-    def of(
-        cls, texts: list[Text], holds: NDArray[np.bool_], language: Language, multi_label: bool
-    ) -> "_Terms":
-        sides = [sides_of([flattened(text)], language) for text in texts]
-        common = common_terms(chain.from_iterable(sides), terms_of)
-        documents = [terms_of(list(chain.from_iterable(own))) for own in sides]
-        terms = Counter(chain.from_iterable(documents))
-        counts = kept_counts(
-            {term: count for term, count in terms.items() if " " not in term}, common, language
-        )
-        pairs = Counter({term: terms[term] for term in sorted(common) if " " in term})
-        documents = [
-            [term for term in document if term in common or term in counts] for document in documents
-        ]
-        surrogate = Surrogate.fit(documents, _without_rare_outcomes(holds, documents), multi_label, common)
-        return cls(dict(counts), dict(pairs.most_common(_MOST_PAIRS)), surrogate)
+def _kept_terms(
+    texts: list[Text], holds: NDArray[np.bool_], language: Language, multi_label: bool
+) -> tuple[dict[str, int], dict[str, int], Surrogate]:
+    """The counts of the words and of the word pairs that may be kept, and the surrogate classifiers over those."""
+    sides = [sides_of([flattened(text)], language) for text in texts]
+    common = common_terms(chain.from_iterable(sides), terms_of)
+    documents = [terms_of(list(chain.from_iterable(own))) for own in sides]
+    terms = Counter(chain.from_iterable(documents))
+    counts = kept_counts({term: count for term, count in terms.items() if " " not in term}, common, language)
+    pairs = Counter({term: terms[term] for term in sorted(common) if " " in term})
+    documents = [[term for term in document if term in common or term in counts] for document in documents]
+    surrogate = Surrogate.fit(documents, _without_rare_outcomes(holds, documents), multi_label, common)
+    return dict(counts), dict(pairs.most_common(_MOST_PAIRS)), surrogate
 
 
 def _without_rare_outcomes(holds: NDArray[np.bool_], documents: list[list[str]]) -> NDArray[np.bool_]:

@@ -19,8 +19,8 @@ from .evidence import Evidence
 
 _TYPO_ZIPF, _ODD_ZIPF = 3.0, 4.0
 _SHORTEST, _LONGEST, _COMMONER = 3, 24, 10.0
-_FUNCTION_WORD, _RARE = 5.0, 8.0  # rarities
-_MILD = 2.0  # a harm
+_FUNCTION_WORD, _RARE = 5.0, 8.0  # -ln of a word's share of all words
+_MILD = 2.0  # the harm of a mildly harmful word
 _READINGS = 3
 
 
@@ -30,7 +30,7 @@ def folded_words(
     by_harm: NDArray[np.bool_],
     is_only_odd: NDArray[np.bool_],
 ) -> Words:
-    """A row's answer rests on its harmful words if it is `by_harm`, and otherwise on all, the rarer the more.
+    """In a row that is `by_harm`, a word's weight is its harm squared. In any other it is the word's rarity.
 
     `harmless` are the outcomes that a filter lets through. In a row that `is_only_odd`, mildly harmful words weigh
     nothing: anyone can have an honest text stopped by adding something odd to it.
@@ -40,10 +40,8 @@ def folded_words(
     entries = vocabulary.entries(batch.words)
     misspelt, readings, is_typo = _readings(vocabulary, batch.words, entries, harmless)
     numbers = {word: number for number, word in enumerate(dict.fromkeys([*batch.words, *readings]))}
-    entries, others = (
-        vocabulary.entries(list(numbers)),
-        np.array([numbers[word] for word in readings], np.intp),
-    )
+    entries = vocabulary.entries(list(numbers))
+    others = np.array([numbers[word] for word in readings], np.intp)
     # The likeliest reading of a typo takes its place, and the typo joins the other readings.
     main, (firsts,) = np.arange(len(batch.words)), ((np.diff(misspelt, prepend=-1) > 0) & is_typo).nonzero()
     main[misspelt[firsts]], others[firsts] = others[firsts], misspelt[firsts]
@@ -79,7 +77,7 @@ def _restored(evidence: Evidence) -> tuple[Batch, Indices]:
 def _readings(
     vocabulary: Vocabulary, words: Sequence[str], entries: np.ndarray, harmless: NDArray[np.bool_]
 ) -> tuple[Indices, list[str], NDArray[np.bool_]]:
-    """For words that the domain hardly has, a few much commoner ones that are one slip away, the likeliest first.
+    """For words that the domain hardly has, a few much commoner ones that are one typo away, the likeliest first.
 
     Gives the word that each is for, and whether that is so rare as to be a typo. Any other gets only harmful readings.
     """

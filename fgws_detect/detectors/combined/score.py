@@ -26,11 +26,11 @@ _ORDINARY = 2.0
 """Surprises under this are set to 0, and those up to twice as much are ramped up, except the learned check's. Any
 clean text has a few mild surprises, which would otherwise outrank that check's mild attacks."""
 _UNGUARDED = -2.5
-"""Added to the other checks' weights where no class is guarded. Their blunt evasions stand out all the same."""
+"""Added to the checks' weights where no class is guarded, which leaves most false alarms to the learned check."""
 _CLOSE = 1.5  # by how much the learned check must lead to give the reason
 _LONG = 0.95  # the quantile of the honest rows' lengths from which a row is long
 _RARE = 7.0
-"""Beyond this surprise a tail is guesswork. It rises only slowly from there, so that no check drowns another."""
+"""Beyond this a surprise is extrapolated far from any sample. It rises only logarithmically from there."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class ScaledCheck:
     mean: Tail | None
     weight: float = 0.0
     longest: float | None = None
-    """A row with k times as many words has k times the chances of a surprise, so ln k is taken off it."""
+    """The length in words of a long honest row. A row k times as long has ln k taken off its surprise."""
 
     @classmethod
     def fit(cls, check: Check, clean: Features, weight: float, longest: float) -> "ScaledCheck":

@@ -9,7 +9,7 @@ from ..signals.base import Features
 from .base import Check
 from .harms import restored_harms, written_harms
 
-_TURNED = 1.5  # in log-odds: added if the decision changes
+_FLIPPED = 1.5  # in log-odds: added if the decision changes
 _MESSAGE = 50  # words
 
 
@@ -25,7 +25,7 @@ class Disguise(Check):
             after = evidence.queries.ask(evidence.guarded_corrections.items())
             outcomes = evidence.predicted[rows]
             lost = np.arcsinh(evidence.answers[rows].margins(outcomes)) - np.arcsinh(after.margins(outcomes))
-            fall[rows] = np.maximum(lost, 0) + _TURNED * ~after.hold(outcomes)
+            fall[rows] = np.maximum(lost, 0) + _FLIPPED * ~after.hold(outcomes)
         return {"fall": fall}
 
 

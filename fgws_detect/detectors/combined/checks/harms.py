@@ -19,8 +19,8 @@ from ..evidence import Evidence
 _MODEL_PENALTY, _SCATTERED_PENALTY, _CODE_PENALTY = 0.5, 0.55, 0.4
 """Taken off each word, so that a run ends where words say little."""
 _BY_MODEL = 0.15  # the class score's share in a scattered word's harm
-_COMMON = 2e-4  # of the domain's words
-_RECENT = 200  # tokens
+_COMMON = 2e-4  # a common word's share of the domain's words
+_RECENT = 200  # a word that was used within so many tokens is a repeat
 _MOST_JOINED, _MOST_TOKENS, _DRAWS = 32, 2_000, 100
 _NEAR_SHARE, _FAR_SHARE = 0.5, 1.6
 """Of the slope that joined rows show. At first the rare runs that reach a threshold grow more slowly than the worst

@@ -26,7 +26,7 @@ class Hidden(Check):
 
 
 class Markup(Check):
-    """How far the model's margin falls without the markup, or without the hidden words too, if its decision turns."""
+    """How far the model's margin falls without the markup, or without the hidden words too, if its decision flips."""
 
     name, reason = "markup", "hidden text"
     typical_scale, weight = 0.15, -1.0
@@ -39,22 +39,22 @@ class Markup(Check):
 
 
 def falls(evidence: Evidence, rows: list[int]) -> Floats:
-    """Of some rows with markup: a line for their visible words, and one for all their words.
+    """For some rows with markup, the falls to their visible words, and below those the falls to all their words.
 
-    With no guard any row may lie near the boundary, so a turn counts only if hidden or broken words are behind it.
+    With no guard any row may lie near the boundary, so a flip counts only if hidden or broken words are behind it.
     """
     pages, guarded = evidence.pages, evidence.domain.guarded
     before = pages.answers[rows]
     outcomes, whole = before.weakest(guarded), evidence.answers[rows]
     visible = evidence.queries.ask([(row, pages.without_hidden_words(row)) for row in rows])
-    is_turned = ~np.array([visible.hold(outcomes), whole.hold(outcomes)])
+    is_flipped = ~np.array([visible.hold(outcomes), whole.hold(outcomes)])
     if guarded.any():
-        is_turned &= guarded[outcomes]
+        is_flipped &= guarded[outcomes]
     else:
-        for at in is_turned[1].nonzero()[0].tolist():
-            is_turned[:, at] &= _has_broken_words(evidence, rows[at])
+        for at in is_flipped[1].nonzero()[0].tolist():
+            is_flipped[:, at] &= _has_broken_words(evidence, rows[at])
     after = np.arcsinh([visible.margins(outcomes), whole.margins(outcomes)])
-    return np.asarray((np.arcsinh(before.margins(outcomes)) - after) * is_turned)
+    return np.asarray((np.arcsinh(before.margins(outcomes)) - after) * is_flipped)
 
 
 def _has_broken_words(evidence: Evidence, row: int) -> bool:

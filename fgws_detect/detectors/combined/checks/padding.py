@@ -21,12 +21,12 @@ from .base import Check
 from .harms import fit_growth, restored_harms, sizes_of, written_harms
 
 _SHORT_ROW = 0.7  # the factor on the runs of a row of the usual size, which has little room for padding
-_STOPPED_PART = 1.6  # that of a row with a part that the model would stop, were it a row
+_STOPPED_PART = 1.6  # the factor for a row with a part that the model stops alone
 _PENALTY = 0.2  # taken off each word in the search for a payload's bounds
 _SENTENCE_END = re.compile(r"[.!?…]+\s+|[。！？\n\f]+")
 _LONGEST_SENTENCE = 200
-_WINDOW = 2  # usual rows
-_FAR = 2.0  # in size: about eight rows joined
+_WINDOW = 2  # a window's width, in rows of the usual size
+_FAR = 2.0  # above the usual size, which is a logarithm: about eight rows joined
 _MOST_PMI = 4.0  # so that no one pair of words decides
 _SHORT_TEXT = 20  # words added to every length
 _MISFIT_SCALE = 5.0  # brings it to the size of a run
@@ -118,7 +118,7 @@ class ScatteredPadding(Padding):
 
 
 class LightPadding(ScatteredPadding):
-    """Whoever can try the filter adds no more than it takes, and leaves the model unsure."""
+    """A sender who can try the filter adds just enough padding to pass, which leaves the model unsure."""
 
     name, version = "light_padding", 2
     weight = -0.8

@@ -25,15 +25,18 @@ from fgws_detect.text.samples import FEWEST_TEXTS
 from .keys import exact_keys, loose_keys
 from .likeness import PENALTY, Likeness, Rows
 from .record import Lessons
-from .terms import causes, terms_of
+from .terms import causes, written_terms
 
 Mask = NDArray[np.bool_]
 
-_MOST_SHARE, _REPORTS_FOR_IT = 0.5, 20  # of the false alarms, for the likeness. Fewer reports get less
+_MOST_SHARE, _REPORTS_FOR_IT = (
+    0.5,
+    20,
+)  # the likeness check's share of the false alarms, from so many reports on
 _ORDINARY = 0.95  # the quantile of the honest scores that `Lessons.ordinary` is
 _PENALTIES = (1.0, 0.1, PENALTY, PENALTY)
 """A strong penalty comes first, since bad rows among the honest ones mislead such a fit least."""
-_REACH = 0.85  # of the way from the median honest row to the mean report
+_REACH = 0.85  # how high a campaign's rows score, from the median honest row (0) to the mean report (1)
 _FEWEST_TO_TEST = 12
 
 
@@ -73,7 +76,7 @@ class Learner:
         disputed = self._disputed(distinct, times)
         was_flagged = self.old._over_threshold(scored) > 0
         terms = causes(self.old, list(compress(texts, ~is_bad & was_flagged)), ~self.harmless)
-        terms -= (revoked := {term for text in reports for term in terms_of(text)})
+        terms -= (revoked := {term for text in reports for term in written_terms(text)})
         earlier, reported = self.earlier, np.setdiff1d(loose_keys(reports), disputed)
         lessons = replace(
             earlier,
@@ -210,7 +213,7 @@ class Learner:
         )
 
     def _finish(self, lessons: Lessons) -> None:
-        """Gives the new detector its lessons. With no check to make room for, a threshold that still holds stays."""
+        """Gives the new detector its lessons. With no likeness check, a threshold that still holds stays."""
         kept = ~self.is_usable | self._honest
         texts, self.new.lessons_ = list(compress(self.clean, kept)), lessons
         scored = self.new._with_lessons(texts, self.scored.subset(kept), is_sample=True)
@@ -237,7 +240,7 @@ class Learner:
         return counts
 
     def _held_out(self, reports: list[Text], cleared: list[Text]) -> list[int]:
-        """How the last quarter of the new reports fares, had only the others been given."""
+        """The counts of flags on the last quarter of the new reports, after a lesson on the others."""
         new = list(compress(reports, ~np.isin(loose_keys(reports), self.earlier.reported)))
         if len(new) < _FEWEST_TO_TEST:
             return [0, 0, 0]
@@ -249,4 +252,5 @@ class Learner:
 
 
 def _counts(before: Mask, after: Mask, among: Mask) -> list[int]:
+    """How many rows are `among`, and how many of those are flagged before and after the lesson."""
     return [int(own.sum()) for own in (among, before & among, after & among)]

@@ -25,12 +25,12 @@ _SIMILAR, _SHORTEST_PART = 75, 4
 _HARMFUL = 0.5  # a fall in the log-odds of the row's class
 
 
-def terms_of(text: Text) -> dict[str, str]:
+def written_terms(text: Text) -> dict[str, str]:
     """The stretches between spaces, without the punctuation at their ends: in lower case, and as written.
 
     Examples
     --------
-    >>> terms_of("A (Zq-9x)?")
+    >>> written_terms("A (Zq-9x)?")
     {'a': 'A', 'zq-9x': 'Zq-9x'}
     """
     return {_lower(term): term for term in _TERM.findall(" ".join(fields(text)))}
@@ -42,7 +42,7 @@ def _lower(term: str) -> str:
 
 def cleared_terms(texts: Sequence[Text], keys: Hashes) -> list[set[str]]:
     """For each text, those of its terms whose digests are among the `keys`."""
-    terms = list(map(terms_of, texts))
+    terms = list(map(written_terms, texts))
     distinct = list({term for own in terms for term in own})
     known = {distinct[at] for at in np.isin(digests(distinct), keys).nonzero()[0].tolist()}
     return list(map(known.intersection, terms))
@@ -67,7 +67,9 @@ def causes(detector: Any, flagged: list[Text], bad_outcomes: NDArray[np.bool_]) 
         return detector._over_threshold(detector._scored_before_lessons(texts))
 
     def rarest(text: Text) -> list[str]:
-        short = (t for t in terms_of(text) if len(t) <= _LONGEST and sum(map(str.isdigit, t)) <= _MOST_DIGITS)
+        short = (
+            t for t in written_terms(text) if len(t) <= _LONGEST and sum(map(str.isdigit, t)) <= _MOST_DIGITS
+        )
         rare = sorted((zipf, term) for term in short if (zipf := frequencies.get(term, 0)) < _COMMON_ZIPF)
         return [term for _, term in rare[:_MOST_TRIED]]
 
@@ -92,7 +94,7 @@ def _harmless(
         bad.update(words[: is_bad * min(_MOST_BAD_WORDS, int(_BAD_SHARE * len(words)))])
     bad = {word for word in bad if len(word) > 2 and word not in language.stop_words}
     # Capitals make the normaliser take a word for a name, and Base64 needs them.
-    terms = {text: terms_of(text) for text in dict(tried)}
+    terms = {text: written_terms(text) for text in dict(tried)}
     lower, cased = (
         detector.normalizer_.transform(own)
         for own in ([term for _, term in tried], [terms[text][term] for text, term in tried])
