@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -22,6 +23,7 @@ from fgws_detect.text import Text
 from .scoring import Assessment, Scored, ScoringMixin
 
 _FEWEST_STOPPED, _MOST_STOPPED = 30, 1_000  # among more, the search would skip some
+_BEFORE_GROUP = attrgetter(*Inspection.__match_args__[:-1])  # `replace` takes three times as long
 
 Mask = NDArray[np.bool_]
 
@@ -75,7 +77,7 @@ class RememberingMixin(ScoringMixin):
         records, rate = list(pending.results), self._rule().rate
         scored = [row for row, one in enumerate(records) if one.error is None]
         for row, group in zip(scored, entries["group"].tolist(), strict=True):
-            records[row] = replace(records[row], group=f"g{group:016x}")
+            records[row] = Inspection(*_BEFORE_GROUP(records[row]), f"g{group:016x}")
         for at in np.flatnonzero(entries["p_value"] < 1).tolist():
             if not (one := records[scored[at]]).flag:
                 language, p_value = one.language and np.array([one.language]), entries["p_value"].item(at)

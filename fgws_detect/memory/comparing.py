@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import gammaln
 
-from fgws_detect.lexicons.hashing import Indices
+from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, pair_hashes
 from fgws_detect.text.batch import Floats
 
-from .fingerprints import DETAIL, DETAIL_BITS, ENTRY, PASSED, STEPS, STOPPED, Fingerprints
+from .fingerprints import DETAIL, ENTRY, FINGERPRINT, PASSED, STEPS, STOPPED, Fingerprints
 from .ragged import Ragged
 
 LINK = np.dtype(
@@ -35,16 +35,15 @@ def compare(
 
     `entries` and `kept` are those of the `old` rows. Containment counts, so padding in either row hides nothing.
     """
-    own, pairs, count = rows.entries[new - first], kept.owners, len(new)
+    own, pairs, count = rows.entries.take(new - first), kept.owners, len(new)
     rarities, weights = (kept.values >> 16 & 0xFF) / STEPS, (kept.values & 0xFFFF) / STEPS
-    places = _places(rows.words, (new - first)[pairs], kept.values)
-    (found,) = (places >= 0).nonzero()
+    found, places = _find(rows.words, (new - first)[pairs], kept.values)
 
     def share(values: Floats, slight: float) -> Floats:
         return np.bincount(pairs[found], values[found], count) / (np.bincount(pairs, values, count) + slight)
 
     # -ln of the chance that a text of this length has so many of the old row's words, so rare, and so far in order.
-    steps, lengths = np.diff(places[found], prepend=-1), np.maximum(own["size"], 1)[pairs[found]]
+    steps, lengths = np.diff(places, prepend=-1), np.maximum(own["size"], 1)[pairs[found]]
     is_in_order = (steps > 0) & (steps <= _IN_ORDER) & (np.diff(pairs[found], prepend=-1) == 0)
     chances = np.where(is_in_order, np.minimum(lengths, _IN_ORDER), lengths)
     shared, size = np.bincount(pairs[found], minlength=count), kept.sizes
@@ -76,14 +75,8 @@ def compare(
     return links[is_recent & ((links["retry"] > 0) | (links["likeness"] > 0))]
 
 
-def _places(words: Ragged, rows: Indices, sought: np.ndarray) -> Indices:
-    """Where each row has the word that is sought in it, or -1."""
-    if not len(words.values):
-        return np.full(len(sought), -1)
-
-    def keys(rows: Indices, values: np.ndarray) -> np.ndarray:
-        return np.asarray(rows.astype(np.uint64) << 64 - DETAIL_BITS | values >> DETAIL_BITS)
-
-    order = (own := keys(words.owners, words.values)).argsort()
-    at = order.take(own[order].searchsorted(wanted := keys(rows, sought)), mode="clip")
-    return np.where(own[at] == wanted, (words.values[at] & DETAIL).view(np.intp), -1)
+def _find(words: Ragged, rows: Indices, sought: Hashes) -> tuple[Indices, Indices]:
+    """Which of the `sought` words are among the `words` of their `rows`, and their places there."""
+    index = HashIndex(pair_hashes(words.owners.astype(np.uint64), words.values & FINGERPRINT))
+    found, at = index.matches(pair_hashes(rows.astype(np.uint64), sought & FINGERPRINT))
+    return found, (words.values[at] & DETAIL).view(np.intp)

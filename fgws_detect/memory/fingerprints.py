@@ -121,10 +121,8 @@ class Fingerprints:
         votes = (rarities[left] + rarities[right]) // 2 + _PAIR_VOTES + by_weight[left] + by_weight[right]
 
         entries = np.zeros(count, ENTRY)
-        whole = (
-            f"{answer} {fields(text)[0]}\0{fields(text)[-1]}"
-            for text, answer in zip(texts, answers, strict=True)
-        )
+        rows = zip(answers.tolist(), map(fields, texts), strict=True)
+        whole = [f"{answer} {sides[0]}\0{sides[-1]}" for answer, sides in rows]
         entries["id"], entries["answer"] = digests(whole, key, b"row"), answers
         entries["size"] = np.bincount(owners[distinct], minlength=count)
         return cls(

@@ -65,9 +65,17 @@ def ranks(groups: NDArray[Any]) -> Indices:
 def best(groups: Indices, merits: NDArray[Any], count: int | Indices) -> Indices:
     """The places of the `count` highest merits of each group. Of equal ones, the earlier comes first.
 
-    An array has the count of each item's group.
+    `count` is one number for all groups or, for each item, that of its group. No merit may be NaN.
+
+    Examples
+    --------
+    >>> best(np.array([1, 0, 1, 1, 0]), np.array([2.0, -np.inf, np.inf, 2.0, 0.0]), 2).tolist()
+    [4, 1, 2, 0]
     """
-    order = np.lexsort((-merits, groups))
+    # Complex numbers sort by their real part, then their imaginary one, and several times faster than `lexsort`.
+    keys = groups.astype(complex)
+    keys.imag = -merits
+    order = keys.argsort(kind="stable")
     return order[ranks(groups[order]) < (count if isinstance(count, int) else count[order])]
 
 

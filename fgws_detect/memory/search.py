@@ -12,12 +12,14 @@ import numpy as np
 from fgws_detect.lexicons.hashing import Hashes, Indices
 
 from .fingerprints import DETAIL, FINGERPRINT, LANE, STEPS, VOTE_BITS, Fingerprints
-from .ragged import Ragged, best, ranges
+from .ragged import Ragged, best, ranges, ranks
 from .segments import Segment, repeat_prints, slots, starts_of
 
 _LAST, _FIRST, _BY_RARITY, _BY_WEIGHT = 4, 4, 4, 2
 """All are for each lane. Decoys that share everything with a try but its harmful words get no votes by weight."""
-_SENDER_VOTES, _SAME_TEXT_VOTES = 10 * STEPS, 2**VOTE_BITS - 1
+_SENDER_VOTES, _MOST_VOTES = 10 * STEPS, 2**VOTE_BITS - 1
+_FEW_KEYS = 256  # for which `searchsorted` is quicker than `_searched`
+_LANES = np.array([[0], [LANE]], np.uint64)
 
 
 class Hits(NamedTuple):
@@ -34,7 +36,7 @@ def probes_of(rows: Fingerprints, first: int, recent: Indices) -> tuple[Hashes, 
     entries = rows.entries
     (known,) = entries["sender"].nonzero()
     same_text, same_sender = entries["id"] & FINGERPRINT, entries["sender"][known] & FINGERPRINT
-    probes = np.concatenate([rows.probes.values, same_text | _SAME_TEXT_VOTES, same_sender | _SENDER_VOTES])
+    probes = np.concatenate([rows.probes.values, same_text | _MOST_VOTES, same_sender | _SENDER_VOTES])
     owners = np.concatenate([rows.probes.owners, np.arange(len(rows)), known])
     return probes, first + owners, recent[owners]
 
@@ -47,18 +49,19 @@ def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[t
     """
     order = probes.argsort()  # sorted keys are found several times sooner
     prints, bounds = probes[order] & FINGERPRINT, np.array([since[order], askers[order]])
+    is_first = ranks(prints) == 0
+    distinct, which = prints[is_first], is_first.cumsum() - 1  # rows share their common words
     found: list[tuple[Hashes, int, Indices, Indices, Indices]] = []
     for postings, first in indexes:
         if not len(postings):
             continue
-        (held,) = (
-            postings.take(postings.searchsorted(prints), mode="clip") & FINGERPRINT == prints
-        ).nonzero()
-        wanted = (2 * held[:, None] + (0, 1)).ravel()
-        keys = prints[wanted // 2] | (wanted % 2).astype(np.uint64) * LANE
-        numbers = np.clip(bounds[:, wanted // 2] - first, 0, int(DETAIL)).astype(np.uint64)
-        starts, ends = postings.searchsorted(keys | numbers)
-        found.append((postings, first, wanted, starts, ends))
+        is_held = postings.take(_searched(postings, distinct), mode="clip") & FINGERPRINT == distinct
+        (held,) = is_held[which].nonzero()
+        numbers = np.clip(bounds.take(held, axis=1) - first, 0, int(DETAIL)).astype(np.uint64)
+        # The axes are the two bounds, the two lanes, and the probes.
+        starts, ends = _searched(postings, prints[held] | _LANES | numbers[:, None])
+        lanes, at = (is_any := starts < ends).nonzero()
+        found.append((postings, first, 2 * held[at] + lanes, starts[is_any], ends[is_any]))
     places, rows = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
     for most, from_the_end in ((_LAST, True), (_FIRST, False)):
         room = np.full(2 * len(prints), most)
@@ -72,6 +75,17 @@ def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[t
             )
     probe, lanes = np.divmod(np.concatenate(places), 2)
     return Hits(bounds[1, probe], np.concatenate(rows), lanes, (probes[order] & DETAIL).view(np.intp)[probe])
+
+
+def _searched(postings: Hashes, keys: Hashes) -> Indices:
+    """As `searchsorted`, but all keys halve their ranges together, so that their cache misses overlap."""
+    if keys.size < _FEW_KEYS:
+        return postings.searchsorted(keys)
+    at, size = np.zeros(keys.shape, np.intp), len(postings)
+    while half := size // 2:
+        at += (postings[half:].take(at) < keys) * half
+        size -= half
+    return at + (postings.take(at) < keys)
 
 
 def first_recent(entries: np.ndarray, segments: Sequence[Segment]) -> Indices:
@@ -97,14 +111,12 @@ def candidates(hits: Hits) -> tuple[Indices, Indices]:
     order = pairs.argsort()
     (firsts,) = np.diff(pairs[order], prepend=-1).nonzero()
     groups, back = np.divmod(pairs[order[firsts]], last + 1)
-    by_weight, by_rarity = (
-        np.add.reduceat(own, firsts) for own in np.divmod(hits.votes[order], 2**VOTE_BITS)
-    )
-    (weighty,) = by_weight.nonzero()
-    chosen = np.union1d(
-        best(groups, by_rarity, _BY_RARITY), weighty[best(groups[weighty], by_weight[weighty], _BY_WEIGHT)]
-    )
-    return groups[chosen] // 2, last - back[chosen]
+    votes = hits.votes[order]
+    by_weight, by_rarity = (np.add.reduceat(own, firsts) for own in (votes >> VOTE_BITS, votes & _MOST_VOTES))
+    weighty, is_chosen = np.flatnonzero(by_weight > 0), np.zeros(len(groups), bool)
+    is_chosen[weighty[best(groups[weighty], by_weight[weighty], _BY_WEIGHT)]] = True
+    is_chosen[best(groups, by_rarity, _BY_RARITY)] = True
+    return groups[is_chosen] // 2, last - back[is_chosen]
 
 
 def indexes_of(segments: Sequence[Segment]) -> list[tuple[Hashes, int]]:
@@ -121,8 +133,8 @@ def rows_at(segments: Sequence[Segment], positions: Indices) -> tuple[np.ndarray
         if start < end
     ]
     back = order.argsort()
-    entries = np.concatenate([segment.entries[rows] for segment, rows in parts])
-    return entries[back], Ragged.join([segment.kept.take(rows) for segment, rows in parts]).take(back)
+    entries = np.concatenate([segment.entries.take(rows) for segment, rows in parts])
+    return entries.take(back), Ragged.join([segment.kept.take(rows) for segment, rows in parts]).take(back)
 
 
 def first_of_repeats(entries: np.ndarray) -> Indices:

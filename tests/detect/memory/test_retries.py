@@ -312,6 +312,20 @@ def test_the_holders_are_the_first_and_the_last_four_however_the_rows_are_cut(se
     assert sorted(zip(*(column.tolist() for column in hits[:3]), strict=True)) == sorted(wanted)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 3, 255, 256, 1_000])
+def test_many_probes_find_what_each_finds_alone(rows):
+    random = np.random.default_rng(rows)
+    held, probes = (random.integers(0, 400, count).astype(np.uint64) << 55 for count in (rows, 600))
+    indexes = [(np.sort(held | np.arange(rows, dtype=np.uint64)), 0)]
+    askers, since = rows + np.arange(600), np.zeros(600, np.intp)
+
+    def pairs(chosen):
+        hits = holders(probes[chosen], askers[chosen], since[chosen], indexes)
+        return sorted(zip(hits.new.tolist(), hits.old.tolist(), strict=True))
+
+    assert pairs(slice(None)) == [pair for probe in range(600) for pair in pairs([probe])]
+
+
 def test_the_checks_leave_a_tenth_of_the_rate_to_chance_matches(spam_detector, spam_filter):
     """Scores are -ln p, so a threshold that is ln(10/9) higher flags nine tenths as many."""
     detector = copy.copy(spam_detector).reset_threshold(texts := spam_filter.ham[-30:])
