@@ -18,7 +18,7 @@ from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import ChanceError
 from fgws_detect.text import as_rows, as_texts
 
-_ENOUGH_ALARMS = 50  # a threshold that this many clean texts exceed gives its rate to about a seventh
+_ENOUGH_ALARMS = 50  # with this many clean texts above the threshold, the rate's relative error is about 1/7
 
 Calibrate = Callable[[Any, Any, Any, dict[str, Any]], Detector]
 """Given a model, texts that it has not seen, their labels and its training text, fits a detector."""

@@ -49,9 +49,8 @@ class DetectionFeatures(SharedParametersMixin, TextInputMixin, TransformerMixin,
         for row, record in enumerate(records):
             if record.error:
                 raise InputError(f"row {row}: {kind_of(record.error)}")
-        return np.array([(r.score, r.p_value, r.flag) for r in records], dtype=float).reshape(
-            -1, len(_COLUMNS)
-        )
+        features = [(record.score, record.p_value, record.flag) for record in records]
+        return np.array(features, dtype=float).reshape(-1, len(_COLUMNS))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the three features, whatever `input_features` are."""

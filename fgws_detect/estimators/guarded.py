@@ -128,13 +128,13 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
             raise InputError("give a detector or a calibrator, not both")
         if self.model is None and self.detector is None:
             raise InputError("give a model, or a fitted detector whose model is to be guarded")
-        model = self.model
-        if _needs_fitting(model) and y is None:
+        model, is_unfitted = self.model, _needs_fitting(self.model)
+        if is_unfitted and y is None:
             raise InputError("the model is not fitted, so y must hold the task's labels")
         if self.detector is not None:
             detector = self._at_rate(self.detector)
-            model = fitted_clone(model, X, y, sample_weight) if _needs_fitting(model) else model
-        elif _needs_fitting(model):
+            model = fitted_clone(model, X, y, sample_weight) if is_unfitted else model
+        elif is_unfitted:
             model, detector = cross_fit(
                 model, X, y, sample_weight, self._calibrated, held_out=self.held_out, seed=self.random_state
             )
@@ -187,6 +187,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         return self._settled(pending, memory._judge(fingerprints, rule))
 
     def _prepare(self) -> None:
+        """Set up a guard that needs no `fit`, apply a new `fpr`, and refuse any other changed parameter."""
         if not hasattr(self, "detector_"):
             check_is_fitted(self)
             self._assemble(self.model, self._at_rate(self.detector))
@@ -226,7 +227,7 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
         return pending, arrivals.of(parts, is_scored) if arrivals else NO_ROWS
 
     def _settled(self, pending: Pending, entries: np.ndarray) -> Pending:
-        """`entries` are what the memory has for the scored rows."""
+        """With groups and retries added. `entries` are what the memory has for the scored rows."""
         records = [one.inspection for one in pending.results]
         is_scored = np.array([one.error is None for one in records], bool)
         records = self.detector_._matched(Pending(records, pending.answers[is_scored]), entries)
@@ -237,7 +238,12 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
 
     def _policy(self) -> Policy:
         self._check_choices()
-        is_guarded = isinstance(self.detector_.fpr, Mapping)
+        is_guarded, can_stop = isinstance(self.detector_.fpr, Mapping), self.detector_._is_filter()
+        if self.on_review == "stop" and not can_stop:
+            raise InputError(
+                "to stop a row, the guard has to know which classes let it through: guard those and no others, "
+                "as with fpr={'ham': 0.01} or --guard ham=0.01"
+            )
         return Policy(
             self.model_,
             self.detector_,
@@ -245,18 +251,8 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
             is_guarded,
             self.repair or ("disguises" if is_guarded else "all"),
             self.review_below,
-            self._stopped_outcomes(),
+            self.detector_.guarded_outcomes() if can_stop and self.on_review != "pass" else None,
         )
-
-    def _stopped_outcomes(self) -> NDArray[np.bool_] | None:
-        guarded: NDArray[np.bool_] = self.detector_.guarded_outcomes()
-        can_stop = guarded.any() and not guarded.all()
-        if self.on_review == "stop" and not can_stop:
-            raise InputError(
-                "to stop a row, the guard has to know which classes let it through: guard those and no others, "
-                "as with fpr={'ham': 0.01} or --guard ham=0.01"
-            )
-        return guarded if can_stop and self.on_review != "pass" else None
 
     def _check_choices(self) -> None:
         for name, choices in (("repair", get_args(Repair)), ("on_review", get_args(OnReview))):
@@ -264,20 +260,17 @@ class GuardedClassifier(SharedParametersMixin, TextInputMixin, ClassifierMixin, 
                 raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
 
     def _at_rate(self, given: Any) -> Any:
-        """At `fpr`, in a copy, since the user may have other uses for it."""
+        """The `given` detector at the guard's `fpr`. It is copied, since the user may have other uses for it."""
         return given if self.fpr is None else given._at_rate(self.fpr)
 
     def _calibrated(self, model: Any, X: Any, y: Any, training: dict[str, Any]) -> Any:
-        options = {
-            "fpr": _DEFAULT_RATE if self.fpr is None else self.fpr,
-            "language": self.language,
-            **training,
-        }
+        fpr = _DEFAULT_RATE if self.fpr is None else self.fpr
+        options = {"fpr": fpr, "language": self.language, **training}
         if self.calibrator is None:
             return AdversarialDetector(model, random_state=self.random_state, **options).fit(X, labels=y)
         taken = inspect.signature(self.calibrator).parameters
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
-        bound = getattr(self.calibrator, "keywords", {})  # what a functools.partial has settled stays so
+        bound = getattr(self.calibrator, "keywords", {})  # a functools.partial keeps its own arguments
         offered = {"labels": y, **options}
         given = {k: v for k, v in offered.items() if (takes_all or k in taken) and k not in bound}
         return self.calibrator(model, X if hasattr(X, "columns") else as_texts(X), **given)

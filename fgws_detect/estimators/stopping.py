@@ -6,6 +6,13 @@ from numpy.typing import NDArray
 from fgws_detect.models import Answers
 
 
+def replaced(answers: Answers, rows: NDArray[np.bool_] | list[int], new: Answers) -> Answers:
+    """`answers`, with the rows of `new` in the places of these `rows`."""
+    places = np.arange(len(answers))
+    places[rows] = len(answers) + np.arange(len(new))
+    return Answers.join([answers, new])[places]
+
+
 def stopped(
     bare: Answers, repaired: Answers, guarded: NDArray[np.bool_], flagged: NDArray[np.bool_]
 ) -> Answers:
@@ -16,7 +23,7 @@ def stopped(
     if bare.multi_label:
         return _with_guarded_label(bare, repaired, guarded, flagged)
     use_repair = (bare.holds & guarded).any(axis=1) & ~(repaired.holds & guarded).any(axis=1)
-    own = Answers.join([bare, repaired])[np.arange(len(bare)) + len(bare) * use_repair]
+    own = replaced(bare, use_repair, repaired[use_repair])
     scores = np.where(guarded, -np.inf, own.scores)
     passes = (own.holds & guarded).any(axis=1, keepdims=True)
     holds = np.where(passes, Answers.likeliest(scores).holds, own.holds)

@@ -17,7 +17,7 @@ from fgws_detect.text import Edits, Text, apply_edits
 from fgws_detect.text.stretches import beside, whole_word_edits
 
 from .slips import is_slip, telling_changes
-from .stopping import stopped
+from .stopping import replaced, stopped
 
 Repair = Literal["all", "disguises", "none"]
 OnReview = Literal["stop", "pass"]
@@ -95,10 +95,9 @@ class Policy:
         judged, answers = self._judge_odd(
             [records[row] for row in odd], [edits[row] for row in odd], bare[odd]
         )
-        places = np.arange(len(records))
-        for at, row in enumerate(odd):
-            verdicts[row], places[row] = judged[at], len(records) + at
-        return verdicts, Answers.join([bare, answers])[places]
+        for row, verdict in zip(odd, judged, strict=True):
+            verdicts[row] = verdict
+        return verdicts, replaced(bare, odd, answers)
 
     def _judge_odd(
         self, records: list[Inspection], normalizing: list[Edits], bare: Answers
@@ -110,15 +109,12 @@ class Policy:
         repaired = self._accepted(records, proposals, bare, after, flagged | turned)
         review = (flagged | turned | ~self._is_sure(bare, bare)) & ~repaired
 
-        rows, count = np.arange(len(records)), len(records)
-        own = answers = Answers.join([bare, after])[rows + count * repaired]
+        answers = replaced(bare, repaired, after[repaired])
         if self.stops is not None and review.any():
-            stop = stopped(bare, after, self.stops, flagged)
-            answers = Answers.join([answers, stop])[rows + count * review]
-            is_repair = repaired | (review & (stop.holds != bare.holds).any(axis=1))
-            own = Answers.join([bare, after])[rows + count * is_repair]
+            answers = replaced(answers, review, stopped(bare, after, self.stops, flagged)[review])
+        rests_on_repair = repaired | (answers.holds != bare.holds).any(axis=1)
         labels = self.model.predictions(answers)
-        confidences = own.probabilities(replace(own, holds=answers.holds).predicted).tolist()
+        confidences = _confidences(replaced(bare, rests_on_repair, after[rests_on_repair]), answers)
 
         verdicts, repair_labels = [], self.model.predictions(after)
         for row, (record, proposal) in enumerate(zip(records, proposals, strict=True)):
@@ -142,18 +138,15 @@ class Policy:
             Verdict(v.label, v.verdict, v.confidence, v.text, one)
             for v, one in zip(verdicts, records, strict=True)
         ]
-        if not (
-            rows := [row for row, v in enumerate(verdicts) if v.verdict == "clean" and v.inspection.flag]
-        ):
+        rows = [row for row, one in enumerate(verdicts) if one.verdict == "clean" and one.inspection.flag]
+        if not rows:
             return verdicts, answers
-        bare = answers[rows]
-        stop = bare if self.stops is None else stopped(bare, bare, self.stops, np.ones(len(rows), bool))
-        confidences = bare.probabilities(replace(bare, holds=stop.holds).predicted).tolist()
-        for row, label, confidence in zip(rows, self.model.predictions(stop), confidences, strict=True):
-            verdicts[row] = replace(verdicts[row], label=label, verdict="review", confidence=confidence)
-        places = np.arange(len(verdicts))
-        places[rows] = len(verdicts) + np.arange(len(rows))
-        return verdicts, Answers.join([answers, stop])[places]
+        stop = self._stopped(bare := answers[rows])
+        for row, label, sure in zip(
+            rows, self.model.predictions(stop), _confidences(bare, stop), strict=True
+        ):
+            verdicts[row] = replace(verdicts[row], label=label, verdict="review", confidence=sure)
+        return verdicts, replaced(answers, rows, stop)
 
     def unscored(self, record: Inspection) -> tuple[Verdict, Answers]:
         """A row that could not be scored gets the commonest class that stops it, or no label."""
@@ -163,10 +156,13 @@ class Policy:
             answer = Answers.of_labels(np.zeros((1, len(self.model.classes)), dtype=bool), True)
         else:
             answer = Answers.likeliest(usual - np.logaddexp.reduce(usual, axis=1))
-        if self.stops is None:
-            return Verdict(None, "review", None, record.text, record), answer
-        answer = stopped(answer, answer, self.stops, np.ones(1, dtype=bool))
-        return Verdict(self.model.predictions(answer)[0], "review", None, record.text, record), answer
+        answer = self._stopped(answer)
+        label = None if self.stops is None else self.model.predictions(answer)[0]
+        return Verdict(label, "review", None, record.text, record), answer
+
+    def _stopped(self, bare: Answers) -> Answers:
+        """The answers for rows under review that have no repair."""
+        return bare if self.stops is None else stopped(bare, bare, self.stops, np.ones(len(bare), bool))
 
     def _proposals(
         self, records: list[Inspection], normalizing: list[Edits], bare: Answers
@@ -254,6 +250,11 @@ class Policy:
         telling = telling_changes(self.model, record.text, before, changes)
         fewest = _FEWEST_SLIPS_TO_CONVICT if harmless.any() else _FEWEST_SLIPS
         return not all(map(is_slip, telling)) or len({one.word.casefold() for one in telling}) >= fewest
+
+
+def _confidences(model_says: Answers, given: Answers) -> list[float]:
+    """The model's own probability of each label that the guard gives."""
+    return list(model_says.probabilities(replace(model_says, holds=given.holds).predicted).tolist())
 
 
 def _changed(record: Inspection, kinds: Sequence[str], normalizing: Edits) -> _Proposal:
