@@ -47,7 +47,7 @@ class FittedMixin(SavedStateMixin):
                 self._settle(name)
 
     def _settle(self, name: str) -> None:
-        """The parameter is in effect as it stands."""
+        """Note that the parameter's present value is the one in effect."""
         if name in self._fitted_with:
             vars(self)["_fitted_with"] = {key: old for key, old in self._fitted_with.items() if key != name}
 
@@ -58,6 +58,6 @@ def _parameter_names(kind: Any) -> frozenset[str]:
 
 
 def _is_same(one: Any, other: Any) -> bool:
-    with suppress(TypeError, ValueError):  # arrays and frames have no one truth
+    with suppress(TypeError, ValueError):  # `==` on arrays and frames gives no single truth value
         return one is other or bool(one == other)
     return False

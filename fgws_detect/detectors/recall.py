@@ -16,7 +16,10 @@ from .clean_sample import RecallCollapseError
 from .conformal import Rate, Threshold, highest_rate
 
 FEWEST_EVASIONS = 20
-_MOST_LOST, _MOST_LOST_AT_FIRST = 0.2, 0.4  # of recall. A first fit has no earlier threshold to go on using
+_MOST_LOST, _MOST_LOST_AT_FIRST = (
+    0.2,
+    0.4,
+)  # of recall. More in a first fit, which has no threshold to fall back on
 
 
 def checked_recall(
@@ -59,8 +62,10 @@ def checked_recall(
 
 
 def _ordinary(scores: Floats, rate: float) -> float:
-    """Attacks shift the bulk's quantiles too, so it is read again without the scores that stood out."""
-    highest = max(extrapolated(scores, rate, least_scale=1), np.quantile(scores, 0.8))  # the bulk stays
+    """`extrapolated`, and then again without the outliers, since attacks shift the quantiles that it rests on."""
+    highest = max(
+        extrapolated(scores, rate, least_scale=1), np.quantile(scores, 0.8)
+    )  # drops at most a fifth
     return extrapolated(scores[scores <= highest], rate, least_scale=1)
 
 

@@ -23,7 +23,8 @@ from fgws_detect.text import Text
 from .scoring import Assessment, Scored, ScoringMixin
 
 _FEWEST_STOPPED, _MOST_STOPPED = 30, 1_000  # among more, the search would skip some
-_BEFORE_GROUP = attrgetter(*Inspection.__match_args__[:-1])  # `replace` takes three times as long
+_BEFORE_GROUP = attrgetter(*Inspection.__match_args__[:-1])
+"""The fields before `group`, which is the last. Building a record of them is much quicker than `replace`."""
 
 Mask = NDArray[np.bool_]
 
@@ -33,7 +34,7 @@ class Pending(NamedTuple):
 
     results: list[Any]
     answers: Answers
-    """A detector has them for the rows that were scored, and a guard for all."""
+    """From a detector, for the rows that were scored. From a guard, for all rows."""
 
 
 class RememberingMixin(ScoringMixin):
@@ -84,6 +85,7 @@ class RememberingMixin(ScoringMixin):
                 (threshold,) = self.threshold_.thresholds(
                     self.fpr, self._outcomes(pending.answers[[at]]), language
                 )
+                # Above the threshold, and the further the better the match is.
                 score = float(threshold + np.log1p(np.logaddexp(0, np.log(rate / p_value))))
                 records[scored[at]] = replace(
                     one, flag=True, reason="retry", score=score, p_value=min(p_value, rate)
@@ -96,10 +98,8 @@ class RememberingMixin(ScoringMixin):
         """`is_stopped` marks rows that a guard stops, whatever the detector says."""
         columns = ((one.flag, one.p_value, one.repaired_prediction == one.prediction) for one in records)
         flags, p_values, repair_changes_nothing = map(np.array, zip(*columns, strict=True))
-        texts, answers = (
-            [one.text for one in records],
-            self._answer_numbers(assessment.answers, flags | is_stopped),
-        )
+        texts = [one.text for one in records]
+        answers = self._answer_numbers(assessment.answers, flags | is_stopped)
         words = self._read(assessment, self._harmless(texts[0]), flags & repair_changes_nothing)
         if cleared := self._cleared_rows(texts):
             # With no words and a new identity, such a row is no retry and makes none.
@@ -136,10 +136,8 @@ class RememberingMixin(ScoringMixin):
 
         def note(own: list[Text], assessment: Assessment) -> None:
             none = np.zeros(len(own), bool)
-            words, answers = (
-                self._read(assessment, harmless, none),
-                self._answer_numbers(assessment.answers, none),
-            )
+            words = self._read(assessment, harmless, none)
+            answers = self._answer_numbers(assessment.answers, none)
             parts.append(Fingerprints.of(own, words, answers, np.ones(len(own)), b""))
 
         scored = self._scored(texts, note if self._words else None)
@@ -154,6 +152,5 @@ class RememberingMixin(ScoringMixin):
         is_stopped = sample.entries["answer"] == STOPPED
         honest = honest[~is_stopped[honest] & (p_values[honest] > self._lowest_rate())]
         earlier = np.flatnonzero(is_stopped | (is_stopped.sum() < _FEWEST_STOPPED))[:_MOST_STOPPED]
-        self.chance_ = Chance.fit(
-            best_scores(sample.take(honest), sample.take(earlier)), len(honest) * len(earlier)
-        )
+        scores = best_scores(sample.take(honest), sample.take(earlier))
+        self.chance_ = Chance.fit(scores, len(honest) * len(earlier))

@@ -154,14 +154,13 @@ class Memory:
         if shift := last_serial(segments) - serial:
             new = replace(new, entries=new.entries.copy())
             new.entries["serial"] += shift
-        # The clock bounds it, or one row with a date in the future would empty the memory.
+        # Never later than the clock, or one row with a date in the future would empty the memory.
         now = min(max(one.latest for one in (*segments, new)), times.now())
         is_full = sum(map(len, segments)) + len(new) > self.max_rows
         start = 0 if is_full else len(segments) + 1 - merged_tail([*segments, new])
         # A run's own rows stay until the next write, however old, so that the same run again finds them all.
-        tail = [one.without_expired(now) for one in segments[start:]] + [
-            new.without_expired(now) if is_full else new
-        ]
+        tail = [one.without_expired(now) for one in segments[start:]]
+        tail.append(new.without_expired(now) if is_full else new)
         self._place.replace(names[start:], thinned(Segment.merge(tail), self.max_rows), is_last=True)
         for name, segment in zip(names[:start], segments, strict=False):
             if segment.due < now:
@@ -174,24 +173,20 @@ class Memory:
         from .folder import as_bytes
 
         with self._lock:
-            return (
-                state
-                | record_of(self._key)
-                | {"segments": list(map(as_bytes, self._place.segments().values()))}
-            )
+            segments = list(map(as_bytes, self._place.segments().values()))
+            return state | record_of(self._key) | {"segments": segments}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .folder import read_segment
 
         Memory.__init__(self, state["path"], keep=state["keep"], max_rows=state["max_rows"])
         if self.path is None:
-            self._place = _InProcess(
-                key_in(state, "this pickled Memory"), [read_segment(one)[0] for one in state["segments"]]
-            )
+            key = key_in(state, "this pickled Memory")
+            self._place = _InProcess(key, [read_segment(one)[0] for one in state["segments"]])
 
 
 class _InProcess:
-    """As a `Folder`."""
+    """Holds the segments of a memory that has no path. Its methods are those of `Folder`."""
 
     def __init__(self, key: bytes, segments: list[Segment]) -> None:
         self.key, self._names = key, map(str, count())

@@ -46,9 +46,8 @@ class Arrivals:
         rows.entries["time"] = NO_TIME if self._times is None else [self._times[row] for row in scored]
         if senders := self.senders:
             names = [senders[row].casefold() for row in scored]
-            rows.entries["sender"] = digests(names, self.key, b"sender") * np.array(
-                list(map(bool, names)), bool
-            )
+            is_known = np.array(names, object) != ""
+            rows.entries["sender"] = digests(names, self.key, b"sender") * is_known
         return rows
 
 

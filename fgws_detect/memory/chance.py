@@ -15,15 +15,15 @@ SHARE_OF_RATE = 0.1
 ROOM = -math.log1p(-SHARE_OF_RATE)
 """A score is -ln p, so clean scores that are raised by this give a threshold that leaves that share free."""
 
-_TAIL = 20
-_TYPICAL_SCALE, _PRIOR_TEXTS = 2.0, 10
-_NEAR, _FAR = 100, 2**24
-_SAME_SENDER = 1_000
+_TAIL = 20  # the highest scores, to which the tail is fitted
+_TYPICAL_SCALE, _PRIOR_TEXTS = 2.0, 10  # a prior on the tail's scale, and how many scores it counts for
+_NEAR, _FAR = 100, 2**24  # the ranks over which the rate is shared out
+_SAME_SENDER = 1_000  # how many times nearer a sender's own rows count
 
 
 @dataclass(frozen=True)
 class Chance:
-    """One `in_pairs` of an honest row and an unrelated one scores `level` or more. Beyond, the tail is exponential."""
+    """Of `in_pairs` pairs of unrelated rows, one scores `level` or more. Above that, the tail is exponential."""
 
     level: float
     in_pairs: float

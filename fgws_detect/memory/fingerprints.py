@@ -31,10 +31,9 @@ ENTRY = np.dtype(
 microseconds, and `group_began` is the start of the run that first met its group. `serial` counts the rows so far that
 did not pass, and `size` the row's distinct words. `p_value` is below 1 for a retry."""
 
-DETAIL_BITS = 24
-"""A fingerprint fills the upper 39 bits of a number, and these lower ones say something about it."""
-LANE = np.uint64(1 << DETAIL_BITS)
-"""The bit between them. It parts rows by their answer, so that those that passed cannot hide a stopped one."""
+LANE = np.uint64(1 << 24)
+"""A 64-bit number holds a 39-bit fingerprint, this bit, and 24 bits of detail such as a row's number or a word's place.
+The lane parts rows by their answer, so that those that passed cannot crowd a stopped one out of a search."""
 FINGERPRINT = ~np.uint64(2 * LANE - 1)
 DETAIL = LANE - np.uint64(1)
 VOTE_BITS = 12
@@ -44,7 +43,7 @@ STEPS = 8
 
 MOST_WORDS, _MOST_ANCHORS = 48, 10
 _RAREST = 12.0  # so that a name or a number that differs between two copies does not outweigh what they share
-_COMMON = 5.5  # a commoner word finds nothing, unless it is harmful
+_COMMON = 5.5  # a word of lower rarity is no anchor, unless it is harmful
 _NEARBY = 3
 _PAIR_VOTES = 2 * STEPS
 
@@ -97,6 +96,7 @@ class Fingerprints:
         weights = np.rint(STEPS * np.clip(words.weights, 0, 100)).astype(np.uint64)
         is_anchor = (rarities >= STEPS * _COMMON) | (weights >= STEPS)
 
+        # From here on, tokens are chosen by their positions in `words`.
         (main,) = words.is_main.nonzero()
         merits = np.zeros(len(owners))
         merits[main] = _merits(rarities[main], weights[main], owners[main])
@@ -164,7 +164,7 @@ def mixed(first: Hashes, second: Hashes) -> Hashes:
 
 
 def _merits(rarities: Hashes, weights: Hashes, owners: Indices) -> Floats:
-    """Rare words, weighty ones, and their neighbours. Rare words in the padding then do not crowd out the payload."""
+    """How telling each word is. Weighty words lift their neighbours, so that rare padding does not crowd them out."""
     strength = np.sqrt(weights / STEPS)
     merits = rarities / STEPS + 2 * strength
     for gap in range(1, _NEARBY + 1):

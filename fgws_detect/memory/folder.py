@@ -10,7 +10,7 @@ import re
 import secrets
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,23 +55,31 @@ def read_segment(source: Any) -> tuple[Segment, list[str]]:
     entries, kept, offsets, postings = (
         batch[name].values.to_numpy().view(kind) for name, kind in _PARTS.items()
     )
-    return Segment(entries, Ragged(kept, offsets), postings), batch.schema.metadata[
-        b"replaces"
-    ].decode().split()
+    replaces = batch.schema.metadata[b"replaces"].decode().split()
+    return Segment(entries, Ragged(kept, offsets), postings), replaces
 
 
 class Folder:
-    """It is made if it is not there."""
+    """The segments and the key of a memory that has a path. The folder is made if it is not there."""
 
     def __init__(self, path: str, store_of: stores.StoreOf = stores.store_of) -> None:
         self.path = stores.absolute(path)
         self._store: Any = store_of(self.path)
         self._opened: dict[str, tuple[Segment, list[str]]] = {}
-        _ = self.key
+        _ = self.key  # which makes the folder, or checks it
 
-    def locked(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         """Keeps this machine's other processes out. An object store has no lock."""
-        return self._locked_on_disk() if stores.is_local(self.path) else nullcontext()
+        if not stores.is_local(self.path):
+            yield
+            return
+        with stores.reaching(self.path, "lock"):
+            held = FileLock(self._at(_LOCK)).acquire(poll_interval=0.002)
+        with held:
+            for partial in Path(self.path).glob(".fgws-*.partial"):  # only a killed writer leaves one
+                partial.unlink()
+            yield
 
     def segments(self) -> dict[str, Segment]:
         """By name, the oldest first."""
@@ -94,7 +102,7 @@ class Folder:
             name = f"{number:012}-{secrets.token_hex(6)}.arrow"
             with self._store.create(self._at(name), like=self._at(RECORD)) as stream:
                 write_segment(segment, stream, old)
-        # The rows are stored. The next write says so first, if the store still refuses.
+        # The rows are stored, so a failure to delete is no error yet. The next write tries again, and reports it.
         with suppress(InputError):
             self._delete(old)
 
@@ -149,15 +157,6 @@ class Folder:
                     if stores.is_local(self.path):
                         os.chmod(stream.name, 0o600)
                     stream.write(json.dumps(record_of(new_key()), indent=1).encode() + b"\n")
-
-    @contextmanager
-    def _locked_on_disk(self) -> Iterator[None]:
-        with stores.reaching(self.path, "lock"):
-            held = FileLock(self._at(_LOCK)).acquire(poll_interval=0.002)
-        with held:
-            for partial in Path(self.path).glob(".fgws-*.partial"):  # only a killed writer leaves one
-                partial.unlink()
-            yield
 
     def _names(self) -> list[str]:
         with stores.reaching(self.path, "read"):

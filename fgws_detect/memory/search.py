@@ -16,7 +16,8 @@ from .ragged import Ragged, best, ranges, ranks
 from .segments import Segment, repeat_prints, slots, starts_of
 
 _LAST, _FIRST, _BY_RARITY, _BY_WEIGHT = 4, 4, 4, 2
-"""All are for each lane. Decoys that share everything with a try but its harmful words get no votes by weight."""
+"""In each lane, a probe finds so many last and first rows, and a row keeps so many candidates by each kind of votes.
+Decoys that share everything with a try but its harmful words get no votes by weight."""
 _SENDER_VOTES, _MOST_VOTES = 10 * STEPS, 2**VOTE_BITS - 1
 _FEW_KEYS = 256  # for which `searchsorted` is quicker than `_searched`
 _LANES = np.array([[0], [LANE]], np.uint64)
@@ -70,9 +71,8 @@ def holders(probes: Hashes, askers: Indices, since: Indices, indexes: Iterable[t
             room[wanted] -= counts
             ends -= counts * from_the_end
             places.append(wanted.repeat(counts))
-            rows.append(
-                (postings[ranges(ends if from_the_end else starts, counts)] & DETAIL).view(np.intp) + first
-            )
+            taken = postings[ranges(ends if from_the_end else starts, counts)]
+            rows.append((taken & DETAIL).view(np.intp) + first)
     probe, lanes = np.divmod(np.concatenate(places), 2)
     return Hits(bounds[1, probe], np.concatenate(rows), lanes, (probes[order] & DETAIL).view(np.intp)[probe])
 

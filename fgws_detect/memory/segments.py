@@ -79,7 +79,7 @@ def lanes(entries: np.ndarray) -> Hashes:
 
 
 def repeat_prints(entries: np.ndarray) -> Hashes:
-    """A text that comes again is remembered anew only once in each sixteenth of `keep`. These are alike within one."""
+    """A text that comes again is remembered anew only once in each sixteenth of `keep`. These are equal within one."""
     return mixed(entries["id"], slots(entries).view(np.uint64))
 
 

@@ -13,7 +13,7 @@ _AS_TRY = 10  # so that keeping half of what was stopped counts for as much as b
 
 
 class Rule(NamedTuple):
-    """What a detector has settled about retries."""
+    """When a match counts as a retry: if its p-value under `chance` is at most `rate`."""
 
     chance: Chance
     rate: float
@@ -33,10 +33,8 @@ def settle(entries: np.ndarray, links: np.ndarray, first: int, serial: int, rule
     closest = best(links["new"], merits, 1)
     links, entries["group"] = links[closest[merits[closest] > 0]], entries["id"]
     for name in ("group", "group_began"):
-        values, columns = (
-            entries[name].tolist(),
-            (links["new"] - first, links["old"] - first, links["entry"][name]),
-        )
+        values = entries[name].tolist()
+        columns = links["new"] - first, links["old"] - first, links["entry"][name]
         for row, at, stored in zip(*(column.tolist() for column in columns), strict=True):
             values[row] = values[at] if at >= 0 else stored
         entries[name] = values
@@ -51,7 +49,7 @@ def _settle_retries(entries: np.ndarray, links: np.ndarray, first: int, rule: Ru
     chances = rule.chance.p_values(links["retry"], own["serial"] - serials, same_sender)
     # The same text gets the answer that it got before, and is no retry of anything else.
     is_close = (links["retry"] > 0) & (chances <= rule.rate) & ~np.isin(new, new[is_same])
-    counts = np.where(
+    has_other_answer = np.where(
         own["answer"] < FIRST_CLASS,
         earlier["answer"] == STOPPED,
         (earlier["answer"] >= FIRST_CLASS) & (earlier["answer"] != own["answer"]),
@@ -59,7 +57,7 @@ def _settle_retries(entries: np.ndarray, links: np.ndarray, first: int, rule: Ru
 
     p_values, is_try = [1.0] * len(entries), np.zeros(len(links), bool)
     (chosen,) = (is_close | is_same).nonzero()
-    columns = np.arange(len(links)), new, old, earlier["p_value"], chances, is_same, counts
+    columns = np.arange(len(links)), new, old, earlier["p_value"], chances, is_same, has_other_answer
     for link, row, at, stored, chance, same, is_other in zip(
         *(one[chosen].tolist() for one in columns), strict=True
     ):

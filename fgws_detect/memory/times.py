@@ -11,12 +11,9 @@ from fgws_detect.errors import InputError
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
 _FOR_MACHINES = re.compile(r"-?\d+(?:\.\d+)?|\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]{4,5})?)?")
-_LONGEST_TIME = 100
-_MICROSECOND, _EPOCH, _LONGEST = (
-    timedelta(microseconds=1),
-    datetime.fromtimestamp(0, UTC),
-    timedelta(days=36_500),
-)
+_LONGEST_TIME = 100  # characters
+_MICROSECOND, _LONGEST = timedelta(microseconds=1), timedelta(days=36_500)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def duration(keep: str | timedelta) -> int:
