@@ -78,7 +78,8 @@ class RememberingMixin(ScoringMixin):
         records, rate = list(pending.results), self._rule().rate
         scored = [row for row, one in enumerate(records) if one.error is None]
         for row, group in zip(scored, entries["group"].tolist(), strict=True):
-            records[row] = Inspection(*_BEFORE_GROUP(records[row]), f"g{group:016x}")
+            values: tuple[Any, ...] = (*_BEFORE_GROUP(records[row]), f"g{group:016x}")
+            records[row] = Inspection(*values)
         for at in np.flatnonzero(entries["p_value"] < 1).tolist():
             if not (one := records[scored[at]]).flag:
                 language, p_value = one.language and np.array([one.language]), entries["p_value"].item(at)

@@ -22,7 +22,7 @@ def stopped(
     """
     if bare.multi_label:
         return _with_guarded_label(bare, repaired, guarded, flagged)
-    use_repair = (bare.holds & guarded).any(axis=1) & ~(repaired.holds & guarded).any(axis=1)
+    use_repair = np.asarray((bare.holds & guarded).any(axis=1) & ~(repaired.holds & guarded).any(axis=1))
     own = replaced(bare, use_repair, repaired[use_repair])
     scores = np.where(guarded, -np.inf, own.scores)
     passes = (own.holds & guarded).any(axis=1, keepdims=True)
