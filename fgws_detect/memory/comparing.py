@@ -24,10 +24,8 @@ _OWN_SURPRISE, _KEPT = 2.0, 10.0
 _ODD, _KEPT_FOR_ODD = 0.03, (0.15, 0.8)
 """A row that keeps nothing of what the old one's answer rested on is a retry only if its own p-value is at most
 0.03, which bounds how much honest text a sender can frame. The bound rises to 1 between those kept shares."""
-_SLIGHT_WEIGHT, _SLIGHT_RARITY = (
-    1.0,
-    4.0,
-)  # added to an old row's totals, so that a tiny total gives no large share
+_SLIGHT_WEIGHT, _SLIGHT_RARITY = 1.0, 4.0
+"""Added to an old row's totals, so that a tiny total gives no large share."""
 _LEAST_KEPT, _LEAST_SHARED, _LEAST_LIKENESS = 0.5, 0.5, 8.0
 
 

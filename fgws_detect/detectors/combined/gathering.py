@@ -22,9 +22,8 @@ from .word_features import word_features
 from .word_model import WordModel
 
 _MOST_CONTENT_WORDS = 2_000
-_SPARE_LETTERS = (
-    8  # by so many, code may have more unreadable letters than readable ones: it has names like "i" and "df"
-)
+_SPARE_LETTERS = 8
+"""By so many, code may have more unreadable letters than readable ones: it has names like "i" and "df"."""
 _SHORTEST_JUDGED = 24  # characters of one stretch of code, from which it must be readable by itself
 
 
