@@ -12,14 +12,17 @@ from fgws_detect.errors import InputError
 from . import headers, limits
 from .added import is_our_output
 from .cells import is_formula, without_apostrophe
-from .lines import LongLine, too_long
+from .limits import LongLine, too_long
 from .records import Parsed, ReadOptions, Record
 
 _DELIMITERS = ",;\t|"
-# A file of one column has no delimiter, so its commas are text. Decoding never gives this one.
+# A file of one column has no delimiter, so its commas are text. Decoded text never holds this lone surrogate.
 _NO_DELIMITER = "\udfff"
 _EXCEL_HINT = re.compile(r"sep=.\s*", re.IGNORECASE)
 _LONGEST_HEADER = 2_000_000
+
+_Row = tuple[int, list[str], str | None]
+"""The number of a row's first line, its cells, and its error."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,11 @@ def find_dialect(head: Sequence[str], text_column: str) -> Dialect | None:
 
 
 def _split_each(lines: Sequence[str], delimiter: str) -> list[list[str]]:
+    """Each line's cells: as many as a header can have, and one more."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_CHARACTERS))
-    return [[] if _EXCEL_HINT.fullmatch(line) else _split(line, delimiter) for line in lines]
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    """As much of a line as a header can be, and one cell more."""
-    cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True))
-    return cells[: limits.MAX_COLUMNS + 1]
+    starts = ("" if _EXCEL_HINT.fullmatch(line) else line[:_LONGEST_HEADER] for line in lines)
+    readers = (csv.reader([start], delimiter=delimiter, skipinitialspace=True) for start in starts)
+    return [next(reader)[: limits.MAX_COLUMNS + 1] for reader in readers]
 
 
 def first_rows(head: Sequence[str], dialect: Dialect) -> list[list[str]]:
@@ -81,13 +81,12 @@ def parse_delimited(lines: Iterator[str], options: ReadOptions, *, source: str) 
             f"the header of {source} is over {_LONGEST_HEADER:,} characters long; shorten its names"
         )
     first_cells = chain(dialect.header, *first_rows(head, dialect))
+    # Our writer puts an apostrophe before each formula, so a bare formula shows that it was told not to.
     has_apostrophes = is_our_output(dialect.header) and not any(map(is_formula, first_cells))
-    names = headers.distinct(
-        list(map(without_apostrophe, dialect.header)) if has_apostrophes else dialect.header
-    )
-    body, spare = dialect.header_line + 1, _spare_cells(head, dialect, options.text_column)
-    feed = _Feed(islice(lines, body, None), dialect.delimiter, first_number=body + 1, source=source)
-    return Parsed(names, _records(feed, dialect, names, spare=spare, has_apostrophes=has_apostrophes))
+    names = headers.distinct(map(without_apostrophe, dialect.header) if has_apostrophes else dialect.header)
+    rows = _rows(islice(lines, dialect.header_line + 1, None), dialect, source)
+    spare = _spare_cells(head, dialect, options.text_column)
+    return Parsed(names, _records(rows, names, dialect, spare=spare, has_apostrophes=has_apostrophes))
 
 
 def _spare_cells(head: Sequence[str], dialect: Dialect, text_column: str) -> int:
@@ -110,94 +109,64 @@ def _spare_cells(head: Sequence[str], dialect: Dialect, text_column: str) -> int
     return 0 if any(shortest[width:]) else max(len(shortest) - width, 0)
 
 
-class _Feed:
-    """Hands lines to the CSV parser, and takes back those that a stray quote swallowed."""
-
-    def __init__(self, lines: Iterator[str], delimiter: str, *, first_number: int, source: str) -> None:
-        self.number = first_number
-        self._lines, self._delimiter, self._source = lines, delimiter, source
-        self._row: list[str] = []
-        self._returned: deque[str] = deque()
-        self._read_again = self._characters = self._values = 0
-
-    def __iter__(self) -> "_Feed":
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.popleft() if self._returned else next(self._lines)
-        self._characters += len(line)
-        self._values += line.count(self._delimiter) + 2
-        is_over = self._characters > limits.MAX_ROW_CHARACTERS or self._values > limits.MAX_ROW_VALUES
-        self._row.append(LongLine(line) if is_over and not self._row else line)
-        if is_over or type(line) is LongLine:
-            raise csv.Error
-        return line
-
-    def accept(self) -> None:
-        self.number += len(self._row)
-        self._row.clear()
-        self._characters = self._values = 0
-
-    def holds_whole_rows(self, width: int, *, rows_start_empty: bool) -> bool:
-        """Whether the current row has several lines, each of them a row of a TSV file without quoting.
-
-        Lines that are empty up to their last cell may instead be the indented lines of a quoted text. They are
-        taken so, unless other rows of the file start with an empty cell as well.
-        """
-        if len(self._row) == 1 or any("\t" not in line for line in self._row if not line.isspace()):
-            return False
-        rows = [line.rstrip("\r\n").split("\t", width) for line in self._row if not line.isspace()]
-        if not len(rows[0]) == len(rows[-1]) == max(map(len, rows)) == width:
-            return False
-        if any(map(_is_quoted, chain.from_iterable(rows))):
-            return False
-        is_indented = all(not "".join(row[:-1]).strip() for row in rows[1:])
-        return not is_indented or rows_start_empty or not rows[0][0].strip()
-
-    def reject(self) -> str:
-        """Give up on the current row's first line, and read the others again as rows."""
-        first, *others = self._row
-        self._read_again += len(others)
-        if self._read_again > 2_000_000 + 10 * self.number:  # or the time grows quadratically
-            raise InputError(f"{self._source} has too many unclosed quotes (line {self.number})")
-        self._returned.extendleft(reversed(others))
-        self._row = [first]
-        return first
-
-
-def _is_quoted(cell: str) -> bool:
-    return len(cell) > 1 and cell[0] == cell[-1] == '"'
-
-
-def _records(
-    feed: _Feed, dialect: Dialect, names: Sequence[str], *, spare: int, has_apostrophes: bool
-) -> Iterator[Record]:
-    delimiter, width, rows_start_empty = dialect.delimiter, len(names), False
+def _rows(lines: Iterator[str], dialect: Dialect, source: str) -> Iterator[_Row]:
+    """The rows under the header, but for blank ones. The lines that a stray quote swallows are read again."""
+    delimiter, width = dialect.delimiter, len(dialect.header)
     strict = csv.reader([], delimiter=delimiter, skipinitialspace=dialect.padded, strict=True).dialect
+    swallowed, taken = deque[str](), list[str]()
+    feed = _feed(swallowed, lines, taken, delimiter)
+    number, read_again, rows_start_empty = dialect.header_line + 2, 0, False
     while True:
         error = None
+        taken.clear()
         try:
             # A new reader, since each holds on to four bytes a character of its longest cell.
             values = next(csv.reader(feed, strict))
-            if delimiter == "\t" and feed.holds_whole_rows(width, rows_start_empty=rows_start_empty):
+            if delimiter == "\t" and len(taken) > 1 and _are_unquoted_rows(taken, width, rows_start_empty):
                 raise csv.Error  # A quote in one text was closed by a quote in another.
         except StopIteration:
             return
         except csv.Error:
-            values, error = _unquoted(feed.reject(), feed.number, dialect)
-        number = feed.number
-        feed.accept()
-        if not values or (width > 1 and not error and not any(map(str.strip, values))):
-            continue
-        if len(values) > width + spare or any(values[width:]):
-            error = error or (
-                f"line {number} has {len(values)} cells but the header has {width}; "
-                f"a cell that holds {delimiter!r} needs quotes"
-            )
-            values[width - 1 :] = [delimiter.join(values[width - 1 :])]
-        rows_start_empty = rows_start_empty or not values[0]
-        cells = map(without_apostrophe, values) if has_apostrophes else values
-        yield dict(zip(names, chain(cells, repeat(None)), strict=False)), error
+            read_again += len(taken) - 1
+            if read_again > 2_000_000 + 10 * number:  # or the time grows quadratically
+                raise InputError(f"{source} has too many unclosed quotes (line {number})") from None
+            while len(taken) > 1:
+                swallowed.appendleft(taken.pop())
+            feed = _feed(swallowed, lines, taken, delimiter)  # The last one may have ended.
+            values, error = _unquoted(taken[0], number, dialect)
+        if values and (width == 1 or error or any(map(str.strip, values))):
+            rows_start_empty = rows_start_empty or not values[0]
+            yield number, values, error
+        number += len(taken)
+
+
+def _feed(swallowed: deque[str], lines: Iterator[str], taken: list[str], delimiter: str) -> Iterator[str]:
+    """Hands lines to the parser, and notes the current row's in `taken`. A row over the limits is a `csv.Error`."""
+    while line := swallowed.popleft() if swallowed else next(lines, ""):
+        if not taken:
+            characters = values = 0
+        characters += len(line)
+        values += line.count(delimiter) + 2
+        is_over = characters > limits.MAX_ROW_CHARACTERS or values > limits.MAX_ROW_VALUES
+        taken.append(LongLine(line) if is_over and not taken else line)
+        if is_over or type(line) is LongLine:
+            raise csv.Error
+        yield line
+
+
+def _are_unquoted_rows(lines: list[str], width: int, rows_start_empty: bool) -> bool:
+    """Whether each of these lines is a row of a TSV file without quoting.
+
+    Lines that are empty up to their last cell may instead be the indented lines of a quoted text. They are
+    taken so, unless other rows of the file start with an empty cell as well.
+    """
+    rows = [line.rstrip("\r\n").split("\t", width) for line in lines if not line.isspace()]
+    if min(map(len, rows)) == 1 or not len(rows[0]) == len(rows[-1]) == max(map(len, rows)) == width:
+        return False
+    if any(len(cell) > 1 and cell[0] == cell[-1] == '"' for row in rows for cell in row):
+        return False
+    is_indented = all(not "".join(row[:-1]).strip() for row in rows[1:])
+    return not is_indented or rows_start_empty or not rows[0][0].strip()
 
 
 def _unquoted(line: str, number: int, dialect: Dialect) -> tuple[list[str], str | None]:
@@ -208,3 +177,19 @@ def _unquoted(line: str, number: int, dialect: Dialect) -> tuple[list[str], str 
     if dialect.delimiter in ("\t", _NO_DELIMITER) and len(values) == len(dialect.header):
         return values, None
     return values, f"line {number} has a quote that is not closed or not doubled"
+
+
+def _records(
+    rows: Iterator[_Row], names: Sequence[str], dialect: Dialect, *, spare: int, has_apostrophes: bool
+) -> Iterator[Record]:
+    """A row with too many cells fails, and keeps the extra ones in its last column."""
+    width = len(names)
+    for number, values, error in rows:
+        if len(values) > width + spare or any(values[width:]):
+            error = error or (
+                f"line {number} has {len(values)} cells but the header has {width}; "
+                f"a cell that holds {dialect.delimiter!r} needs quotes"
+            )
+            values[width - 1 :] = [dialect.delimiter.join(values[width - 1 :])]
+        cells = map(without_apostrophe, values) if has_apostrophes else values
+        yield dict(zip(names, chain(cells, repeat(None)), strict=False)), error

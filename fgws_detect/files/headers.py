@@ -23,8 +23,7 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
     """The column called ``wanted``: exactly, or else but for case, spaces and underscores."""
     key = _folded(wanted)
     matches = [name for name in names if _folded(name) == key]
-    exact = [name for name in matches if name == wanted]
-    matches = exact or matches
+    matches = [name for name in matches if name == wanted] or matches
     if len(matches) > 1:
         raise InputError(f"several columns could be {wanted!r}: {_listed(matches)}; rename one")
     return matches[0] if matches else None
@@ -34,7 +33,10 @@ def cell(cells: Mapping[str, Any], column: str) -> Any:
     """A row's cell in ``column``, however the row spells that name, or None. ``a.b`` may be the field b of a."""
     if column not in cells:
         outer, _, inner = str(column).partition(".")
-        if inner and (fields := _fields(cell(cells, outer))) is not None:
+        fields: Any = cell(cells, outer) if inner else None
+        if hasattr(fields, "_asdict"):  # a Beam row
+            fields = fields._asdict()
+        if isinstance(fields, Mapping):
             return cell(fields, inner)
         try:
             column = find_column(column, cells) or column
@@ -48,12 +50,6 @@ def text_in(cells: Mapping[str, Any], text_column: str, pair_column: str | None)
     """A row's text cell as it stands, or a 2-tuple of cells for a pair."""
     text = cell(cells, text_column)
     return text if pair_column is None else (text, cell(cells, pair_column))
-
-
-def _fields(value: Any) -> Mapping[str, Any] | None:
-    if hasattr(value, "_asdict"):  # a Beam row
-        value = value._asdict()
-    return value if isinstance(value, Mapping) else None
 
 
 def nested_names(cells: Mapping[str, Any]) -> Iterator[str]:
@@ -101,7 +97,7 @@ def likely_header(rows: Sequence[Sequence[Any]]) -> list[str]:
     return max((filled(row) for row in rows[:6]), key=len, default=[])
 
 
-def distinct(header: Sequence[Any]) -> list[str]:
+def distinct(header: Iterable[Any]) -> list[str]:
     """Names for a header's cells, with repeats numbered so that no column hides another."""
     names = ["" if cell is None else str(cell) for cell in header]
     taken, result = set(names), dict[str, None]()

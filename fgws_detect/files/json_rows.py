@@ -10,8 +10,7 @@ from fgws_detect.errors import InputError
 
 from . import limits
 from .headers import find_column, nested_names
-from .limits import MAX_COLUMNS, MAX_NESTING, put_back
-from .lines import LongLine, too_long
+from .limits import MAX_COLUMNS, MAX_NESTING, LongLine, put_back, too_long
 from .records import Parsed, ReadOptions, Record
 
 _ROWS_SEARCHED_FOR_COLUMNS = 1000
@@ -57,20 +56,17 @@ def _records(lines: Iterator[str], text_column: str, source: str) -> Iterator[Re
 
 
 def _values_in(text: str) -> int:
-    """About as many as parsing would make. An object or a list takes the memory of several plain values."""
+    """About how many values parsing would make. An object or a list takes the memory of four plain ones."""
     return text.count(",") + 4 * (text.count("{") + text.count("["))
 
 
 def _within_limit(line: str) -> str:
-    return (
-        LongLine(line)
-        if 4 * len(line) > limits.MAX_ROW_VALUES and _values_in(line) > limits.MAX_ROW_VALUES
-        else line
-    )
+    may_be_over = 4 * len(line) > limits.MAX_ROW_VALUES  # Most lines are too short to need counting.
+    return LongLine(line) if may_be_over and _values_in(line) > limits.MAX_ROW_VALUES else line
 
 
 def _starts_document(head: list[str]) -> bool:
-    """By the first two lines. A file's only line is one, if it is an array or a table as pandas writes it."""
+    """Whether the first two lines are of one JSON document. A lone line is, if it is an array or pandas' table."""
     first = head[0].strip()
     if len(head) == 2:
         is_cut = type(head[0]) is LongLine
@@ -82,15 +78,13 @@ def _document(numbered: Iterable[tuple[int, str]], source: str) -> Any:
     text, size, values, previous = io.StringIO(), 0, 0, 1
     for number, line in numbered:
         size, values = size + len(line), values + _values_in(line)
-        if (
-            type(line) is LongLine
-            or max(size, number) > limits.MAX_ROW_CHARACTERS
-            or values > limits.MAX_ROW_VALUES
-        ):
+        is_over = max(size, number) > limits.MAX_ROW_CHARACTERS or values > limits.MAX_ROW_VALUES
+        if is_over or type(line) is LongLine:
             raise InputError(
                 f"{source} is one JSON document of over {limits.MAX_ROW_CHARACTERS:,} characters or "
                 f"{limits.MAX_ROW_VALUES:,} values; save it as JSON Lines, one object a line"
             )
+        # Blank lines are put back, so that an error names the right line.
         text.write("\n" * (number - previous) + line.rstrip("\r\n"))
         previous = number
     try:

@@ -82,6 +82,23 @@ def put_back(head: list[T], rest: Iterable[T]) -> Iterator[T]:
     return chain((head.pop(0) for _ in range(len(head))), rest)
 
 
+class LongLine(str):
+    """The start of a line that is over a limit. The rest of it is not parsed."""
+
+    __slots__ = ()
+
+    def __new__(cls, line: str) -> "LongLine":
+        return super().__new__(cls, line[:KEPT_OF_LONG_CELL])
+
+
+def too_long(number: int) -> str:
+    return (
+        f"line {number} is longer than {MAX_ROW_CHARACTERS:,} characters, "
+        f"{MAX_LINE_BYTES // 10**6} MB of memory or {MAX_ROW_VALUES:,} values; "
+        f"only its first {KEPT_OF_LONG_CELL:,} characters are kept"
+    )
+
+
 def too_large() -> str:
     return (
         f"the row takes over {MAX_ROW_BYTES // 10**6} MB of memory; "

@@ -1,5 +1,7 @@
 """Reading a file of any format as a stream of rows."""
 
+import codecs
+import io
 import os
 import shutil
 import sys
@@ -16,7 +18,7 @@ from .delimited import Dialect, find_dialect, first_rows, parse_delimited
 from .finding import find_inputs
 from .headers import HEADER_SEARCH_ROWS, cell, find_column, missing_column, text_in
 from .json_rows import parse_json
-from .lines import decode_lines, parse_text
+from .limits import LongLine, too_long
 from .records import STANDARD_STREAM, Parsed, ReadOptions, Row
 
 _DEFAULTS = ReadOptions()
@@ -38,18 +40,18 @@ class Table:
         limits.check_width(len(self.all_columns or ()), source=self.name)
         self.text_column = self.require(options.text_column, "--text-column")
         self.pair_column = self.require(options.pair_column, "--pair-column") if options.pair_column else None
-        self.label_column: str | None
-        if options.label_column:
-            self.label_column = self.require(options.label_column, "--label-column")
-        else:  # A later row of JSON may bring one.
-            self.label_column = find_column("label", self.columns) or (
-                "label" if self.format == "jsonl" else None
-            )
+        self.label_column = self._find_label(options.label_column)
         self._stream, self._options, self._rows_read = stream, options, 0
         self._added: Sequence[str] = ()
 
+    def _find_label(self, wanted: str | None) -> str | None:
+        if wanted:
+            return self.require(wanted, "--label-column")
+        may_come_later = self.all_columns is None
+        return find_column("label", self.columns) or ("label" if may_come_later else None)
+
     def make_room_for(self, added: Sequence[str]) -> None:
-        """From here on, leave out the columns of an earlier run that a run which adds these outdates."""
+        """From here on, drop the columns of an earlier run that the columns `added` make out of date."""
         self._added = added
         outdated = self._outdated(self.columns)
         self.columns = [name for name in self.columns if name not in outdated]
@@ -96,9 +98,8 @@ class Table:
                     # CSV spells a null like an empty text. In a row that failed when last scored, it was a null.
                     if was_scored and cells["fgws_error"]:
                         cells |= {name: None for name in (text, pair) if name and cells[name] == ""}
-                    row = Row(
-                        cells, text_in(cells, text, pair), label and get_label(cells, label), None, size
-                    )
+                    own_label = label and get_label(cells, label)
+                    row = Row(cells, text_in(cells, text, pair), own_label, None, size)
                 else:
                     row = Row(cells, None, None, error, size)
                 if self._added and not ADDED.isdisjoint(cells):
@@ -136,12 +137,8 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -
 def open_file(path: str, options: ReadOptions, store_of: stores.StoreOf = stores.store_of) -> Iterator[Table]:
     with ExitStack() as stack:
         piped = path == STANDARD_STREAM
-        yield Table(
-            sys.stdin.buffer if piped else stack.enter_context(store_of(path).read(path)),
-            path,
-            options,
-            stack,
-        )
+        stream = sys.stdin.buffer if piped else stack.enter_context(store_of(path).read(path))
+        yield Table(stream, path, options, stack)
 
 
 def _open(
@@ -158,7 +155,15 @@ def _open(
     with _reading(source, format or "text"):
         if format in ("parquet", "xlsx") and not (data is stream and stream.seekable()):
             data = _copied(data, stack)
-        return _parse(data, format, options, source)
+        if format == "parquet":
+            from .parquet import parse_parquet
+
+            return format, parse_parquet(data, source=source)
+        if format == "xlsx":
+            from .workbook import parse_workbook
+
+            return format, parse_workbook(data, options, source=source)
+        return _parse_lines(_lines(data, options.encoding, stack, source), format, options, source)
 
 
 def _size(stream: IO[bytes]) -> int | None:
@@ -175,23 +180,48 @@ def _copied(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
     return copy
 
 
-def _parse(stream: IO[bytes], format: str | None, options: ReadOptions, source: str) -> tuple[str, Parsed]:
-    if format == "parquet":
-        from .parquet import parse_parquet
+def _lines(stream: IO[bytes], encoding: str, stack: ExitStack, source: str) -> Iterator[str]:
+    """The lines with their ends, without a byte-order mark. One that is over the limits is a `LongLine`."""
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        text = io.TextIOWrapper(stream, encoding=codec, newline="")
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not a known text encoding") from None
+    stack.callback(text.detach)  # or it would close standard input
+    number = 1
+    try:
+        while line := text.readline(limits.MAX_ROW_CHARACTERS):
+            is_cut = len(line) == limits.MAX_ROW_CHARACTERS and line[-1] not in "\r\n"
+            if is_cut or line.__sizeof__() > limits.MAX_LINE_BYTES:
+                line = LongLine(line)
+            while is_cut and (rest := text.readline(1 << 20)):
+                is_cut = rest[-1] not in "\r\n"
+            yield line
+            number += 1
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += error.object.count(b"\n", 0, error.start)
+        raise InputError(
+            f"{source} is not {encoding} text (line {number}); name its encoding, such as cp1252 or gb18030, "
+            "with --encoding. For Excel's Unicode text, pass --encoding utf-16"
+        ) from None
 
-        return format, parse_parquet(stream, source=source)
-    if format == "xlsx":
-        from .workbook import parse_workbook
 
-        return format, parse_workbook(stream, options, source=source)
-    lines = decode_lines(stream, source=source, encoding=options.encoding)
+def _parse_lines(
+    lines: Iterator[str], format: str | None, options: ReadOptions, source: str
+) -> tuple[str, Parsed]:
     if options.format is None and format in (None, "txt"):
         head, lines = limits.looked_ahead(lines, HEADER_SEARCH_ROWS)
         format = _txt_format(head, options, source) if format else _piped_format(head, options)
     if format == "jsonl":
         return format, parse_json(lines, options, source=source)
     if format == "txt":
-        return format, parse_text(lines, options)
+        records = (
+            ({options.text_column: line.rstrip("\r\n")}, too_long(number) if type(line) is LongLine else None)
+            for number, line in enumerate(lines, 1)
+            if not line.isspace()
+        )
+        return format, Parsed([options.text_column], records)
     return format or "csv", parse_delimited(lines, options, source=source)
 
 
