@@ -9,8 +9,7 @@ from fgws_detect.files.headers import cell, find_column
 from fgws_detect.files.records import Cells, Row
 
 from . import columns
-from .groups import Group
-from .summary import Summary
+from .summary import Group, Summary
 
 if TYPE_CHECKING:
     from fgws_detect.memory.arrivals import Arrivals
@@ -21,7 +20,7 @@ _NO_PAIR = "the detector was calibrated on sentence pairs: pass pair_column, or 
 
 
 class Annotations(NamedTuple):
-    """The columns for each text of a batch, and what a summary needs to know besides."""
+    """The columns for each text of a batch, and the batch's counts for a summary."""
 
     columns: list[Cells]
     counts: Mapping[str, Any] = {}
@@ -29,7 +28,7 @@ class Annotations(NamedTuple):
 
 
 class Unmatched(NamedTuple):
-    """A batch whose rows are judged alone, and wait for a memory. It can be pickled."""
+    """A batch that is scored, but not yet compared with the rows in a memory. It can be pickled."""
 
     pending: Any
     fingerprints: "Fingerprints"
@@ -84,14 +83,14 @@ class Annotator:
         return rule
 
     def alone(self, texts: Sequence[Any], others: Sequence[Cells], arrivals: "Arrivals") -> Unmatched:
-        """With a memory, the first half of `annotate`."""
+        """With a memory, the first half of `annotate`: score each row by itself, and take its fingerprints."""
         (pending, fingerprints), refused, queries = self._asking(
             lambda rows: self._judge._alone(rows, arrivals), texts, others
         )
         return Unmatched(pending, fingerprints, refused, queries, arrivals.senders)
 
     def matched(self, batch: Unmatched, entries: Any, started: int) -> Annotations:
-        """The second half. `entries` are the memory's for the batch's fingerprints, in a run that `started` then."""
+        """The second half. `entries` are what the memory found for the fingerprints; `started` is the run's start."""
         results = self._judge._matched(batch.pending, entries)
         done, passes = self._annotations(results, batch.refused, batch.queries), self._passing()
         is_new, groups = iter((entries["group_began"] == started).tolist()), []
@@ -100,7 +99,7 @@ class Annotator:
             new = one.group is not None and next(is_new)
             if one.group and passes(one.prediction):
                 senders = (batch.senders[row],) if batch.senders and batch.senders[row] else ()
-                groups.append((one.group, Group(1, int(one.flag), (row,), senders, new)))
+                groups.append((one.group, Group(1, (row,), int(one.flag), senders, new)))
         return done._replace(counts={**done.counts, "groups": groups})
 
     def _asking(
@@ -121,9 +120,8 @@ class Annotator:
 
     def _annotations(self, results: list[Any], refused: dict[int, str], queries: int) -> Annotations:
         found = self._inspections(results)
-        answers = list(
-            map(columns.inspection_columns if self._guard is None else columns.verdict_columns, results)
-        )
+        columns_of = columns.inspection_columns if self._guard is None else columns.verdict_columns
+        answers = list(map(columns_of, results))
         for row, reason in refused.items():
             answers[row]["fgws_error"] = reason
         alarms = self._detector.expected_false_alarms([one.prediction for one in found if one.error is None])
@@ -134,14 +132,14 @@ class Annotator:
         return results if self._guard is None else [one.inspection for one in results]
 
     def _passing(self) -> Callable[[Any], bool]:
-        """Tells by its prediction whether the model passes a row. With no guard, it passes all."""
-        guarded = {label for label, rate in self._detector.false_alarm_rates().items() if rate}
+        """A test of whether a prediction lets its row through. If no class is guarded, every prediction does."""
         if not isinstance(self._detector.fpr, Mapping):
             return lambda _: True
+        guarded = {label for label, rate in self._detector.false_alarm_rates().items() if rate}
         return guarded.isdisjoint if self._detector.model_.multi_label else guarded.__contains__
 
     def _refusal(self, text: Any) -> str | None:
-        """Why a cell is no text, where `inspect` would take it for one. It takes a list for a sentence pair."""
+        """The error of a cell that `inspect` would misread, as it would take a list for a sentence pair."""
         if isinstance(text, list):
             return "expected text, not list"
         return _NO_PAIR if self._detector.pairs_ and isinstance(text, str) else None

@@ -4,32 +4,84 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from heapq import nlargest
+from typing import Any, Self
 
 from fgws_detect.errors import FGWSError, kind_of
 from fgws_detect.files.records import Cells
 
-from .groups import Group, Groups
-
 _DISTINCT_KEPT = 20_000
-_WORDS_SHOWN = 10
-_ROWS_NAMED = 5
+_SHOWN = 10
+_SMALLEST_GROUP = 3
+_ROWS_NAMED, _SENDERS_NAMED, _MOST_SENDERS = 5, 3, 1_000
 _NUMBERS = re.compile(r"(?<!status )\b\d(?:[\d,]*\d)?")
 _WHOLE_PASSAGES = ("padding", "hidden text", "unreadable")
 
 
-class Failures(NamedTuple):
-    """Rows whose errors differ only in their numbers, or in what they quote."""
-
-    kind: str
-    """The error of the first of these rows, without what it quotes."""
-    rows: int
-    first_rows: tuple[int, ...]
+@dataclass
+class _Rows:
+    rows: int = 0
+    first_rows: tuple[int, ...] = ()
     """Counted from 0, in the order of the output."""
 
+    def extend(self, later: Self, shift: int) -> None:
+        """Add later rows, whose numbers start at `shift`."""
+        self.rows += later.rows
+        if len(self.first_rows) < _ROWS_NAMED:
+            self.first_rows = (*self.first_rows, *[shift + row for row in later.first_rows])[:_ROWS_NAMED]
+
+    def rank(self) -> tuple[int, tuple[int, ...]]:
+        """Sorts the largest first, and then the earliest."""
+        return -self.rows, self.first_rows
+
+
+@dataclass
+class Failures(_Rows):
+    """Rows whose errors differ only in their numbers, or in what they quote."""
+
+    kind: str = ""
+    """The error of the first of these rows, without what it quotes."""
+
     def __str__(self) -> str:
-        numbers = ", ".join(map(str, self.first_rows)) + (", ..." if self.rows > len(self.first_rows) else "")
-        return f"{'row' if self.rows == 1 else 'rows'} {numbers}: {self.kind}"
+        return f"{'row' if self.rows == 1 else 'rows'} {_some(self.first_rows, self.rows)}: {self.kind}"
+
+
+@dataclass
+class Group(_Rows):
+    """Near-copies that the model passed. A large group may be a campaign that it does not know."""
+
+    flagged: int = 0
+    senders: tuple[str, ...] = ()
+    """The distinct ones, up to `_MOST_SENDERS`."""
+    is_new: bool = False
+    """Whether the memory had no row of it before this run."""
+
+    def extend(self, later: Self, shift: int) -> None:
+        super().extend(later, shift)
+        self.flagged += later.flagged
+        self.is_new = later.is_new
+        if later.senders and len(self.senders) < _MOST_SENDERS:
+            others = [one for one in later.senders if one not in self.senders]
+            self.senders = (*self.senders, *others)[:_MOST_SENDERS]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "size": self.rows,
+            "flagged": self.flagged,
+            "new": self.is_new,
+            "senders": len(self.senders),
+            "first_senders": list(self.senders[:_SENDERS_NAMED]),
+            "first_rows": list(self.first_rows),
+        }
+
+    def __str__(self) -> str:
+        count, more = len(self.senders), "+" * (len(self.senders) == _MOST_SENDERS)
+        named = _some(self.senders[:_SENDERS_NAMED], count)
+        senders = f" from {count:,}{more} sender{'s' * (count > 1)} ({named})" if count else ""
+        return (
+            f"{self.rows:,} rows{senders}, {self.flagged:,} flagged, "
+            f"{'new' if self.is_new else 'seen before'}: rows {_some(self.first_rows, self.rows)}"
+        )
 
 
 @dataclass
@@ -52,11 +104,8 @@ class Summary:
     words: Counter[str] = field(default_factory=Counter)
     failures: dict[str, Failures] = field(default_factory=dict)
     """By their kind without its numbers."""
-    groups: Groups | None = None
-    """If there is a memory."""
-
-    def commonest_failures(self, limit: int = _WORDS_SHOWN) -> list[Failures]:
-        return sorted(self.failures.values(), key=lambda one: (-one.rows, one.first_rows))[:limit]
+    groups: dict[str, Group] | None = None
+    """By their ids, if there is a memory."""
 
     @property
     def scored(self) -> int:
@@ -79,13 +128,16 @@ class Summary:
         self._add_groups(groups)
         self.queries += queries
         self.expected_false_alarms += expected_false_alarms
-        for row in rows:
+        for number, row in enumerate(rows):
             if row["fgws_flag"]:
-                self._add_flagged(row)
+                self.flagged += 1
+                self.reasons[row["fgws_reason"] or "unspecified"] += 1
+                if row["fgws_reason"] not in _WHOLE_PASSAGES:
+                    self.words.update({suspect["word"][:40].lower() for suspect in row["fgws_suspects"]})
             elif row["fgws_flag"] is None:
                 self.failed += 1
-                self._add_failures(Failures(kind_of(row["fgws_error"])[:200], 1, (self.rows,)))
-            self.rows += 1
+                self._add_failures(Failures(1, (number,), kind_of(row["fgws_error"])[:200]))
+        self.rows += len(rows)
         self.verdicts.update(row["fgws_verdict"] for row in rows if "fgws_verdict" in row)
         for row, language in zip(rows, languages, strict=True) if any(languages) else ():
             if language is not None:
@@ -93,42 +145,44 @@ class Summary:
                 self.flagged_in[language] += row["fgws_flag"]
         self._trim()
 
-    def _add_groups(self, groups: Iterable[tuple[str, Group]] | None) -> None:
-        if groups is not None:
-            self.groups = self.groups or Groups()
-            self.groups.add(groups, self.rows)
-
-    def _add_flagged(self, row: Cells) -> None:
-        self.flagged += 1
-        self.reasons[row["fgws_reason"] or "unspecified"] += 1
-        if row["fgws_reason"] not in _WHOLE_PASSAGES:
-            self.words.update({suspect["word"][:40].lower() for suspect in row["fgws_suspects"]})
-
-    def _add_failures(self, more: Failures) -> None:
-        key = _NUMBERS.sub("N", more.kind)
-        kind, rows, first_rows = self.failures.get(key, (more.kind, 0, ()))
-        self.failures[key] = Failures(kind, rows + more.rows, (*first_rows, *more.first_rows)[:_ROWS_NAMED])
-
     def merge(self, other: "Summary") -> None:
         """Add the rows that follow these."""
-        self._add_groups(other.groups.by_id.items() if other.groups else None)
-        for more in other.failures.values():
-            self._add_failures(more._replace(first_rows=tuple(self.rows + row for row in more.first_rows)))
-        for name in (
-            one.name for one in fields(self) if one.name not in ("highest_rate", "failures", "groups")
-        ):
+        self._add_groups(None if other.groups is None else other.groups.items())
+        for failures in other.failures.values():
+            self._add_failures(failures)
+        for name in {one.name for one in fields(self)} - {"highest_rate", "failures", "groups"}:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self._trim()
 
+    def _add_groups(self, groups: Iterable[tuple[str, Group]] | None) -> None:
+        if groups is not None:
+            self.groups = self.groups or {}
+            for name, later in groups:
+                self.groups.setdefault(name, Group()).extend(later, self.rows)
+
+    def _add_failures(self, later: Failures) -> None:
+        known = self.failures.setdefault(_NUMBERS.sub("N", later.kind), Failures(kind=later.kind))
+        known.extend(later, self.rows)
+
     def _trim(self) -> None:
-        """Forget the rarest words, so that memory does not grow with the rows."""
+        """Forget the rarest words, and the smallest and oldest groups, so that memory does not grow with the rows."""
         if len(self.words) > 2 * _DISTINCT_KEPT:
             self.words = Counter(dict(self.words.most_common(_DISTINCT_KEPT)))
+        if self.groups and len(self.groups) > 2 * _DISTINCT_KEPT:
+            kept = nlargest(_DISTINCT_KEPT, reversed(self.groups.items()), key=lambda item: item[1].rows)
+            self.groups = dict(reversed(kept))
+
+    def _commonest_failures(self) -> list[Failures]:
+        return sorted(self.failures.values(), key=Failures.rank)[:_SHOWN]
+
+    def _largest_groups(self) -> list[tuple[str, Group]]:
+        large = [(name, one) for name, one in (self.groups or {}).items() if one.rows >= _SMALLEST_GROUP]
+        return sorted(large, key=lambda item: item[1].rank())[:_SHOWN]
 
     def check_failures(self, max_failed: float | None) -> None:
         """Fail the run if more than this share of its rows have failed."""
         if max_failed is not None and self.failed and not self.failed / self.rows <= max_failed:
-            (commonest,) = self.commonest_failures(1)
+            commonest = self._commonest_failures()[0]
             raise FGWSError(
                 f"{self.failed:,} of {self.rows:,} rows failed, more than --max-failed {max_failed:g} allows, "
                 f"so nothing was written. The commonest error ({commonest.rows:,}), {commonest}"
@@ -143,21 +197,22 @@ class Summary:
         return bool(bdtrc(self.flagged - 1, self.scored, self.fpr) < 0.001)
 
     def as_dict(self) -> dict[str, Any]:
+        groups = [{"group": name} | one.as_dict() for name, one in self._largest_groups()]
         return {
             "rows": self.rows,
             "flagged": self.flagged,
             "reasons": dict(_commonest(self.reasons)),
             **({"verdicts": dict(_commonest(self.verdicts))} if self.verdicts else {}),
             **({"languages": self._by_language()} if self.scored_in else {}),
-            **({"groups": self.groups.as_list()} if self.groups else {}),
+            **({"groups": groups} if self.groups is not None else {}),
             "failed": self.failed,
             "queries": self.queries,
             "fpr": self.fpr,
             "expected_false_alarms": round(self.expected_false_alarms, 2),
             "excessive": self.is_excessive(),
             "suspect_words": dict(_commonest(self.words)),
-            "errors": {one.kind: one.rows for one in self.commonest_failures()},
-            "failed_rows": {one.kind: list(one.first_rows) for one in self.commonest_failures()},
+            "errors": {one.kind: one.rows for one in self._commonest_failures()},
+            "failed_rows": {one.kind: list(one.first_rows) for one in self._commonest_failures()},
         }
 
     def _by_language(self) -> dict[str, dict[str, int]]:
@@ -167,9 +222,8 @@ class Summary:
     def lines(self) -> list[str]:
         lines = [f"{self.rows:,} rows: {self.flagged:,} flagged, {self.failed:,} failed."]
         if self.scored:
-            lines.append(
-                f"Expected false alarms at a rate of {self.fpr * 100:.3g}%: about {self.expected_false_alarms:,.0f}."
-            )
+            alarms = self.expected_false_alarms
+            lines.append(f"Expected false alarms at a rate of {self.fpr * 100:.3g}%: about {alarms:,.0f}.")
         tallies = {"Reasons": self.reasons, "Verdicts": self.verdicts, "Commonest suspect words": self.words}
         for title, counts in tallies.items():
             if counts:
@@ -180,8 +234,10 @@ class Summary:
                 for code, one in self._by_language().items()
             )
             lines.append("Flagged by language: " + ", ".join(shares))
-        lines += self.groups.lines() if self.groups else []
-        lines += [f"Not scored ({one.rows:,}), {one}" for one in self.commonest_failures(3)]
+        if groups := self._largest_groups()[:5]:
+            lines.append("The largest groups of near-copies that the model passed:")
+            lines += [f"  {name}: {one}" for name, one in groups]
+        lines += [f"Not scored ({one.rows:,}), {one}" for one in self._commonest_failures()[:3]]
         lines.append(f"The model scored {self.queries:,} texts.")
         if self.is_excessive():
             lines.append(
@@ -192,5 +248,10 @@ class Summary:
         return lines
 
 
-def _commonest(counts: Counter[str], limit: int = _WORDS_SHOWN) -> list[tuple[str, int]]:
+def _commonest(counts: Counter[str], limit: int = _SHOWN) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit]
+
+
+def _some(items: Iterable[Any], of: int) -> str:
+    shown = [str(item)[:40] for item in items]
+    return ", ".join(shown) + ", ..." * (of > len(shown))
