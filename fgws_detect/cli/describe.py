@@ -8,7 +8,7 @@ import click
 from fgws_detect.errors import InputError, summarize
 from fgws_detect.files import stores
 from fgws_detect.files.cells import as_json
-from fgws_detect.reporting.lessons import lesson_line
+from fgws_detect.reporting.held_out import lesson_line, report_lines
 
 from . import paths
 from .terminal import escape
@@ -34,6 +34,7 @@ def _facts(folder: Path) -> dict[str, Any]:
     source = str(folder / model.bundled) if model.bundled else model.source
     state = read_state(folder, manifest.checksums)
     language_model = state.get("learned", {}).get("domain", {}).get("language_model")
+    guards = {str(label): rate for label, rate in manifest.fpr} if isinstance(manifest.fpr, list) else {}
     return {
         "kind": manifest.kind,
         "written_by": manifest.written_by,
@@ -49,9 +50,7 @@ def _facts(folder: Path) -> dict[str, Any]:
         "language": manifest.options.get("language"),
         "language_model": language_model and language_model["name"],
         "fpr": None if isinstance(manifest.fpr, list) else manifest.fpr,
-        "guards": {str(label): rate for label, rate in manifest.fpr}
-        if isinstance(manifest.fpr, list)
-        else {},
+        "guards": guards,
         "threshold_texts": len(state.get("scores", ())),
         "lessons": state.get("lessons", {}).get("history", []),
         "report": manifest.report,
@@ -84,8 +83,6 @@ def _lines(facts: dict[str, Any]) -> list[str]:
 
 
 def _calibration(report: dict[str, Any] | None) -> list[str]:
-    from fgws_detect.reporting.held_out import report_lines
-
     if report is None:
         return [
             "The folder has no held-out figures: `fgws calibrate` records them, and `fgws bench` measures more."

@@ -24,7 +24,7 @@ _CLEANUP_SECONDS = 5
 
 
 class _Terminated(SystemExit):
-    """The end of a command that was sent one of those signals."""
+    """The end of a command that was sent SIGTERM or SIGHUP."""
 
 
 class _Commands(click.Group):
@@ -49,7 +49,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _unwinding_on_signals(), _plain_warnings():
+            with _unwinding_on_signals(), warnings.catch_warnings():
+                # One escaped line each, without the source line that Python would quote.
+                warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
                 return super().invoke(ctx)
         except (KeyboardInterrupt, _Terminated):
             self._was_interrupted = True
@@ -79,7 +81,8 @@ def _unwinding_on_signals() -> Iterator[None]:
             received.append((number, time.monotonic()))
             raise KeyboardInterrupt
 
-    heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]  # nohup
+    # A signal that is ignored, as under nohup, stays so.
+    heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
     usual = {number: signal.signal(number, interrupt) for number in heeded}
     try:
         yield
@@ -99,14 +102,6 @@ def _exit_now(status: int) -> None:
         with suppress(OSError, ValueError):
             stream.flush()
     os._exit(status)
-
-
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """One escaped line each, without the source line that Python would quote."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-        yield
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

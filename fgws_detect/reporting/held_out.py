@@ -1,4 +1,4 @@
-"""A detector's `report_` as lines for a terminal."""
+"""A detector's `report_` and its lessons as lines for a terminal."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,24 +16,19 @@ def report_lines(report: Mapping[str, Any]) -> list[str]:
         own = {f"  {name}": one for name, one in attacks.items() if one["family"] == family}
         rows |= {family: row} | ({} if list(own) == [f"  {family}"] else own)
     rows |= {name: row for name, row in attacks.items() if row.get("family") not in families}
-    width, queries = max(map(len, rows)), report.get("queries")
-    return [
+    queries = report.get("queries")
+    lines = [
         f"Fitted on {report['fit_texts']:,} clean texts and {report['fit_attacks']:,} attacks; "
-        f"threshold set on {report['threshold_texts']:,} other{' distinct' * bool(queries)} clean texts.",
-        *(
-            [f"The model scored {queries['total']:,} texts, {queries['attacks']:,} of them for attacks."]
-            if queries
-            else []
-        ),
-        *report["notes"],
-        *(
-            ["The threshold was reset after these figures were taken."]
-            if report.get("threshold_reset")
-            else []
-        ),
-        f"{'Held out':<{width}}  texts  flagged   share  95% interval  AUROC",
-        *(f"{name:<{width}}{_cells(row)}".rstrip() for name, row in rows.items()),
+        f"threshold set on {report['threshold_texts']:,} other{' distinct' * bool(queries)} clean texts."
     ]
+    if queries:
+        lines.append("The model scored {total:,} texts, {attacks:,} of them for attacks.".format_map(queries))
+    lines += report["notes"]
+    if report.get("threshold_reset"):
+        lines.append("The threshold was reset after these figures were taken.")
+    width = max(map(len, rows))
+    lines.append(f"{'Held out':<{width}}  texts  flagged   share  95% interval  AUROC")
+    return lines + [f"{name:<{width}}{_cells(row)}".rstrip() for name, row in rows.items()]
 
 
 def comparison_lines(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -46,6 +41,15 @@ def comparison_lines(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str
     names = dict.fromkeys(["clean", *old.get("families", ()), *new["families"]])
     rows = [("Flagged", "old guard", "new guard"), *((one, cell(old, one), cell(new, one)) for one in names)]
     return [f"{name:<12}{before:>18}{after:>18}" for name, before, after in rows if before + after != "--"]
+
+
+def lesson_line(lesson: Mapping[str, Any]) -> str:
+    """For an entry of `lessons_.history`."""
+    disputed = f" ({lesson['disputed']:,} set aside)" if lesson["disputed"] else ""
+    return (
+        f"{lesson['date']}: {lesson['reported']:,} rows reported{disputed}, "
+        f"{lesson['cleared']:,} rows and {lesson['terms']:,} terms cleared"
+    )
 
 
 def _cells(row: Mapping[str, Any]) -> str:
