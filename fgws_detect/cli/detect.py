@@ -1,6 +1,6 @@
 """`fgws detect`: score every row of a file."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 import click
@@ -56,9 +56,9 @@ def command(
             annotator.check(pairs=table.pair_column is not None, names=table.all_columns)
             if writer.format == "parquet":
                 writer.types.update(annotator.arrow_types())
-            scored, summary = last.enter_context(scoring(annotator, remembering)), annotator.new_summary()
-            with rare_collections():
-                for rows in scored(with_progress(table, "scored"), summary):
+            summary = annotator.new_summary()
+            with rare_collections(), closing(with_progress(table, "scored")) as batches:
+                for rows in last.enter_context(scoring(annotator, remembering, batches, summary)):
                     writer.write(rows)
             summary.check_failures(max_failed)
         report(summary.as_dict())

@@ -1,7 +1,7 @@
 """Messages and progress bars, all on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
@@ -48,7 +48,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
         yield lambda done: bar.advance(task, done)
 
 
-def with_progress(table: "Table", verb: str) -> Iterator[list["Row"]]:
+def with_progress(table: "Table", verb: str) -> Generator[list["Row"], None, None]:
     """The table's batches, under a bar of the share read, or a count of rows if its size is unknown."""
     sized = table.fraction_read() is not None
     with progress(f"{'Percent' if sized else 'Rows'} {verb}", 100 if sized else None) as advance:

@@ -1,6 +1,6 @@
 """The cells of Arrow arrays as Python values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -33,7 +33,7 @@ def python_value(scalar: Any) -> tuple[Any, bool]:
 
 
 def values_of(array: Any) -> tuple[list[Any], set[int]]:
-    """An array's cells, and the rows whose cell is not UTF-8, as Arrow does not check what Parquet holds.
+    """An array's cells, and the rows whose cell is not UTF-8, which Arrow does not check when it reads Parquet.
 
     Such a cell has its bad bytes as escapes. Times and extension types stay in Arrow, as an `ArrowCell`.
     """
@@ -52,7 +52,7 @@ def values_of(array: Any) -> tuple[list[Any], set[int]]:
 
 def _values(array: Any) -> list[Any]:
     if isinstance(array, pa.DictionaryArray) and _fits_python(array.type):
-        # Rows share a value, however long.
+        # Each distinct value is converted once and shared, since it may be long.
         used = array.indices.unique().drop_null()
         shared = dict(zip(used.to_pylist(), array.dictionary.take(used).to_pylist(), strict=True))
         return list(map(shared.get, array.indices.to_pylist()))
@@ -77,13 +77,11 @@ def _fits_python(kind: Any) -> bool:
     return all(_fits_python(kind.field(index).type) for index in range(kind.num_fields))
 
 
-def records_of(batch: Any) -> Iterator[Record]:
+def records_of(batch: Any) -> Iterable[Record]:
     """The rows of a record batch. One that is too large is never converted whole."""
     if batch.get_total_buffer_size() <= limits.BATCH_BYTES:
-        yield from _records(batch)
-        return
-    for row in range(len(batch)):
-        yield _record(batch.slice(row, 1))
+        return _records(batch)
+    return (_record(batch.slice(row, 1)) for row in range(len(batch)))
 
 
 def _records(batch: Any) -> list[Record]:
@@ -106,7 +104,7 @@ def _record(row: Any) -> Record:
 
 
 def _size(array: Any) -> int:
-    """At least what the cells would take as Python values, which a list of small numbers takes far more of."""
+    """About the bytes that the cells would take in Python, where even a small number in a list takes 32."""
     kind = array.type
     if pa.types.is_dictionary(kind):
         return _size(array.dictionary_decode())

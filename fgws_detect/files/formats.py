@@ -6,7 +6,6 @@ import lzma
 import zipfile
 from contextlib import ExitStack
 from pathlib import PurePosixPath
-from types import SimpleNamespace
 from typing import IO, Any
 
 from fgws_detect.errors import InputError
@@ -22,12 +21,10 @@ _EXTENSIONS = {f".{name}": name for name in FORMATS} | _ALIASES
 def _zstd(stream: IO[bytes], mode: str) -> Any:
     import pyarrow as pa
 
-    # Arrow closes the stream under its own, which is the caller's to close.
-    kept_open = SimpleNamespace(
-        read=stream.read, write=stream.write, flush=stream.flush, closed=False, close=lambda: None
-    )
-    codec = pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream
-    return codec(pa.PythonFile(kept_open, mode[0]), "zstd")
+    if mode == "rb":
+        return pa.CompressedInputStream(stream, "zstd")
+    # Arrow closes the stream that it is given, and the caller still needs this one.
+    return pa.CompressedOutputStream(open(stream.fileno(), mode, closefd=False), "zstd")
 
 
 _CODECS: dict[str, Any] = {
@@ -45,9 +42,8 @@ def compression_of(name: str) -> str:
 
 
 def format_by_extension(name: str) -> str | None:
-    return _EXTENSIONS.get(
-        PurePosixPath(without_query(name).lower().removesuffix(compression_of(name))).suffix
-    )
+    unpacked = without_query(name).lower().removesuffix(compression_of(name))
+    return _EXTENSIONS.get(PurePosixPath(unpacked).suffix)
 
 
 def has_known_format(name: str) -> bool:
@@ -69,12 +65,9 @@ def decompressed(stream: IO[bytes], name: str, stack: ExitStack) -> tuple[IO[byt
     if (kind := compression_of(name)) != ".zip":
         return stack.enter_context(_CODECS[kind](stream, "rb")) if kind else stream, name
     archive = stack.enter_context(zipfile.ZipFile(stream))
+    files = (one for one in archive.infolist() if not one.is_dir())
     # macOS adds files whose names start with a dot.
-    members = [
-        one
-        for one in archive.infolist()
-        if not one.is_dir() and not PurePosixPath(one.filename).name.startswith(".")
-    ]
+    members = [one for one in files if not PurePosixPath(one.filename).name.startswith(".")]
     if len(members) != 1:
         raise InputError(f"{name} holds {len(members):,} files, not one; unpack it, and name the folder")
     check_member(members[0], source=name)

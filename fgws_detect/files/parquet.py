@@ -37,9 +37,7 @@ def parse_parquet(stream: IO[bytes], *, source: str) -> Parsed:
         for group in range(file.num_row_groups)
     ]
     types = dict(zip(schema.names, schema.types, strict=True))
-    return Parsed(
-        schema.names, _records(file, row_sizes), types, file.metadata.num_rows, _nested_fields(schema)
-    )
+    return Parsed(list(types), _records(file, row_sizes), types, file.metadata.num_rows, _nested(schema))
 
 
 def _records(file: Any, row_sizes: Sequence[int]) -> Iterator[Record]:
@@ -49,13 +47,13 @@ def _records(file: Any, row_sizes: Sequence[int]) -> Iterator[Record]:
             yield from records_of(batch)
 
 
-def _nested_fields(fields: Iterable[Any]) -> list[str]:
+def _nested(fields: Iterable[Any]) -> list[str]:
     """The dotted names of the fields inside struct columns."""
     return [
         f"{field.name}.{inner}"
         for field in fields
         if pa.types.is_struct(field.type)
-        for inner in (*(child.name for child in field.type), *_nested_fields(field.type))
+        for inner in (*(child.name for child in field.type), *_nested(field.type))
     ]
 
 
@@ -71,18 +69,17 @@ def write_parquet(
 
     With ``large_cells`` there are no dictionaries or statistics, each of which takes several copies of a large cell.
     """
-    inferred = _infer_types([name for name in names if name not in types], batches)
-    kinds = [types[name] if name in types else inferred[name] for name in names]
-    schema = pa.schema(zip(_stored_names(names), kinds, strict=True))
+    untyped = [name for name in names if name not in types]
+    parts = batches() if untyped else ()
+    found = ((name, _type_of([row.get(name) for row in rows])) for rows in parts for name in untyped)
+    known = {**types, **settle_types(found, batches)}
+    kinds = {name: known.get(name, pa.null()) for name in names}
+    schema = pa.schema(zip(_stored_names(names), kinds.values(), strict=True))
     usual = not large_cells
     with pq.ParquetWriter(stream, schema, use_dictionary=usual, write_statistics=usual) as writer:
         group, size = [], 0
         for rows in batches():
-            arrays = [
-                as_array([row.get(name) for row in rows], kind)
-                for name, kind in zip(names, kinds, strict=True)
-            ]
-            group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
+            group.append(pa.RecordBatch.from_arrays(as_arrays(rows, kinds), schema=schema))
             size += group[-1].nbytes
             if size >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
@@ -92,31 +89,24 @@ def write_parquet(
 
 
 def _stored_names(names: Sequence[str]) -> list[str]:
-    """A name that had to be escaped gives way to one that is spelled so already."""
+    """The names with lone surrogates escaped. If one then equals another name, it is the one that gets a number."""
     order = sorted(names, key=lambda name: _without_surrogates(name) != name)
-    stored = dict(zip(order, distinct(list(map(_without_surrogates, order))), strict=True))
+    stored = dict(zip(order, distinct(map(_without_surrogates, order)), strict=True))
     return [stored[name] for name in names]
 
 
-def _infer_types(names: Sequence[str], batches: Batches) -> dict[str, Any]:
-    """An Arrow type for each column. One whose cells have no type in common becomes text."""
-    seen: dict[str, list[Any]] = {name: [] for name in names}
-    for rows in batches() if names else ():
-        for name in names:
-            found = _type_of([row.get(name) for row in rows])
-            if found not in seen[name]:
-                seen[name].append(found)
-    return settle_types(seen, batches)
-
-
-def settle_types(seen: Mapping[str, Collection[Any]], batches: Batches) -> dict[str, Any]:
-    """One type for each column, from the distinct types `seen` in parts of it."""
-    types = {name: _common_type(found) for name, found in seen.items()}
-    widened = [name for name, found in seen.items() if len(set(found) - {pa.null()}) > 1]
+def settle_types(found: Iterable[tuple[str, Any]], batches: Batches) -> dict[str, Any]:
+    """One type for each column, from the names and types `found` in parts of it. With none in common, it is text."""
+    seen: dict[str, list[Any]] = {}
+    for name, kind in found:
+        if kind not in seen.setdefault(name, []):
+            seen[name].append(kind)
+    types = {name: _common_type(kinds) for name, kinds in seen.items()}
+    widened = [name for name, kinds in seen.items() if len(set(kinds) - {pa.null()}) > 1]
     for rows in batches() if widened else ():
         for name in widened:
             try:
-                as_array([row.get(name) for row in rows], types[name])
+                _as_array([row.get(name) for row in rows], types[name])
             except _MISFITS:  # such as a 64-bit identifier in a column of floats
                 types[name] = pa.string()
     return types
@@ -160,7 +150,12 @@ def _common_type(types: Collection[Any]) -> Any:
     return schema.field(0).type
 
 
-def as_array(values: list[Any], arrow_type: Any) -> Any:
+def as_arrays(rows: Sequence[Cells], types: Mapping[str, Any]) -> list[Any]:
+    """An Arrow array for each of the columns that `types` names."""
+    return [_as_array([row.get(name) for row in rows], kind) for name, kind in types.items()]
+
+
+def _as_array(values: list[Any], arrow_type: Any) -> Any:
     if arrow_type == pa.string():
         values = [cell if cell is None or type(cell) is str else as_text(cell) for cell in values]
     elif ArrowCell in set(map(type, values)):
@@ -172,7 +167,7 @@ def as_array(values: list[Any], arrow_type: Any) -> Any:
 
 
 def _gathered(cells: list[Any], arrow_type: Any) -> Any:
-    """Straight from the arrays in which the cells were read."""
+    """An array of cells, of which each `ArrowCell` is copied from its own array and never converted."""
     parts = []
     for _, run in groupby(cells, key=lambda cell: id(cell.array) if type(cell) is ArrowCell else None):
         alike = list(run)

@@ -1,6 +1,7 @@
 """Excel workbooks, in and out."""
 
 import re
+import zipfile
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -8,16 +9,16 @@ from typing import IO, Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
 
 from fgws_detect.errors import InputError
 
-from . import headers
+from . import headers, limits
 from .added import ADDED
 from .cells import as_json, as_text
-from .limits import looked_ahead
+from .formats import check_member
 from .records import Cells, Parsed, ReadOptions, Record
-from .workbook_parts import open_workbook
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
@@ -26,10 +27,13 @@ _TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9
 # openpyxl has already undone the underscores of most files, so any other _xHHHH_ is the user's own.
 _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_", re.IGNORECASE)
 _EXACT_NUMBERS = 10**15
+_ROW_OR_STRING = re.compile(rb"<(?:\w+:)?(row|si)[\s/>]")
+_STRING_BYTES = 150
+"""What a shared string takes besides its characters."""
 
 
 def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> Parsed:
-    book = open_workbook(stream, source=source)
+    book = _open_workbook(stream, source)
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if options.sheet is not None:
         sheets = [sheet for sheet in book.worksheets if sheet.title == options.sheet]
@@ -37,7 +41,7 @@ def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> P
             raise InputError(f"{source} has no sheet {options.sheet!r}, only {book.sheetnames}")
     titles, seen = [], list[str]()
     for sheet in sheets:
-        head, rows = looked_ahead(_values(sheet), headers.HEADER_SEARCH_ROWS)
+        head, rows = limits.looked_ahead(_values(sheet), headers.HEADER_SEARCH_ROWS)
         index = headers.find_header(head, options.text_column)
         if index is None:
             seen = max(seen, headers.likely_header(head), key=len)
@@ -51,6 +55,55 @@ def parse_workbook(stream: IO[bytes], options: ReadOptions, *, source: str) -> P
     places = [place for place, name in enumerate(header) if headers.filled([name])]
     names = headers.distinct([header[place] for place in places])
     return Parsed(names, _records(body, dict(zip(places, names, strict=True))))
+
+
+def _open_workbook(stream: IO[bytes], source: str) -> Any:
+    reader: Any = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+    reader.archive = _CheckedParts(stream, source)
+    try:
+        reader.read()
+    except ValueError as error:  # openpyxl wraps every ValueError, and so ours too, in one of its own.
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        raise
+    return reader.wb
+
+
+class _CheckedParts(zipfile.ZipFile):
+    """Measures each part before openpyxl reads it.
+
+    openpyxl holds a sheet's rows one at a time, but all the shared strings at once, and any other part whole.
+    """
+
+    def __init__(self, stream: IO[bytes], source: str) -> None:
+        super().__init__(stream)
+        self._source, self._checked = source, set[str]()
+
+    def open(self, name: Any, *args: Any, **options: Any) -> IO[bytes]:
+        if name not in self._checked:
+            check_member(member := self.getinfo(name), source=self._source)
+            with super().open(member) as part:
+                self._check(part, member)
+            self._checked.add(name)
+        return super().open(name, *args, **options)
+
+    def _check(self, part: IO[bytes], member: zipfile.ZipInfo) -> None:
+        size = tags = strings = 0
+        while block := part.read(1 << 16):
+            records = _ROW_OR_STRING.findall(block)
+            size, tags = (0, 0) if records else (size + len(block), tags + block.count(b"<"))
+            if size > limits.MAX_ROW_CHARACTERS or tags > limits.MAX_XML_TAGS:
+                raise InputError(
+                    f"{self._source} has a row, a text or a part ({member.filename}) of over "
+                    f"{limits.MAX_ROW_CHARACTERS:,} bytes or {limits.MAX_XML_TAGS:,} XML tags; save the sheet as CSV"
+                )
+            if strings := strings + records.count(b"si"):
+                limits.check_unpacking(
+                    member.file_size + strings * _STRING_BYTES,
+                    member.compress_size,
+                    what=f"the texts of {self._source}",
+                    remedy="save the sheet as CSV",
+                )
 
 
 def _values(sheet: Any) -> Iterator[list[Any]]:
@@ -115,25 +168,23 @@ def _fits(text: str) -> bool:
     """Excel counts UTF-16 units, and openpyxl cuts what is longer with its escapes."""
     if len(text) <= MAX_CELL_CHARACTERS // len("_x0000_"):
         return True
-    return (
-        len(text) <= MAX_CELL_CHARACTERS
-        and len(_escaped(text).encode("utf-16-le")) <= 2 * MAX_CELL_CHARACTERS
-    )
+    if len(text) > MAX_CELL_CHARACTERS:
+        return False
+    return len(_escaped(text).encode("utf-16-le")) <= 2 * MAX_CELL_CHARACTERS
 
 
 def _escaped(text: str) -> str:
     return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def write_workbook(stream: IO[bytes], names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
+def write_workbook(stream: IO[bytes], names: Sequence[str], rows: Iterable[Cells]) -> None:
     """Write rows that were `fitted`."""
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
     try:
         sheet.append([_cell(sheet, name) for name in names])
-        for rows in batches:
-            for row in rows:
-                sheet.append([_cell(sheet, row.get(name)) for name in names])
+        for row in rows:
+            sheet.append([_cell(sheet, row.get(name)) for name in names])
     finally:
         book.save(stream)  # Also on failure, since only saving removes openpyxl's temporary file.
 

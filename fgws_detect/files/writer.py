@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from types import SimpleNamespace
@@ -41,7 +41,6 @@ class Writer:
         spool: IO[bytes],
         columns: Sequence[str] = (),
         added: Sequence[str] = (),
-        types: Mapping[str, Any] | None = None,
         line_column: str | None = None,
         exact_csv: bool = False,
         on_terminal: bool | None = None,
@@ -49,7 +48,7 @@ class Writer:
         if format == "txt" and line_column is None:
             raise InputError("one text a line cannot hold the columns: write .csv or .jsonl")
         self.format = format
-        self.types = dict(types or {})
+        self.types: dict[str, Any] = {}
         """Arrow types for Parquet's columns; the others are inferred."""
         self.rows_written = 0
         self._stream, self._spool, self._spooled = stream, spool, 0
@@ -89,16 +88,14 @@ class Writer:
                 raise InputError(f"a workbook holds {MAX_ROWS:,} rows: write .csv or .parquet")
             numbered = enumerate(batch, self.rows_written - len(batch) + 1)
             batch = [fitted(row, number, self._added) for number, row in numbered]
-        for row in batch:
-            if not row.keys() <= self._columns.keys():
-                self._columns.update(dict.fromkeys(row))
+        self._columns |= dict.fromkeys(chain.from_iterable(batch))
         limits.check_width(len(self._columns), source="the output")
         start = self._spool.tell()
         pickle.dump(batch, self._spool, pickle.HIGHEST_PROTOCOL)
         self._has_large_row |= self._spool.tell() - start > limits.BATCH_BYTES + _BYTES_AT_ONCE
         self._spooled += 1
 
-    def _spooled_batches(self) -> Iterator[list[Cells]]:
+    def _batches(self) -> Iterator[list[Cells]]:
         self._spool.seek(0)
         # Each row gets a cell in every column that any row has.
         step = _CELLS_AT_ONCE // max(len(self._columns), 1)
@@ -117,29 +114,26 @@ class Writer:
         if self.format == "parquet":
             from .parquet import write_parquet
 
-            write_parquet(
-                self._stream, names, self.types, self._spooled_batches, large_cells=self._has_large_row
-            )
+            write_parquet(self._stream, names, self.types, self._batches, large_cells=self._has_large_row)
         elif self.format == "xlsx":
             from .workbook import write_workbook
 
-            write_workbook(self._stream, names, self._spooled_batches())
+            write_workbook(self._stream, names, chain.from_iterable(self._batches()))
         elif self.format in ("csv", "tsv"):
             self._write_delimited(names)
         self._stream.flush()
 
     def _write_delimited(self, names: Sequence[str]) -> None:
         delimiter = "," if self.format == "csv" else "\t"
-        for batch in chain([[{name: name for name in names}]], self._spooled_batches()):
+        output = SimpleNamespace(write=self._emit)
+        for batch in chain([[{name: name for name in names}]], self._batches()):
             rows = [[self._as_text(row.get(name)) for name in names] for row in batch]
             # In TSV, a lone quoted cell with tabs and line breaks could pass for several rows with stray quotes.
             is_ambiguous = delimiter == "\t" and any(
                 "\n" in cell or "\r" in cell for row in rows if "\t" in "".join(row) for cell in row
             )
             quoting: Any = csv.QUOTE_ALL if is_ambiguous else csv.QUOTE_MINIMAL
-            csv.writer(SimpleNamespace(write=self._emit), delimiter=delimiter, quoting=quoting).writerows(
-                rows
-            )
+            csv.writer(output, delimiter=delimiter, quoting=quoting).writerows(rows)
 
 
 @contextmanager
@@ -166,7 +160,7 @@ def open_writer(
         like.make_room_for(columns)
     on_disk = not piped and stores.is_local(path) and not stores.is_device(path)
     with ExitStack() as stack:
-        stream = stack.enter_context(_standard_output(whole) if piped else stores.atomic_file(path))
+        stream = stack.enter_context(_output(path, stores.store_of, whole=whole))
         folder = os.path.dirname(stores.resolved(path)) if on_disk else None
         writer = Writer(
             formats.compressing(stream, path, stack),
@@ -184,28 +178,27 @@ def open_writer(
 
 
 @contextmanager
-def _standard_output(whole: bool) -> Iterator[IO[bytes]]:
-    if not whole:
+def _output(path: str, store_of: stores.StoreOf, *, whole: bool = False) -> Iterator[IO[bytes]]:
+    if path != STANDARD_STREAM:
+        with stores.atomic_file(path, store_of=store_of) as stream:
+            yield stream
+    elif not whole:
         yield sys.stdout.buffer
-        return
-    with tempfile.TemporaryFile() as held:
-        yield held
-        held.seek(0)
-        shutil.copyfileobj(held, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    else:
+        with tempfile.TemporaryFile() as held:
+            yield held
+            held.seek(0)
+            shutil.copyfileobj(held, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 @contextmanager
 def json_file(
     path: str | None, store_of: stores.StoreOf = stores.store_of
 ) -> Iterator[Callable[[Any], object]]:
-    """Yields what writes one JSON value, if there is a path. It is opened first, so that a bad one costs no run."""
+    """Yields a function that writes one JSON value, if there is a path. A bad path fails on entry, before any work."""
     if path is None:
         yield lambda content: None
         return
-    with (
-        _standard_output(False)
-        if path == STANDARD_STREAM
-        else stores.atomic_file(path, store_of=store_of) as stream
-    ):
+    with _output(path, store_of) as stream:
         yield lambda content: stream.write(json.dumps(content, indent=1).encode() + b"\n")

@@ -11,7 +11,7 @@ from fgws_detect.files import limits
 from fgws_detect.files.added import outdated_columns
 from fgws_detect.files.arrow import as_records, values_of
 from fgws_detect.files.headers import find_column, missing_column, text_in
-from fgws_detect.files.parquet import as_array
+from fgws_detect.files.parquet import as_arrays
 from fgws_detect.files.records import Row
 from fgws_detect.garbage_collection import rare_collections
 
@@ -32,22 +32,18 @@ def annotate(
     remembering: Remembering | None = None,
 ) -> Any:
     """A frame of the same kind with the columns of `fgws detect` added. `Detector.annotate` documents it."""
-    options: dict[str, Any] = {
-        "text_column": text_column,
-        "pair_column": pair_column,
-        "remembering": remembering,
-    }
-    if isinstance(frame, pa.RecordBatch):
-        table = annotate(detector, pa.Table.from_batches([frame]), **options)
-        return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
-    wrapped = _wrapped(frame)
-    added = added_columns(Annotator(detector), wrapped, **options)
+    is_batch = isinstance(frame, pa.RecordBatch)  # which narwhals does not take
+    wrapped = _wrapped(pa.Table.from_batches([frame]) if is_batch else frame)
+    added = added_columns(Annotator(detector), wrapped, text_column, pair_column, remembering=remembering)
     outdated = outdated_columns(wrapped.columns, added.column_names, read=(text_column, pair_column))
     wrapped = wrapped.drop(outdated)
     if wrapped.implementation.is_pandas():
         return wrapped.to_native().assign(**{name: _for_pandas(added[name]) for name in added.column_names})
     new = nw.from_arrow(added, backend=wrapped.implementation)
-    return wrapped.with_columns(*new.iter_columns()).to_native()
+    result = wrapped.with_columns(*new.iter_columns()).to_native()
+    if is_batch:
+        return pa.record_batch([column.combine_chunks() for column in result.columns], schema=result.schema)
+    return result
 
 
 def _wrapped(frame: Any) -> Any:
@@ -65,36 +61,26 @@ def _wrapped(frame: Any) -> Any:
 def added_columns(
     annotator: Annotator,
     frame: Any,
-    *,
     text_column: str,
     pair_column: str | None,
+    *,
     verdicts: bool = False,
     remembering: Remembering | None = None,
 ) -> pa.Table:
     """The fgws_* columns for each row of a frame. Only the columns that are scored are converted."""
     frame, pairs = _wrapped(frame), pair_column is not None
     annotator.check(pairs=pairs, names=frame.columns)
+    named: dict[str, Any] = {"text_column": text_column} | ({"pair_column": pair_column} if pairs else {})
+    named |= remembering.columns if remembering else {}
     read = [find_column(name, frame.columns) for name in annotator.other_columns()]
-    read.append(_column_with(text_column, frame.columns, "text_column"))
-    if pairs:
-        read.append(_column_with(pair_column, frame.columns, "pair_column"))
-    read += [
-        _column_with(name, frame.columns, option)
-        for option, name in (remembering.columns.items() if remembering else ())
-    ]
-    types, names = (
-        annotator.arrow_types(),
-        columns.column_names(pairs=pairs, verdicts=verdicts, groups=bool(remembering)),
-    )
-    schema, batches = pa.schema([(name, types[name]) for name in names]), []
+    read += [_column_with(name, frame.columns, option) for option, name in named.items()]
+    names = columns.column_names(pairs=pairs, verdicts=verdicts, groups=bool(remembering))
+    known = annotator.arrow_types()
+    types = {name: known[name] for name in names}
     rows = limits.batched(rows_of(frame, read, text_column, pair_column), _ROWS_AT_ONCE)
-    with scoring(annotator, remembering) as scored:
-        for answers in scored(rows, annotator.new_summary()):
-            arrays = [
-                as_array([answer.get(field.name) for answer in answers], field.type) for field in schema
-            ]
-            batches.append(pa.record_batch(arrays, schema=schema))
-    return pa.Table.from_batches(batches, schema)
+    with scoring(annotator, remembering, rows, annotator.new_summary()) as scored:
+        batches = [pa.record_batch(as_arrays(answers, types), list(types)) for answers in scored]
+    return pa.Table.from_batches(batches, pa.schema(types))
 
 
 def _column_with(wanted: Any, names: Sequence[str], option: str) -> str:

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import IO, Any
 
@@ -16,7 +17,6 @@ from fgws_detect.files.records import Cells, Row
 from fgws_detect.memory import Memory, as_memory
 from fgws_detect.memory.arrivals import Arrivals
 from fgws_detect.memory.fingerprints import ENTRY, NO_ROWS, Fingerprints
-from fgws_detect.memory.runs import Run
 
 from .annotator import Annotator, Unmatched, counted, other_cells, score_rows
 from .summary import Summary
@@ -60,55 +60,55 @@ class Remembering:
         )
         return annotator.alone(texts, other_cells(annotator, cells), Arrivals(key, times, senders))
 
-    def scored(
-        self, annotator: Annotator, batches: Iterable[Sequence[Row]], summary: Summary, run: Run
-    ) -> Iterator[list[Cells]]:
-        """Each batch with the columns added. With times, all rows are scored before the first is given."""
-        rule, key = annotator.rule(), self.memory._key
-        alone = (
-            (rows, self.alone(annotator, [row.text for row in rows], [row.cells for row in rows], key))
-            for rows in batches
-        )
-        if self.time_column is None:
-            for rows, found in alone:
-                yield counted(
-                    rows, annotator.matched(found, run.judge(found.fingerprints, rule), run.started), summary
-                )
-            return
-        with tempfile.TemporaryFile() as waiting, tempfile.TemporaryFile() as prints:
-            places, times = [], []
-            for rows, found in alone:
-                places.append(prints.tell())
-                times.append(found.fingerprints.entries["time"].copy())
-                pickle.dump(found.fingerprints, prints)
-                pickle.dump((rows, found._replace(fingerprints=NO_ROWS)), waiting)
-            starts = np.cumsum([0, *map(len, times)])
-            order = np.concatenate([np.zeros(0, np.int64), *times]).argsort(kind="stable")
-            entries = np.empty(len(order), ENTRY)
-            for start in range(0, len(order), _ROWS_AT_ONCE):
-                own = np.sort(order[start : start + _ROWS_AT_ONCE])
-                entries[own] = run.judge(_read(prints, places, starts, own), rule)
-            waiting.seek(0)
-            for start, end in pairwise(starts):
-                rows, found = pickle.load(waiting)
-                yield counted(rows, annotator.matched(found, entries[start:end], run.started), summary)
-
 
 @contextmanager
 def scoring(
-    annotator: Annotator, remembering: Remembering | None
-) -> Iterator[Callable[[Iterable[Sequence[Row]], Summary], Iterator[list[Cells]]]]:
-    """A function that adds the columns to batches of rows. A memory gets those rows only if the block succeeds."""
+    annotator: Annotator, remembering: Remembering | None, batches: Iterable[Sequence[Row]], summary: Summary
+) -> Iterator[Iterator[list[Cells]]]:
+    """Yields the batches with the columns added. A memory gets their rows only if the block succeeds."""
     if remembering is None:
-        yield lambda batches, summary: (score_rows(annotator, rows, summary) for rows in batches)
+        yield (score_rows(annotator, rows, summary) for rows in batches)
         return
-    annotator.rule()  # before a memory is made in vain
+    rule = annotator.rule()  # It may refuse the detector, so it comes before the memory is made.
     with remembering.memory._run() as run:
-        yield lambda batches, summary: remembering.scored(annotator, batches, summary, run)
+        key, judge = remembering.memory._key, partial(run.judge, rule=rule)
+        alone = (
+            (rows, remembering.alone(annotator, [row.text for row in rows], [row.cells for row in rows], key))
+            for rows in batches
+        )
+        in_order = ((rows, found, judge(found.fingerprints)) for rows, found in alone)
+        judged = in_order if remembering.time_column is None else _by_time(alone, judge)
+        yield (
+            counted(rows, annotator.matched(found, entries, run.started), summary)
+            for rows, found, entries in judged
+        )
+
+
+def _by_time(
+    alone: Iterable[tuple[Sequence[Row], Unmatched]], judge: Callable[[Fingerprints], np.ndarray]
+) -> Iterator[tuple[Sequence[Row], Unmatched, np.ndarray]]:
+    """Each batch with the memory's entries. The batches wait on the disk, so that rows are judged in order of time."""
+    with tempfile.TemporaryFile() as waiting, tempfile.TemporaryFile() as prints:
+        places, times = [], []
+        for rows, found in alone:
+            places.append(prints.tell())
+            times.append(found.fingerprints.entries["time"].copy())
+            pickle.dump(found.fingerprints, prints)
+            pickle.dump((rows, found._replace(fingerprints=NO_ROWS)), waiting)
+        starts = np.cumsum([0, *map(len, times)])
+        order = np.concatenate([np.zeros(0, np.int64), *times]).argsort(kind="stable")
+        entries = np.empty(len(order), ENTRY)
+        for start in range(0, len(order), _ROWS_AT_ONCE):
+            own = np.sort(order[start : start + _ROWS_AT_ONCE])
+            entries[own] = judge(_read(prints, places, starts, own))
+        waiting.seek(0)
+        for start, end in pairwise(starts):
+            rows, found = pickle.load(waiting)
+            yield rows, found, entries[start:end]
 
 
 def _read(prints: IO[bytes], places: list[int], starts: np.ndarray, rows: np.ndarray) -> Fingerprints:
-    """Some sorted rows, of batches that lie at `places` and begin with the rows `starts`."""
+    """The fingerprints of sorted `rows`. Each batch has its offset in `places`, and its first row in `starts`."""
     batches, parts = starts.searchsorted(rows, side="right") - 1, []
     for batch in np.unique(batches).tolist():
         prints.seek(places[batch])

@@ -131,8 +131,8 @@ def annotate(
         scored = frame.select("*", _scored(shipment, read, sides, added.schema).alias(answer))
     else:
         annotator.rule()  # before a memory is made in vain
-        schema = pa.schema([(name, types[name]) for name in names])
-        scoring = Scoring(partial(_annotator, shipment), Matching(remembering), list(read), sides, schema)
+        own = {name: types[name] for name in names}
+        scoring = Scoring(partial(_annotator, shipment), Matching(remembering), list(read), sides, own)
         scored = remembered(frame, scoring, [path for path, _ in read.values()], answer, added.schema)
     return (
         scored.drop(*outdated_columns(frame.columns, names, read=read))

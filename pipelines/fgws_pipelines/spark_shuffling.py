@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from fgws_detect.files import limits
-from fgws_detect.files.parquet import as_array
+from fgws_detect.files.parquet import as_arrays
 from fgws_detect.memory.fingerprints import NO_ROWS
 from fgws_detect.reporting.annotator import Annotator
 from fgws_detect.reporting.frames import rows_of
@@ -34,7 +34,7 @@ class Scoring:
     read: list[str]
     """The names of the columns that it gets, after the rows' numbers."""
     sides: dict[str, Any]
-    added: pa.Schema
+    added: dict[str, pa.DataType]
 
     def alone(self, batches: Batches) -> Iterator[Message]:
         annotator = self.annotator()
@@ -52,10 +52,8 @@ class Scoring:
             answers = self.annotator().matched(found, entries, started).columns
             for answer, error in zip(answers, errors, strict=True):
                 answer["fgws_error"] = error or answer["fgws_error"]
-            arrays = [as_array([one.get(field.name) for one in answers], field.type) for field in self.added]
-            yield pa.record_batch(
-                [numbers, pa.StructArray.from_arrays(arrays, self.added.names)], ["row", "added"]
-            )
+            added = pa.StructArray.from_arrays(as_arrays(answers, self.added), list(self.added))
+            yield pa.record_batch([numbers, added], ["row", "added"])
 
 
 def remembered(frame: Any, scoring: Scoring, paths: list[str], answer: str, kind: Any) -> Any:

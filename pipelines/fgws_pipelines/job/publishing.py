@@ -125,11 +125,8 @@ def _under_one_schema(shards: Sequence[str], staging: Staging) -> list[str]:
     schemas = [_schema(shard) for shard in shards]
     if all(schema == schemas[0] for schema in schemas):
         return list(shards)
-    seen: dict[str, list[pa.DataType]] = {}
-    for field in (field for schema in schemas for field in schema):
-        if field.type not in seen.setdefault(field.name, []):
-            seen[field.name].append(field.type)
-    types = settle_types(seen, partial(_rows, *shards))
+    found = ((field.name, field.type) for schema in schemas for field in schema)
+    types = settle_types(found, partial(_rows, *shards))
     result = []
     for shard, schema in zip(shards, schemas, strict=True):
         result.append(shard if schema == pa.schema(types) else staging.new_shard())

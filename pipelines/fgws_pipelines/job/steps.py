@@ -141,9 +141,9 @@ def _write_shard(
         receipt = Receipt(staging.new_shard() if has_shard else None, annotator.new_summary())
         if receipt.shard:
             with staging.create(receipt.shard, durable=True) as stream, tempfile.TemporaryFile() as spool:
-                types = {**types, **annotator.arrow_types()} if plan.format == "parquet" else {}
-                names = [*names, *plan.added_columns]
-                writer = Writer(stream, plan.format, spool=spool, columns=names, types=types)
+                writer = Writer(stream, plan.format, spool=spool, columns=names, added=plan.added_columns)
+                if plan.format == "parquet":
+                    writer.types = types | annotator.arrow_types()
                 for rows in batches:
                     writer.write(scored := answered(annotator, rows, receipt.summary))
                     metrics.report_detections(scored)
