@@ -37,18 +37,11 @@ def outdated_columns(
     rewrites the text, which outdates everything. A column that this run will `read` stays.
     """
     was_scored = "fgws_flag" in names
-    outdated: Collection[str]
+    outdated: set[str] = set()
+    if "fgws_flag" in added:
+        outdated.update(DETECTION, VERDICT, MEMORY, NORMALIZATION if was_scored else ())
+    if "fgws_edits" in added:
+        outdated.update(NORMALIZATION, () if was_scored else ["fgws_error"])
     if "fgws_rule" in added:
-        outdated = ADDED
-    elif "fgws_flag" in added:
-        outdated = (
-            *DETECTION,
-            *VERDICT,
-            *MEMORY,
-            *(NORMALIZATION if was_scored or "fgws_edits" in added else ()),
-        )
-    elif "fgws_edits" in added:
-        outdated = NORMALIZATION if was_scored else (*NORMALIZATION, "fgws_error")
-    else:
-        return []
+        outdated.update(ADDED)
     return [name for name in names if name in outdated and (name in added or name not in read)]

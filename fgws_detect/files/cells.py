@@ -10,7 +10,7 @@ from typing import Any
 
 import regex
 
-# Apostrophes that the text itself has before a formula count too, so that the one added can be told from them.
+# A formula that already has apostrophes before it gets one more, so that reading can always remove exactly one.
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 # Characters that show as nothing, drive a terminal, or end a line for some programs.
@@ -44,7 +44,7 @@ def escape_unseen(text: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A JSON value for what Parquet, workbooks and NumPy hold besides."""
+    """A JSON value for the other types that Parquet, workbooks and NumPy hold."""
     if isinstance(value, ArrowCell):
         return _finite(value.value())
     if isinstance(value, datetime.date | datetime.time):
@@ -67,14 +67,14 @@ def as_json(value: Any) -> str:
 
 
 def as_json_pieces(value: Any, size: int) -> Iterator[str]:
-    """The same in pieces of about `size` characters, for a value that is too large to be copied often."""
+    """`as_json` in pieces of about `size` characters, for a value that is too large to be copied often."""
     for piece in _ENCODER.iterencode(_finite(value)):
         for start in range(0, len(piece), size):
             yield escape_unseen(piece[start : start + size])
 
 
 def _finite(value: Any) -> Any:
-    """With None for each NaN and infinity."""
+    """The value with None for each NaN and infinity."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -100,7 +100,7 @@ def as_text(value: Any) -> str:
 
 
 def inert_text(value: Any) -> str:
-    """The same, with an apostrophe before text that a spreadsheet would run as a formula."""
+    """`as_text`, with an apostrophe before text that a spreadsheet would run as a formula."""
     return "'" + value if isinstance(value, str) and _needs_apostrophe(value) else as_text(value)
 
 

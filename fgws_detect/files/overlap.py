@@ -51,12 +51,9 @@ def refuse_overlap(inputs: Sequence[Input], outputs: Sequence[Output]) -> None:
         files, globs = _files_of(source), list(_globs_of(source))
         for output in stored:
             if clash := _clash(output, source, files, globs):
-                raise InputError(
-                    f"{_shown(output)} {clash.format(f'{source.name} {source.path}')}; write elsewhere"
-                )
-    for outer, inner in permutations(
-        [one for one in outputs if one in stored or one.path == STANDARD_STREAM], 2
-    ):
+                raise InputError(f"{_shown(output)} {clash}; write elsewhere")
+    exclusive = [output for output in outputs if output in stored or output.path == STANDARD_STREAM]
+    for outer, inner in permutations(exclusive, 2):
         names = _above(inner.path).get(_identity(outer.path, sys.stdout))
         if names == []:
             raise InputError(f"{outer.name} and {inner.name} name the same file; give them different files")
@@ -67,21 +64,23 @@ def refuse_overlap(inputs: Sequence[Input], outputs: Sequence[Output]) -> None:
 def _clash(
     output: Output, source: Input, files: dict[Hashable, str], globs: list[tuple[Hashable, str]]
 ) -> str | None:
-    """What is wrong with the output, with ``{}`` for the input's name."""
-    above = _above(output.path)
+    """What is wrong with the output, given the input's `files` and `globs`."""
+    above, which = _above(output.path), f"({source.name} {source.path})"
     for identity, names in above.items():
         if identity in files and not (source.rows and is_hidden(names)):
-            return "lies in an input ({})" if names else "is also an input ({}), and would be overwritten"
+            if names:
+                return f"lies in an input {which}"
+            return f"is also an input {which}, and would be overwritten"
     if output.files:  # Replacing a folder loses the links in it, as well as the files.
         paths = [path for path in files.values() if path != STANDARD_STREAM]
         folders = {os.path.dirname(name) for path in paths for name in (path, stores.resolved(path))}
         if any(_identity(output.path) in _above(folder) for folder in folders):
-            return "holds an input ({})"
+            return f"holds an input {which}"
     written = [[name.replace("*", "0")] for name in output.files] or [[]]
     for identity, pattern in globs:
         for names in [above[identity] + last for last in written] if identity in above else ():
             if finding.fits(names, pattern) and not is_hidden(names):
-                return "would be read by the next run ({})"
+                return f"would be read by the next run {which}"
     return None
 
 
@@ -103,11 +102,8 @@ def _files_of(source: Input) -> dict[Hashable, str]:
 
 def _globs_of(source: Input) -> Iterator[tuple[Hashable, str]]:
     """If an input is a glob, each folder that it passes through, with what is left of the glob there."""
-    if (
-        not source.rows
-        or source.path == STANDARD_STREAM
-        or os.path.exists(path := stores.absolute(source.path))
-    ):
+    path = stores.absolute(source.path)
+    if not source.rows or source.path == STANDARD_STREAM or os.path.exists(path):
         return
     if not stores.is_local(path):
         yield _identity(stores.bucket_of(path)), "/".join(_url_names(path)[1:])

@@ -38,7 +38,7 @@ def connect(bucket: str) -> Any:
     session = boto3.Session(*(part and unquote(part) for part in (url.username, url.password)))
     config = Config(
         signature_version=None if session.get_credentials() else UNSIGNED,  # for public buckets
-        request_checksum_calculation="when_required",  # Many servers other than Amazon's know no others.
+        request_checksum_calculation="when_required",  # Many S3-compatible servers refuse newer checksums.
     )
     return session.client("s3", config=config, **arguments)
 
@@ -98,7 +98,7 @@ class S3Store(stores.RemoteStore):
 
 
 class _Download(io.RawIOBase):
-    """One version of an object, a range at a time, as a slow reader's connection would be closed."""
+    """Reads one version of an object, a range at a time: S3 would close one long request of a slow reader."""
 
     def __init__(self, client: Any, path: str) -> None:
         with reaching(path, "read"):

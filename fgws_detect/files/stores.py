@@ -52,7 +52,7 @@ def absolute(path: str | os.PathLike[str]) -> str:
 
 
 def resolved(path: str) -> str:
-    """The one name of a file that has several, through links."""
+    """The absolute path with its links followed."""
     return os.path.realpath(absolute(path)) if is_local(path) else absolute(path)
 
 
@@ -185,7 +185,7 @@ def _unless_gone(error: OSError) -> None:
 
 
 class RemoteStore(Store):
-    """Closing an upload commits it, also after an error. So nothing is sent until the file is whole."""
+    """An object store. Closing an upload commits it even after an error, so a file is sent only once it is whole."""
 
     @abstractmethod
     def send(self, file: str, path: str) -> None:
