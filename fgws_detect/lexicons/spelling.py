@@ -133,6 +133,20 @@ class SpellingIndex:
             found[owner].append(word)
         return found
 
+    def may_be_pieces(self, hashes: Hashes, lengths: Indices) -> NDArray[np.bool_]:
+        """For each row of strings, whether its first two or more make a word, or two do with a letter between them.
+
+        >>> from .hashing import hashes_of
+        >>> rows = hashes_of(["fi", "l", "m", "fi", "m", "x", "f", "m", "x"]).reshape(3, 3)
+        >>> SpellingIndex("film").may_be_pieces(rows, np.array([[2, 1, 1], [2, 1, 1], [1, 1, 1]])).tolist()
+        [True, True, False]
+        """
+        factors = POWERS.take(lengths.cumsum(axis=1) - lengths, mode="clip")  # of each piece's first letter
+        joined = (hashes * factors * _INVERSE).cumsum(axis=1)[:, 1:]
+        letters = np.array(list(map(ord, self._alphabet)), np.uint64)
+        probes = np.hstack([joined, hashes[:, :1] + factors[:, 1:2] * (letters + hashes[:, 1:2])])
+        return np.bincount(self.ids.matches(probes.ravel())[0] // probes.shape[1], minlength=len(hashes)) > 0
+
     def two_slips_away(self, word: str) -> list[str]:
         """Of a long word. Only those that keep its first or its last four letters, and its length within one."""
         from rapidfuzz.distance import OSA

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect.caching import RecordCache, keys_of
+from fgws_detect.lexicons.hashing import LONGEST, hashes_of
 from fgws_detect.text.batch import Batch, Floats
 from fgws_detect.text.numbering import Indices, numbered
 from fgws_detect.text.plain import are_plain
@@ -18,7 +19,7 @@ from .alignment.edits import kind_of
 from .decoding.ciphers import is_enciphered_alone
 from .decoding.encodings import FEWEST_SPELT, SPELLING_WORDS, has_codes
 from .lexicon.base import Lexicon, is_spelt
-from .lexicon.segmentation import cuts, loose_places
+from .lexicon.segmentation import MOST_PIECES, cuts, loose_places
 from .scan import has_signs
 
 _ROWS_AT_ONCE = 4_096
@@ -34,8 +35,11 @@ _PUNCTUATED = re.compile(r"""(?:[^\W_]|[-.,;:!?'’"“”()\[\]/*…])++""")
 # What a place adds to its row. A row is aligned if it has a sum of `_ALIGN`, and decoded first if it has `_DECODE`.
 _SLIP, _ALIGN, _DECODE = 1, 2, 6
 _FLAGS = ("is_strange", "is_letter", "is_odd_letter", "is_spelling", "is_loose")
-_MARKS = np.dtype([("weight", "u2"), *((name, "?") for name in _FLAGS)], align=True)
+_MARKS = np.dtype(
+    [("hash", "u8"), ("length", "u2"), ("weight", "u1"), *((name, "?") for name in _FLAGS)], align=True
+)
 _GAP = 3  # tokens
+_FEW_LOOSE = 30  # for which `cuts` alone is quicker than ruling most out on arrays first
 # A token with the first mark is odd if, at these distances from it, so many have the second.
 _CLUSTERS = (
     ("is_strange", "is_strange", np.arange(-2, 4), 2),
@@ -98,8 +102,14 @@ class Screen:
         for mark, among, nearby, fewest in _CLUSTERS:
             if len(at := own[mark].nonzero()[0]):
                 weights[at[own[among][at[:, None] + nearby].sum(axis=1) >= fewest]] = _DECODE
+        (loose,) = own["is_loose"].nonzero()
+        if len(loose) > _FEW_LOOSE:  # a run starts at a loose token, or just before one
+            runs = own.take(np.add.outer(np.r_[loose - 1, loose], np.arange(MOST_PIECES)), mode="clip")
+            loose = loose[
+                self.lexicon.index.may_be_pieces(runs["hash"], runs["length"]).reshape(2, -1).any(axis=0)
+            ]
         tokens = np.array([*words, "."], object).take(spaced).tolist()
-        for cut in cuts(tokens, own["is_loose"].nonzero()[0].tolist(), self.lexicon):
+        for cut in cuts(tokens, loose.tolist(), self.lexicon):
             weights[cut.start] += _ALIGN
         return weights[places]
 
@@ -114,7 +124,11 @@ class Screen:
                 marks["weight"][at] = _DECODE
             elif options[token]:
                 marks["weight"][at] = max(_weight(token, one, self._words) for one in options[token])
-        is_single = np.fromiter(map(len, tokens), np.intp) == 1
+        marks["hash"], marks["length"] = (
+            hashes_of(tokens),
+            np.fromiter(map(len, tokens), np.intp).clip(0, LONGEST),
+        )
+        is_single = marks["length"] == 1
         marks["is_odd_letter"] = is_rare & (is_single | [token[1:2] == "'" for token in tokens])
         marks["is_letter"] = marks["is_odd_letter"] | (is_single & ~is_rare)
         marks["is_spelling"] = _are_in(SPELLING_WORDS, tokens)

@@ -36,6 +36,8 @@ def of_letters(token: str, near: list[str], lexicon: Lexicon) -> list[str]:
         found += [
             word for word in lexicon.by_consonants.get(squeeze(consonants), ()) if set(token) <= set(word)
         ]
+    if not (found or is_new):
+        return []
     if any(
         _bare(word) == _bare(token)
         for word in near

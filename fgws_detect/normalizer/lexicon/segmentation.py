@@ -11,7 +11,7 @@ from fgws_detect.text.patterns import lazy_regex
 from .base import ONE_BILLION, Lexicon, is_spelt
 
 _LONGEST_WORD = 18
-_MOST_PIECES = 8
+MOST_PIECES = 8
 # What it costs to open a stretch that is no word, such as a name, and what each of its letters costs.
 _UNKNOWN_WORD, _UNKNOWN_LETTER = 3.0, 1.7
 # A run of letters that no capital interrupts, a number, or any other character.
@@ -87,7 +87,9 @@ def loose_places(tokens: list[str], lexicon: Lexicon) -> list[int]:
     return [
         at
         for at, token in enumerate(tokens)
-        if token not in everyday and len(token) <= (4 if token in words else _LONGEST_WORD)
+        if token not in everyday
+        and len(token) <= (4 if token in words else _LONGEST_WORD)
+        and (token.isalpha() or not token.isascii())
     ]
 
 
@@ -110,7 +112,7 @@ def cuts(tokens: list[str], loose: Iterable[int], lexicon: Lexicon) -> Iterator[
                 and not words.isdisjoint([head + one + tail for one in letters])
             ):
                 yield range(first, first + 2)
-            for last in range(first + 2, min(first + _MOST_PIECES, len(tokens)) if tail[0] in letters else 0):
+            for last in range(first + 2, min(first + MOST_PIECES, len(tokens)) if tail[0] in letters else 0):
                 if len(word) > _LONGEST_WORD or tokens[last][0] not in following(word):
                     break
                 if (word := word + tokens[last]) in words:
