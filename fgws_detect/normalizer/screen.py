@@ -24,11 +24,13 @@ from .scan import has_signs
 
 _ROWS_AT_ONCE = 4_096
 _LONG = 11  # letters, which may be a sentence or an encoded word
+# One class of characters opens it, as the search skips to those quickly.
 _NOTABLE = re.compile(
-    r"""[^\w\s,.;:!?'’"“”()/-](?:(?<=[^\W\d].)|(?=[^\s\d])) | _              # a sign beside a letter or another sign
-    | \w(?:[!()]|(?!(?<=[a-z])(?:\.\.\.?|--)[a-z])[-.,;:?'"/]{2})\S{0,9}?\w   # punctuation in a word, but no pause
-    | \w[-.,:/']\w+[-.,:/']\w
-    """,
+    r"""[^A-Za-z0-9\ ] (?:
+        (?<=[^\w\s,.;:!?'’"“”()/-])(?:(?<=[^\W\d].)|(?=[^\s\d])) | (?<=_)   # a sign beside a letter or another sign
+      | (?<=\w[!()])\S{0,9}?\w | (?<=\w[-.,:/'])\w+[-.,:/']\w                 # punctuation in a word
+      | (?<=\w[-.,;:?'"/])(?!(?<=[a-z]\.)\.\.?[a-z]|(?<=[a-z]-)-[a-z])[-.,;:?'"/]\S{0,9}?\w  # but no pause
+    )""",
     re.VERBOSE,
 )
 _PUNCTUATED = re.compile(r"""(?:[^\W_]|[-.,;:!?'’"“”()\[\]/*…])++""")

@@ -168,6 +168,8 @@ def is_null(cell: Any) -> bool:
 def as_texts(X: Any, text_column: str | None = None) -> list[Text]:
     """As `as_rows`, but the rows must all be texts or pairs."""
     rows = as_rows(X, text_column)
+    if set(map(type, rows)) == {str} and max(map(len, rows)) <= MAX_CHARACTERS:
+        return rows
     for index, row in enumerate(rows):
         if problem := row_problem(row):
             raise InputError(f"row {index}: {problem}")

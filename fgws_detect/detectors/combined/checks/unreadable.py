@@ -21,6 +21,7 @@ _SIGN = 0.5  # a sign counts as this much of an unreadable letter
 _USUAL_SIGNS = 0.08  # of a text's length
 _READABLE = 0.7  # what a readable letter takes off a passage
 _MOST, _BEYOND_MOST = 0.55, 4.0
+_WHITE_SPACE = bytes(code for code in range(128) if chr(code).isspace())
 _RULE = re.compile(r"([^\w\s])\1{3,}")
 
 
@@ -110,8 +111,8 @@ class OtherLanguage(Check):
 
 
 def _printed_length(text: str) -> int:
-    """Without its white space. Printable text has no other than the space."""
-    return len(text) - text.count(" ") if text.isprintable() else len("".join(text.split()))
+    """Without its white space."""
+    return len(text.encode().translate(None, _WHITE_SPACE) if text.isascii() else "".join(text.split()))
 
 
 def _passage_values(entries: np.ndarray) -> Floats:
