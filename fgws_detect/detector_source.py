@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fgws_detect.detectors.conformal import with_rate
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.reporting.annotator import Annotator
@@ -88,11 +89,6 @@ class DetectorSource:
 
     def annotator(self) -> Annotator:
         return Annotator(*self.open_guarded())
-
-
-def with_rate(own: Any, rate: Any) -> Any:
-    """A detector's `fpr` at another rate. One number keeps its guarded classes."""
-    return dict.fromkeys(own, rate) if isinstance(own, Mapping) and not isinstance(rate, Mapping) else rate
 
 
 def portable_model(model: Any) -> Any:

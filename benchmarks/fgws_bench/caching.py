@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.models import Model
-from fgws_detect.models.base import Floats
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text
 

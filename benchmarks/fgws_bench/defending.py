@@ -15,9 +15,9 @@ from rapidfuzz.distance import Levenshtein
 from fgws_attacks import attack
 from fgws_attacks.recipes import Recipe
 from fgws_detect import SpellingCorrector, TextNormalizer
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import require
 from fgws_detect.models import Label, Model
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text
 
 Defence = Callable[[Any], list[Any]]

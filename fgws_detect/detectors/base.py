@@ -2,7 +2,6 @@
 
 import copy
 import os
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.arrays import Floats
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Inspection
@@ -19,11 +19,10 @@ from fgws_detect.memory import as_memory
 from fgws_detect.memory.arrivals import Arrivals
 from fgws_detect.memory.chance import Chance
 from fgws_detect.models import as_model
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, as_rows
 
 from .clean_sample import labels_for
-from .conformal import Rate, Threshold, check_rate
+from .conformal import Rate, Threshold, check_rate, with_rate
 from .fitting import FittingMixin
 from .options import DetectorOptions
 from .scoring import Assessment as Assessment
@@ -273,10 +272,8 @@ class Detector(
         """A copy with that rate. One number keeps its guarded classes."""
         check_rate(fpr)
         check_is_fitted(self)
-        twin, own = copy.copy(self), self.fpr
-        twin.fpr = (
-            dict.fromkeys(own, fpr) if isinstance(own, Mapping) and not isinstance(fpr, Mapping) else fpr
-        )
+        twin = copy.copy(self)
+        twin.fpr = with_rate(self.fpr, fpr)
         twin.threshold_.check(twin.fpr)
         return twin
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.errors import InputError
 from fgws_detect.languages import UNKNOWN
 from fgws_detect.models import Label
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.labels import LabelMap
 
 Rate = float | Mapping[Any, float]
@@ -171,6 +171,11 @@ def class_rates(fpr: Rate, classes: tuple[Label, ...]) -> dict[int, float]:
 
 def highest_rate(fpr: Rate) -> float:
     return max(fpr.values()) if isinstance(fpr, Mapping) else fpr
+
+
+def with_rate(own: Rate, rate: Rate) -> Rate:
+    """A detector's `fpr` at another rate. One number keeps its guarded classes."""
+    return dict.fromkeys(own, rate) if isinstance(own, Mapping) and not isinstance(rate, Mapping) else rate
 
 
 def check_rate(fpr: Any) -> None:

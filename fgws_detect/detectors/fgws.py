@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Suspect
 from fgws_detect.languages import Language, get_language
-from fgws_detect.models.answers import Floats
 from fgws_detect.saved.pickles import SavedStateMixin
 from fgws_detect.text import Edits, Text, apply_edits
 

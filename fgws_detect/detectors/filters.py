@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Indices
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.task import OTHER_SUBJECTS, infer_task, names_harm, shaped_like, verdicts
 from fgws_detect.text import Text
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.memory.chance import ROOM
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.labels import given_outcomes
 from fgws_detect.saved.pickles import LeftOut
 from fgws_detect.text import Text

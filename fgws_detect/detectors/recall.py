@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fgws_detect.models.answers import Floats
+from fgws_detect.arrays import Floats
 from fgws_detect.text import Text
 
 from .clean_sample import RecallCollapseError

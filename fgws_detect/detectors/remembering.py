@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Indices
 from fgws_detect.errors import InputError
 from fgws_detect.inspection import Inspection
 from fgws_detect.memory.arrivals import Arrivals
@@ -17,7 +18,6 @@ from fgws_detect.memory.fingerprints import FIRST_CLASS, PASSED, STOPPED, Finger
 from fgws_detect.memory.runs import best_scores
 from fgws_detect.memory.settling import Rule
 from fgws_detect.models import Answers
-from fgws_detect.models.answers import Indices
 from fgws_detect.text import Text
 
 from .scoring import Assessment, Scored, ScoringMixin

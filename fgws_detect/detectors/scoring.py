@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.garbage_collection import rare_collections
 from fgws_detect.inspection import Inspection, Reason, Suspect
 from fgws_detect.memory.fingerprints import Fingerprints
 from fgws_detect.models import Answers, Label, Model, RowFailure
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Text, as_rows, as_texts, row_problem
 from fgws_detect.text.samples import lengths_of
 

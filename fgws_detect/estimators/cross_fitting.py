@@ -10,11 +10,11 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_consistent_length
 
+from fgws_detect.arrays import Indices
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.clean_sample import CleanSample
 from fgws_detect.detectors.conformal import Threshold, texts_needed
 from fgws_detect.models import as_model
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import ChanceError
 from fgws_detect.text import as_rows, as_texts
 

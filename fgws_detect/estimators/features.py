@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.arrays import Floats
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.errors import InputError, kind_of
-from fgws_detect.models.base import Floats
 
 _COLUMNS = ("fgws_score", "fgws_p_value", "fgws_flag")
 

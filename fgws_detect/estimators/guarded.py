@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.arrays import Floats
 from fgws_detect.conventions import SharedParametersMixin, TextInputMixin
 from fgws_detect.detectors.combined import AdversarialDetector
 from fgws_detect.detectors.conformal import Rate
@@ -23,7 +24,6 @@ from fgws_detect.memory import as_memory
 from fgws_detect.memory.arrivals import Arrivals
 from fgws_detect.memory.fingerprints import NO_ROWS, Fingerprints
 from fgws_detect.models import Answers, Model, as_model
-from fgws_detect.models.base import Floats
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, as_texts
 

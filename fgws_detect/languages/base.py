@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Indices
 from fgws_detect.lexicons.frequencies import common_letters, zipf_frequencies
-from fgws_detect.lexicons.hashing import Hashes, Indices, hashes_of
+from fgws_detect.lexicons.hashing import Hashes, hashes_of
 from fgws_detect.lexicons.offensive import has_stem_in, offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import PairCounts, WordList

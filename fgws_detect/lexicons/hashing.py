@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Indices
+
 Hashes = NDArray[np.uint64]
-Indices = NDArray[np.intp]
 
 BASE = 0x9E3779B97F4A7C15
 LONGEST = 256

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .hashing import BASE, LONGEST, POWERS, Characters, Hashes, HashIndex, Indices
+from fgws_detect.arrays import Indices
+
+from .hashing import BASE, LONGEST, POWERS, Characters, Hashes, HashIndex
 
 _BASE, _INVERSE = np.uint64(BASE), np.uint64(pow(BASE, -1, 2**64))
 _MOST_PROBES = 60_000  # at once, so that they stay in the processor's cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.text.batch import Floats
+from fgws_detect.arrays import Floats
 
 from .comparing import LEAST_SCORE
 

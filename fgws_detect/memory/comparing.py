@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
-from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, pair_hashes
-from fgws_detect.text.batch import Floats
+from fgws_detect.arrays import Floats, Indices
+from fgws_detect.lexicons.hashing import Hashes, HashIndex, pair_hashes
 
 from .fingerprints import DETAIL, ENTRY, FINGERPRINT, PASSED, STEPS, STOPPED, Fingerprints
 from .ragged import Ragged

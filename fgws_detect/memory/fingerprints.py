@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.lexicons.hashing import Hashes, Indices, digests
+from fgws_detect.arrays import Floats, Indices
+from fgws_detect.lexicons.hashing import Hashes, digests
 from fgws_detect.text import Text, fields
-from fgws_detect.text.batch import Floats
 
 from .ragged import EMPTY, Ragged, best
 

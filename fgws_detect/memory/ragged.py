@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.arrays import Indices
+from fgws_detect.lexicons.hashing import Hashes
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fgws_detect.lexicons.hashing import Indices
-from fgws_detect.text.batch import Floats
+from fgws_detect.arrays import Floats, Indices
 
 from . import search, times
 from .comparing import LINK, compare

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.arrays import Indices
+from fgws_detect.lexicons.hashing import Hashes
 
 from .fingerprints import DETAIL, FINGERPRINT, LANE, STEPS, VOTE_BITS, Fingerprints
 from .ragged import Ragged, best, ranges, ranks

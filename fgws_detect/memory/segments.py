@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.arrays import Indices
+from fgws_detect.lexicons.hashing import Hashes
 
 from .fingerprints import DETAIL, FINGERPRINT, LANE, PASSED, Fingerprints, mixed
 from .ragged import Ragged, ranks

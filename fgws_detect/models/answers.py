@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from fgws_detect.arrays import Floats, Indices
 
 _NOMINAL_PROBABILITY = 0.99
 

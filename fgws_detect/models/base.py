@@ -11,12 +11,12 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.text import Edit, Text, Word, fields
 from fgws_detect.text.samples import characters_in
 
 from .answers import Answers
-from .answers import Floats as Floats
 from .calls import Caller, CallLimits
 from .failures import Result, Row, RowFailure, UnusableModelError, in_halves
 from .frames import FrameInput

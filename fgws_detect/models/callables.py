@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError, ModelUnavailableError
 from fgws_detect.text import Text
 
-from .answers import Answers, Floats, log_of, normalize_logits
+from .answers import Answers, log_of, normalize_logits
 from .base import Adapter
 from .calls import Caller
 from .failures import UnusableModelError, WrongRowCountError, in_halves

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 
-from .answers import Answers, Floats
+from .answers import Answers
 from .labels import Label, LabelMap
 
 Threshold = float | str | Mapping[Any, float] | Sequence[Any]

@@ -7,10 +7,11 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.caching import RecordCache, keys_of
 from fgws_detect.lexicons.hashing import LONGEST, hashes_of
-from fgws_detect.text.batch import Batch, Floats
-from fgws_detect.text.numbering import Indices, numbered
+from fgws_detect.text.batch import Batch
+from fgws_detect.text.numbering import numbered
 from fgws_detect.text.plain import are_plain
 
 from .alignment.aligner import Option

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
-from fgws_detect.models.base import Floats
 from fgws_detect.models.transformers.gradients import GradientRequest, check_has_offsets, word_gradients
 from fgws_detect.text import Edit, Text, Word, apply_edits
 

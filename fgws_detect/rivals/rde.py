@@ -13,10 +13,11 @@ from sklearn.covariance import MinCovDet
 from sklearn.decomposition import KernelPCA
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Answers, Floats, normalize_logits
+from fgws_detect.models.answers import Answers, normalize_logits
 from fgws_detect.models.transformers.devices import computing_in, private_copy
 from fgws_detect.models.transformers.huggingface import HuggingFaceModel
 from fgws_detect.text import Text, as_texts

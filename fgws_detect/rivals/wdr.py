@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.detectors.base import Assessment
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Answers, Floats, Indices
+from fgws_detect.models.answers import Answers
 from fgws_detect.text import Edit, Text, apply_edits, fields, find_words
 
 from .base import Rival

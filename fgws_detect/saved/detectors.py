@@ -15,10 +15,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import FGWSError, InputError, ScoresMovedWarning, summarize
 from fgws_detect.files.stores import fetched
 from fgws_detect.garbage_collection import rare_collections
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Text
 
 from .folder import read_state, replacing, write_state

@@ -7,12 +7,12 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
+
 from .edits import Edit, Edits
-from .numbering import Indices, numbered
+from .numbering import numbered
 from .samples import Text, fields
 from .spans import Word, new_word
-
-Floats = NDArray[np.float64]
 
 _STEPS = 64  # values are rounded to 64ths, whose sums are exact, so that no text's run depends on its batch
 

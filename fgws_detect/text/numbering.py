@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+from fgws_detect.arrays import Indices
 
 _BYTES = 8  # of a number
 _MASKS = np.array([256**letters - 1 for letters in range(_BYTES + 1)], np.uint64)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import Language
 from fgws_detect.lexicons.hashing import HashIndex, hashes_of
 from fgws_detect.models import Model
-from fgws_detect.models.base import Floats
 
 from .surrogate import Surrogate, centred
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.languages import Language
-from fgws_detect.lexicons.hashing import Hashes, HashIndex, Indices, hashes_of, pair_hashes
+from fgws_detect.lexicons.hashing import Hashes, HashIndex, hashes_of, pair_hashes
 from fgws_detect.lexicons.word_list import WordList
-from fgws_detect.models.answers import Floats
 from fgws_detect.text.numbering import first_uses
 
 _LONGEST_WORD = 24

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.lexicons.hashing import Hashes, hashes_of_terms, pair_hashes
 from fgws_detect.lexicons.word_list import PairCounts
-from fgws_detect.models.answers import Floats
 
 _PRIOR_WORDS = 30_000  # the language at large counts as this many words of domain text
 _DOMAIN_FLOOR = 0.3

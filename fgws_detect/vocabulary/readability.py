@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import Language
-from fgws_detect.models.answers import Floats
 
 _LEAST_ZIPF = (0.0, 6.5, 4.5, 3.4, 2.7, 2.2, 1.8, 1.0)
 """By length. Nearly every short string occurs somewhere, so a short word has to be a common one."""

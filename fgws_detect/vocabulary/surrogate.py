@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.lexicons.hashing import Hashes, HashIndex, hashes_of_terms, pair_hashes
 from fgws_detect.models import Answers
-from fgws_detect.models.answers import Floats, normalize_logits
+from fgws_detect.models.answers import normalize_logits
 from fgws_detect.text.batch import Batch
 
 _MOST_TERMS = 200_000

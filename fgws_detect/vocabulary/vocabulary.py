@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.caching import RecordCache, keys_of
-from fgws_detect.lexicons.hashing import LONGEST, Hashes, HashIndex, Indices, hashes_of
-from fgws_detect.models.answers import Floats
+from fgws_detect.lexicons.hashing import LONGEST, Hashes, HashIndex, hashes_of
 from fgws_detect.text.stray import as_typed
 
 from .class_scores import ClassScores

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.base import Detector
 from fgws_detect.languages import Language
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Text
 
 from .attacking import Found

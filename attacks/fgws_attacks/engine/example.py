@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import Language
-from fgws_detect.models.answers import Answers, Floats
+from fgws_detect.models.answers import Answers
 from fgws_detect.text import Edit, Edits, Text, Word, fields, protected_spans
 
 from .goal import Goal

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.models.answers import Answers, Floats, Indices
+from fgws_detect.arrays import Floats, Indices
+from fgws_detect.models.answers import Answers
 
 
 @dataclass(frozen=True)

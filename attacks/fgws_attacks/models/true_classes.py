@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Indices
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import outcomes_of
 from fgws_detect.text import Text
 

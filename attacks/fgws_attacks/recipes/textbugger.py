@@ -11,9 +11,9 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.models.base import Floats
 from fgws_detect.models.transformers.gradients import GradientRequest, word_gradients
 from fgws_detect.text import Edit, Word, overlap
 

@@ -12,8 +12,8 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Text, fields
 from fgws_detect.text.samples import encodable
 

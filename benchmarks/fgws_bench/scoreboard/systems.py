@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fgws_detect import TextNormalizer
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.models import RowFailure
-from fgws_detect.models.base import Floats
 from fgws_detect.text import Text
 
 from ..attack_sets import with_harmless_texts

@@ -16,7 +16,8 @@ from fgws_attacks.whitebox.aim import Aim
 from fgws_attacks.whitebox.bounded import pgd
 from fgws_attacks.whitebox.surface import Surface, map_surfaces
 from fgws_detect import TextNormalizer
-from fgws_detect.models.answers import Answers, Floats
+from fgws_detect.arrays import Floats
+from fgws_detect.models.answers import Answers
 
 from ..context import Context
 from ..datasets import load_split

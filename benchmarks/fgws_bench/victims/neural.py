@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import get_language
 from fgws_detect.models import Label, Model
-from fgws_detect.models.answers import Floats, normalize_logits
+from fgws_detect.models.answers import normalize_logits
 from fgws_detect.models.transformers.batching import Batcher
 from fgws_detect.models.transformers.devices import computing_in
 from fgws_detect.text import Text, fields

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.conformal import Languages
 from fgws_detect.detectors.options import WordOptions
@@ -17,7 +18,6 @@ from fgws_detect.errors import InputError
 from fgws_detect.languages import Language, get_language
 from fgws_detect.languages.auto import AutoLanguage
 from fgws_detect.memory.fingerprints import Words
-from fgws_detect.models.answers import Floats
 from fgws_detect.models.labels import outcomes_of
 from fgws_detect.normalizer import TextNormalizer
 from fgws_detect.text import Text, as_rows

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.lexicons.hashing import Hashes
 from fgws_detect.memory.ragged import ranges
 from fgws_detect.models import Answers, Model
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edits, Text, Word, apply_edits
 from fgws_detect.text.batch import Batch, words_at
 

@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edits, Text, Word, fields
 from fgws_detect.text.batch import Batch, words_at
 from fgws_detect.text.markup.code import code_spans, words_in_code

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.models.transformers.causal_lm import DEFAULT_LANGUAGE_MODEL, CausalLM, Tokens
 from fgws_detect.text import Word, fields
 from fgws_detect.text.batch import Batch

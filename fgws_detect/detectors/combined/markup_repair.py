@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.scoring import Explanation
 from fgws_detect.inspection import Suspect
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Text, apply_edits, fields
 from fgws_detect.text.stretches import beside, whole
 

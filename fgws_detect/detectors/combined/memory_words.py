@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.memory.fingerprints import Words
 from fgws_detect.memory.ragged import best, ranges
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import apply_edits
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.hidden import revealing

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.models.base import Floats
+from fgws_detect.arrays import Floats
 
 _CLIP = 5.0
 _ON_ONE_THREAD = 2**18

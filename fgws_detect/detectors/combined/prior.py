@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.models.base import Floats
+from fgws_detect.arrays import Floats
 
 from .mlp import MLP
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.safe_guesses import safe_guesses
 from fgws_detect.detectors.scoring import Explanation
 from fgws_detect.inspection import Reason, Suspect, SuspectKind
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
 from fgws_detect.text.hidden import revealing
 from fgws_detect.text.stretches import beside, only

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
-from fgws_detect.models.answers import Floats
 
 from .checks import CHECKS, Check, Learned
 from .evidence import Evidence

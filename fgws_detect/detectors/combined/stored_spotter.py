@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import require
-from fgws_detect.models.base import Floats
 from fgws_detect.models.transformers.batching import Batcher
 from fgws_detect.models.transformers.devices import choose_device, computing_in
 from fgws_detect.text import Text, Word, encodable, fields

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fgws_detect.arrays import Indices
 from fgws_detect.memory.ragged import best
-from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Edits
 from fgws_detect.text.stretches import beside
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.errors import InputError
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Text, fields
 
 from .domain import Domain

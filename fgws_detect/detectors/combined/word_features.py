@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.lexicons.hashing import Hashes
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text.batch import Batch
 from fgws_detect.vocabulary.pmi import PMI, RATED
 from fgws_detect.vocabulary.vocabulary import RARITY, SWAP, Vocabulary

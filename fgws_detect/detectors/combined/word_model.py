@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.vocabulary.vocabulary import RARITY, SWAP
 
 from .mlp import MLP

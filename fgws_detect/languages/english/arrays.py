@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fgws_detect.lexicons.hashing import Indices, pair_hashes
+from fgws_detect.arrays import Indices
+from fgws_detect.lexicons.hashing import pair_hashes
 from fgws_detect.lexicons.word_list import PairCounts, WordList
 
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Indices
 from fgws_detect.caching import bounded_cache
 from fgws_detect.languages.base import Analysis, Language
-from fgws_detect.lexicons.hashing import Hashes, Indices
+from fgws_detect.lexicons.hashing import Hashes
 from fgws_detect.lexicons.offensive import offensive_words
 from fgws_detect.lexicons.thesaurus import PARTS_OF_SPEECH, PartOfSpeech, Thesaurus
 from fgws_detect.lexicons.word_list import PairCounts

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 
-from ..answers import Answers, Floats, log_of, normalize_logits
+from ..answers import Answers, log_of, normalize_logits
 from .shortcuts import decision_function, kind, predict_proba
 
 _DECIDE_BY_ARGMAX = {

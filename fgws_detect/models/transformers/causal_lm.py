@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..answers import Floats, Indices
+from fgws_detect.arrays import Floats, Indices
+
 from .auxiliary import AuxiliaryModel
 from .batching import Result
 from .devices import computing_in

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, Word
 
-from ..answers import Floats
 from .devices import computing_in
 from .huggingface import HuggingFaceModel
 

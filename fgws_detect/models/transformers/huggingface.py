@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.caching import BatchCache
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
-from ..answers import Floats
 from . import half_precision
 from .batching import PADDING_PROBES, Batcher, Encoded, Result
 from .devices import choose_device, choose_precision, computing_in, is_quantized, private_copy

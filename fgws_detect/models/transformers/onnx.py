@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import FGWSError, InputError, require, summarize
 from fgws_detect.text import Text
 
-from ..answers import Floats
 from .batching import PADDING_PROBES, Batcher, Encoded
 from .positions import NO_WINDOW, USUAL_WINDOW, default_window, position_limit
 from .tokenized import WindowedModel, tokenizer_input

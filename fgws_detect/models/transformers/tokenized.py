@@ -5,10 +5,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text, encodable, fields
 
-from ..answers import Floats, normalize_logits
+from ..answers import normalize_logits
 from ..base import Adapter
 from ..labels import Label
 from .positions import NO_WINDOW, position_limit, stated_positions

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from fgws_detect.arrays import Floats
 from fgws_detect.errors import InputError
 from fgws_detect.text import Text
 
-from ..answers import Floats
 from ..labels import Label
 from .huggingface import HuggingFaceModel
 from .tokenized import WindowedModel

@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
+from fgws_detect.arrays import Indices
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Text, apply_edits, fields
 from fgws_detect.text.samples import characters_in
 

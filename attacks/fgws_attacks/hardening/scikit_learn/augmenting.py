@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from fgws_detect.arrays import Indices
 from fgws_detect.languages import get_language
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import LabelMap
 from fgws_detect.models.task import infer_task, names_harm, shaped_like
 

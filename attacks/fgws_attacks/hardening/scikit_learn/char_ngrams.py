@@ -17,7 +17,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.extmath import row_norms
 
-from fgws_detect.models.answers import Indices
+from fgws_detect.arrays import Indices
 
 _OWN, _ADDED = "own", "char_ngrams"
 _FEWEST_ROWS, _LEAST_RATIO, _SMOOTHING = 5, 5, 3

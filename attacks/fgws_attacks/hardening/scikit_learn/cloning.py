@@ -8,9 +8,9 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
 
+from fgws_detect.arrays import Indices
 from fgws_detect.errors import InputError, summarize
 from fgws_detect.estimators.cross_fitting import fitted_clone
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.scikit_learn.shortcuts import kind
 
 _TUNER = "TunedThresholdClassifierCV"

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from fgws_detect.arrays import Indices
 from fgws_detect.errors import InputError, require
 from fgws_detect.models import Model, as_model
-from fgws_detect.models.answers import Indices
 from fgws_detect.models.labels import label_key
 from fgws_detect.models.scikit_learn.adapter import EstimatorModel
 from fgws_detect.text import Text, as_rows, as_texts, fields

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from fgws_detect.arrays import Indices
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 
 from ...evasions import FAMILIES
 from ..options import Refitting

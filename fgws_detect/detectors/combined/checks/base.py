@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.splitting import Examples
 from fgws_detect.inspection import Reason
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence

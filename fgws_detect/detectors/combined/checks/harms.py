@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.text import Edits
 from fgws_detect.text.batch import Batch
 

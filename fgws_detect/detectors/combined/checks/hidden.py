@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgws_detect.models.answers import Floats
+from fgws_detect.arrays import Floats
 from fgws_detect.text import fields
 from fgws_detect.text.hidden import hidden_characters
 

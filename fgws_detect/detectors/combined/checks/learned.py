@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_sample_weight
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.detectors.splitting import Examples
-from fgws_detect.models.answers import Floats, Indices
 
 from ..evidence import Evidence
 from ..mlp import MLP

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.splitting import Examples
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, Text, fields
 from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import only

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.languages import UNKNOWN
 from fgws_detect.languages.auto import AutoLanguage
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edits, fields
 from fgws_detect.text.batch import best_run
 from fgws_detect.text.stretches import whole

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fgws_detect.arrays import Floats
 from fgws_detect.detectors.conformal import BEYOND_LIMIT
-from fgws_detect.models.answers import Floats
 from fgws_detect.text import Edit, Edits, fields
 from fgws_detect.text.stretches import only
 

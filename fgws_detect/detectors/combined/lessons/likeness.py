@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.lexicons.hashing import BASE, Hashes
-from fgws_detect.models.answers import Floats, Indices
 from fgws_detect.text import Text, encodable, fields, visible_text
 from fgws_detect.text.samples import FEWEST_TEXTS
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fgws_detect.models.answers import Floats, Indices
+from fgws_detect.arrays import Floats, Indices
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence

@@ -4,9 +4,9 @@ from random import Random
 
 import numpy as np
 
+from fgws_detect.arrays import Indices
 from fgws_detect.detectors.combined.word_features import OPENING_WORDS
 from fgws_detect.models import Model
-from fgws_detect.models.answers import Indices
 from fgws_detect.text import Edit, Edits, Text, apply_edits, fields
 from fgws_detect.vocabulary.class_scores import ClassScores
 

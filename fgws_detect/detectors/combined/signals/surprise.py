@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgws_detect.models.answers import Indices
+from fgws_detect.arrays import Indices
 
 from ..evidence import Evidence
 from .base import Features

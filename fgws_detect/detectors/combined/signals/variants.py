@@ -1,6 +1,6 @@
 """The signals that ask the model about a text with its suspect words changed."""
 
-from fgws_detect.models.answers import Indices
+from fgws_detect.arrays import Indices
 from fgws_detect.text import Edits
 
 from ..evidence import Evidence
