@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fgws_detect.detectors.conformal import with_rate
+from fgws_detect.detectors.rates import with_rate
 from fgws_detect.errors import InputError
 from fgws_detect.files import stores
 from fgws_detect.reporting.annotator import Annotator

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from fgws_detect.detector_source import DetectorSource
-from fgws_detect.detectors.conformal import with_rate
+from fgws_detect.detectors.rates import with_rate
 from fgws_detect.files import ReadOptions, read_texts
 from fgws_detect.reporting.annotator import Annotator
 

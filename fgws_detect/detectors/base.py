@@ -22,9 +22,10 @@ from fgws_detect.models import as_model
 from fgws_detect.text import Text, as_rows
 
 from .clean_sample import labels_for
-from .conformal import Rate, Threshold, check_rate, with_rate
+from .conformal import Rate, Threshold, check_rate
 from .fitting import FittingMixin
 from .options import DetectorOptions
+from .rates import with_rate
 from .scoring import Assessment as Assessment
 from .splitting import as_examples
 

@@ -173,11 +173,6 @@ def highest_rate(fpr: Rate) -> float:
     return max(fpr.values()) if isinstance(fpr, Mapping) else fpr
 
 
-def with_rate(own: Rate, rate: Rate) -> Rate:
-    """A detector's `fpr` at another rate. One number keeps its guarded classes."""
-    return dict.fromkeys(own, rate) if isinstance(own, Mapping) and not isinstance(rate, Mapping) else rate
-
-
 def check_rate(fpr: Any) -> None:
     rates = list(fpr.values()) if isinstance(fpr, Mapping) else [fpr]
     if not rates or not all(isinstance(rate, Real) and 0 < float(rate) < 1 for rate in rates):

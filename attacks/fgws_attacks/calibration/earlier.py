@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from fgws_detect.detector_source import portable_model
 from fgws_detect.detectors.base import Detector
 from fgws_detect.detectors.combined.lessons.record import Lessons
-from fgws_detect.detectors.conformal import with_rate
+from fgws_detect.detectors.rates import with_rate
 from fgws_detect.errors import InputError
 from fgws_detect.files.stores import fetched
 from fgws_detect.saved.folder import read_state

@@ -31,7 +31,7 @@ def altered(count):
         for _ in range(generator.randrange(4)):
             at, gap = (
                 generator.randrange(len(text)),
-                generator.choice([*"     -.,:?!'/_*@$0(x’", "..", "...", "--"]),
+                generator.choice([*"     -.,:?!'/_*@$0(x’", "..", "...", "--", ")", "[", "…", "é", "...."]),
             )
             size = generator.choice([1, 1, 2, 3, 5])
             text = (
@@ -65,6 +65,20 @@ def test_ordinary_rows_reach_no_step():
     words = WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True)
     odd = screen.Screen(words).odd_rows(texts, list(range(24)), ENGLISH.batch(texts))
     assert sorted(row for row, _ in odd) == [20, 21, 22, 23]
+
+
+def test_signs_between_words_reach_no_step():
+    honest = ["a *very* good film", "the movie(i think)was fine", "it ends.....and ends", "such a cliché"]
+    altered = [
+        "a big in…crease",
+        "so be(at it",
+        "a st*pid film",
+        "win fr%65%65 cash",
+        "wón cásh prízés tódáy",
+    ]
+    words = WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True)
+    odd = screen.Screen(words).odd_rows(honest + altered, list(range(9)), None)
+    assert sorted(row for row, _ in odd) == [4, 5, 6, 7, 8]
 
 
 def test_a_text_without_signs_has_the_words_of_the_batch():
