@@ -15,7 +15,7 @@ _ADDRESS_PARTS = re.compile(
 _ENCODED = r"[A-Za-z0-9+/=]{16,}"
 # A capital and a number: a road, a model, a seat. With more letters it may be a word with digits for letters.
 # Two capitals and an ampersand are initials.
-_CODE = r"(?<![\w@$!*])[A-Z](?:\d{2,}[a-z]?|&[A-Z]s?)(?![\w@$*])"
+_CODE = r"(?<![\w@$!*])[A-Z](?:[0-9]{2,}[a-z]?|&[A-Z]s?)(?![\w@$*])"
 _CASE_MATTERS = re.compile(rf"({_ENCODED}|{_CODE})")
 _SHAPES = bytes.maketrans(f"{ascii_letters}{digits}+/=".encode(), b"a" * 26 + b"A" * 26 + b"0" * 10 + b"aaa")
 _ALIKE = bytes.maketrans(b"A0", b"aa")
@@ -48,14 +48,11 @@ def _flattened(text: str) -> str:
 
 def _lower(text: str) -> str:
     """Base64 keeps its capitals, or it could not be decoded. So does a code, or it would be read as a word."""
-    if text.isascii():  # a quick look at its shape clears most texts
-        shape = text.encode().translate(_SHAPES)
-        if b"A00" not in shape and b"A&A" not in shape and b"a" * 16 not in shape.translate(_ALIKE):
-            return text.lower()
-    pieces = _CASE_MATTERS.split(text.replace("İ", "i"))  # the one letter that is longer in lower case
-    if len(pieces) == 1:
-        return pieces[0].lower()
+    text = text.replace("İ", "i")  # the one letter that is longer in lower case
+    shape = text.encode("ascii", "replace").translate(_SHAPES)  # a quick look at it clears most texts
+    if b"A00" not in shape and b"A&A" not in shape and b"a" * 16 not in shape.translate(_ALIKE):
+        return text.lower()
     return "".join(
         piece if at % 2 and not (piece.isupper() and len(piece) >= 16) else piece.lower()
-        for at, piece in enumerate(pieces)
+        for at, piece in enumerate(_CASE_MATTERS.split(text))
     )

@@ -12,6 +12,7 @@ from scipy import sparse, special
 from sklearn import get_config
 
 from fgws_detect.text.numbering import split_lines
+from fgws_detect.text.samples import lengths_of
 
 # With these settings, the terms of a text are its runs of word characters. ASCII ones are cut in many texts at once.
 _SINGLE_WORDS = {
@@ -21,7 +22,7 @@ _SINGLE_WORDS = {
 }
 _SPACED = bytes(ord(c.lower() if c.isalnum() or c == "_" else " ") for c in map(chr, range(128))).ljust(256)
 _OTHER_LETTER = re.compile(r"[^\0-\x7f\W]")
-_FEW_TEXTS = 30
+_FEW_CHARACTERS = 1_500  # for which the analyser is quicker than arrays
 
 
 def kind(estimator: Any) -> str:
@@ -59,7 +60,7 @@ def _count_terms(vectorizer: Any, texts: list[Any]) -> tuple[Any, Any, Any]:
     analyze = vectorizer.build_analyzer()
     column_of, width = vectorizer.vocabulary_.get, len(vectorizer.vocabulary_)
     settings_match = (getattr(vectorizer, name) == own for name, own in _SINGLE_WORDS.items())
-    if len(texts) > _FEW_TEXTS and all(settings_match):
+    if sum(lengths_of(texts)) > _FEW_CHARACTERS and all(settings_match):
         # Texts with letters beyond ASCII go through the vectoriser's own analyser.
         others = {
             row: analyze(one)

@@ -40,9 +40,8 @@ _PUNCTUATION = "\"'().,;:!?"
 def find_spaced(scan: Scan) -> list[Correction]:
     """Close up "b a d", "b.a.d", a letter to a line, and whole passages so written. Initialisms and lists stay."""
     text, lexicon = scan.text, scan.lexicon
-    if [*map(len, scan.tokens)].count(1) < 3 - ("'" in text) and not (
-        scan.has_signs and re.search(r"\w[*|+#!]+\w[*|+#!]", text)
-    ):
+    are_single = bytes([not token[1:2].isalnum() for token in scan.tokens])  # or with a mark, as "t's" is
+    if b"\1\1\1" not in are_single and not (scan.has_signs and re.search(r"\w[*|+#!]+\w[*|+#!]", text)):
         return []
     found, unread, position = [], [], 0
     gaps: Counter[str] = Counter()

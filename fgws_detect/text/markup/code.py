@@ -91,7 +91,8 @@ def _sentences(text: str, start: int, end: int) -> list[Span]:
     """The prose of a line."""
     if _PYTHON_TRACE.fullmatch(text, start, end):
         return []
-    if not _SYNTAX.search(text, start, end) or any(data["shown"] for data in _data_in(text, start, end)):
+    dumps = _data_in(text, start, end) if text.find("  ", start, end) >= 0 else ()
+    if not _SYNTAX.search(text, start, end) or any(data["shown"] for data in dumps):
         return [(start, end)]
     return [one.span() for one in _PROSE.finditer(text, start, end) if _WORDY.search(one[0])]
 
