@@ -218,7 +218,8 @@ class Lexicon:
         shared, common = self._at_large, self._general.commonest(3.8)
         if self is shared:
             return frozenset(filter(self.is_plain_word, common))
-        return shared.everyday.union(filter(self.is_plain_word, self.own_words.intersection(common)))
+        added = self.own_words.intersection(common) - shared.everyday
+        return shared.everyday.union(filter(self.is_plain_word, added))
 
     @cached_property
     def short_words(self) -> Collection[str]:
