@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, compress
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from fgws_detect.arrays import Floats, Indices
 from fgws_detect.caching import RecordCache, keys_of
 from fgws_detect.lexicons.hashing import LONGEST, hashes_of
+from fgws_detect.lexicons.spelling import SpellingIndex
 from fgws_detect.text.batch import Batch
 from fgws_detect.text.numbering import numbered
 from fgws_detect.text.plain import are_plain
@@ -108,13 +110,17 @@ class Screen:
         (loose,) = own["is_loose"].nonzero()
         if len(loose) > _FEW_LOOSE:  # a run starts at a loose token, or just before one
             runs = own.take(np.add.outer(np.r_[loose - 1, loose], np.arange(MOST_PIECES)), mode="clip")
-            loose = loose[
-                self.lexicon.index.may_be_pieces(runs["hash"], runs["length"]).reshape(2, -1).any(axis=0)
-            ]
+            may_join = self._all_words.may_be_pieces(runs["hash"], runs["length"])
+            loose = loose[may_join.reshape(2, -1).any(axis=0)]
         tokens = np.array([*words, "."], object).take(spaced).tolist()
         for cut in cuts(tokens, loose.tolist(), self.lexicon):
             weights[cut.start] += _ALIGN
         return weights[places]
+
+    @cached_property
+    def _all_words(self) -> SpellingIndex:
+        """All that `cuts` can find. With only the lexicon's `index`, a row's result would depend on its batch."""
+        return SpellingIndex.of(self.lexicon.words)
 
     def _new_marks(self, tokens: list[str]) -> np.ndarray:
         lexicon, marks = self.lexicon, np.zeros(len(tokens), _MARKS)

@@ -1,8 +1,10 @@
 import runpy
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from random import Random
+from string import ascii_lowercase
 
 import pytest
 
@@ -79,6 +81,15 @@ def test_signs_between_words_reach_no_step():
     words = WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True)
     odd = screen.Screen(words).odd_rows(honest + altered, list(range(9)), None)
     assert sorted(row for row, _ in odd) == [4, 5, 6, 7, 8]
+
+
+def test_a_row_is_screened_alike_alone_and_among_many():
+    # With the "a" before it, many a piece spells a listed word that is too rare to be a correction.
+    texts = [f"it is a {first}{second} thing" for first, second in product(ascii_lowercase, repeat=2)]
+    own = screen.Screen(WordCorrector(WORD_STEPS, EnglishLexicon(ENGLISH), eager=True))
+    alone = [(row, needs) for row in range(len(texts)) for _, needs in own.odd_rows(texts, [row], None)]
+    assert alone
+    assert list(own.odd_rows(texts, list(range(len(texts))), None)) == alone
 
 
 def test_a_text_without_signs_has_the_words_of_the_batch():
