@@ -45,10 +45,7 @@ class AlphabeticCorrector:
     """Characters are folded first, then whole passages are decoded, and single words are aligned last."""
 
     def __init__(self, steps: Collection[str], lexicon: Lexicon, *, eager: bool) -> None:
-        self._lexicon, self._words = (
-            lexicon,
-            WordCorrector(set(steps) & set(WORD_STEPS), lexicon, eager=eager),
-        )
+        self._lexicon, self._words = lexicon, WordCorrector(steps, lexicon, eager=eager)
         self._screen = Screen(self._words)
         of_characters: list[tuple[str, Pass]] = [
             ("styled", outside_addresses(find_regional)),  # first, as zero-width spaces tell it from flags
@@ -70,6 +67,7 @@ class AlphabeticCorrector:
             (["signs"], find_signs),
             (["split"], find_cut_words),
             (["run-together"], find_unspaced),
+            (WORD_STEPS, self._words),
         ]
         self._passes = [find for serves, find in passes if any(step in steps for step in serves)]
 
@@ -84,9 +82,10 @@ class AlphabeticCorrector:
         found: dict[int, list[Correction]] = defaultdict(list)
         read = partial(Scan, lexicon=self._lexicon)
         align = lru_cache(1)(self._words)  # so that a text which it lets in is not aligned twice
+        passes = [align if find is self._words else find for find in self._passes]
         for row, start, text, needs_all in odd:
             scan = read(text)
             if needs_all or align(scan):
-                own = settle(scan, [*self._passes, align], read)
+                own = settle(scan, passes, read)
                 found[row] += (one._replace(start=start + one.start, end=start + one.end) for one in own)
         return found

@@ -39,8 +39,7 @@ class WordCorrector(Aligner):
         self._eager = eager
 
     def __call__(self, scan: Scan) -> list[Correction]:
-        proposals = self.proposals(scan) if self._steps else []
-        if not proposals or not (chosen := self._chosen(scan, proposals)):
+        if not (proposals := self.proposals(scan)) or not (chosen := self._chosen(scan, proposals)):
             return []
         # Other languages are ruled out last, since that is the slowest test.
         native = [one for one in proposals if not _is_foreign(scan, one, proposals)]
